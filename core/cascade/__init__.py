@@ -1,0 +1,1 @@
+"""The classifiers on a hierarchy, and the descent through them."""

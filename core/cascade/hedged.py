@@ -1,0 +1,91 @@
+"""The parts of `hedged`: branches that know how sure they are, and classifiers that rest on little.
+
+All branch classifiers read one shared set of landmark images, so a second path costs no further
+kernel evaluations. A class's classifier adds only its own images and its nearest rivals.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.cascade.descent import Doubt
+from core.cascade.linear import LinearTrainer
+from core.cascade.scorers import Scorer, Scorers
+from core.cascade.svm import KernelTrainer
+from core.evaluation.leave_one_out import LeaveOneOut
+from core.hierarchy.graph import Hierarchy
+from core.logistic import fit_logistic
+
+ALPHAS = tuple(step / 20 for step in range(21))
+DEFAULT_ALPHA = 0.5
+
+_MOST_LANDMARKS = 600
+_MOST_WITH_ALL_IMAGES = 1_600
+_RIVALS = 10
+_RIDGE = 0.05
+_OWN_WEIGHT = 3.0
+
+
+@dataclass(frozen=True)
+class Hedged:
+    """Everything that is trained. Depth and α only choose how much of it an image meets."""
+
+    hierarchy: Hierarchy
+    landmarks: Ints
+    branches: Scorers
+    deciders: Scorers
+
+
+def doubt(alpha: float, left_out: LeaveOneOut) -> Doubt:
+    """α sets the threshold on a log scale, from 1 in 10,000 to a half.
+
+    What a class's score says of its being right is learned from the leave-one-out scores of each
+    image's best few classes, which are the ones that a descent tends to reach.
+    """
+    scores = left_out.scores[:20_000, :5]
+    right = left_out.classes[:20_000, :5] == left_out.truth[:20_000, None]
+    features = np.column_stack([scores.ravel(), np.ones(scores.size)])
+    slope, intercept = fit_logistic(features, right.ravel())
+    return Doubt(0.5 * 2e-4 ** (1 - alpha), max(float(slope), 0.0), float(intercept))
+
+
+def choose_landmarks(trainer: KernelTrainer, fraction: float) -> Ints:
+    """Random images, spread over the classes. A greedy choice did no better."""
+    most = _MOST_WITH_ALL_IMAGES if fraction == 1 else _MOST_LANDMARKS
+    n = len(trainer.labels)
+    return np.sort(np.argsort(trainer.rank)[: min(max(round(fraction * n), 8), most)])
+
+
+def on_landmarks(trainer: KernelTrainer, landmarks: Ints, seed: int) -> LinearTrainer:
+    values = trainer.matrix[landmarks].T
+    return LinearTrainer(values, values[landmarks], trainer.labels, len(trainer.sizes), seed)
+
+
+def reduced(trainer: KernelTrainer, landmarks: Ints, label: int, flat: Scorer) -> Scorer:
+    """A class's classifier again, on the landmarks, its own images and its heaviest rivals.
+
+    The squared hinge loss is least squares over the images inside the margin. Those of the flat
+    classifier are nearly the right ones, so three of Newton's steps are enough.
+    """
+    heaviest = flat.columns[np.argsort(flat.weights, kind="stable")]
+    outside = heaviest[~np.isin(heaviest, landmarks)]
+    own = trainer.labels[outside] == label
+    extra = np.union1d(np.setdiff1d(trainer.members[label], landmarks), outside[~own][:_RIVALS])
+    columns = np.concatenate([landmarks, extra])
+
+    values = trainer.matrix[columns]
+    target = np.where(trainer.labels == label, 1.0, -1.0)
+    weight = np.where(target > 0, _OWN_WEIGHT, 1.0)
+    penalty = 1e-6 * np.eye(len(columns) + 1)
+    penalty[:-1, :-1] += _RIDGE * values[:, columns]
+    inside: Ints = flat.columns
+    for _ in range(3):
+        root = np.sqrt(weight[inside])
+        design: Floats = np.vstack([values[:, inside], np.ones(len(inside))]) * root
+        solution = np.linalg.solve(design @ design.T + penalty, design @ (root * target[inside]))
+        inside = np.flatnonzero(target * (solution[:-1] @ values + solution[-1]) < 1)
+        if len(np.unique(target[inside])) < 2:
+            break
+    shared = len(landmarks)
+    return Scorer(float(solution[-1]), solution[:shared], extra, solution[shared:-1])

@@ -1,0 +1,188 @@
+"""Support vector machines on a full kernel matrix, with their leave-one-out scores."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+
+import numpy as np
+
+from core.arrays import Array, Floats, Ints, Mask, class_means, members
+from core.cascade.scorers import Scorer
+from core.compiled import compiled
+from core.evaluation.leave_one_out import mean_class_accuracy
+from core.hierarchy.cuts import second_eigenvector
+from core.hierarchy.graph import ClassSet
+from core.parallel import each
+from core.progress import Progress
+
+C = 10.0
+_UNEVEN = 2  # Classes whose sizes differ by more than this factor get their biases corrected.
+_LARGE = 6_000  # Copies of the matrix with more rows than this are made one at a time.
+
+
+class KernelTrainer:
+    """Trains on any part of a kernel matrix. Nothing else in the engine assumes that there is one."""
+
+    def __init__(self, matrix: Floats, labels: Ints, n_classes: int, seed: int) -> None:
+        self.matrix = matrix
+        self.labels = labels
+        self.members = members(labels, n_classes)
+        self.rank = spread_ranks(self.members, seed)
+        self.sizes = np.bincount(labels, minlength=n_classes)
+        self._bounds = C * self.sizes.mean() / self.sizes[labels]
+        self._one_large_copy = threading.Lock()
+
+    def flat(self, progress: Progress) -> tuple[list[Scorer], Floats, Floats]:
+        """A scorer a class; leave-one-out scores, shape (n, n_classes); and the biases' offsets."""
+        everything = np.arange(len(self.labels))
+
+        def train(label: int) -> tuple[Scorer, Floats]:
+            scorer = self._fit(self.matrix, everything, self.labels == label)
+            return scorer, self._left_out(scorer, everything)
+
+        trained = each(train, range(len(self.sizes)), progress, "Training one-against-rest")
+        scores = np.column_stack([scores for _, scores in trained])
+        offsets = _fair_offsets(scores, self.labels)
+        scores += offsets
+        return [s.shifted(o) for (s, _), o in zip(trained, offsets, strict=True)], scores, offsets
+
+    def terminal(self, classes: ClassSet, progress: Progress) -> list[Scorer]:
+        """One-against-rest, trained on these classes' images alone (Griffin and Perona, Fig. 4)."""
+        rows = self._rows(classes)
+        scorers = []
+        with self._part(rows) as part:
+            for label in classes:
+                progress.check()
+                scorers.append(self._fit(part, rows, self.labels[rows] == label))
+        sizes = self.sizes[list(classes)]
+        if sizes.max() <= _UNEVEN * sizes.min():
+            return scorers
+        scores = np.column_stack([self._left_out(scorer, rows) for scorer in scorers])
+        offsets = _fair_offsets(scores, np.searchsorted(classes, self.labels[rows]))
+        return [scorer.shifted(offset) for scorer, offset in zip(scorers, offsets, strict=True)]
+
+    def branch(self, left: ClassSet, right: ClassSet, fraction: float) -> Scorer:
+        """Positive for `right`. Postponed classes are in neither set, and so take no part."""
+        sides = [share_of(self._rows(side), self.rank, fraction) for side in (left, right)]
+        rows = np.concatenate(sides)
+        positive = np.arange(len(rows)) >= len(sides[0])
+        with self._part(rows) as part:
+            scorer = self._fit(part, rows, positive)
+        low, high = sorted(self.sizes[list(side)].mean() for side in (left, right))
+        if high <= _UNEVEN * low:
+            return scorer
+        rows = self._rows(left + right)
+        means = class_means(self._left_out(scorer, rows), self.labels[rows], len(self.sizes))
+        return scorer.shifted(-float(means[list(left)].mean() + means[list(right)].mean()) / 2)
+
+    def cut(self, rows: Ints) -> Floats:
+        """The normalized cut of some samples, reusing the kernel as the paper suggests."""
+        with self._part(rows, np.float32) as part:
+            return second_eigenvector(np.maximum(part, 0, out=part))
+
+    def class_means(self) -> Floats:
+        """Coordinates for the classes' means in the kernel's feature space."""
+        mean = partial(class_means, labels=self.labels, n_classes=len(self.sizes))
+        values, vectors = np.linalg.eigh(mean(mean(self.matrix).T))
+        return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
+
+    def _rows(self, classes: ClassSet) -> Ints:
+        return np.concatenate([self.members[label] for label in classes])
+
+    @contextmanager
+    def _part(self, rows: Ints, dtype: type = np.float64) -> Iterator[Floats]:
+        with self._one_large_copy if len(rows) > _LARGE else nullcontext():
+            part = np.empty((len(rows), len(rows)), dtype)
+            _gather(self.matrix, rows, part)
+            yield part
+
+    def _fit(self, part: Floats, rows: Ints, positive: Mask) -> Scorer:
+        import sklearn
+        from sklearn.svm import SVC
+
+        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+            machine = SVC(kernel="precomputed", C=1, random_state=0)
+            machine.fit(part, positive, sample_weight=self._bounds[rows])
+        bias, weights = float(machine.intercept_[0]), machine.dual_coef_[0]
+        return Scorer(bias, columns=rows[machine.support_], weights=weights)
+
+    def _left_out(self, scorer: Scorer, rows: Ints) -> Floats:
+        """The score of each of `rows` under the machine trained without it."""
+        scores = np.full(len(self.matrix), scorer.bias)
+        _accumulate(self.matrix, scorer.columns, scorer.weights, scores)
+        free = np.abs(scorer.weights) < self._bounds[scorer.columns] * (1 - 1e-6)
+        with self._part(scorer.columns) as part:
+            scores[scorer.columns] -= scorer.weights * squared_spans(part, free)
+        return scores[rows].astype(np.float32)
+
+
+def squared_spans(kernel: Floats, free: Mask) -> Floats:
+    """Each support vector's squared distance from the affine hull of the other free ones.
+
+    Leaving out vector i changes its own score by -cᵢ times this, as long as the others keep their
+    roles (Vapnik and Chapelle, 2000): one small inverse in place of a refit for every image.
+    """
+    n, diagonal = int(free.sum()), np.diag(kernel)
+    if n < 2:  # There is no hull, so the distance to the nearest other vector stands in.
+        gaps = diagonal[:, None] + diagonal - 2 * kernel
+        np.fill_diagonal(gaps, np.inf)
+        return np.asarray(gaps.min(axis=1))
+    jitter = 1e-6 * (diagonal.max() or 1)  # Copies of an image would make the matrix singular.
+    bordered = np.ones((n + 1, n + 1))
+    bordered[:n, :n] = kernel[np.ix_(free, free)] + jitter * np.eye(n)
+    bordered[n, n] = 0
+    inverse = np.linalg.inv(bordered)
+    columns = np.vstack([kernel[np.ix_(free, ~free)], np.ones(len(free) - n)])
+    spans = np.empty(len(free))
+    spans[free] = 1 / np.diag(inverse)[:n]
+    spans[~free] = diagonal[~free] - (columns * (inverse @ columns)).sum(axis=0)
+    return np.clip(spans, 0, 4 * diagonal.max())
+
+
+def spread_ranks(members: list[Ints], seed: int) -> Floats:
+    """A random order of the samples in which every class comes once before any comes twice."""
+    random = np.random.default_rng(seed)
+    rank = np.empty(sum(map(len, members)))
+    for own in members:
+        rank[own] = random.permutation(len(own)) + random.random(len(own))
+    return rank
+
+
+def share_of(rows: Ints, rank: Floats, fraction: float) -> Ints:
+    """The first `fraction` of `rows` in the order of `rank`, and at least one."""
+    count = max(round(fraction * len(rows)), 1)
+    return rows if count == len(rows) else np.sort(rows[np.argsort(rank[rows])[:count]])
+
+
+def _fair_offsets(scores: Floats, labels: Ints) -> Floats:
+    """Biases that stop large classes from swamping small ones.
+
+    Class weights cannot do that alone: they change nothing once the training images are
+    separated. The offsets are -β log(size), with the β of best leave-one-out accuracy.
+    """
+    sizes = np.bincount(labels)
+    if sizes.max() <= _UNEVEN * sizes.min():
+        return np.zeros(len(sizes), np.float32)
+    direction = (np.log(sizes).mean() - np.log(sizes)).astype(np.float32)
+    betas = np.linspace(0, 0.6, 25, dtype=np.float32)
+    accuracy = np.array(
+        [mean_class_accuracy(labels, (scores + beta * direction).argmax(axis=1)) for beta in betas]
+    )
+    return np.asarray(np.median(betas[accuracy == accuracy.max()]) * direction)
+
+
+@compiled
+def _gather(matrix: Array, rows: Array, part: Array) -> None:
+    for i in range(len(rows)):
+        source = matrix[rows[i]]
+        for j in range(len(rows)):
+            part[i, j] = source[np.uint64(rows[j])]
+
+
+@compiled
+def _accumulate(matrix: Array, rows: Array, weights: Array, total: Array) -> None:
+    for i in range(len(rows)):
+        source, weight = matrix[rows[i]], weights[i]
+        for j in range(len(total)):
+            total[j] += weight * source[j]

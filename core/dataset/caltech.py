@@ -1,0 +1,116 @@
+"""Fetching the papers' own data sets, on request."""
+
+import logging
+import shutil
+import tarfile
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from core.errors import Refusal, reason
+from core.features.cache import cache_folder
+from core.progress import Progress
+
+
+@dataclass(frozen=True)
+class Archive:
+    title: str
+    url: str
+    md5: str
+    megabytes: int
+    clutter: str
+    """The folder of images that belong to no class."""
+    inner: str = ""
+    """The tar inside, if the download is a zip."""
+
+
+SETS = {
+    "caltech101": Archive(
+        "Caltech-101",
+        "https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip",
+        "3138e1922a9193bfa496528edbbc45d0",
+        140,
+        "BACKGROUND_Google",
+        "caltech-101/101_ObjectCategories.tar.gz",
+    ),
+    "caltech256": Archive(
+        "Caltech-256",
+        "https://data.caltech.edu/records/nyy15-4j048/files/256_ObjectCategories.tar",
+        "67b4f42ca05d46448c6bb8ecd2220f6d",
+        1_200,
+        "257.clutter",
+    ),
+}
+
+
+def fetch(name: str, progress: Progress) -> Path:
+    """The set's folder of classes. It appears in the cache only once it is whole."""
+    import pooch
+
+    if name not in SETS:
+        raise Refusal(f"There is no data set called {name!r}. Choose from {', '.join(SETS)}.")
+    archive, folder = SETS[name], cache_folder() / "datasets" / name
+    if folder.is_dir():
+        return folder
+    pooch.get_logger().setLevel(logging.ERROR)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
+            downloader = pooch.HTTPDownloader(
+                _Bar(archive, progress), chunk_size=1 << 16, timeout=20
+            )
+            file = pooch.retrieve(
+                archive.url, f"md5:{archive.md5}", "download", scratch, downloader=downloader
+            )
+            unpacked = Path(scratch) / name
+            with (
+                zipfile.ZipFile(file).open(archive.inner)
+                if archive.inner
+                else Path(file).open("rb") as tar
+            ):
+                _unpack(tar, unpacked, archive, progress)
+            if not folder.is_dir():  # Another process may have been quicker.
+                unpacked.rename(folder)
+    except ValueError as error:
+        raise Refusal(
+            f"The download of {archive.title} is damaged: its checksum is wrong. Try again."
+        ) from error
+    except OSError as error:
+        raise Refusal(
+            f"{archive.title} could not be fetched from {archive.url}: {reason(error)}"
+        ) from error
+    return folder
+
+
+def _unpack(stream: IO[bytes], folder: Path, archive: Archive, progress: Progress) -> None:
+    """Only plain files at top/class/image are taken, so nothing can land outside `folder`."""
+    with tarfile.open(fileobj=stream, mode="r|*") as tar:
+        for done, member in enumerate(tar):
+            progress.report(f"Unpacking {archive.title}", done)
+            parts = PurePosixPath(member.name).parts[1:]
+            wanted = len(parts) == 2 and parts[0] != archive.clutter and ".." not in parts
+            if wanted and member.isfile() and (content := tar.extractfile(member)):
+                target = folder.joinpath(*parts)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as file:
+                    shutil.copyfileobj(content, file)
+
+
+class _Bar:
+    """What pooch expects of a progress bar."""
+
+    def __init__(self, archive: Archive, progress: Progress) -> None:
+        self.total = self._done = 0
+        self._stage, self._progress = f"Downloading {archive.title}", progress
+
+    def update(self, count: int) -> None:
+        self._done += count
+        self._progress.report(self._stage, min(self._done, self.total) >> 10, self.total >> 10)
+
+    def reset(self) -> None:
+        self._done = 0
+
+    def close(self) -> None:
+        """There is nothing to take off the screen."""

@@ -1,0 +1,141 @@
+"""What the folders mean: which are classes, which are their parents, and which are a split."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import takewhile
+
+Folders = tuple[str, ...]
+
+_PARTS = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+    "testing": "test",
+}
+UNLABELLED = "unlabelled: not inside a class's folder"
+
+
+@dataclass(frozen=True)
+class Place:
+    """What the images of one folder are: a class and a part of the split, or a reason to skip."""
+
+    label: str = ""
+    part: str = "train"
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    places: dict[str, Place]
+    """For every folder that holds images."""
+    parents: dict[str, Folders]
+    """For every class, the folders above it: the user's own taxonomy."""
+
+
+def clean(name: str) -> str:
+    """One spelling for each name: composed accents, and no bytes that are not text."""
+    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+
+
+def interpret(folders: Collection[str], class_depth: int | None = None) -> Layout:
+    """Read the classes and the split from the relative paths of the folders that hold images."""
+    paths = {folder: tuple(clean(name) for name in folder.split("/") if name) for folder in folders}
+    held_out = {
+        path[:level]
+        for path in paths.values()
+        for level, name in enumerate(path)
+        if _PARTS.get(name.casefold()) in ("val", "test")
+    }
+    parts = {folder: _part(path, held_out) for folder, path in paths.items()}
+    has_train = any(part == "train" for part, _ in parts.values())
+
+    places: dict[str, Place] = {}
+    found: dict[str, dict[str, Folders]] = defaultdict(dict)
+    for folder, (part, path) in parts.items():
+        if part is None and has_train:
+            places[folder] = Place(problem="beside the train, val and test folders")
+        else:
+            found[part or "train"][folder] = path
+
+    wrapper = _wrapper(found["train"].values())
+    for part, own in found.items():
+        for folder, path in list(own.items()):
+            below = path[len(shared_parents([wrapper, path])) :]
+            if below:
+                own[folder] = below[:class_depth]
+            else:
+                places[folder] = Place(part=part, problem=UNLABELLED)
+                del own[folder]
+
+    names = distinct_names(set(found["train"].values()))
+    for part, own in found.items():
+        matches = _match(set(own.values()), names)
+        for folder, path in own.items():
+            if path in matches:
+                places[folder] = Place(matches[path], part)
+            else:
+                places[folder] = Place(problem=f"the class {path[-1]} has no training images")
+    return Layout(places, {name: path[:-1] for path, name in names.items()})
+
+
+def _part(path: Folders, held_out: set[Folders]) -> tuple[str | None, Folders]:
+    """The part of the split that `path` lies in, and the path without that folder.
+
+    A folder called train that holds images itself and has no val or test beside it is a class:
+    image sets do have trains in them.
+    """
+    for level, name in enumerate(path):
+        part = _PARTS.get(name.casefold())
+        if part and (level < len(path) - 1 or path[:level] in held_out):
+            return part, path[:level] + path[level + 1 :]
+    return None, path
+
+
+def _wrapper(paths: Iterable[Folders]) -> Folders:
+    """The folders that all classes lie in. Images loose in one of them belong to no class."""
+    distinct = set(paths)
+    inner = {path[:level] for path in distinct for level in range(len(path))}
+    leaves = sorted(distinct - inner)
+    if len(leaves) == 1:
+        return leaves[0][:-1]
+    return shared_parents(leaves)
+
+
+def shared_parents(paths: Iterable[Folders]) -> Folders:
+    """The folders that all the paths begin with."""
+    levels = takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
+    return tuple(names[0] for names in levels)
+
+
+def distinct_names(paths: Collection[Folders]) -> dict[Folders, str]:
+    """Name each path by its last folder; those that collide all take one more parent."""
+    length = dict.fromkeys(paths, 1)
+    while True:
+        names = {path: "/".join(path[-length[path] :]) for path in paths}
+        uses = Counter(names.values())
+        colliding = [path for path in paths if uses[names[path]] > 1]
+        if not colliding:
+            return names
+        for path in colliding:
+            length[path] += 1
+
+
+def _match(paths: set[Folders], names: dict[Folders, str]) -> dict[Folders, str]:
+    """The training class of each path: the one whose path ends most like it, if only one does."""
+    endings: dict[Folders, list[Folders]] = defaultdict(list)
+    for known in names:
+        for start in range(len(known)):
+            endings[known[start:]].append(known)
+    uses = Counter(path[start:] for path in paths for start in range(len(path)))
+    matches = {path: names[path] for path in paths if path in names}
+    for path in paths - matches.keys():
+        for ending in (path[start:] for start in range(len(path))):
+            if len(endings[ending]) == 1 and uses[ending] == 1:
+                matches[path] = names[endings[ending][0]]
+                break
+    return matches

@@ -1,0 +1,1 @@
+"""How well it works, at what cost, and where it goes wrong."""

@@ -1,0 +1,98 @@
+"""Confusion matrices, kept as the images behind them so that any size fits and any cell can be shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.evaluation.leave_one_out import mean_class_accuracy
+from core.evaluation.tradeoff import Outcome
+from core.hierarchy.graph import ClassSet, Hierarchy
+from core.project import Project
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    rows: Ints
+    """The images, as rows of the dataset."""
+    truth: Ints
+    predicted: Ints
+    n_classes: int
+    held_out: bool
+
+    @classmethod
+    def left_out(cls, project: Project) -> "Confusion":
+        left_out = project.fit.flat.left_out
+        return cls(
+            project.dataset.train, left_out.truth, left_out.labels, len(project.classes), False
+        )
+
+    @classmethod
+    def tested(cls, project: Project, outcome: Outcome) -> "Confusion":
+        truth = project.tradeoff.truth
+        return cls(project.dataset.test, truth, outcome.predicted, len(project.classes), True)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.truth, minlength=self.n_classes)
+
+    @cached_property
+    def accuracy(self) -> float:
+        return mean_class_accuracy(self.truth, self.predicted)
+
+    @cached_property
+    def class_accuracies(self) -> Floats:
+        """NaN for a class with no images here."""
+        right = np.bincount(self.truth, self.truth == self.predicted, self.n_classes)
+        return np.asarray(right / np.where(self.sizes, self.sizes, np.nan))
+
+    @cached_property
+    def cells(self) -> tuple[Ints, Ints, Ints]:
+        """The sparse matrix: true class, predicted class and count of each cell that is not zero."""
+        codes, counts = np.unique(self.truth * self.n_classes + self.predicted, return_counts=True)
+        return codes // self.n_classes, codes % self.n_classes, counts
+
+    def counts(self, group: Ints) -> Ints:
+        """The dense matrix between groups of classes; `group` gives each class's, or -1."""
+        n = int(group.max()) + 1
+        truth, predicted = group[self.truth], group[self.predicted]
+        shown = (truth >= 0) & (predicted >= 0)
+        return np.bincount(truth[shown] * n + predicted[shown], minlength=n * n).reshape(n, n)
+
+    def images(self, truth: Sequence[int], predicted: Sequence[int]) -> Ints:
+        """The rows of the images of the first classes that were taken for the second."""
+        return self.rows[np.isin(self.truth, truth) & np.isin(self.predicted, predicted)]
+
+
+def taxonomy_order(hierarchy: Hierarchy, rows: Sequence[ClassSet] = ()) -> list[ClassSet]:
+    """The classes in the order of a picture's `rows`, a group for each. A class comes once.
+
+    A postponed class lies with its first row, at the end of it if the next row has it too.
+    Within a row, classes follow the hierarchy below it.
+    """
+    rows = rows or [hierarchy.sets[0]]
+    placed: set[int] = set()
+    groups = []
+    for row, following in zip(rows, [*rows[1:], ()], strict=True):
+        later = set(following)
+        fresh = [label for label in _leaves(hierarchy, row) if label not in placed]
+        placed.update(fresh)
+        groups.append(tuple(sorted(fresh, key=later.__contains__)))
+    return [group for group in groups if group]
+
+
+def _leaves(hierarchy: Hierarchy, classes: ClassSet) -> list[int]:
+    if classes not in hierarchy.numbers:
+        return list(classes)
+    order: dict[int, None] = {}
+    stack, seen = [hierarchy.numbers[classes]], set()
+    while stack:
+        node = stack.pop()
+        if node not in seen:
+            seen.add(node)
+            children = hierarchy.below(node)
+            stack += reversed(children)
+            order |= dict.fromkeys(() if children else hierarchy.sets[node])
+    return list(order)

@@ -1,0 +1,55 @@
+"""Noticing an image that is unlike anything in training."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.arrays import Floats, members
+from core.evaluation.tradeoff import Tradeoff
+from core.fit import Samples
+from core.kernels import Vectors
+from core.progress import Progress
+
+UNFAMILIAR = 0.05
+_NEIGHBOURS = 2
+_MOST_CLASSES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """An image's likeness is its mean kernel value with the two nearest images of its class."""
+
+    usual: Floats
+    """The 101 percentiles of likeness among images that do belong to a class."""
+
+    @classmethod
+    def fit(cls, samples: Samples, val: Tradeoff | None, progress: Progress) -> Self:
+        """From `val` if there is one; otherwise from each training image against the others."""
+        classes = members(samples.labels, samples.n_classes)
+        seen = []
+        for label in range(0, len(classes), len(classes) // _MOST_CLASSES + 1):
+            progress.check()
+            own = samples.vectors.take(classes[label][:500])
+            if val:
+                seen.append(
+                    likeness(samples, val.vectors.take(np.flatnonzero(val.truth == label)), own)
+                )
+            elif own.n > 1:
+                values = samples.kernel.tile(own, own)[~np.eye(own.n, dtype=bool)]
+                seen.append(_nearest(values.reshape(own.n, -1)))
+        values = np.concatenate([*seen, np.empty(0)])
+        return cls(np.percentile(values, np.arange(101)) if len(values) else np.zeros(101))
+
+    def of(self, value: float) -> float:
+        """The share of known images that are less like their class than this: from 0 to 1."""
+        levels = np.concatenate([[0], self.usual[1:-1], [1]])
+        return float(np.interp(value + 1e-6, levels, np.linspace(0, 1, 101)))
+
+
+def likeness(samples: Samples, images: Vectors, own: Vectors) -> Floats:
+    return _nearest(samples.kernel.tile(images, own))
+
+
+def _nearest(values: Floats) -> Floats:
+    return np.asarray(np.sort(values, axis=1)[:, -_NEIGHBOURS:].mean(axis=1))

@@ -1,0 +1,129 @@
+"""Describing many images: streamed, cached, and on all cores or a cluster."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+import joblib
+import numpy as np
+
+from core.arrays import Array, blocks
+from core.dataset.decode import Unreadable, decode
+from core.features.bag import Bag
+from core.features.cache import Cache
+from core.features.cluster import on_cluster
+from core.features.colour import Colour
+from core.features.encoder import Encoder, File
+from core.features.pretrained import Pretrained
+from core.features.pyramid import Pyramid
+from core.parallel import one_blas_thread
+from core.progress import Progress
+
+ENCODERS: dict[str, type[Encoder]] = {
+    kind.name: kind for kind in (Pyramid, Bag, Colour, Pretrained)
+}
+
+_STAGE = "Describing images"
+_BATCH = 16
+
+
+class _Batch(NamedTuple):
+    """What became of some files: vectors by encoder and row, and a reason for each failed row."""
+
+    vectors: dict[str, dict[int, Array]]
+    failures: dict[int, str]
+
+
+def describe(
+    files: Sequence[File], encoders: Sequence[Encoder], progress: Progress, *, cached: bool = True
+) -> tuple[dict[str, Array], dict[int, str]]:
+    """Each encoder's vectors, shape (len(files), width), and the rows that could not be read.
+
+    An image is decoded once, and only if the cache lacks one of its vectors. Results reach the
+    cache batch by batch, so an interrupted run resumes where it stopped.
+    """
+    features = {
+        encoder.name: np.zeros(
+            (len(files), encoder.width),
+            np.uint16 if encoder.metric == "intersection" else np.float32,
+        )
+        for encoder in encoders
+    }
+    failures: dict[int, str] = {}
+    with Cache() as cache:
+        wanted = {row: set(features) for row in range(len(files))}
+        if cached:
+            wanted = _from_cache(files, encoders, features, cache, progress)
+        rows = sorted(wanted)
+        work = [
+            {row: (files[row], wanted[row]) for row in rows[block]}
+            for block in blocks(len(rows), _BATCH)
+        ]
+        done = len(files) - len(rows)
+        with closing(_run(work, encoders, progress)) as batches:
+            for asked, batch in zip(work, batches, strict=True):
+                failures |= batch.failures
+                for encoder in encoders:
+                    vectors = batch.vectors[encoder.name]
+                    for row, vector in vectors.items():
+                        features[encoder.name][row] = vector
+                    made = {files[row].digest: vector.tobytes() for row, vector in vectors.items()}
+                    cache.put(encoder.key, made if cached else {})
+                done += len(asked)
+                progress.report(_STAGE, done, len(files))
+    return features, failures
+
+
+def _from_cache(
+    files: Sequence[File],
+    encoders: Sequence[Encoder],
+    features: dict[str, Array],
+    cache: Cache,
+    progress: Progress,
+) -> dict[int, set[str]]:
+    """Fill in what the cache has, and return the encoders that each other row still needs."""
+    wanted: dict[int, set[str]] = {}
+    for block in blocks(len(files), 512):
+        progress.report(_STAGE, block.start - len(wanted), len(files))
+        for encoder in encoders:
+            table = features[encoder.name]
+            known = cache.get(encoder.key, (file.digest for file in files[block]))
+            for row, file in enumerate(files[block], block.start):
+                if file.digest in known:
+                    table[row] = np.frombuffer(known[file.digest], table.dtype)
+                else:
+                    wanted.setdefault(row, set()).add(encoder.name)
+    return wanted
+
+
+_Work = dict[int, tuple[File, set[str]]]
+
+
+def _run(
+    work: list[_Work], encoders: Sequence[Encoder], progress: Progress
+) -> Generator[_Batch, None, None]:
+    if not work:
+        return
+    remote = progress.scheduler
+    backend = on_cluster(remote, progress) if remote else joblib.parallel_config("threading")
+    token = None if remote else progress.quiet()
+    with backend, one_blas_thread():
+        with joblib.Parallel(-1 if remote else progress.jobs, return_as="generator") as parallel:
+            yield from parallel(joblib.delayed(_describe)(some, encoders, token) for some in work)
+
+
+def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) -> _Batch:
+    progress = token or Progress()
+    pictures, failures = {}, {}
+    for row, (file, _) in work.items():
+        progress.check()
+        try:
+            pictures[row] = decode(file.path)
+        except Unreadable as error:
+            failures[row] = str(error)
+    vectors: dict[str, dict[int, Array]] = {}
+    for encoder in encoders:
+        rows = [row for row in pictures if encoder.name in work[row][1]]
+        encoded = encoder.encode([pictures[row] for row in rows], progress) if rows else []
+        vectors[encoder.name] = dict(zip(rows, encoded, strict=True))
+    return _Batch(vectors, failures)

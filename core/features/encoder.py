@@ -1,0 +1,105 @@
+"""What every representation is, once it has been fitted."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from core.arrays import Array, Floats
+from core.dataset.decode import Unreadable, decode
+from core.errors import Refusal
+from core.features.cache import Cache, from_bytes, to_bytes
+from core.kernels import Channel
+from core.parallel import each
+from core.progress import Progress
+from core.settings import Settings
+
+
+class File(NamedTuple):
+    """An image on disk, and the hash of its content."""
+
+    path: Path
+    digest: str
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder(ABC):
+    """Turns pictures into vectors. Its fields are all there is to it: they are saved and hashed."""
+
+    name: ClassVar[str]
+    metric: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it when the vectors change, so that the cache does not serve old ones."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, training: Sequence[File], settings: Settings, progress: Progress) -> Self:
+        """Learn what the representation needs, from training images alone."""
+
+    @classmethod
+    def most_bytes(cls, settings: Settings) -> int:
+        """Roughly the size of a vector, known before any work is done."""
+        return 4_096
+
+    @property
+    @abstractmethod
+    def width(self) -> int: ...
+
+    @abstractmethod
+    def encode(self, pictures: Sequence[Image.Image], progress: Progress) -> Array:
+        """Shape (len(pictures), width)."""
+
+    @property
+    def channel(self) -> Channel:
+        return Channel(self.name, self.metric, self.width)
+
+    @cached_property
+    def key(self) -> str:
+        values = [getattr(self, field.name) for field in fields(self)]
+        return f"{self.name}-{self.version}-{_hash(*values)}"
+
+
+def learn_vocabulary(
+    recipe: tuple[object, ...],
+    files: Sequence[File],
+    descriptors_of: Callable[[Image.Image], Floats],
+    cluster: Callable[[Floats], Floats],
+    progress: Progress,
+) -> Floats:
+    """`cluster` the descriptors of `files`, unless the cache has the result of this `recipe`."""
+    digest = _hash(*recipe, *(file.digest for file in files))
+
+    def sample(file: File) -> Floats | None:
+        with suppress(Unreadable):  # It is reported when the images are described.
+            return descriptors_of(decode(file.path))
+        return None
+
+    with Cache() as cache:
+        if known := cache.get("vocabulary", [digest]):
+            return from_bytes(known[digest])
+        samples = each(sample, files, progress, "Sampling descriptors")
+        found = [descriptors for descriptors in samples if descriptors is not None]
+        if not found:
+            raise Refusal(f"The training images in {files[0].path.parent} can no longer be read.")
+        vocabulary = cluster(np.concatenate(found))
+        cache.put("vocabulary", {digest: to_bytes(vocabulary)})
+    return vocabulary
+
+
+def some_of(files: Sequence[File], count: int) -> list[File]:
+    """A random sample that stays the same when other files come and go."""
+    return sorted(files, key=lambda file: file.digest)[:count]
+
+
+def _hash(*values: object) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
+    return digest.hexdigest()[:24]

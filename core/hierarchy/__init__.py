@@ -1,0 +1,1 @@
+"""Hierarchies of class sets, and the ways of building them. No classifiers live here."""

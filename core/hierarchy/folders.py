@@ -1,0 +1,37 @@
+"""The user's own nested folders as a tree."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.arrays import Floats
+from core.dataset.layout import shared_parents
+from core.hierarchy.cuts import two_means
+from core.hierarchy.graph import ClassSet, Hierarchy, Split, by_side, grow
+from core.progress import Progress
+
+
+def folder_tree(parents: Sequence[tuple[str, ...]], means: Floats, progress: Progress) -> Hierarchy:
+    """Every folder is a node. One with more than two entries is divided by how they look."""
+
+    def divide(classes: ClassSet) -> Split:
+        level = len(shared_parents(parents[label] for label in classes))
+        entries: dict[str | int, list[int]] = defaultdict(list)
+        for label in classes:
+            entries[parents[label][level] if len(parents[label]) > level else label].append(label)
+        groups = list(entries.values())
+        centres = np.array([means[group].mean(axis=0) for group in groups])
+        chosen = by_side(tuple(range(len(groups))), two_means(centres)).right
+        return by_side(classes, np.isin(classes, [label for i in chosen for label in groups[i]]))
+
+    return grow(len(parents), divide, progress)
+
+
+def folder_sets(parents: Sequence[tuple[str, ...]]) -> dict[ClassSet, str]:
+    """The name of each folder that holds several classes, by its set of them."""
+    contents: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for label, above in enumerate(parents):
+        for level in range(1, len(above) + 1):
+            contents[above[:level]].append(label)
+    return {tuple(labels): path[-1] for path, labels in contents.items() if len(labels) > 1}

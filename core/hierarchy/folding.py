@@ -1,0 +1,103 @@
+"""Which nodes a picture shows open. Folding is apart from depth: it changes no answer."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from core.hierarchy.graph import ClassSet, Divide, Hierarchy, Split
+
+ROWS = 8
+_COPIES = 1.5
+
+
+def opening(root: ClassSet, divide: Divide, rows: int = ROWS) -> Hierarchy:
+    """The picture to begin with: open the largest group until there are about `rows` of them."""
+    splits: dict[ClassSet, Split] = {}
+    closed, whole = {root}, set()
+    while closed and len(closed | whole) < rows:
+        largest = max(closed, key=lambda classes: (len(classes), classes))
+        closed.remove(largest)
+        split = divide(largest) if len(largest) > 1 else None
+        if split is None:
+            whole.add(largest)
+        else:
+            splits[largest] = split
+            closed |= {split.left, split.right} - splits.keys() - whole
+    return Hierarchy.of(root, splits)
+
+
+def divider(hierarchy: Hierarchy) -> Divide:
+    """A hierarchy's own splits, by class set."""
+
+    def divide(classes: ClassSet) -> Split | None:
+        children = hierarchy.below(hierarchy.numbers[classes])
+        return Split(hierarchy.sets[children[0]], hierarchy.sets[children[1]]) if children else None
+
+    return divide
+
+
+def opened_in(picture: Hierarchy) -> frozenset[ClassSet]:
+    return frozenset(classes for node, classes in enumerate(picture.sets) if picture.below(node))
+
+
+def folded(hierarchy: Hierarchy, opened: Collection[ClassSet]) -> Hierarchy:
+    """The part of a hierarchy that shows when only the `opened` sets are divided."""
+    divide = divider(hierarchy)
+    known = (classes for classes in opened if classes in hierarchy.numbers)
+    splits = {classes: split for classes in known if (split := divide(classes))}
+    return Hierarchy.of(hierarchy.sets[0], splits)
+
+
+def rows_of(picture: Hierarchy) -> list[ClassSet]:
+    return [classes for node, classes in enumerate(picture.sets) if not picture.below(node)]
+
+
+def copies(picture: Hierarchy) -> float:
+    """In how many rows a class stands, on average."""
+    return sum(map(len, rows_of(picture))) / len(picture.sets[0])
+
+
+def opening_alpha(alphas: Sequence[float], picture: Callable[[float], Hierarchy]) -> float:
+    """The α whose opening picture holds nearest 1.5 copies a class: overlap that can be read.
+
+    Overlap grows as α falls, so the search stops at the first picture with too much.
+    """
+    misfit = {}
+    for alpha in sorted(alphas, reverse=True):
+        shown = picture(alpha)
+        stalled = 1 - len(rows_of(shown)) / min(ROWS, len(shown.sets[0]))
+        misfit[alpha] = abs(copies(shown) - _COPIES) + 2 * max(stalled, 0)
+        if copies(shown) > _COPIES:
+            break
+    return min(misfit, key=misfit.__getitem__)
+
+
+def way_to(hierarchy: Hierarchy, label: int) -> frozenset[ClassSet]:
+    """The sets to open so that a class shows alone, or in as small a group as it can."""
+    node, opened = 0, set()
+    while children := hierarchy.below(node):
+        opened.add(hierarchy.sets[node])
+        holding = (child for child in children if label in hierarchy.sets[child])
+        node = min(holding, key=lambda child: len(hierarchy.sets[child]))
+    return frozenset(opened)
+
+
+def row_order(picture: Hierarchy) -> list[int]:
+    """The undivided nodes from top to bottom, siblings flipped so that overlapping rows adjoin."""
+    order: list[int] = []
+    seen = set()
+    stack = [0]
+    while stack:
+        node = stack.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        if not (children := picture.below(node)):
+            order.append(node)
+            continue
+        above = set(picture.sets[order[-1]]) if order else set()
+        below = set(picture.sets[stack[-1]]) if stack else set()
+        pulls = [
+            (len(above & own) - len(below & own)) / len(own) + 2 * (child in seen)
+            for child, own in ((child, set(picture.sets[child])) for child in children)
+        ]
+        stack += children if pulls[1] > pulls[0] else children[::-1]
+    return order

@@ -1,0 +1,193 @@
+"""Compiled similarities between images, for one pair or a whole matrix."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Array, Floats, Ints, blocks
+from core.compiled import compiled
+from core.parallel import each
+from core.progress import Progress
+
+INTERSECTION, CHI2, EUCLIDEAN = range(3)
+METRICS = ("intersection", "chi2", "euclidean")
+
+_TERM = np.dtype(
+    [("metric", "i8"), ("start", "i8"), ("stop", "i8"), ("scale", "f8"), ("weight", "f8")]
+)
+_TILE = 32  # Rows that stay in the processor's cache while the columns stream past.
+
+
+class Vectors(NamedTuple):
+    """The features of n images, with all channels of one number type side by side."""
+
+    counts: Array
+    """uint16, shape (n, any): the channels that are compared by intersection."""
+    reals: Array
+    """float32, shape (n, any): the others."""
+
+    @property
+    def n(self) -> int:
+        return len(self.counts)
+
+    def take(self, rows: Ints | slice) -> "Vectors":
+        return Vectors(self.counts[rows], self.reals[rows])
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One representation's share of the kernel."""
+
+    name: str
+    metric: str
+    width: int
+    scale: float = 1.0
+    """The sum of a histogram, for intersection; otherwise γ, the mean training distance."""
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A weighted sum of channels, each of which is 1 between an image and itself."""
+
+    channels: tuple[Channel, ...]
+
+    @cached_property
+    def terms(self) -> Array:
+        """The channels as the compiled code reads them."""
+        used = {True: 0, False: 0}
+        rows = []
+        for channel in self.channels:
+            metric = METRICS.index(channel.metric)
+            start = used[metric == INTERSECTION]
+            used[metric == INTERSECTION] += channel.width
+            rows.append((metric, start, start + channel.width, channel.scale, channel.weight))
+        return np.array(rows, _TERM)
+
+    def pack(self, features: Mapping[str, Array]) -> Vectors:
+        """Lay the channels' arrays, each of shape (n, width), side by side."""
+        n = len(features[self.channels[0].name])
+
+        def joined(counted: bool, dtype: type) -> Array:
+            own = [
+                features[channel.name]
+                for channel in self.channels
+                if (channel.metric == "intersection") == counted
+            ]
+            whole = own[0] if len(own) == 1 else np.hstack([np.empty((n, 0), dtype), *own])
+            return np.require(whole, dtype, ["C", "W"])
+
+        return Vectors(joined(True, np.uint16), joined(False, np.float32))
+
+    def weighted(self, weights: Floats) -> "Kernel":
+        pairs = zip(self.channels, weights, strict=True)
+        return Kernel(tuple(replace(channel, weight=float(weight)) for channel, weight in pairs))
+
+    def scaled_to(self, training: Vectors) -> "Kernel":
+        """Set each γ to the mean distance between training images (Marszałek and Schmid, 4.1).
+
+        Past 400 images the mean is taken over an evenly spread 400: 80,000 pairs settle it.
+        """
+        some = training.take(np.unique(np.linspace(0, training.n - 1, 400).astype(int)))
+        channels = []
+        for channel, (metric, start, stop, _, _) in zip(self.channels, self.terms, strict=True):
+            if metric == INTERSECTION:
+                scale = float(some.counts[0, start:stop].sum())
+            else:
+                scale = _mean_distance(metric, some.reals, start, stop)
+            channels.append(replace(channel, scale=scale or 1.0))
+        return Kernel(tuple(channels))
+
+    def between(self, rows: Vectors, columns: Vectors, progress: Progress) -> Floats:
+        """The kernel values of every pair: float32, shape (rows.n, columns.n)."""
+        values = np.empty((rows.n, columns.n), np.float32)
+
+        def fill(tile: slice) -> None:
+            values[tile] = self.tile(rows.take(tile), columns)
+
+        each(fill, blocks(rows.n, _TILE), progress, "Comparing images")
+        return values
+
+    def among(self, images: Vectors, progress: Progress) -> Floats:
+        """The symmetric kernel matrix, as the float64 that the SVM solver reads in place."""
+        values = np.empty((images.n, images.n), np.float64)
+
+        def fill(tile: slice) -> None:
+            lower = self.tile(images.take(tile), images.take(slice(tile.stop)))
+            values[tile, : tile.stop] = lower
+            values[: tile.stop, tile] = lower.T
+
+        each(fill, blocks(images.n, _TILE), progress, "Comparing images")
+        return values
+
+    def tile(self, rows: Vectors, columns: Vectors) -> Floats:
+        """Like `between`, for a few rows, on the caller's thread."""
+        values = np.empty((rows.n, columns.n), np.float32)
+        _fill(self.terms, rows.counts, rows.reals, columns.counts, columns.reals, values)
+        return values
+
+
+@compiled
+def _intersection(a: Array, b: Array) -> int:
+    # A histogram sums to less than 2¹⁶, so the total fits the narrowest lanes there are.
+    total = np.uint16(0)
+    for i in range(len(a)):
+        total = np.uint16(total + min(a[i], b[i]))
+    return int(total)
+
+
+@compiled
+def _distance(metric: int, a: Array, b: Array) -> float:
+    """χ² with its factor ½ (Marszałek and Schmid, equation 9), or the squared Euclidean."""
+    total = np.float32(0)
+    if metric == CHI2:
+        for i in range(len(a)):
+            gap = a[i] - b[i]
+            total += gap * gap / (a[i] + b[i] + np.float32(1e-20))
+        return float(total) / 2
+    for i in range(len(a)):
+        gap = a[i] - b[i]
+        total += gap * gap
+    return float(total)
+
+
+@compiled
+def similarity(
+    terms: Array, counts: Array, reals: Array, other_counts: Array, other_reals: Array
+) -> float:
+    """One kernel evaluation. Distances become similarities by the extended Gaussian (eq. 3)."""
+    total = 0.0
+    for index in range(len(terms)):
+        term = terms[index]
+        start, stop = term.start, term.stop
+        if term.weight == 0:
+            continue
+        if term.metric == INTERSECTION:
+            shared = _intersection(counts[start:stop], other_counts[start:stop])
+            total += term.weight * shared / term.scale
+        else:
+            distance = _distance(term.metric, reals[start:stop], other_reals[start:stop])
+            total += term.weight * np.exp(-distance / term.scale)
+    return total
+
+
+@compiled
+def _fill(
+    terms: Array, counts: Array, reals: Array, other_counts: Array, other_reals: Array, out: Array
+) -> None:
+    for j in range(out.shape[1]):
+        for i in range(out.shape[0]):
+            out[i, j] = similarity(terms, counts[i], reals[i], other_counts[j], other_reals[j])
+
+
+@compiled
+def _mean_distance(metric: int, reals: Array, start: int, stop: int) -> float:
+    total, pairs = 0.0, 0
+    for i in range(len(reals)):
+        for j in range(i):
+            total += _distance(metric, reals[i][start:stop], reals[j][start:stop])
+            pairs += 1
+    return total / max(pairs, 1)

@@ -1,0 +1,1 @@
+"""The project file, and exports that need no drawing."""

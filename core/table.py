@@ -1,0 +1,54 @@
+"""Rows under headings: what findings and experiments give, and what views and CSV files take."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+from core.storage.atomic import replacing
+
+Cell = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: tuple[str, ...]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+    def records(self) -> list[dict[str, Any]]:
+        keys = [column.lower().replace(" ", "_").replace("-", "_") for column in self.columns]
+        return [dict(zip(keys, row, strict=True)) for row in self.rows]
+
+    def save(self, path: Path) -> None:
+        save_csv(path, [self.columns, *self.rows])
+
+
+def write_csv(stream: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
+    csv.writer(stream, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+
+
+def save_csv(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+    """With a byte order mark, without which Excel garbles every name that is not ASCII."""
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8-sig", errors="replace", newline="")
+        write_csv(text, rows)
+        text.detach()
+
+
+def _inert(cell: Cell) -> Cell:
+    """An apostrophe keeps a spreadsheet from running a name such as =SUM(A1) as a formula."""
+    dangerous = isinstance(cell, str) and cell.lstrip(" ").startswith(
+        ("=", "+", "-", "@", "\t", "\r")
+    )
+    return f"'{cell}" if dangerous else cell
+
+
+def display(cell: Cell) -> str:
+    """A cell for people to read."""
+    if isinstance(cell, float):
+        return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.3g}"
+    return "" if cell is None else str(cell)

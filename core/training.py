@@ -1,0 +1,161 @@
+"""The way from a folder to a project: scan, split, describe, and train the flat classifier."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from core.dataset.bursts import find_bursts
+from core.dataset.decode import Unreadable, decode
+from core.dataset.edits import Edit, applicable, edited
+from core.dataset.scan import Scan, scan_folder
+from core.dataset.split import Dataset, split
+from core.dataset.thumbnails import thumbnails_of
+from core.dataset.vectors import holds_vectors, scan_vectors
+from core.features.describe import ENCODERS, describe
+from core.features.encoder import Encoder, File
+from core.features.weighting import weigh
+from core.fit import Samples, matrix_fits, train_flat
+from core.kernels import Channel, Kernel
+from core.limits import require_memory
+from core.progress import Progress
+from core.project import Corpus, Project
+from core.settings import FLAT, Settings
+
+VECTORS = "vectors"
+
+
+def scan(
+    path: str | PathLike[str], settings: Settings | None = None, *, progress: Progress | None = None
+) -> Scan:
+    """List the classes and the usable images of a folder or an `.npz`, and all that is not."""
+    path, settings = Path(path), settings or Settings()
+    if holds_vectors(path):
+        return scan_vectors(path, settings)
+    return scan_folder(path, settings, progress or Progress())
+
+
+def train(
+    path: str | PathLike[str], settings: Settings | None = None, *, progress: Progress | None = None
+) -> Project:
+    """Learn a folder of labelled images, or an `.npz` of vectors, with the default hierarchy."""
+    settings, progress = settings or Settings(), progress or Progress()
+    project = learn(
+        gather(scan(path, settings, progress=progress), settings, progress), (), progress
+    )
+    project.choose(progress=progress)
+    return project
+
+
+def train_again(project: Project, settings: Settings, progress: Progress) -> Project:
+    """The same folder with other settings, and those of the edits that still apply."""
+    corpus = gather(scan(project.dataset.root, settings, progress=progress), settings, progress)
+    fresh = learn(corpus, (), progress)
+    method = project.choice.method
+    fresh.choose(None if fresh.fit.obstacle(method) else method, progress=progress)
+    edits = applicable(corpus.dataset, project.annotations.edits)
+    return retrain(fresh, edits, progress=progress) if edits else fresh
+
+
+def is_project(path: Path) -> bool:
+    """Whether a path is to be opened, not trained on."""
+    return (
+        not path.is_dir() and not holds_vectors(path) and (path.exists() or path.suffix == ".taxo")
+    )
+
+
+def retrain(
+    project: Project, edits: Sequence[Edit], *, progress: Progress | None = None
+) -> Project:
+    """The project with these edits in place of any earlier ones. No image is read again."""
+    progress = progress or Progress()
+    fresh = learn(project.corpus, tuple(edits), progress)
+    fresh.annotations = replace(project.annotations, edits=tuple(edits))
+    fresh.burst_share = project.burst_share
+    if edits:
+        before = project.unedited_labels
+        fresh.unedited_labels = (
+            project.tradeoff.outcome(FLAT, progress).predicted if before is None else before
+        )
+    choice = project.choice
+    if fresh.fit.obstacle(choice.method):
+        fresh.choose(progress=progress)
+    else:
+        fresh.choice = choice
+    return fresh
+
+
+def gather(found: Scan, settings: Settings, progress: Progress) -> Corpus:
+    """Split a scan and describe its images."""
+    if found.vectors is not None:
+        settings = replace(settings, features=VECTORS)
+    elif settings.features == VECTORS:
+        settings = replace(settings, features=Settings().features)
+    dataset, rows = split(found, settings)
+    _require_room(dataset, settings, found)
+    if settings.group_bursts and not dataset.given_split:
+        dataset, rows = split(found, settings, find_bursts(found, progress))
+
+    encoders: tuple[Encoder, ...] = ()
+    if found.vectors is not None:
+        features = {VECTORS: found.vectors[rows]}
+    else:
+        files = [File(dataset.file(row), digest) for row, digest in enumerate(dataset.digests)]
+        training = [files[row] for row in dataset.train]
+        encoders = tuple(
+            ENCODERS[name].fit(training, settings, progress) for name in settings.channels
+        )
+        features, failures = describe(files, encoders, progress)
+        dataset = dataset.without(failures)
+    vectors = _kernel(encoders, features[settings.channels[0]].shape[1]).pack(features)
+    thumbnails = thumbnails_of(dataset, progress)
+    seconds = _seconds_to_describe(dataset, encoders, progress)
+    return Corpus(settings, dataset, encoders, vectors, thumbnails, seconds)
+
+
+def learn(corpus: Corpus, edits: tuple[Edit, ...], progress: Progress) -> Project:
+    """Train the flat classifier. Hierarchies follow as they are asked for."""
+    dataset, seed = edited(corpus.dataset, edits), corpus.settings.seed
+    vectors, labels = corpus.vectors.take(dataset.train), dataset.labels[dataset.train]
+    kernel = _kernel(corpus.encoders, vectors.reals.shape[1]).scaled_to(vectors)
+    kernel = weigh(kernel, vectors, labels, seed, progress)
+    samples = Samples(kernel, vectors, labels, seed, parents=dataset.parents)
+    if not matrix_fits(len(dataset.train), len(dataset.test)):
+        samples = samples.made_linear()
+    return Project(corpus, edits, train_flat(samples, progress), progress=progress)
+
+
+def _kernel(encoders: Sequence[Encoder], width: int) -> Kernel:
+    """`width` is that of the user's vectors, for when there are no encoders."""
+    return Kernel(tuple(e.channel for e in encoders) or (Channel(VECTORS, "euclidean", width),))
+
+
+def _require_room(dataset: Dataset, settings: Settings, found: Scan) -> None:
+    if found.vectors is not None:
+        each = 4 * found.vectors[0].nbytes
+    else:  # The features are held three times over at the peak; then a thumbnail and landmarks.
+        each = 3 * sum(ENCODERS[name].most_bytes(settings) for name in settings.channels) + 16_000
+    require_memory(
+        each * len(dataset.paths) + 200_000_000,
+        f"Training on {len(dataset.paths):,} images",
+        "Lower --max-per-class, or leave classes out with --exclude.",
+    )
+
+
+def _seconds_to_describe(
+    dataset: Dataset, encoders: Sequence[Encoder], progress: Progress
+) -> float:
+    """The median over a few images, one at a time, to show beside the time that a descent takes."""
+    times = []
+    for row in dataset.train[:: len(dataset.train) // 5 + 1] if encoders else ():
+        with suppress(Unreadable):
+            start = time.perf_counter()
+            pictures = [decode(dataset.file(row))]
+            for encoder in encoders:
+                encoder.encode(pictures, progress)
+            times.append(time.perf_counter() - start)
+    return float(np.median(times)) if times else 0.0
