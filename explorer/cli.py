@@ -1,0 +1,71 @@
+"""The entry point. It imports the engine and Qt only once a command needs them."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from core.errors import OUT_OF_MEMORY, Refusal
+from explorer.commands import learning, papers, using
+from explorer.commands.options import Jobs, Scheduler
+
+app = typer.Typer(
+    help="Learn how the classes of an image folder relate, see it, and classify through it.\n\n"
+    "With no command, or with just a folder, an .npz or a project, it opens the window.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def window(
+    path: Annotated[Path | None, typer.Argument(help="What to open; else the sample.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Open the window. This is what happens when no command is given."""
+    from explorer.application import show_window
+
+    if path and not path.exists():
+        raise Refusal(f"{path} is neither a command nor a folder or file. See --help.")
+    raise typer.Exit(show_window(path, jobs, scheduler))
+
+
+COMMANDS = (
+    window,
+    learning.scan,
+    learning.train,
+    learning.sweep,
+    using.classify,
+    using.export,
+    using.findings,
+    papers.experiment,
+    papers.paper,
+    papers.fetch,
+)
+for command in COMMANDS:
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or arguments[0] not in ("-h", "--help", *(c.__name__ for c in COMMANDS)):
+        arguments = ["window", *arguments]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = app(arguments, prog_name="taxonomy-explorer", standalone_mode=False)
+    except Refusal as refusal:
+        sys.exit(str(refusal).replace("\n", " "))
+    except MemoryError:
+        sys.exit(OUT_OF_MEMORY)
+    except typer.Abort:
+        sys.exit(130)
+    except typer.TyperException as error:
+        print(f"{error.format_message()} See --help.", file=sys.stderr)
+        sys.exit(2)
+    sys.exit(status or 0)

@@ -1,0 +1,1 @@
+"""The commands of the command line. Each imports the engine only when it runs."""

@@ -1,0 +1,86 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import json
+import signal
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+from core.errors import Cancelled
+from core.progress import Progress
+
+if TYPE_CHECKING:
+    from core.table import Table
+
+
+@contextmanager
+def working(
+    jobs: int | None = None, scheduler: str | None = None, *, stages: bool = True
+) -> Iterator[Progress]:
+    """A bar on a terminal, and elsewhere a line for each of the `stages`. Ctrl+C stops the work cleanly."""
+    from rich.console import Console
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
+
+    terminal = sys.stderr.isatty()
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    bar = Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, said = bar.add_task("Starting", total=None), set()
+
+    def listen(stage: str, done: int, total: int) -> None:
+        if terminal:
+            bar.update(task, description=stage, completed=done, total=total or max(done, 1) * 1e6)
+        elif stages and stage not in said:
+            said.add(stage)
+            warn([f"{stage}…"])
+
+    progress = Progress(listen, jobs=jobs, scheduler=scheduler)
+
+    def interrupt(*_: object) -> None:
+        progress.cancel()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl+C does not wait.
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with bar if terminal else nullcontext():
+            yield progress
+    except Cancelled:
+        warn(["Cancelled."])
+        sys.exit(130)
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def warn(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=1, allow_nan=False))
+
+
+def print_table(table: "Table") -> None:
+    """Aligned, and never cut to the terminal's width: a name with a part missing is no use."""
+    from core.table import display
+
+    def width(text: str) -> int:
+        return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+
+    lines = [list(table.columns), *([display(cell) for cell in row] for row in table.rows)]
+    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(
+            "  ".join(
+                text + " " * (room - width(text)) for text, room in zip(line, widths, strict=True)
+            ).rstrip()
+        )
+    if table.note:
+        print(table.note)

@@ -1,0 +1,86 @@
+"""The flags that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from core.errors import Refusal
+from core.methods import METHODS
+from core.settings import REPRESENTATIONS, Depth, Settings
+
+Folder = Annotated[
+    Path | None,
+    Argument(help="A folder of labelled images, or an .npz of vectors; else the sample."),
+]
+ProjectFile = Annotated[Path, Argument(metavar="FILE.taxo", help="A saved project.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Jobs = Annotated[int | None, Option(min=1, help="Threads to use; else all cores.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Describe the images on this Dask cluster.")
+]
+Repeats = Annotated[int, Option(min=1, help="Random splits to average over.")]
+METHOD_HELP = f"One of {', '.join(METHODS)}."
+Alpha = Annotated[float | None, Option(help="From 0, slowest and most accurate, to 1.")]
+DepthText = Annotated[
+    str, Option("--depth", help="Levels before nodes are terminal: a number, full, or auto.")
+]
+Fraction = Annotated[
+    float | None, Option(help="Share of the training images that branch classifiers may rest on.")
+]
+
+_SETTINGS: dict[str, tuple[Any, str]] = {
+    "features": (str, f"{', '.join(REPRESENTATIONS)}; + joins them."),
+    "train_per_class": (int | None, "This many training images a class, and the rest for testing."),
+    "max_per_class": (int, "The most images of a class in each part of the split."),
+    "first_images": (bool, "Train on each class's first images, not on random ones."),
+    "first_classes": (int | None, "Use only this many classes, the first by name."),
+    "exclude": (list[str] | None, "Leave out this class, or folder of classes. May be repeated."),
+    "class_depth": (int | None, "Take the folders this many levels down as the classes."),
+    "group_bursts": (bool, "Keep repeated shots of one scene on one side of the split."),
+    "words": (int | None, "Vocabulary size; else 200 for pyramid and 8000 for bag."),
+    "vocabulary": (str, "How pyramid learns its words: kmeans or gmm."),
+    "model": (str, "For pretrained: a Hugging Face name or a local folder."),
+    "seed": (int, "One seed gives one result."),
+}
+
+
+def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Put a flag for every field of `Settings` in place of the command's `settings` parameter."""
+
+    @functools.wraps(command)
+    def with_flags(**values: Any) -> None:
+        given = {name: values.pop(name) for name in _SETTINGS}
+        command(settings=Settings(**given | {"exclude": given["exclude"] or ()}), **values)
+
+    usual, keyword = Settings(), inspect.Parameter.KEYWORD_ONLY
+    own = [
+        p.replace(kind=keyword)
+        for name, p in inspect.signature(command).parameters.items()
+        if name != "settings"
+    ]
+    flags = [
+        inspect.Parameter(
+            name,
+            keyword,
+            default=None if name == "exclude" else getattr(usual, name),
+            annotation=Annotated[kind, Option(f"--{name.replace('_', '-')}", help=text)],
+        )
+        for name, (kind, text) in _SETTINGS.items()
+    ]
+    with_flags.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {p.name: p.annotation for p in own + flags}
+    return with_flags
+
+
+def depth_from(text: str) -> Depth:
+    if text == "auto":
+        return "auto"
+    if text in ("full", "none"):
+        return None
+    if not text.isdecimal():
+        raise Refusal(f"--depth is a whole number from 0, full or auto, not {text!r}.")
+    return int(text)

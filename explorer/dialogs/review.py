@@ -1,0 +1,216 @@
+"""What a folder holds and how it will be learned, to look over before training."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSpinBox,
+    QTabWidget,
+    QWidget,
+)
+
+from core.dataset.scan import Scan, chosen_classes
+from core.dataset.split import Dataset, split
+from core.dataset.vectors import holds_vectors
+from core.features import pretrained
+from core.progress import Progress
+from core.report import dataset_summary, skipped_summary
+from core.settings import REPRESENTATIONS, VOCABULARIES, Settings
+from core.table import Table
+from core.training import scan
+from explorer.dialogs.questions import NameList, ok_and_cancel
+from explorer.jobs import Lane
+from explorer.views.findings import TableView
+from explorer.views.layout import column, row
+from explorer.views.text import label
+
+_FEATURES = ["pyramid+colour", "pyramid", "bag+colour", "bag", "colour"]
+_DEEP = ["pretrained+colour", "pretrained"]
+
+
+def offered_features() -> list[str]:
+    """Best first. Pretrained features stay in the list when they cannot run, to say how they could."""
+    return _DEEP + _FEATURES if pretrained.available() else _FEATURES + _DEEP
+
+
+class ReviewDialog(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        path: Path,
+        settings: Settings,
+        train: Callable[[Settings], None],
+        known: Dataset | None = None,
+    ) -> None:
+        """`known` is what an open project used, to show if its folder cannot be read any more."""
+        super().__init__(parent)
+        self.setWindowTitle(f"Classes and settings: {path.name}")
+        self._path, self._settings, self._known = path, settings, known
+        self._found: Scan | None = None
+        self.lane = Lane(self)
+        self.report = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.report.setAccessibleName("Report")
+        self.report.setMaximumHeight(120)
+        self.classes, self.skipped = (
+            NameList("Classes to train", checkable=True),
+            TableView("Skipped files"),
+        )
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.classes, "Classes")
+        self.tabs.addTab(self.skipped, "Skipped")
+        self.hint = label(wrap=True, muted=True)
+        buttons = ok_and_cancel(self, "Train")
+        self.train = buttons.buttons()[0]
+        sides = row((self.tabs, 1), (column(self._form(settings), self.hint, None), 1), spacing=14)
+        self.setLayout(column(self.report, (sides, 1), buttons, margin=12, spacing=10))
+        self.resize(860, 580)
+        self.lane.changed.connect(self._show_progress)
+        self.lane.refused.connect(self._show_refusal)
+        self.lane.crashed.connect(self._show_refusal)
+        self.classes.list.itemChanged.connect(self._summarise_soon)
+        self.accepted.connect(lambda: train(self.settings()))
+        self.finished.connect(self.lane.close)
+        self._scan()
+
+    def _form(self, settings: Settings) -> QFormLayout:
+        def number(value: int | None, most: int, unset: str) -> QSpinBox:
+            box = QSpinBox(
+                minimum=0 if unset or not value else 1, maximum=most, keyboardTracking=False
+            )
+            box.setSpecialValueText(unset)
+            box.setValue(value or 0)
+            box.valueChanged.connect(self._summarise_soon)
+            return box
+
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._summarise)
+        self.features, self.vocabulary = QComboBox(), QComboBox()
+        self.features.addItems(list(dict.fromkeys([*offered_features(), settings.features])))
+        self.features.setCurrentText(settings.features)
+        self.features.currentIndexChanged.connect(self._summarise_soon)
+        self.vocabulary.addItems(VOCABULARIES)
+        self.vocabulary.setCurrentText(settings.vocabulary)
+        self.model = QLineEdit(settings.model)
+        self.words = number(settings.words, 20_000, "usual")
+        self.class_depth = number(settings.class_depth, 32, "the folders that hold images")
+        self.class_depth.valueChanged.connect(self._scan)
+        self.per_class = number(settings.train_per_class, 100_000, "about 70%")
+        self.cap = number(settings.max_per_class, 1_000_000, "")
+        self.seed = number(None, 2**31 - 1, "")
+        self.seed.setValue(min(settings.seed, 2**31 - 1))
+        self.bursts = QCheckBox("Keep each burst on one side")
+        self.bursts.setChecked(settings.group_bursts)
+        form = QFormLayout()
+        for name, widget in (
+            ("&Features", self.features),
+            ("&Model", self.model),
+            ("&Words", self.words),
+            ("&Vocabulary", self.vocabulary),
+            ("Class &depth", self.class_depth),
+            ("T&raining images a class", self.per_class),
+            ("M&ost images a class", self.cap),
+            ("&Seed", self.seed),
+            ("", self.bursts),
+        ):
+            form.addRow(name, widget)
+        return form
+
+    def settings(self) -> Settings:
+        exclude = self._settings.exclude
+        if self._found:
+            kept = set(self.classes.checked())
+            exclude = tuple(
+                name for index, name in enumerate(self._found.counts) if index not in kept
+            )
+        return replace(
+            self._settings,
+            features=self.features.currentText(),
+            model=self.model.text().strip(),
+            words=max(self.words.value(), 2) if self.words.value() else None,
+            vocabulary=self.vocabulary.currentText(),
+            class_depth=self.class_depth.value() or None,
+            train_per_class=self.per_class.value() or None,
+            max_per_class=self.cap.value(),
+            seed=self.seed.value(),
+            group_bursts=self.bursts.isChecked(),
+            exclude=exclude,
+            first_classes=None,
+        )
+
+    def _scan(self) -> None:
+        self._found = None
+        self.train.setEnabled(False)
+        everything = Settings(class_depth=self.class_depth.value() or None)
+        self.lane.run(lambda progress: scan(self._path, everything, progress=progress), self._list)
+
+    def _list(self, found: Scan) -> None:
+        self._found = found
+        same = self._settings.class_depth == (self.class_depth.value() or None)
+        known = {*found.parents, *(name for above in found.parents.values() for name in above)}
+        exclude = tuple(name for name in self._settings.exclude if name in known) if same else ()
+        kept = chosen_classes(found.parents, replace(self._settings, exclude=exclude))
+        names = [f"{name}  ({count:,})" for name, count in found.counts.items()]
+        self.classes.offer(
+            names, {index for index, name in enumerate(found.counts) if name in kept}
+        )
+        self._summarise()
+
+    def _summarise_soon(self) -> None:
+        self._soon.start()
+
+    def _summarise(self) -> None:
+        settings, images = self.settings(), not holds_vectors(self._path)
+        missing = "pretrained" in settings.channels and images and not pretrained.available()
+        described = [
+            f"{name}: {REPRESENTATIONS[name]}."
+            for name in settings.channels
+            if name in REPRESENTATIONS and images
+        ]
+        self.hint.setText(pretrained.MISSING_EXTRA if missing else "\n".join(described))
+        for widget, wanted in (
+            (self.model, "pretrained" in settings.channels),
+            (self.words, bool({"pyramid", "bag"} & set(settings.channels))),
+            (self.vocabulary, "pyramid" in settings.channels),
+            *((widget, True) for widget in (self.features, self.class_depth, self.bursts)),
+        ):
+            widget.setEnabled(wanted and images)
+        if self._found:
+            self.train.setEnabled(False)
+            self.lane.run(partial(_split, self._found, settings), partial(self._show, not missing))
+
+    def _show(self, can_train: bool, dataset: Dataset) -> None:
+        self.report.setPlainText("\n".join(dataset_summary(dataset)))
+        self.tabs.setTabText(1, f"Skipped ({len(dataset.skipped):,})")
+        self.skipped.present(
+            Table("Skipped", ("File", "Reason"), [(s.path, s.reason) for s in dataset.skipped])
+        )
+        self.train.setEnabled(can_train)
+
+    def _show_progress(self) -> None:
+        stage, done, total = self.lane.status
+        if self.lane.busy and not self._found:
+            self.report.setPlainText(
+                f"{stage or 'Reading'}… " + (f"{done / total:.0%}" if total else "")
+            )
+
+    def _show_refusal(self, text: str) -> None:
+        if self._known and not self._found:
+            self._show(False, self._known)
+            self.report.appendPlainText(text)
+        else:
+            self.report.setPlainText(
+                "\n".join([text, *skipped_summary(self._found.skipped if self._found else ())])
+            )
+
+
+def _split(found: Scan, settings: Settings, progress: Progress) -> Dataset:
+    return split(found.narrowed(settings), settings)[0]

@@ -1,0 +1,50 @@
+"""Class names made to fit under a thumbnail, and still told apart."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from explorer.figures.pen import shortened, width_of
+
+
+def fitted(
+    names: Mapping[int, str], room: float, size: int, lines: int
+) -> dict[int, tuple[str, ...]]:
+    """Each name on at most `lines` lines. Names that would come out the same show what differs."""
+    result = {label: _broken(name, room, size, lines) for label, name in names.items()}
+    for text, uses in Counter(result.values()).items():
+        if uses > 1:
+            twins = [label for label in result if result[label] == text]
+            for label in twins:
+                others = [names[other] for other in twins if other != label]
+                result[label] = (_from_difference(names[label], others, room, size),)
+    uses_now = Counter(result.values())
+    return {
+        label: text if uses_now[text] == 1 else (shortened(f"{label + 1} {text[0]}", room, size),)
+        for label, text in result.items()
+    }
+
+
+def _broken(name: str, room: float, size: int, lines: int) -> tuple[str, ...]:
+    if width_of(name, size) <= room or lines == 1:
+        return (shortened(name, room, size),)
+    cuts = [found.end() for found in re.finditer("/", name)]
+    cuts = cuts or [found.end() for found in re.finditer(r"[ _.-]|(?<=\D)(?=\d)", name)]
+    cuts = [cut for cut in cuts if 0 < cut < len(name)]
+    if not cuts:
+        return (shortened(name, room, size),)
+    cut = min(cuts, key=lambda cut: max(width_of(name[:cut], size), width_of(name[cut:], size)))
+    return shortened(name[:cut].rstrip(" _"), room, size), shortened(name[cut:], room, size)
+
+
+def _from_difference(name: str, others: list[str], room: float, size: int) -> str:
+    def agreed(other: str) -> int:
+        pairs = enumerate(zip(name, other, strict=False))
+        return next(
+            (i for i, (mine, theirs) in pairs if mine != theirs), min(len(name), len(other))
+        )
+
+    text = name[max(max(map(agreed, others)) - 2, 0) :]
+    while len(text) > 3 and width_of(f"…{text}…", size) > room:
+        text = text[:-1]
+    return f"{'' if name.startswith(text) else '…'}{text}{'' if name.endswith(text) else '…'}"

@@ -1,0 +1,172 @@
+"""What all figures share: the protocol, and a few ways of putting ink down."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QImage, QPainter, QPen
+
+from core.storage.graphs import printable
+from explorer.theme import Theme
+
+Colour = QColor | str
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+
+
+class Figure(Protocol):
+    def paint(self, painter: QPainter, area: QRectF, theme: Theme) -> None: ...
+
+
+@lru_cache(maxsize=64)
+def font(size: int, bold: bool = False) -> QFont:
+    """Sized in pixels and unhinted, so that text is as wide at any zoom and in any format."""
+    result = QFont(QGuiApplication.font().family())
+    result.setPixelSize(size)
+    result.setBold(bold)
+    result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    return result
+
+
+@lru_cache(maxsize=50_000)
+def width_of(text: str, size: int, bold: bool = False) -> float:
+    return QFontMetricsF(font(size, bold)).horizontalAdvance(text)
+
+
+@lru_cache(maxsize=50_000)
+def shortened(text: str, room: float, size: int, bold: bool = False) -> str:
+    """Cut in the middle: names that begin alike tend to differ at the end, and the other way."""
+    if width_of(text, size, bold) <= room:
+        return text
+    return QFontMetricsF(font(size, bold)).elidedText(text, Qt.TextElideMode.ElideMiddle, room)
+
+
+def wrapped(text: str, room: float, size: int) -> list[str]:
+    lines = [""]
+    for word in text.split(" "):
+        if lines[-1] and width_of(f"{lines[-1]} {word}", size) > room:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}" if lines[-1] else word
+    return [shortened(line, room, size) for line in lines if line]
+
+
+def write(
+    painter: QPainter,
+    x: float,
+    y: float,
+    text: str,
+    size: int,
+    colour: Colour,
+    align: float = LEFT,
+    bold: bool = False,
+) -> None:
+    """One line of plain text, centred on the height `y`."""
+    painter.setFont(font(size, bold))
+    painter.setPen(QColor(colour))
+    painter.drawText(
+        QPointF(x - align * width_of(text, size, bold), y + 0.36 * size), printable(text)
+    )
+
+
+def write_upright(
+    painter: QPainter, x: float, y: float, text: str, size: int, colour: Colour, align: float = LEFT
+) -> None:
+    painter.save()
+    painter.translate(x, y)
+    painter.rotate(-90)
+    write(painter, 0, 0, text, size, colour, align)
+    painter.restore()
+
+
+def stroke(colour: Colour, width: float = 1, dashed: bool = False) -> QPen:
+    """Never a cosmetic pen: other programs draw those wrongly in an SVG."""
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    return QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.RoundJoin)
+
+
+def box(
+    painter: QPainter,
+    area: QRectF,
+    fill: Colour | None,
+    edge: QPen | None = None,
+    radius: float = 0,
+) -> None:
+    painter.setPen(edge or Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(area, radius, radius)
+
+
+def dot(
+    painter: QPainter, at: QPointF, radius: float, fill: Colour | None, edge: QPen | None = None
+) -> None:
+    box(
+        painter,
+        QRectF(at - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius)),
+        fill,
+        edge,
+        radius,
+    )
+
+
+def line(painter: QPainter, x: float, y: float, to_x: float, to_y: float, pen: QPen) -> None:
+    painter.setPen(pen)
+    painter.drawLine(QPointF(x, y), QPointF(to_x, to_y))
+
+
+def pill_width(text: str, size: int = 10) -> float:
+    return width_of(text, size, True) + size * 0.8
+
+
+def pill(
+    painter: QPainter,
+    at: QPointF,
+    text: str,
+    ink: Colour,
+    fill: Colour,
+    edge: Colour,
+    align: float = LEFT,
+    size: int = 10,
+) -> None:
+    width, height = pill_width(text, size), size + 4
+    area = QRectF(at.x() - align * width, at.y() - height / 2, width, height)
+    box(painter, area, fill, stroke(edge), height / 2)
+    write(painter, area.center().x(), at.y(), text, size, ink, CENTRE, bold=True)
+
+
+@lru_cache(maxsize=4_000)
+def square(jpeg: bytes) -> QImage:
+    """The middle of a thumbnail. It is null if there is no picture."""
+    image = QImage.fromData(jpeg)
+    side = min(image.width(), image.height())
+    return image.copy((image.width() - side) // 2, (image.height() - side) // 2, side, side)
+
+
+class Key(NamedTuple):
+    """An entry of a legend: a mark, which paints itself into a box, and what it means."""
+
+    mark: Callable[[QPainter, QRectF], None]
+    text: str
+    width: float = 14
+
+
+def swatch(colour: Colour, text: str) -> Key:
+    return Key(
+        lambda painter, area: box(painter, area.adjusted(0, 2, 0, -2), colour, radius=2), text
+    )
+
+
+def legend(
+    painter: QPainter | None, area: QRectF, keys: Sequence[Key], theme: Theme, size: int = 11
+) -> float:
+    """Flow the keys into lines, and return the height. Without a painter it only measures."""
+    x, y, step = area.left(), area.top(), size + 7
+    for key in keys:
+        text = shortened(key.text, area.width() - key.width - 5, size)
+        width = key.width + 5 + width_of(text, size)
+        if x > area.left() and x + width > area.right():
+            x, y = area.left(), y + step
+        if painter:
+            key.mark(painter, QRectF(x, y + step / 2 - 7, key.width, 14))
+            write(painter, x + key.width + 5, y + step / 2, text, size, theme.muted)
+        x += width + 14
+    return y + step - area.top() if keys else 0

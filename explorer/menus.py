@@ -1,0 +1,189 @@
+"""The menu bar, which is also where every keyboard shortcut is."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from core.dataset.caltech import SETS
+from core.hierarchy.graph import ClassSet
+from explorer.dialogs import questions
+from explorer.dialogs.export import VIEWS
+from explorer.state import Selection
+from explorer.state.folds import Folds
+from explorer.views.text import menu_text
+
+if TYPE_CHECKING:
+    from explorer.window import Window
+
+_Key = QKeySequence.StandardKey
+_MOST_CHOSEN = 300
+_GUIDE = """Taxonomy: click a row's › to unfold it, and double-click a bar to fold it. Drag to pan; \
+Ctrl and the wheel zoom. Point at a class to see every place where it occurs. With the keyboard: \
+Up and Down select, Right unfolds, Left folds.
+
+Heatmap: the wheel zooms, dragging pans, and a click shows the images behind a cell.
+
+Curve: click a point to use it.
+
+Images: a click descends, a double-click enlarges, and a right-click edits."""
+
+
+class Menus:
+    def __init__(self, window: "Window") -> None:
+        self._window, self._state = window, window.state
+        self.actions: dict[str, QAction] = {}
+        """By their text, without marks."""
+        self._need_project: list[QAction] = []
+        bar = window.menuBar()
+        self._file(bar.addMenu("&File"))
+        self._edit(bar.addMenu("&Edit"))
+        self._view(bar.addMenu("&View"))
+        self._help(bar.addMenu("&Help"))
+        self._state.annotations_changed.connect(self._enable)
+        self._enable()
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        keys: str | _Key = "",
+        always: bool = False,
+    ) -> QAction:
+        action = self.actions[text.replace("&", "").rstrip("…")] = menu.addAction(text)
+        action.setShortcuts(
+            QKeySequence.keyBindings(keys)
+            if isinstance(keys, _Key)
+            else QKeySequence.listFromString(keys)
+        )
+        action.triggered.connect(lambda: act())
+        if not always:
+            self._need_project.append(action)
+        return action
+
+    def _enable(self) -> None:
+        for action in self._need_project:
+            action.setEnabled(self._state.project is not None)
+        self.actions["Undo"].setEnabled(self._state.can_step(back=True))
+        self.actions["Redo"].setEnabled(self._state.can_step(back=False))
+
+    def _file(self, menu: QMenu) -> None:
+        documents = self._window.documents
+        self._add(menu, "&Open Folder…", documents.ask_for_folder, _Key.Open, always=True)
+        self._add(
+            menu, "Open &Project or Vectors…", documents.ask_for_file, "Ctrl+Shift+O", always=True
+        )
+        self.recent = menu.addMenu("Open &Recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        examples = menu.addMenu("Open E&xample")
+        self._add(examples, "The &Sample", documents.open_sample, always=True)
+        for name, known in SETS.items():
+            self._add(
+                examples, f"Download {known.title}…", partial(documents.download, name), always=True
+            )
+        menu.addSeparator()
+        self._add(menu, "Classes and Se&ttings…", documents.review_open_project, "Ctrl+,")
+        self._add(menu, "&Locate Moved Folder…", documents.locate)
+        menu.addSeparator()
+        self._add(menu, "Classify &Images…", documents.ask_for_images, "Ctrl+I")
+        self._add(menu, "Classify &Folder…", documents.ask_for_unlabelled_folder, "Ctrl+Shift+I")
+        menu.addSeparator()
+        self._add(menu, "&Save", documents.save, _Key.Save)
+        self._add(menu, "Save &As…", documents.save_as, "Ctrl+Shift+S")
+        self._add(menu, "&Export…", documents.ask_for_export, "Ctrl+E")
+        self._add(menu, "Export Pre&dictions…", documents.export_predictions)
+        menu.addSeparator()
+        self._add(menu, "&Quit", self._window.close, "Ctrl+Q", always=True)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        documents = self._window.documents
+        for path in documents.recent:
+            self.recent.addAction(menu_text(path), partial(documents.open, Path(path)))
+        if not documents.recent:
+            self.recent.addAction("Nothing yet").setEnabled(False)
+
+    def _edit(self, menu: QMenu) -> None:
+        state, documents = self._state, self._window.documents
+        self._add(menu, "&Undo", partial(state.step, back=True), _Key.Undo)
+        self._add(menu, "&Redo", partial(state.step, back=False), _Key.Redo)
+        self._add(menu, "Re&train with Edits", state.retrain, "Ctrl+R")
+        menu.addSeparator()
+        for view, name in VIEWS.items():
+            self._add(
+                menu,
+                f"Copy {name.title()}",
+                partial(documents.copy, view),
+                _Key.Copy if view == "taxonomy" else "",
+            )
+        self._add(menu, "&Paste Image", documents.paste, _Key.Paste, always=True)
+        menu.addSeparator()
+        self._add(menu, "&Find a Class", self._window.search.setFocus, _Key.Find)
+        self._add(menu, "Take &Covers from a Folder…", documents.take_covers)
+        self._add(menu, "Clear &Selection and Descent", self._clear, "Esc")
+        self._add(menu, "Clear &Your Images", state.trials.clear)
+
+    def _clear(self) -> None:
+        self._state.trials.show(None)
+        self._state.select(Selection())
+
+    def _view(self, menu: QMenu) -> None:
+        window, view = self._window, self._window.taxonomy.view
+        self._add(menu, "Zoom &In", partial(view.zoom_by, 1.25), "Ctrl++; Ctrl+=")
+        self._add(menu, "Zoom &Out", partial(view.zoom_by, 0.8), _Key.ZoomOut)
+        self._add(menu, "&Fit", view.fit, "Ctrl+0")
+        self._add(menu, "Fold as at First", self._fold_back, "Ctrl+9")
+        self._add(menu, "Show Only Some &Classes…", self._ask_for_classes)
+        menu.addSeparator()
+        for number, dock in enumerate(window.docks.values(), 1):
+            action = dock.toggleViewAction()
+            action.setShortcut(f"Ctrl+{number}")
+            menu.addAction(action)
+        self._add(menu, "Reset &Layout", window.arrange, always=True)
+        themes = menu.addMenu("&Theme")
+        group = QActionGroup(themes)
+        for name in ("System", "Light", "Dark"):
+            action = group.addAction(
+                self._add(themes, name, partial(window.set_theme, name), always=True)
+            )
+            action.setCheckable(True)
+            action.setChecked(name == window.theme_name)
+
+    def _fold_back(self) -> None:
+        self._state.fold(Folds())
+        self._window.taxonomy.view.reset_zoom()
+
+    def _ask_for_classes(self) -> None:
+        state, project = self._state, self._state.project
+
+        def show(classes: ClassSet) -> None:
+            if len(classes) > _MOST_CHOSEN:
+                state.refused.emit(
+                    f"Choose at most {_MOST_CHOSEN} classes: they are all shown unfolded."
+                )
+            elif state.project is project:
+                state.fold(Folds(only=classes))
+
+        if project:
+            questions.pick_some(
+                self._window, "Show only these classes", project.classes, state.folds.only, show
+            )
+
+    def _help(self, menu: QMenu) -> None:
+        def tell(text: str) -> None:
+            questions.opened(questions.message(self._window, text, QMessageBox.Icon.Information))
+
+        about = (
+            "Taxonomy Explorer {}\n\nLearns how the classes of an image folder relate, after "
+            "Marszałek and Schmid (ECCV 2008) and Griffin and Perona (CVPR 2008). The sample is "
+            "public-domain art from the Open Clip Art Library."
+        )
+        self._add(menu, "&Mouse and Keys", partial(tell, _GUIDE), _Key.HelpContents, always=True)
+        self._add(
+            menu, "&About", lambda: tell(about.format(version("taxonomy-explorer"))), always=True
+        )

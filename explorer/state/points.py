@@ -1,0 +1,160 @@
+"""Filling in the operating points in the background, nearest the sliders first."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from core.evaluation.candour import look_for_bursts
+from core.evaluation.tradeoff import Outcome, Point, grid
+from core.fit import shape_of
+from core.hierarchy.graph import Hierarchy
+from core.progress import Progress
+from core.project import Project
+from core.settings import FLAT, Choice
+from explorer.jobs import Lane
+
+
+class _Task(NamedTuple):
+    kind: str
+    choice: Choice
+
+
+class Points(QObject):
+    """Knows what has been measured, so that moving a slider is a look-up."""
+
+    measured = Signal()
+    grown = Signal()
+    """A hierarchy, or the top of one, has been built."""
+    calibrated = Signal()
+    examined = Signal()
+    """The search for bursts has ended."""
+
+    def __init__(self, parent: QObject, lane: Lane) -> None:
+        super().__init__(parent)
+        self.lane = lane
+        self.project: Project | None = None
+        self.overlays: frozenset[str] = frozenset()
+        self.wants_confidence = False
+        """Whether an image is on show, which puts calibration ahead of the sweep."""
+        self.remaining = 0
+        self._choice = FLAT
+        self._tops: dict[Choice, Hierarchy] = {}
+        self._done: set[_Task] = set()
+        self._running: _Task | None = None
+        self._paused = False
+
+    def start(self, project: Project, top: Hierarchy) -> None:
+        self.lane.cancel()
+        self.project, self._paused, self._done = project, False, set()
+        self._tops = {shape_of(project.choice): top}
+        self.overlays = frozenset(m for m in self.overlays if not project.fit.obstacle(m))
+        self.want(project.choice)
+
+    def want(self, choice: Choice) -> None:
+        """Have this point next. Work on the same hierarchy is not thrown away for it."""
+        self._choice, running = choice, self._running
+        useful = (
+            running
+            and running.kind in ("point", "top")
+            and shape_of(running.choice) in (FLAT, shape_of(choice))
+        )
+        if self.outcome(choice) is None and not useful:
+            self.lane.cancel()
+        self.advance()
+
+    def overlay(self, methods: frozenset[str]) -> None:
+        self.overlays, self._paused = methods, False
+        self.advance()
+        self.measured.emit()
+
+    def pause(self) -> None:
+        """Stop sweeping. Points that the sliders ask for are still measured."""
+        self._paused = True
+        self.lane.cancel()
+
+    def outcome(self, choice: Choice) -> Outcome | None:
+        return self.project.tradeoff.outcomes.peek(choice) if self.project else None
+
+    def all(self) -> list[Point]:
+        return (
+            [outcome.point for outcome in self.project.tradeoff.outcomes.values()]
+            if self.project
+            else []
+        )
+
+    def hierarchy(self, choice: Choice) -> tuple[Hierarchy | None, bool]:
+        """As much of the hierarchy as there is yet, and whether that is all of it."""
+        whole = self.project.fit.hierarchies.peek(shape_of(choice)) if self.project else None
+        return (whole, True) if whole else (self._tops.get(shape_of(choice)), False)
+
+    def advance(self) -> None:
+        if self.lane.busy or not self.project:
+            return
+        waiting = [
+            task for task in dict.fromkeys(self._tasks(self.project)) if not self._is_done(task)
+        ]
+        self.remaining = len(waiting)
+        self._running = task = waiting[0] if waiting else None
+        if task:
+            self.lane.run(
+                self._work(self.project, task),
+                partial(self._finish, task),
+                partial(self._finish, task, None),
+            )
+
+    def _tasks(self, project: Project) -> Iterator[_Task]:
+        choice = self._choice
+        yield from (_Task("top", shape_of(choice)), _Task("point", FLAT), _Task("point", choice))
+        if self.wants_confidence:
+            yield from (_Task("calibration", choice), _Task("calibration", FLAT))
+        if self._paused:
+            return
+        others = sorted(
+            grid(project.fit, choice.method, [choice.branch_fraction or 1]), key=self._distance
+        )
+        if choice.method == "hedged":
+            others = [replace(other, depth=choice.depth) for other in others] + others
+        yield from (_Task("top", shape_of(other)) for other in others)
+        yield from (_Task("point", other) for other in others if other.alpha == choice.alpha)
+        yield from (_Task("bursts", FLAT), _Task("calibration", FLAT), _Task("calibration", choice))
+        yield from (_Task("point", other) for other in others)
+        for method in (*sorted(self.overlays), choice.method):
+            yield from (_Task("point", other) for other in grid(project.fit, method))
+
+    def _distance(self, other: Choice) -> tuple[float, float]:
+        depths = [99 if choice.depth is None else choice.depth for choice in (other, self._choice)]
+        return abs((other.alpha or 0) - (self._choice.alpha or 0)), abs(depths[0] - depths[1])
+
+    def _is_done(self, task: _Task) -> bool:
+        if task in self._done:
+            return True
+        if task.kind == "top":
+            return self.hierarchy(task.choice)[0] is not None
+        return task.kind == "point" and self.outcome(task.choice) is not None
+
+    def _work(self, project: Project, task: _Task) -> Callable[[Progress], object]:
+        def point(progress: Progress) -> None:
+            project.fit.hierarchy(task.choice, progress)
+            project.tradeoff.outcome(task.choice, progress)
+
+        works: dict[str, Callable[[Progress], object]] = {
+            "top": partial(project.fit.opening, task.choice),
+            "point": point,
+            "calibration": partial(project.predictor, task.choice),
+            "bursts": partial(look_for_bursts, project),
+        }
+        return works[task.kind]
+
+    def _finish(self, task: _Task, result: object) -> None:
+        self._done.add(task)
+        if isinstance(result, Hierarchy):
+            self._tops[task.choice] = result
+        self.advance()
+        if task.kind in ("top", "point") and shape_of(task.choice) == shape_of(self._choice):
+            self.grown.emit()
+        signals = {"point": self.measured, "calibration": self.calibrated, "bursts": self.examined}
+        if task.kind in signals:
+            signals[task.kind].emit()

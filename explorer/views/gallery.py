@@ -1,0 +1,176 @@
+"""Thumbnails in a grid. Any of the project's images can be descended, enlarged or edited from one."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPointF,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QPainter
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from core.dataset.split import PARTS
+from core.project import Project
+from explorer.dialogs.enlarged import enlarge
+from explorer.figures import pen
+from explorer.figures.page import smooth
+from explorer.state import ExplorerState
+from explorer.theme import faded
+from explorer.views.context_menus import images_menu
+from explorer.views.text import tip
+
+Index = QModelIndex | QPersistentModelIndex
+_CELL = QSize(72, 82)
+
+
+class Card(NamedTuple):
+    thumbnail: bytes
+    caption: str
+    details: tuple[str, ...]
+    row: int | None = None
+    """In the dataset, if it is one of the project's images."""
+    wrong: bool = False
+
+
+def card_of(project: Project, row: int, said: int | None = None) -> Card:
+    """An image under its class's name, marked if it was `said` to be of another."""
+    dataset = project.dataset
+    name = project.classes[dataset.labels[row]]
+    wrong = said is not None and said != dataset.labels[row]
+    verdict = f"Taken for {project.classes[said]}" if said is not None and wrong else ""
+    details = dataset.paths[row], f"{name}, {PARTS[dataset.parts[row]]}", verdict
+    return Card(project.corpus.thumbnails[row], name, details, row, bool(wrong))
+
+
+class _Cards(QAbstractListModel):
+    """Makes a card only when it is looked at, so that any number of images costs the same."""
+
+    def __init__(self, parent: QListView) -> None:
+        super().__init__(parent)
+        self.count = 0
+        self.card: Callable[[int], Card] = list[Card]().__getitem__
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return self.count
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tip(*self.card(index.row()).details)
+        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
+            return self.card(index.row()).caption
+        return None
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, gallery: "Gallery") -> None:
+        super().__init__(gallery)
+        self._gallery = gallery
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return _CELL
+
+    def paint(self, painter: QPainter, option: Any, index: Index) -> None:
+        card, theme, area = (
+            self._gallery.cards.card(index.row()),
+            self._gallery.state.theme,
+            QRectF(option.rect),
+        )
+        painter.save()
+        smooth(painter)
+        if option.state & QStyle.StateFlag.State_Selected:
+            pen.box(painter, area, faded(theme.accent, 0.25), radius=4)
+        frame = QRectF(area.center().x() - 31, area.top() + 4, 62, 62)
+        painter.drawImage(frame, pen.square(card.thumbnail))
+        pen.box(painter, frame, None if card.thumbnail else theme.card, pen.stroke(theme.line))
+        if card.wrong:
+            pen.pill(
+                painter,
+                frame.topRight() + QPointF(3, 5),
+                "×",
+                theme.ground,
+                theme.wrong,
+                theme.ground,
+                pen.RIGHT,
+            )
+        caption = pen.shortened(card.caption, area.width() - 3, 10)
+        pen.write(
+            painter,
+            area.center().x(),
+            frame.bottom() + 8,
+            caption,
+            10,
+            theme.wrong if card.wrong else theme.ink,
+            pen.CENTRE,
+        )
+        painter.restore()
+
+
+class Gallery(QListView):
+    chosen = Signal(int)
+    """The position of a card that was clicked, or on which Enter was pressed."""
+
+    def __init__(self, state: ExplorerState, name: str) -> None:
+        super().__init__()
+        self.state = state
+        self.cards = _Cards(self)
+        self.setAccessibleName(name)
+        self.setAccessibleDescription("Enter descends an image, and Space enlarges it.")
+        self.setModel(self.cards)
+        self.setItemDelegate(_Painter(self))
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setLayoutMode(QListView.LayoutMode.Batched)
+        self.setBatchSize(400)
+        self.setUniformItemSizes(True)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumSize(_CELL + QSize(6, 6))
+        self.clicked.connect(self._choose)
+        self.doubleClicked.connect(self._enlarge)
+
+    def present(self, count: int, card: Callable[[int], Card]) -> None:
+        self.cards.beginResetModel()
+        self.cards.count, self.cards.card = count, card
+        self.cards.endResetModel()
+
+    def present_cards(self, cards: Sequence[Card]) -> None:
+        self.present(len(cards), cards.__getitem__)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if len(self.selectionModel().selection().indexes()) <= 1:
+            row = self.cards.card(index.row()).row
+            if row is not None:
+                self.state.trials.descend(row)
+            self.chosen.emit(index.row())
+
+    def _enlarge(self, index: QModelIndex) -> None:
+        card, project = self.cards.card(index.row()), self.state.project
+        if project and card.thumbnail:
+            file = Path(card.details[0]) if card.row is None else project.dataset.file(card.row)
+            enlarge(self, file, card.thumbnail)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        action = {
+            Qt.Key.Key_Return: self._choose,
+            Qt.Key.Key_Enter: self._choose,
+            Qt.Key.Key_Space: self._enlarge,
+        }
+        if (key := Qt.Key(event.key())) in action and self.currentIndex().isValid():
+            action[key](self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        cards = [self.cards.card(index.row()) for index in self.selectedIndexes()]
+        if rows := [card.row for card in cards if card.row is not None]:
+            images_menu(self, self.state, rows).popup(event.globalPos())
