@@ -20,7 +20,7 @@ from core.progress import Progress
 from core.settings import FLAT, Choice
 
 MEASURES = {
-    "classifiers": "classifiers evaluated",
+    "classifiers": "classifiers",
     "kernel_evaluations": "kernel evaluations",
     "seconds": "seconds",
 }
@@ -106,17 +106,23 @@ class Tradeoff:
         return Outcome(point, predicted)
 
     def _seconds(self, cascade: Cascade, queries: Queries) -> float:
-        """Really classify some images, one at a time: 12 at least, and more while they are quick."""
+        """Really classify some images, one at a time: 12 at least, and more while they are quick.
+
+        Each is timed in two passes and its better time kept, since other threads interrupt.
+        """
         basis = self.fit.samples.basis
-        rows = np.random.default_rng(0).permutation(queries.n)[:300].tolist()
-        cascade.descend(basis, queries, rows[-1])  # The first call may have to load the code.
-        start = time.perf_counter()
-        for done, row in enumerate(rows, 1):
+
+        def timed(row: int) -> float:
+            start = time.perf_counter()
             cascade.descend(basis, queries, row)
-            spent = time.perf_counter() - start
-            if done >= 12 and spent > 0.02:
+            return time.perf_counter() - start
+
+        times: dict[int, float] = {}
+        for row in np.random.default_rng(0).permutation(queries.n)[:200].tolist():
+            times[row] = timed(row)
+            if len(times) >= 12 and sum(times.values()) > 0.01:
                 break
-        return spent / done
+        return float(np.mean([min(first, timed(row)) for row, first in times.items()]))
 
 
 def standard_error(truth: Ints, values: Ints) -> float:

@@ -13,8 +13,9 @@ from core.hierarchy.graph import ClassSet, Hierarchy
 BAR = 6.0
 _MARGIN = 12.0
 _GAP = 4.0
-_CAP = 50.0
-_NAMES = 27.0
+_CAP = 54.0
+_NAME_LINE = 11.0
+_TWO_LINES = 76.0
 _LEAST_TALL, _MOST_TALL = 62.0, 112.0
 _LEAST_COMPACT, _MOST_COMPACT = 28.0, 44.0
 _LEAST_COLUMN = 46.0
@@ -102,7 +103,7 @@ def lay_out(
         tile = QSizeF(side + name_width + 16, pitch - _GAP)
     else:
         pitch = min(pitch, _MOST_TALL)
-        side = pitch - _GAP - _NAMES - 7
+        side = pitch - _GAP - _NAME_LINE * (2 if pitch >= _TWO_LINES else 1) - 12
         tile = QSizeF(max(side + 14, 64), pitch - _GAP)
 
     start = _MARGIN + 10

@@ -73,12 +73,16 @@ class Heatmap:
         what = "right" if row == column else f"taken for {self.names[column]}"
         return f"{self.names[row]}: {count} of {total} ({count / max(total, 1):.0%}) {what}"
 
-    def matrix_area(self, area: QRectF) -> QRectF:
+    def _name_room(self, area: QRectF) -> float:
         longest = max(pen.width_of(name, _TEXT) for name in self.names[:300])
-        margin = min(longest, 0.2 * min(area.width(), area.height()), 170) + 20
+        return min(longest + 1, 0.22 * min(area.width(), area.height()), 170)
+
+    def matrix_area(self, area: QRectF) -> QRectF:
+        margin = self._name_room(area) + 20
         side = max(min(area.width() - margin - _BAR_ROOM, area.height() - margin - 6), 20)
         left = area.left() + (area.width() - margin - side - _BAR_ROOM) / 2 + margin
-        return QRectF(left, area.top() + 6, side, side)
+        top = area.top() + 6 + (area.height() - margin - side - 6) / 2
+        return QRectF(left, top, side, side)
 
     def paint(
         self,
@@ -157,7 +161,7 @@ class Heatmap:
         cell = matrix.width() / window.span
         size = _TEXT if cell >= _TEXT + 1 or cell < 8.5 else int(cell) - 1 + (cell < 10)
         every = math.ceil((size + 0.5) / cell) if cell < 8.5 else 1
-        room = min(matrix.left() - area.left(), area.bottom() - matrix.bottom(), 190) - 19
+        room = self._name_room(area)
         for upright, start in enumerate((window.top, window.left)):
             lines = range(
                 math.ceil((start - 0.5) / every) * every,

@@ -19,8 +19,8 @@ ACCURACY = Axis("held-out accuracy", percent)
 
 def cost_axis(measure: str) -> Axis:
     if measure == "seconds":
-        return Axis("time an image, features to label", duration, logarithmic=True)
-    return Axis(f"{MEASURES[measure]} an image", logarithmic=True)
+        return Axis("time per image, features to label", duration, logarithmic=True)
+    return Axis(f"{MEASURES[measure]} per image", logarithmic=True)
 
 
 def method_colour(method: str) -> int:
@@ -92,7 +92,7 @@ def tradeoff_chart(
             series.append(Series("", marks(own), method_colour(method), "dots"))
             series.append(
                 Series(
-                    f"best of {method}",
+                    method,
                     marks(frontier(own, measure)),
                     method_colour(method),
                     "thin",
@@ -104,13 +104,7 @@ def tradeoff_chart(
         curve.sort(
             key=lambda point: float("inf") if getattr(point, dial) is None else getattr(point, dial)
         )
-        name = (
-            "by α"
-            if dial == "alpha"
-            else "by depth"
-            if choice.alpha is None
-            else f"α = {choice.alpha:.2f}, by depth"
-        )
+        name = "by α" if dial == "alpha" else "by depth"
         series.append(Series(name, marks(curve), method_colour(choice.method)))
     flat, current = (marks([known[one]])[0] if one in known else None for one in (FLAT, choice))
     return Chart(cost_axis(measure), ACCURACY, series, flat, current, "" if current else "pending…")

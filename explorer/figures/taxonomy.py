@@ -131,9 +131,8 @@ class Drawing:
         room = tile.area.width() - (tile.picture.width() + 12 if dag.compact else 3)
         names = {t.label: taxonomy.project.classes[t.label] for row in dag.rows for t in row.tiles}
         self._name_size = _NAME + (dag.compact or room > 80)
-        self.names = fitted(
-            names, room, self._name_size, 1 + (not dag.compact or tile.area.height() > 30)
-        )
+        height = tile.area.height() - 8 - (0 if dag.compact else tile.picture.height())
+        self.names = fitted(names, room, self._name_size, 2 if height >= 24 else 1)
 
     def paint(self, painter: QPainter, exposed: QRectF, theme: Theme, marks: Marks) -> None:
         dag = self.dag
@@ -247,16 +246,17 @@ class Drawing:
                 theme.path if answer else theme.accent if tile.label == marks.label else "",
             )
         hiding = marks.label in classes and all(tile.label != marks.label for tile in row.tiles)
-        text = (f"+{row.hidden}" if row.hidden else "") + (
-            "›" if self.taxonomy.divides(classes) else ""
+        text = " ".join(
+            [f"+{row.hidden}"] * bool(row.hidden) + ["›"] * self.taxonomy.divides(classes)
         )
-        centre, size = row.cap.center(), 13 if len(text) < 6 else 11
-        if hiding:
-            pen.pill(
-                painter, centre, text, theme.ground, theme.accent, theme.accent, CENTRE, size - 2
+        if text:
+            colours = (
+                (theme.ground, theme.accent, theme.accent)
+                if hiding
+                else (theme.muted, theme.ground, theme.line)
             )
-        else:
-            pen.write(painter, centre.x(), centre.y(), text, size, theme.muted, CENTRE, bold=True)
+            size = 12 if len(text) < 6 else 10
+            pen.pill(painter, row.cap.center(), text.center(3), *colours, CENTRE, size)
 
     def _tile(self, painter: QPainter, tile: Tile, theme: Theme, light: str) -> None:
         project, frame = self.taxonomy.project, tile.picture

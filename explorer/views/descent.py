@@ -25,6 +25,7 @@ _INVITATION = (
     "held-out image below.</p><p>Its way through the taxonomy lights up, and each decision is "
     "told here.</p>"
 )
+_TABLE = '<table width="99%" cellspacing="0" cellpadding="2" style="margin-top:8px">'
 _MOST_STEPS = 60
 
 
@@ -35,6 +36,7 @@ class Account(QTextBrowser):
         self.setAccessibleName("Account of the descent")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(8)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.anchorClicked.connect(lambda url: state.trials.descend(int(url.path())))
         for signal in (state.trials.answered, state.theme_changed, state.annotations_changed):
             signal.connect(self._show)
@@ -101,7 +103,7 @@ def _account(project: Project, answer: Answer, theme: Theme) -> str:
     ]
     html.append(f"<p>{muted('Runners-up:')} {', '.join(others)}</p>")
 
-    html.append('<table width="100%" cellspacing="0" cellpadding="2">')
+    html.append(_TABLE)
     if prediction.steps:
         html.append(
             f'<tr style="color:{theme.muted}"><td colspan="2">Classes left</td><td align="right">Margin</td><td align="right">Sure</td></tr>'
@@ -126,7 +128,7 @@ def _account(project: Project, answer: Answer, theme: Theme) -> str:
         )
 
     html.append(
-        f'<table width="100%" cellspacing="0" cellpadding="2" style="margin-top:6px"><tr style="color:{theme.muted}"><td></td><td>{answer.choice.method}</td><td>flat</td></tr>'
+        f'{_TABLE}<tr style="color:{theme.muted}"><td></td><td>{answer.choice.method}</td><td>flat</td></tr>'
     )
     for name, cells in (
         ("Label", [escape(p.label) for p in (prediction, flat)]),

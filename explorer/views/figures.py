@@ -48,7 +48,7 @@ class Figures(QWidget):
         )
         self.classifiers = Figure("classifiers", explanations.COSTS["classifiers"])
         self.evaluations = Figure("kernel evaluations", explanations.COSTS["kernel_evaluations"])
-        self.seconds = Figure("an image", explanations.COSTS["seconds"])
+        self.seconds = Figure("per image", explanations.COSTS["seconds"])
         parts = (
             (self.accuracy, 6),
             (self.flat, 5),

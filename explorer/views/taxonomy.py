@@ -186,8 +186,7 @@ class TaxonomyView(QAbstractScrollArea):
         zooming = event.modifiers() & Qt.KeyboardModifier.ControlModifier
         if (
             zooming
-            or (self.zoom != 1
-            and event.pixelDelta().isNull())
+            or (self.zoom != 1 and event.pixelDelta().isNull())
             or not self.verticalScrollBar().maximum()
         ):
             self.zoom_by(1.0015 ** event.angleDelta().y(), event.position())
