@@ -1,4 +1,4 @@
-"""From vectors or a kernel matrix, and labels, to any cascade. Every front end comes through here."""
+"""From vectors or a kernel matrix, and labels, to any cascade. Every front end uses this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -43,7 +43,7 @@ class Samples:
     seed: int = 0
     linear: bool = False
     """Whether there are too many for a kernel matrix."""
-    landmarks: Ints = field(default_factory=partial(np.empty, 0, np.int64))
+    landmarks: Ints = field(default_factory=lambda: np.arange(0))
     """The images whose kernel values linear classifiers read, if they read any."""
     parents: tuple[tuple[str, ...], ...] = ()
     matrix: Floats | None = None

@@ -34,7 +34,7 @@ class Prediction:
     """The probability that the label is right."""
     runners_up: tuple[RunnerUp, ...]
     familiarity: float
-    """The share of known images that are less like their class than this one is like its label's."""
+    """The share of known images that resemble their class less than this resembles its label's."""
     steps: tuple[Step, ...]
     candidates: tuple[str, ...]
     """The classes that were left at the end of the descent, best first."""

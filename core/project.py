@@ -214,7 +214,7 @@ class Project:
         return chosen or self.corpus.thumbnails[self._typical[label]]
 
     def find(self, text: str) -> int | None:
-        """The class whose name is `text`, else begins with it, else holds it, in any letter case."""
+        """The class whose name is `text`, else begins with it, else holds it; case aside."""
         if text in self.classes:
             return self.classes.index(text)
         wanted = clean(text).strip().casefold()

@@ -80,7 +80,10 @@ class Documents(QObject):
             self._state.open(partial(train_again, project, settings), continues=True)
 
     def download(self, name: str) -> None:
-        text = f"Download {SETS[name].title} ({SETS[name].megabytes:,} MB) from CaltechDATA? It is kept for next time."
+        text = (
+            f"Download {SETS[name].title} ({SETS[name].megabytes:,} MB) from CaltechDATA? It is "
+            "kept for next time."
+        )
         box = questions.message(self._window, text, QMessageBox.Icon.Question)
         box.setStandardButtons(_Button.Ok | _Button.Cancel)
         box.accepted.connect(
@@ -122,7 +125,7 @@ class Documents(QObject):
     # Classifying
 
     def receive(self, data: QMimeData) -> None:
-        """A drop or a paste. Opening may ask a question, which must wait until the drop has ended."""
+        """A drop or a paste. Opening may ask a question, which must wait for the drop to end."""
 
         def act() -> None:
             dropped = drops.interpret(data, self._state.project is not None)
@@ -161,7 +164,7 @@ class Documents(QObject):
         )
 
     def may_discard(self) -> bool:
-        """Whether the open project may go: it has nothing unsaved, or the user has dealt with that."""
+        """Whether the open project may go: all is saved, or the user has given it up."""
         state = self._state
         self._finish_writing()
         if not (project := state.project) or not state.unsaved:

@@ -34,12 +34,14 @@ def interpret(data: QMimeData, has_project: bool) -> Dropped:
     if not picture and not paths:
         if data.hasUrls() or data.text().strip().startswith(("http://", "https://")):
             raise Refusal(
-                "That is a web address, and nothing is fetched from the web. Save the image and drop the file, or copy the image itself and paste it."
+                "That is a web address, and nothing is fetched from the web. Save the image and "
+                "drop the file, or copy the image itself and paste it."
             )
         raise Refusal("That holds no image. Drop or paste an image, image files or a folder.")
     if not has_project:
         raise Refusal(
-            "There is nothing to classify with yet. Open a folder of labelled images, or wait for training to end."
+            "There is nothing to classify with yet. Open a folder of labelled images, or wait "
+            "for training to end."
         )
     if picture:
         return Dropped(to_classify=(Arrival("pasted image", picture),))

@@ -59,16 +59,17 @@ class Lane(QObject):
                 self._posted.emit(progress, partial(self._show, (stage, count, total)))
 
         def job() -> None:
+            ending: list[Callable[[], object]]
             try:
                 ending = [partial(done, work(progress))]
             except Cancelled:
                 return
             except Refusal as refusal:
-                ending = [partial(failed), partial(self.refused.emit, str(refusal))]
+                ending = [failed, partial(self.refused.emit, str(refusal))]
             except MemoryError:
-                ending = [partial(failed), partial(self.refused.emit, OUT_OF_MEMORY)]
+                ending = [failed, partial(self.refused.emit, OUT_OF_MEMORY)]
             except Exception:
-                ending = [partial(failed), partial(self.crashed.emit, traceback.format_exc())]
+                ending = [failed, partial(self.crashed.emit, traceback.format_exc())]
             self._posted.emit(progress, partial(self._finish, ending))
 
         progress = self._current = Progress(listen, jobs=self._jobs, scheduler=self.scheduler)

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 
 _Key = QKeySequence.StandardKey
 _MOST_CHOSEN = 300
-_GUIDE = """Taxonomy: click a row's › to unfold it, and double-click a bar to fold it. Drag to pan; \
-Ctrl and the wheel zoom. Point at a class to see every place where it occurs. With the keyboard: \
-Up and Down select, Right unfolds, Left folds.
+_GUIDE = """Taxonomy: click a row's › to unfold it, and double-click a bar to fold it. \
+Drag to pan; Ctrl and the wheel zoom. Point at a class to see every place where it occurs. \
+With the keyboard: Up and Down select, Right unfolds, Left folds.
 
 Heatmap: the wheel zooms, dragging pans, and a click shows the images behind a cell.
 

@@ -47,7 +47,10 @@ def missing(window: bool = True) -> list[str]:
 def advice() -> str:
     if not (packages := missing()):
         return "Reinstall PySide6-Essentials."
-    return f"To install Qt's system libraries, run: sudo {_INSTALLERS[_installer()]} {' '.join(packages)}"
+    return (
+        f"To install Qt's system libraries, run: sudo {_INSTALLERS[_installer()]} "
+        f"{' '.join(packages)}"
+    )
 
 
 def install() -> None:

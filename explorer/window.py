@@ -83,7 +83,8 @@ class Window(QMainWindow):
         self._entitle()
 
     def _dock(self, name: str, panel: QWidget) -> QDockWidget:
-        dock = QDockWidget(name, self, objectName=name)
+        dock = QDockWidget(name, self)
+        dock.setObjectName(name)
         dock.setWidget(panel)
         return dock
 
@@ -96,7 +97,8 @@ class Window(QMainWindow):
                 row((self.controls, 1), self.search, findings), self.figures, self.notices, margin=4
             )
         )
-        bar = QToolBar("Controls", self, movable=False, objectName="Controls")
+        bar = QToolBar("Controls", self, movable=False)
+        bar.setObjectName("Controls")
         bar.toggleViewAction().setVisible(False)
         bar.addWidget(top)
         self.addToolBar(bar)

@@ -177,9 +177,7 @@ def _walk(
     label, best = -1, -np.inf
     while True:
         if nodes[node, 0] >= 0:
-            margin, made = _score(
-                branches, np.int64(nodes[node, 2]), shared, basis, queries, row, values
-            )
+            margin, made = _score(branches, nodes[node, 2], shared, basis, queries, row, values)
             classifiers, evaluations = classifiers + 1, evaluations + made
             for side in range(2):
                 if hedged or (side == 1) == (margin > 0):
@@ -196,7 +194,7 @@ def _walk(
                 score = np.nan
                 if hedged or last - first > 1:
                     score, made = _score(
-                        deciders, np.int64(candidates[i]), shared, basis, queries, row, values
+                        deciders, candidates[i], shared, basis, queries, row, values
                     )
                     classifiers, evaluations = classifiers + 1, evaluations + made
                     if hedged:

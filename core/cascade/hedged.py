@@ -17,12 +17,12 @@ from core.evaluation.leave_one_out import LeaveOneOut
 from core.hierarchy.graph import Hierarchy
 from core.logistic import fit_logistic
 
-ALPHAS = tuple(step / 20 for step in range(21))
-DEFAULT_ALPHA = 0.5
+ALPHAS = tuple(step / 25 for step in range(26))
+DEFAULT_ALPHA = 0.52
 
 _MOST_LANDMARKS = 600
 _MOST_WITH_ALL_IMAGES = 1_600
-_RIVALS = 10
+_RIVALS = 5
 _RIDGE = 0.05
 _OWN_WEIGHT = 3.0
 
@@ -38,7 +38,7 @@ class Hedged:
 
 
 def doubt(alpha: float, left_out: LeaveOneOut) -> Doubt:
-    """α sets the threshold on a log scale, from 1 in 10,000 to a half.
+    """α sets the threshold on a log scale, from 0.0003 to 0.3.
 
     What a class's score says of its being right is learned from the leave-one-out scores of each
     image's best few classes, which are the ones that a descent tends to reach.
@@ -47,7 +47,7 @@ def doubt(alpha: float, left_out: LeaveOneOut) -> Doubt:
     right = left_out.classes[:20_000, :5] == left_out.truth[:20_000, None]
     features = np.column_stack([scores.ravel(), np.ones(scores.size)])
     slope, intercept = fit_logistic(features, right.ravel())
-    return Doubt(0.5 * 2e-4 ** (1 - alpha), max(float(slope), 0.0), float(intercept))
+    return Doubt(0.3 * 1e-3 ** (1 - alpha), max(float(slope), 0.0), float(intercept))
 
 
 def choose_landmarks(trainer: KernelTrainer, fraction: float) -> Ints:

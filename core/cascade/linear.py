@@ -11,8 +11,8 @@ from core.logistic import fit_logistic
 from core.parallel import each
 from core.progress import Progress
 
-_SHRINKAGE = 0.6
-_RIDGE = 0.03
+_SHRINKAGE = 0.7
+_RIDGE = 0.5
 
 
 class LinearTrainer:

@@ -22,7 +22,7 @@ _LARGE = 6_000  # Copies of the matrix with more rows than this are made one at 
 
 
 class KernelTrainer:
-    """Trains on any part of a kernel matrix. Nothing else in the engine assumes that there is one."""
+    """Trains on any part of a kernel matrix. Nothing else assumes that there is one."""
 
     def __init__(self, matrix: Floats, labels: Ints, n_classes: int, seed: int) -> None:
         self.matrix = matrix
@@ -93,7 +93,7 @@ class KernelTrainer:
     @contextmanager
     def _part(self, rows: Ints, dtype: type = np.float64) -> Iterator[Floats]:
         with self._one_large_copy if len(rows) > _LARGE else nullcontext():
-            part = np.empty((len(rows), len(rows)), dtype)
+            part: Floats = np.empty((len(rows), len(rows)), dtype)
             _gather(self.matrix, rows, part)
             yield part
 

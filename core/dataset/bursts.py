@@ -95,7 +95,7 @@ def burst_share(probes: Sequence[Sequence[File]], progress: Progress) -> float:
     with Cache() as cache:
         if known := cache.get(_KIND, [key]):
             return float(from_bytes(known[key]))
-        share = np.mean(each(repeated, probes, progress, "Looking for repeated scenes") or [0])
+        share = np.mean(each(repeated, probes, progress, "Looking for repeated scenes") or [False])
         cache.put(_KIND, {key: to_bytes(np.array(share))})
     return float(share)
 

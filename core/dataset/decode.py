@@ -69,7 +69,7 @@ def _eight_bits(stored: Image.Image) -> Image.Image:
     deep_colour = deep_colour and stored.format in ("PNG", "TIFF")
     image = ImageOps.exif_transpose(stored)
     if deep_colour:  # Pillow has already kept only the high byte of each sample.
-        gain = 255 // (_full_scale(int(np.max(image)) << 8 | 255, least=10) >> 8)
+        gain = 255 // (_full_scale(int(np.asarray(image).max()) << 8 | 255, least=10) >> 8)
         return image.point(lambda value: value * gain)
     if not image.mode.startswith(("I", "F")):
         return image

@@ -87,7 +87,7 @@ def _cues_of(descent: Descent, temperature: float) -> Floats:
 
 
 def _cues(scores: Array, reach: float, temperature: float) -> Floats:
-    """The winner's lead over the other classes reached, its own score, and how sure its path was."""
+    """The winner's lead over the others reached, its own score, and how sure its path was."""
     lead = _log_odds(softmax(scores / temperature)[0]) if len(scores) > 1 else 0
     score = np.clip(np.nan_to_num(scores[0]) / temperature, -30, 30)
     return np.array([lead, score, _log_odds(reach) if reach < 1 else 0, len(scores) == 1, 1])

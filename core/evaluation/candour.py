@@ -59,7 +59,8 @@ def cautions(project: Project) -> list[Caution]:
     bursts = f"about {round(10 * share) * 10}% of the training images repeat a scene"
     if share >= BURSTY and not project.dataset.given_split and not project.settings.group_bursts:
         text = (
-            f"The photos come in bursts: {bursts}. This split has shots of one scene on both sides, "
+            f"The photos come in bursts: {bursts}. This split has shots of one scene "
+            "on both sides, "
             "so its accuracy promises more than new photos will give."
         )
         found.append(Caution("bursts", text))

@@ -1,4 +1,4 @@
-"""Confusion matrices, kept as the images behind them so that any size fits and any cell can be shown."""
+"""Confusion matrices, kept as the images behind them, so that any size fits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class Confusion:
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints, Ints]:
-        """The sparse matrix: true class, predicted class and count of each cell that is not zero."""
+        """The sparse matrix: true class, predicted class and count of each cell with images."""
         codes, counts = np.unique(self.truth * self.n_classes + self.predicted, return_counts=True)
         return codes // self.n_classes, codes % self.n_classes, counts
 

@@ -98,7 +98,10 @@ def class_accuracies(project: Project, choice: Choice, progress: Progress) -> Fi
         )
         for label in np.argsort(held, kind="stable").tolist()
     ]
-    note = f"Hardest first. Held-out accuracy is that of {choice}; leave-one-out is the flat classifier's."
+    note = (
+        f"Hardest first. Held-out accuracy is that of {choice}; leave-one-out is the flat "
+        "classifier's."
+    )
     return _finding("Class|Held-out|Leave-one-out|Training|Test", rows, note)
 
 
@@ -178,7 +181,10 @@ def wrong_labels(project: Project, choice: Choice, progress: Progress) -> Findin
                 PARTS[dataset.parts[row]],
             )
             rows.append((cells, Lead((label,), [row], (better,))))
-    note = "Suspicion is the suggested class's lead in score. Hard images rank here too: look before you edit."
+    note = (
+        "Suspicion is the suggested class's lead in score. Hard images rank here too: look "
+        "before you edit."
+    )
     return _finding("Image|Label|Suggested|Suspicion|Part", rows, note)
 
 
@@ -197,7 +203,10 @@ def duplicates(project: Project, choice: Choice, progress: Progress) -> Finding:
         urgency = (not crossings["classes"], not crossings["split"], -likeness)
         ranked.append((urgency, (cells, Lead(tuple(sorted(set(labels))), [first, second]))))
     rows: list[_Row] = [row for _, row in sorted(ranked, key=lambda item: item[0])]
-    note = "Those across classes come first, since they contradict; then those across the split, which flatter."
+    note = (
+        "Those across classes come first, since they contradict; then those across the split, "
+        "which flatter."
+    )
     return _finding("Image|Other|Kind|Across|Likeness", rows, note)
 
 
@@ -230,7 +239,7 @@ def folder_levels(project: Project, choice: Choice, progress: Progress) -> Findi
 
 
 def unlike_siblings(project: Project, choice: Choice, progress: Progress) -> Finding:
-    """Classes whose mean image is nearer to an outsider's than to that of any class in their folder."""
+    """Classes whose mean image is nearer to an outsider's than to any sibling's."""
     parents, names = project.dataset.parents, project.classes
     means = project.fit.trainer(progress).class_means()
     folders = {above: number for number, above in enumerate(dict.fromkeys(parents))}

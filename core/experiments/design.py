@@ -1,4 +1,4 @@
-"""What the experiments share: repeated splits, smaller versions of them, and the form of a result."""
+"""What the experiments share: repeated splits, parts of them, and the form of a result."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

@@ -141,4 +141,7 @@ def published(design: Design) -> Table:
 def _gain(point: Point, flat: Point) -> str:
     lost = flat.accuracy - point.accuracy
     relative = lost / (flat.accuracy or 1)
-    return f"{flat.cost(_COST) / (point.cost(_COST) or 1):.1f}×, {100 * lost:.1f} points ({relative:.0%}) lost"
+    return (
+        f"{flat.cost(_COST) / (point.cost(_COST) or 1):.1f}×, {100 * lost:.1f} points "
+        f"({relative:.0%}) lost"
+    )

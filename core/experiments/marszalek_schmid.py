@@ -21,6 +21,7 @@ from core.experiments.design import (
     spot,
     spread,
 )
+from core.hierarchy.graph import Hierarchy
 from core.settings import FLAT, Choice
 from core.table import Cell, Table
 
@@ -98,7 +99,8 @@ def figure_1(design: Design) -> Result:
 
 def figure_5(design: Design) -> Result:
     """The hierarchy, shown for some classes only: those of `--class`, or else ten at random."""
-    hierarchies, first = [], None
+    hierarchies: list[Hierarchy] = []
+    first = None
     for project in design.splits():
         first = first or project
         if unknown := [name for name in design.classes if name not in project.classes]:
@@ -114,7 +116,10 @@ def figure_5(design: Design) -> Result:
             choice = project.fit.resolve(design.progress, "relaxed", depth=None)
         hierarchies.append(project.fit.hierarchy(choice, design.progress).restricted(chosen))
     assert first
-    title = f"The relaxed hierarchy at α = {choice.alpha:g}, for {len(chosen)} of {len(first.classes)} classes"
+    title = (
+        f"The relaxed hierarchy at α = {choice.alpha:g}, for {len(chosen)} of "
+        f"{len(first.classes)} classes"
+    )
     return Result(nodes_table(title, first, hierarchies), Tree(first, hierarchies[0], round=False))
 
 

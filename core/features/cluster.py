@@ -13,12 +13,13 @@ _PATIENCE = 5  # Seconds to wait for the scheduler, and then for a first worker.
 
 @contextmanager
 def on_cluster(address: str, progress: Progress) -> Iterator[None]:
-    """Inside the block, `joblib.Parallel` runs there. Dask reruns the tasks of a worker that dies."""
+    """Inside the block, `joblib.Parallel` runs there. Dask reruns a dead worker's tasks."""
     try:
         import distributed
     except ImportError:
         raise Refusal(
-            "--scheduler needs the cluster extra. In the program's folder, run: ./run install cluster"
+            "--scheduler needs the cluster extra. In the program's folder, run: "
+            "./run install cluster"
         ) from None
     progress.report(f"Connecting to {address}")
     try:

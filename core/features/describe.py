@@ -107,9 +107,9 @@ def _run(
     remote = progress.scheduler
     backend = on_cluster(remote, progress) if remote else joblib.parallel_config("threading")
     token = None if remote else progress.quiet()
-    with backend, one_blas_thread():
-        with joblib.Parallel(-1 if remote else progress.jobs, return_as="generator") as parallel:
-            yield from parallel(joblib.delayed(_describe)(some, encoders, token) for some in work)
+    jobs = -1 if remote else progress.jobs
+    with backend, one_blas_thread(), joblib.Parallel(jobs, return_as="generator") as parallel:
+        yield from parallel(joblib.delayed(_describe)(some, encoders, token) for some in work)
 
 
 def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) -> _Batch:
@@ -124,6 +124,6 @@ def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) 
     vectors: dict[str, dict[int, Array]] = {}
     for encoder in encoders:
         rows = [row for row in pictures if encoder.name in work[row][1]]
-        encoded = encoder.encode([pictures[row] for row in rows], progress) if rows else []
+        encoded = list(encoder.encode([pictures[row] for row in rows], progress)) if rows else []
         vectors[encoder.name] = dict(zip(rows, encoded, strict=True))
     return _Batch(vectors, failures)

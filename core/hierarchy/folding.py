@@ -11,7 +11,7 @@ _COPIES = 1.5
 def opening(root: ClassSet, divide: Divide, rows: int = ROWS) -> Hierarchy:
     """The picture to begin with: open the largest group until there are about `rows` of them."""
     splits: dict[ClassSet, Split] = {}
-    closed, whole = {root}, set()
+    closed, whole = {root}, set[ClassSet]()
     while closed and len(closed | whole) < rows:
         largest = max(closed, key=lambda classes: (len(classes), classes))
         closed.remove(largest)

@@ -141,7 +141,8 @@ def reading(path: Path, progress: Progress) -> Iterator[Reader]:
                 raise foreign
             if manifest["version"] > VERSION:
                 raise Refusal(
-                    f"{path} was saved by a newer Taxonomy Explorer, in format {manifest['version']}; "
+                    f"{path} was saved by a newer Taxonomy Explorer, in format "
+                    f"{manifest['version']}; "
                     f"this one reads up to {VERSION}. Upgrade the program."
                 )
             try:

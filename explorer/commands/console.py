@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def working(
     jobs: int | None = None, scheduler: str | None = None, *, stages: bool = True
 ) -> Iterator[Progress]:
-    """A bar on a terminal, and elsewhere a line for each of the `stages`. Ctrl+C stops the work cleanly."""
+    """A bar on a terminal, elsewhere a line for each of the `stages`. Ctrl+C stops cleanly."""
     from rich.console import Console
     from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
     from rich.progress import Progress as Bar

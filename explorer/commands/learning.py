@@ -220,7 +220,8 @@ def _warnings(project: "Project", points: Sequence["Point"], progress: Progress)
     ]
     if bound := sorted({point.alpha or 0 for point in points if point.budget_bound}):
         lines.append(
-            f"The node budget stopped the hierarchy's growth at α = {', '.join(f'{a:g}' for a in bound)}."
+            "The node budget stopped the hierarchy's growth at α = "
+            f"{', '.join(f'{a:g}' for a in bound)}."
         )
     return lines
 

@@ -54,7 +54,8 @@ def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_flags(**values: Any) -> None:
         given = {name: values.pop(name) for name in _SETTINGS}
-        command(settings=Settings(**given | {"exclude": given["exclude"] or ()}), **values)
+        given["exclude"] = given["exclude"] or ()
+        command(settings=Settings(**given), **values)
 
     usual, keyword = Settings(), inspect.Parameter.KEYWORD_ONLY
     own = [

@@ -25,7 +25,7 @@ def classify(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Label images. The status is 1 if some file could not be read; the others are still answered."""
+    """Label images. If some cannot be read, the rest are answered and the status is 1."""
     from core import Failure, Prediction, load
     from core.storage.tables import predictions_table
     from core.table import Table, write_csv
@@ -118,7 +118,10 @@ def findings(
     kind: Annotated[
         list[str] | None,
         Option(
-            help="confused, classes, labels, duplicates, postponed, branches, levels, siblings or edits. May be repeated."
+            help=(
+                "confused, classes, labels, duplicates, postponed, branches, levels, siblings "
+                "or edits. May be repeated."
+            )
         ),
     ] = None,
     as_json: Json = False,

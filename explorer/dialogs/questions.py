@@ -91,7 +91,8 @@ class NameList(QWidget):
 
     def __init__(self, what: str, checkable: bool) -> None:
         super().__init__()
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName(what)
         self.filter = QLineEdit(placeholderText="Type to narrow down", clearButtonEnabled=True)
         self.filter.setAccessibleName(f"Narrow down: {what}")

@@ -38,7 +38,7 @@ _DEEP = ["pretrained+colour", "pretrained"]
 
 
 def offered_features() -> list[str]:
-    """Best first. Pretrained features stay in the list when they cannot run, to say how they could."""
+    """Best first. Pretrained features are listed even if they cannot run, to say how they could."""
     return _DEEP + _FEATURES if pretrained.available() else _FEATURES + _DEEP
 
 
@@ -83,9 +83,8 @@ class ReviewDialog(QDialog):
 
     def _form(self, settings: Settings) -> QFormLayout:
         def number(value: int | None, most: int, unset: str) -> QSpinBox:
-            box = QSpinBox(
-                minimum=0 if unset or not value else 1, maximum=most, keyboardTracking=False
-            )
+            box = QSpinBox(minimum=0 if unset or not value else 1, maximum=most)
+            box.setKeyboardTracking(False)
             box.setSpecialValueText(unset)
             box.setValue(value or 0)
             box.valueChanged.connect(self._summarise_soon)

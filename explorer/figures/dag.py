@@ -211,9 +211,9 @@ def _ribbons(picture: Hierarchy, bars: list[QRectF], column: float) -> list[Ribb
             target, whole, shared = bars[child], unit * len(picture.sets[child]), unit * both
             y, to_y = bar.bottom() - whole if lower else bar.top(), target.center().y() - whole / 2
             bend = min(bar.right() + 1.3 * column, target.left())
-            spans = (shared, whole - shared), (0, shared)
+            spans = (shared, whole - shared), (0.0, shared)
             if not lower:
-                spans = (0, whole - shared), (whole - shared, shared)
+                spans = (0.0, whole - shared), (whole - shared, shared)
             bands = (
                 Band(bar.right(), y + offset, bend, target.left(), to_y + offset, thickness)
                 for offset, thickness in (*spans, (0, whole))

@@ -228,7 +228,7 @@ class Heatmap:
 
 
 def _runs(lines: Ints) -> list[tuple[int, int]]:
-    """The stretches of consecutive lines; one stretch over all if they are too many to tell apart."""
+    """The stretches of consecutive lines; one over all if they are too many to tell apart."""
     lines = np.unique(lines[lines >= 0])
     runs = [run for run in np.split(lines, np.flatnonzero(np.diff(lines) > 1) + 1) if len(run)]
     return [(int(run[0]), int(run[-1]) + 1) for run in (runs if len(runs) <= 12 else [lines])]

@@ -57,7 +57,7 @@ class Taxonomy:
         return bool(self.whole.below(self.whole.numbers[classes]))
 
     def levels_left(self, classes: ClassSet) -> float:
-        """How many more decisions the depth allows after this node; negative below a terminal one."""
+        """How many more decisions the depth allows from this node; negative past the end."""
         depth = self.whole.depths[self.whole.numbers[classes]]
         return float("inf") if self.depth is None else self.depth - int(depth)
 

@@ -138,7 +138,8 @@ class ExplorerState(QObject):
                     kept = applicable(result[0].corpus.dataset, annotations.edits)
                     if dropped := len(annotations.edits) - len(kept):
                         self.refused.emit(
-                            f"{dropped} of your edits name images or classes that are no longer used, and were dropped."
+                            f"{dropped} of your edits name images or classes that are no longer "
+                            "used, and were dropped."
                         )
                     annotations = replace(annotations, edits=kept)
                 result[0].annotations = annotations
@@ -378,7 +379,7 @@ class ExplorerState(QObject):
         if not (answer := self.trials.answer) or not self.project:
             return Marks(label, node)
         sets, prediction = answer.hierarchy.sets, answer.prediction
-        sure = answer.choice.method == "hedged" or not math.isnan(prediction.confidence)
+        sure = answer.has_probabilities
         paths = {
             (sets[s.node], sets[s.child]): s.reach if sure else math.nan for s in prediction.steps
         }

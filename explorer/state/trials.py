@@ -1,5 +1,6 @@
 """The images that the user is trying, and what the current operating point says of them."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,6 +41,11 @@ class Answer(NamedTuple):
     prediction: Prediction
     flat: Prediction
     similar: list[int]
+
+    @property
+    def has_probabilities(self) -> bool:
+        """A plain cascade's branches have them only once it is calibrated."""
+        return self.choice.method == "hedged" or not math.isnan(self.prediction.confidence)
 
 
 class Arrival(NamedTuple):

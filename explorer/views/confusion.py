@@ -27,7 +27,7 @@ class HeatmapView(Canvas):
         super().__init__(state, "Confusion heatmap")
         self.setAccessibleDescription("Arrow keys move between cells; plus and minus zoom.")
         self.heatmap: Heatmap | None = None
-        self.window_ = Window(0, 0, 1)
+        self.seen = Window(0, 0, 1)
         self._lines = 0
         self._pressed: QPointF | None = None
         self._dragged = False
@@ -55,13 +55,12 @@ class HeatmapView(Canvas):
 
     def _move(self, left: float, top: float, span: float) -> None:
         span = max(min(max(span, 4), self._lines), 1)
-        self.window_ = Window(
-            *(min(max(edge, 0), max(self._lines - span, 0)) for edge in (left, top)), span
-        )
+        left, top = (min(max(edge, 0), max(self._lines - span, 0)) for edge in (left, top))
+        self.seen = Window(left, top, span)
         self.update()
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
-        left, top, span = self.window_
+        left, top, span = self.seen
         x, y = self._place(about) if about else (left + span / 2, top + span / 2)
         factor = span / min(max(span / factor, 4), max(self._lines, 1))
         self._move(x - (x - left) / factor, y - (y - top) / factor, span / factor)
@@ -70,13 +69,13 @@ class HeatmapView(Canvas):
         if self.heatmap:
             chosen = self.state.selection
             outlined = chosen.classes, chosen.taken_for or chosen.classes
-            self.heatmap.paint(painter, self.area, self.state.theme, self.window_, outlined)
+            self.heatmap.paint(painter, self.area, self.state.theme, self.seen, outlined)
         return self.heatmap is not None
 
     def _place(self, point: QPointF) -> tuple[float, float]:
         matrix = self.heatmap.matrix_area(self.area) if self.heatmap else self.area
-        inside = (point - matrix.topLeft()) * (self.window_.span / matrix.width())
-        return self.window_.left + inside.x(), self.window_.top + inside.y()
+        inside = (point - matrix.topLeft()) * (self.seen.span / matrix.width())
+        return self.seen.left + inside.x(), self.seen.top + inside.y()
 
     def _cell(self, point: QPointF) -> tuple[int, int] | None:
         if not self.heatmap or not self.heatmap.matrix_area(self.area).contains(point):
@@ -105,7 +104,7 @@ class HeatmapView(Canvas):
             self._dragged or (event.position() - self._pressed).manhattanLength() > 4
         ):
             (x, y), (to_x, to_y) = self._place(self._pressed), self._place(event.position())
-            self._move(self.window_.left + x - to_x, self.window_.top + y - to_y, self.window_.span)
+            self._move(self.seen.left + x - to_x, self.seen.top + y - to_y, self.seen.span)
             self._pressed, self._dragged = event.position(), True
         cell = self._cell(event.position())
         self.read.emit(self.heatmap.reading(*cell) if self.heatmap and cell else "")
@@ -139,7 +138,7 @@ class HeatmapView(Canvas):
                 (one + step) % self._lines for one, step in zip(now, _ARROWS[key], strict=True)
             )
             self._select(line, other)
-            span = self.window_.span
+            span = self.seen.span
             self._move(other + 0.5 - span / 2, line + 0.5 - span / 2, span)
         else:
             super().keyPressEvent(event)
@@ -155,7 +154,8 @@ class ConfusionPanel(QWidget):
         self.source.setAccessibleName("Images of the heatmap")
         self.source.setToolTip(
             tip(
-                "Leave-one-out: each training image, judged by a flat classifier that never saw it.",
+                "Leave-one-out: each training image, judged by a flat classifier that "
+                "never saw it.",
                 "Held-out: the test images, through the operating point in use.",
             )
         )

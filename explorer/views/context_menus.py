@@ -44,7 +44,8 @@ def images_menu(
             QDesktopServices.openUrl(QUrl.fromLocalFile(dataset.file(row).parent))
         else:
             state.refused.emit(
-                f"{dataset.file(row)} is not there. If the folder has moved, choose File › Locate Moved Folder."
+                f"{dataset.file(row)} is not there. If the folder has moved, choose File › "
+                "Locate Moved Folder."
             )
 
     if len(rows) == 1:

@@ -25,9 +25,10 @@ class Dial(QWidget):
         self._explanation, self._show = explanation, show
         self.stops: list[Any] = []
         self.slider = QSlider(
-            Qt.Orientation.Horizontal, pageStep=1, tickPosition=QSlider.TickPosition.TicksBelow
+            Qt.Orientation.Horizontal, tickPosition=QSlider.TickPosition.TicksBelow
         )
         self.slider.setAccessibleName(name)
+        self.slider.setPageStep(1)
         self.slider.setMinimumWidth(90)
         self.slider.valueChanged.connect(lambda index: moved(self.stops[index]))
         self.value = label()
@@ -63,7 +64,7 @@ class Controls(QWidget):
         self.alpha = Dial(
             "α", explanations.ALPHA, "{:.2f}".format, lambda alpha: state.adjust(alpha=alpha)
         )
-        self.depth = Dial(
+        self.levels = Dial(
             "Depth",
             explanations.DEPTH,
             lambda d: "full" if d is None else str(d),
@@ -83,7 +84,7 @@ class Controls(QWidget):
             widget.setToolTip(tip(explanations.FASTEST))
         self.setLayout(
             row(
-                label("Method"), self.method, (self.alpha, 10), (self.depth, 10),
+                label("Method"), self.method, (self.alpha, 10), (self.levels, 10),
                 label("Branches on"), self.fraction, None, self.fastest, self.within,
             )
         )  # fmt: skip
@@ -108,7 +109,7 @@ class Controls(QWidget):
         self.method.setCurrentText(choice.method)
         self.method.setToolTip(tip(method.summary))
         self.alpha.offer(project.fit.alphas(choice.method), choice.alpha, method.no_alpha)
-        self.depth.offer(depth_stops(len(project.classes)), choice.depth, method.no_depth)
+        self.levels.offer(depth_stops(len(project.classes)), choice.depth, method.no_depth)
         self.fraction.clear()
         self.fraction.setEnabled(choice.branch_fraction is not None)
         for fraction in sorted({*method.fractions, choice.branch_fraction or 1}, reverse=True):

@@ -25,7 +25,16 @@ LEFT_OUT = (
     "flatters when photos come in bursts."
 )
 COSTS = {
-    "classifiers": "Classifiers: how many yes-or-no questions are asked of an image. Flat asks one for each class.",
-    "kernel_evaluations": "Kernel evaluations: how many training images an image is compared with. This is what takes the time.",
-    "seconds": "Seconds: measured from an image's features to its label. Computing the features comes on top, and often takes longer.",
+    "classifiers": (
+        "Classifiers: how many yes-or-no questions are asked of an image. Flat asks "
+        "one for each class."
+    ),
+    "kernel_evaluations": (
+        "Kernel evaluations: how many training images an image is compared with. This is what "
+        "takes the time."
+    ),
+    "seconds": (
+        "Seconds: measured from an image's features to its label. Computing the features comes "
+        "on top, and often takes longer."
+    ),
 }

@@ -169,11 +169,13 @@ class Notices(QWidget):
             )
         if project.annotations.edits != project.applied:
             texts["edits"] = (
-                f"The edits have changed since training (now {len(project.annotations.edits)}). Retrain to see what they do."
+                f"The edits have changed since training (now {len(project.annotations.edits)}). "
+                "Retrain to see what they do."
             )
         elif self._state.points.outcome(FLAT) and (pair := before_and_after(project, Progress())):
             texts["comparison"] = (
-                f"Flat accuracy is {pair[1]:.1%} with your edits and was {pair[0]:.1%} without, on the same test images and classes."
+                f"Flat accuracy is {pair[1]:.1%} with your edits and was {pair[0]:.1%} without, "
+                "on the same test images and classes."
             )
         if self._state.folds.only:
             texts["only"] = (

@@ -93,7 +93,7 @@ class TableView(QTableView):
 
 
 class FindingsPanel(QWidget):
-    def __init__(self, state: ExplorerState, export: Callable[[Table], None]) -> None:
+    def __init__(self, state: ExplorerState, export: Callable[[Table], object]) -> None:
         super().__init__()
         self._state = state
         self.finding: Finding | None = None

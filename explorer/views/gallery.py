@@ -1,4 +1,4 @@
-"""Thumbnails in a grid. Any of the project's images can be descended, enlarged or edited from one."""
+"""Thumbnails in a grid. Each can be descended, enlarged or edited."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -70,17 +70,17 @@ class _Cards(QAbstractListModel):
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, gallery: "Gallery") -> None:
-        super().__init__(gallery)
-        self._gallery = gallery
+    def __init__(self, cards: _Cards, state: ExplorerState) -> None:
+        super().__init__(cards)
+        self._cards, self._state = cards, state
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return _CELL
 
     def paint(self, painter: QPainter, option: Any, index: Index) -> None:
         card, theme, area = (
-            self._gallery.cards.card(index.row()),
-            self._gallery.state.theme,
+            self._cards.card(index.row()),
+            self._state.theme,
             QRectF(option.rect),
         )
         painter.save()
@@ -119,12 +119,12 @@ class Gallery(QListView):
 
     def __init__(self, state: ExplorerState, name: str) -> None:
         super().__init__()
-        self.state = state
+        self._state = state
         self.cards = _Cards(self)
         self.setAccessibleName(name)
         self.setAccessibleDescription("Enter descends an image, and Space enlarges it.")
         self.setModel(self.cards)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_Painter(self.cards, state))
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(True)
         self.setResizeMode(QListView.ResizeMode.Adjust)
@@ -150,11 +150,11 @@ class Gallery(QListView):
         if len(self.selectionModel().selection().indexes()) <= 1:
             row = self.cards.card(index.row()).row
             if row is not None:
-                self.state.trials.descend(row)
+                self._state.trials.descend(row)
             self.chosen.emit(index.row())
 
     def _enlarge(self, index: QModelIndex) -> None:
-        card, project = self.cards.card(index.row()), self.state.project
+        card, project = self.cards.card(index.row()), self._state.project
         if project and card.thumbnail:
             file = Path(card.details[0]) if card.row is None else project.dataset.file(card.row)
             enlarge(self, file, card.thumbnail)
@@ -173,4 +173,4 @@ class Gallery(QListView):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         cards = [self.cards.card(index.row()) for index in self.selectedIndexes()]
         if rows := [card.row for card in cards if card.row is not None]:
-            images_menu(self, self.state, rows).popup(event.globalPos())
+            images_menu(self, self._state, rows).popup(event.globalPos())

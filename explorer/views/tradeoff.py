@@ -50,7 +50,8 @@ class ChartView(Canvas):
             text = tip(
                 str(point.choice),
                 f"{point.accuracy:.1%} ± {100 * point.accuracy_error:.1f}",
-                f"{point.classifiers:,.1f} classifiers, {point.kernel_evaluations:,.0f} kernel evaluations, {duration(point.seconds)}",
+                f"{point.classifiers:,.1f} classifiers, {point.kernel_evaluations:,.0f} kernel "
+                f"evaluations, {duration(point.seconds)}",
             )
         self.setCursor(Qt.CursorShape.PointingHandCursor if point else Qt.CursorShape.ArrowCursor)
         QToolTip.showText(event.globalPosition().toPoint(), text, self)
