@@ -28,7 +28,10 @@ class Table:
 
 
 def write_csv(stream: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
-    csv.writer(stream, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    for row in rows:
+        line = io.StringIO()
+        csv.writer(line).writerow(map(_inert, row))  # With its usual ending it quotes both kinds.
+        stream.write(line.getvalue().removesuffix("\r\n") + "\n")
 
 
 def save_csv(path: Path, rows: Iterable[Sequence[Cell]]) -> None:

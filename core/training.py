@@ -16,17 +16,21 @@ from core.dataset.scan import Scan, scan_folder
 from core.dataset.split import Dataset, split
 from core.dataset.thumbnails import thumbnails_of
 from core.dataset.vectors import holds_vectors, scan_vectors
+from core.features.cache import Cache
+from core.features.cluster import connected
 from core.features.describe import ENCODERS, describe
 from core.features.encoder import Encoder, File
 from core.features.weighting import weigh
 from core.fit import Samples, matrix_fits, train_flat
 from core.kernels import Channel, Kernel
 from core.limits import require_memory
+from core.parallel import one_blas_thread
 from core.progress import Progress
 from core.project import Corpus, Project
 from core.settings import FLAT, Settings
 
 VECTORS = "vectors"
+_TIMED = 5
 
 
 def scan(
@@ -36,7 +40,11 @@ def scan(
     path, settings = Path(path), settings or Settings()
     if holds_vectors(path):
         return scan_vectors(path, settings)
-    return scan_folder(path, settings, progress or Progress())
+    progress = progress or Progress()
+    if progress.scheduler:  # Better to learn now that it is not there.
+        with connected(progress.scheduler, progress):
+            pass
+    return scan_folder(path, settings, progress)
 
 
 def train(
@@ -149,13 +157,20 @@ def _require_room(dataset: Dataset, settings: Settings, found: Scan) -> None:
 def _seconds_to_describe(
     dataset: Dataset, encoders: Sequence[Encoder], progress: Progress
 ) -> float:
-    """The median over a few images, one at a time, to show beside the time that a descent takes."""
-    times = []
-    for row in dataset.train[:: len(dataset.train) // 5 + 1] if encoders else ():
-        with suppress(Unreadable):
-            start = time.perf_counter()
-            pictures = [decode(dataset.file(row))]
-            for encoder in encoders:
-                encoder.encode(pictures, progress)
-            times.append(time.perf_counter() - start)
-    return float(np.median(times)) if times else 0.0
+    """The median over a few images, one at a time, to show beside the time of a descent."""
+    if not encoders:
+        return 0.0
+    key, times = "+".join(encoder.key for encoder in encoders), []
+    with Cache() as cache:
+        if known := cache.get("seconds", [key]):
+            return float(known[key])
+        for row in dataset.train[:: len(dataset.train) // _TIMED + 1]:
+            with suppress(Unreadable), one_blas_thread():
+                start = time.perf_counter()
+                pictures = [decode(dataset.file(row))]
+                for encoder in encoders:
+                    encoder.encode(pictures, progress)
+                times.append(time.perf_counter() - start)
+        seconds = float(np.median(times or [0]))
+        cache.put("seconds", {key: repr(seconds).encode()})
+    return seconds

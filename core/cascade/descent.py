@@ -190,9 +190,13 @@ def _walk(
         else:
             unexplored -= reach
             first, last = nodes[node, 3], nodes[node, 4]
+            # A first class that is alone, and that no waiting branch rivals, needs no classifier.
+            settled = label < 0 and last - first == 1
+            for i in range(taken, known):
+                settled = settled and steps[i, 4] < threshold * reach
             for i in range(first, last):
                 score = np.nan
-                if hedged or last - first > 1:
+                if not settled:
                     score, made = _score(
                         deciders, candidates[i], shared, basis, queries, row, values
                     )
@@ -204,6 +208,8 @@ def _walk(
                 found[reached, 0], found[reached, 1] = candidates[i], score
                 found[reached, 2], found[reached, 3] = node, reach
                 reached += 1
+            if settled:
+                break
         if taken == known:
             break
         likeliest = taken

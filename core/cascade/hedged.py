@@ -18,8 +18,9 @@ from core.hierarchy.graph import Hierarchy
 from core.logistic import fit_logistic
 
 ALPHAS = tuple(step / 25 for step in range(26))
-DEFAULT_ALPHA = 0.52
+DEFAULT_ALPHA = 0.4
 
+_LEAST_THRESHOLD = 5e-4
 _MOST_LANDMARKS = 600
 _MOST_WITH_ALL_IMAGES = 1_600
 _RIVALS = 5
@@ -38,7 +39,7 @@ class Hedged:
 
 
 def doubt(alpha: float, left_out: LeaveOneOut) -> Doubt:
-    """α sets the threshold on a log scale, from 0.0003 to 0.3.
+    """α sets the threshold on a log scale, up to 1.
 
     What a class's score says of its being right is learned from the leave-one-out scores of each
     image's best few classes, which are the ones that a descent tends to reach.
@@ -47,14 +48,14 @@ def doubt(alpha: float, left_out: LeaveOneOut) -> Doubt:
     right = left_out.classes[:20_000, :5] == left_out.truth[:20_000, None]
     features = np.column_stack([scores.ravel(), np.ones(scores.size)])
     slope, intercept = fit_logistic(features, right.ravel())
-    return Doubt(0.3 * 1e-3 ** (1 - alpha), max(float(slope), 0.0), float(intercept))
+    return Doubt(_LEAST_THRESHOLD ** (1 - alpha), max(float(slope), 0.0), float(intercept))
 
 
 def choose_landmarks(trainer: KernelTrainer, fraction: float) -> Ints:
-    """Random images, spread over the classes. A greedy choice did no better."""
+    """The same share of every class, at random. A greedy choice does no better."""
     most = _MOST_WITH_ALL_IMAGES if fraction == 1 else _MOST_LANDMARKS
-    n = len(trainer.labels)
-    return np.sort(np.argsort(trainer.rank)[: min(max(round(fraction * n), 8), most)])
+    n, place = len(trainer.labels), trainer.rank / trainer.sizes[trainer.labels]
+    return np.sort(np.argsort(place)[: min(max(round(fraction * n), 8), most)])
 
 
 def on_landmarks(trainer: KernelTrainer, landmarks: Ints, seed: int) -> LinearTrainer:

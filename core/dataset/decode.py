@@ -69,11 +69,13 @@ def _eight_bits(stored: Image.Image) -> Image.Image:
     deep_colour = deep_colour and stored.format in ("PNG", "TIFF")
     image = ImageOps.exif_transpose(stored)
     if deep_colour:  # Pillow has already kept only the high byte of each sample.
-        gain = 255 // (_full_scale(int(np.asarray(image).max()) << 8 | 255, least=10) >> 8)
-        return image.point(lambda value: value * gain)
+        gain = 2**16 // (_full_scale(int(np.asarray(image).max()) << 8, least=10) + 1)
+        return image.point(lambda value: value * gain + gain // 2)
     if not image.mode.startswith(("I", "F")):
         return image
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    values = np.array(image, np.float32)
+    known = np.isfinite(values)
+    values[~known] = values[known].min(initial=0)
     low, high = min(float(values.min()), 0.0), float(values.max())
     if image.mode == "F" and high <= 1.5:
         high = max(high, 1.0)

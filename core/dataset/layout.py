@@ -46,7 +46,7 @@ def interpret(folders: Collection[str], class_depth: int | None = None) -> Layou
     """Read the classes and the split from the relative paths of the folders that hold images."""
     paths = {folder: tuple(clean(name) for name in folder.split("/") if name) for folder in folders}
     held_out = {
-        path[:level]
+        level
         for path in paths.values()
         for level, name in enumerate(path)
         if _PARTS.get(name.casefold()) in ("val", "test")
@@ -83,15 +83,15 @@ def interpret(folders: Collection[str], class_depth: int | None = None) -> Layou
     return Layout(places, {name: path[:-1] for path, name in names.items()})
 
 
-def _part(path: Folders, held_out: set[Folders]) -> tuple[str | None, Folders]:
+def _part(path: Folders, held_out: set[int]) -> tuple[str | None, Folders]:
     """The part of the split that `path` lies in, and the path without that folder.
 
-    A folder called train that holds images itself and has no val or test beside it is a class:
-    image sets do have trains in them.
+    `held_out` are the levels that have a val or a test. A folder called train that holds images
+    itself, at any other level, is a class: image sets do have trains in them.
     """
     for level, name in enumerate(path):
         part = _PARTS.get(name.casefold())
-        if part and (level < len(path) - 1 or path[:level] in held_out):
+        if part and (level < len(path) - 1 or level in held_out):
             return part, path[:level] + path[level + 1 :]
     return None, path
 

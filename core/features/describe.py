@@ -1,5 +1,6 @@
 """Describing many images: streamed, cached, and on all cores or a cluster."""
 
+import warnings
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import NamedTuple
@@ -22,6 +23,8 @@ from core.progress import Progress
 ENCODERS: dict[str, type[Encoder]] = {
     kind.name: kind for kind in (Pyramid, Bag, Colour, Pretrained)
 }
+
+warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")  # Unused after Cancel.
 
 _STAGE = "Describing images"
 _BATCH = 16
@@ -104,12 +107,13 @@ def _run(
 ) -> Generator[_Batch, None, None]:
     if not work:
         return
-    remote = progress.scheduler
-    backend = on_cluster(remote, progress) if remote else joblib.parallel_config("threading")
-    token = None if remote else progress.quiet()
-    jobs = -1 if remote else progress.jobs
-    with backend, one_blas_thread(), joblib.Parallel(jobs, return_as="generator") as parallel:
-        yield from parallel(joblib.delayed(_describe)(some, encoders, token) for some in work)
+    token = None if progress.scheduler else progress.quiet()
+    tasks = (joblib.delayed(_describe)(some, encoders, token) for some in work)
+    if progress.scheduler:
+        yield from on_cluster(tasks, progress.scheduler, progress)
+        return
+    with one_blas_thread(), joblib.Parallel(progress.jobs, "threading", "generator") as parallel:
+        yield from parallel(tasks)
 
 
 def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) -> _Batch:
@@ -124,6 +128,9 @@ def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) 
     vectors: dict[str, dict[int, Array]] = {}
     for encoder in encoders:
         rows = [row for row in pictures if encoder.name in work[row][1]]
-        encoded = list(encoder.encode([pictures[row] for row in rows], progress)) if rows else []
+        with one_blas_thread():
+            encoded = (
+                list(encoder.encode([pictures[row] for row in rows], progress)) if rows else []
+            )
         vectors[encoder.name] = dict(zip(rows, encoded, strict=True))
     return _Batch(vectors, failures)

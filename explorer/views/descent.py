@@ -1,6 +1,5 @@
 """One image's descent told step by step, and the images that are at hand to try."""
 
-
 import numpy as np
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocument

@@ -1,0 +1,77 @@
+import os
+import threading
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import core
+from tests.making import DATA, make_shapes
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def cold_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(autouse=True)
+def no_stray_threads():
+    before = set(threading.enumerate())
+    yield
+    for thread in set(threading.enumerate()) - before:
+        if not thread.daemon:
+            thread.join(2)
+            assert not thread.is_alive(), f"{thread.name} outlived its test"
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the public image sets are not beside this clone")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    """Eight classes of twelve drawings, in two folders."""
+    return make_shapes(tmp_path_factory.mktemp("images") / "shapes")
+
+
+@pytest.fixture(scope="session")
+def shapes_file(shapes, tmp_path_factory):
+    file = tmp_path_factory.mktemp("projects") / "shapes.taxo"
+    core.train(shapes).save(file)
+    return file
+
+
+@pytest.fixture
+def project(shapes_file):
+    return core.load(shapes_file)
+
+
+@pytest.fixture(scope="session")
+def sample_file(tmp_path_factory):
+    import resources
+
+    file = tmp_path_factory.mktemp("projects") / "sample.taxo"
+    project = core.train(resources.SAMPLE)
+    project.sweep(["relaxed"])
+    project.save(file)
+    return file

@@ -1,0 +1,117 @@
+import socket
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import core
+from core import Cancelled, Progress, Refusal
+from core.features.describe import describe
+from core.features.encoder import File
+from tests.making import make_shapes
+
+distributed = pytest.importorskip("distributed")
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real `dask scheduler` and two workers, on loopback."""
+
+    def start(*arguments):
+        command = [
+            sys.executable,
+            "-m",
+            "dask",
+            *arguments,
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        return subprocess.Popen(
+            command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+
+    address = free_address()
+    scheduler = start("scheduler", "--host", address)
+    workers = [
+        start("worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny")
+        for _ in range(2)
+    ]
+    try:
+        with distributed.Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield SimpleNamespace(address=address, scheduler=scheduler, workers=workers)
+    finally:
+        for process in (*workers, scheduler):
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory, shapes_file):
+    root = make_shapes(tmp_path_factory.mktemp("many"), count=50)
+    files = [File(path, str(path)) for path in sorted(root.rglob("*.png"))]
+    encoders = core.load(shapes_file).corpus.encoders
+    return files, encoders, describe(files, encoders, Progress(), cached=False)[0]
+
+
+def midway(action, address):
+    """A token that acts once, when a part of the images has come back."""
+    counts = []
+
+    def listen(stage, done, total):
+        if stage == "Describing images" and done:
+            counts.append(done)
+            if len(counts) == 2:
+                action()
+
+    return Progress(listen, scheduler=address), counts
+
+
+def test_the_features_are_those_of_a_local_run_though_a_worker_is_killed(
+    cluster, job, cold_cache, monkeypatch
+):
+    files, encoders, local = job
+    monkeypatch.setattr("core.features.describe.decode", None)  # Nothing may be decoded here.
+    progress, counts = midway(cluster.workers[0].kill, cluster.address)
+    remote, failures = describe(files, encoders, progress)
+    assert (counts[-1], failures, cluster.workers[0].poll()) == (400, {}, -9)
+    assert all(np.allclose(remote[name], local[name]) for name in local)
+
+
+@pytest.mark.parametrize("lost", ["scheduler", "workers"])
+def test_a_lost_cluster_is_reported_and_the_work_resumes_from_the_cache(
+    lost, cluster, job, cold_cache, monkeypatch
+):
+    monkeypatch.setattr("core.features.cluster._WITHOUT_WORKERS", 1)
+    files, encoders, local = job
+    victims = [cluster.scheduler] if lost == "scheduler" else cluster.workers
+    progress, counts = midway(lambda: [victim.kill() for victim in victims], cluster.address)
+    with pytest.raises(Refusal, match="kept in the cache"):
+        describe(files, encoders, progress)
+    progress, resumed = midway(lambda: None, None)
+    assert np.array_equal(describe(files, encoders, progress)[0]["pyramid"], local["pyramid"])
+    assert resumed[0] > counts[-1]
+
+
+def test_work_on_a_cluster_can_be_cancelled(cluster, job, cold_cache):
+    progress, _ = midway(lambda: progress.cancel(), cluster.address)
+    with pytest.raises(Cancelled):
+        describe(*job[:2], progress)
+
+
+def test_a_scheduler_that_is_not_there_is_named_before_any_work(shapes):
+    address, stages = free_address(), set()
+    with pytest.raises(Refusal, match=f"No Dask scheduler answers at {address}"):
+        core.train(
+            shapes, progress=Progress(lambda stage, *_: stages.add(stage), scheduler=address)
+        )
+    assert stages == {f"Connecting to {address}"}

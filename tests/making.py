@@ -1,0 +1,105 @@
+"""Small data sets, made to order."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from core.fit import Samples, train_flat
+from core.kernels import Channel, Kernel
+from core.progress import Progress
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT.parent / "shared" / "data"
+SHAPES = (
+    "round/disc", "round/ring", "round/dots", "round/oval",
+    "straight/square", "straight/cross", "straight/bars", "straight/triangle",
+)  # fmt: skip
+AWKWARD = ("a&b <i>", "=SUM(A1)", "o'hare (x,y)", "猫")
+
+
+def drawing(shape, seed):
+    """A dark shape on a pale ground, a little moved, sized and tinted by the seed."""
+    random = np.random.default_rng([seed, *shape.encode()])
+    image = Image.new("RGB", (96, 96), tuple(random.integers(225, 256, 3).tolist()))
+    pen, ink = ImageDraw.Draw(image), tuple(random.integers(0, 90, 3).tolist())
+    x, y, r = *(48 + random.integers(-6, 7, 2)).tolist(), int(random.integers(24, 34))
+    box = x - r, y - r, x + r, y + r
+    match shape:
+        case "disc":
+            pen.ellipse(box, ink)
+        case "ring":
+            pen.ellipse(box, outline=ink, width=5)
+        case "oval":
+            pen.ellipse((x - r - 8, y - r // 3, x + r + 8, y + r // 3), ink)
+        case "dots":
+            for dx, dy in ((-1, -1), (1, -1), (-1, 1), (1, 1)):
+                pen.circle((x + dx * r * 0.7, y + dy * r * 0.7), 7, ink)
+        case "square":
+            pen.rectangle(box, ink)
+        case "cross":
+            pen.line(box, ink, 7)
+            pen.line((x - r, y + r, x + r, y - r), ink, 7)
+        case "bars":
+            for left in range(x - r, x + r, 14):
+                pen.rectangle((left, y - r, left + 5, y + r), ink)
+        case "triangle":
+            pen.polygon([(x, y - r), (x - r, y + r), (x + r, y + r)], ink)
+    return image
+
+
+def make_shapes(root, folders=SHAPES, count=12):
+    """A folder that is not named as a shape gets the shape of its place in the list."""
+    known = [path.split("/")[1] for path in SHAPES]
+    for index, folder in enumerate(folders):
+        name = folder.split("/")[-1]
+        shape = name if name in known else known[index % len(known)]
+        (root / folder).mkdir(parents=True, exist_ok=True)
+        for number in range(count[index] if isinstance(count, list) else count):
+            drawing(shape, 10_000 * index + number).save(root / folder / f"{number}.png")
+    return root
+
+
+def touch(root, *paths):
+    """Tiny images that all differ."""
+    for number, path in enumerate(paths):
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (2, 2), (number % 256, number // 256, 9)).save(root / path, "PNG")
+    return root
+
+
+def blobs(n_classes=8, each=15, spread=1.0, seed=0, dimensions=6):
+    """Gaussian classes that overlap. `each` is one size, or one for each class."""
+    random = np.random.default_rng(seed)
+    labels = np.repeat(np.arange(n_classes), each)
+    centres = random.normal(size=(n_classes, dimensions))
+    return (centres[labels] + spread * random.normal(size=(len(labels), dimensions))).astype(
+        "f"
+    ), labels
+
+
+def planted(n_classes, each, dimensions, noise, seed=0):
+    """Classes at the leaves of a random binary tree, each branch a random step."""
+    random = np.random.default_rng(seed)
+    centres = np.zeros((1, dimensions), np.float32)
+    while len(centres) < n_classes:
+        centres = np.repeat(centres, 2, axis=0)
+        centres += random.standard_normal(centres.shape, np.float32)
+    labels = np.repeat(np.arange(n_classes), each)
+    centres = centres[random.permutation(len(centres))[:n_classes]]
+    return centres[labels] + noise * random.standard_normal(
+        (len(labels), dimensions), np.float32
+    ), labels
+
+
+def fitted(features, labels, linear=False, jobs=None):
+    kernel = Kernel((Channel("vectors", "euclidean", features.shape[1]),))
+    vectors = kernel.pack({"vectors": features})
+    parents = tuple((f"folder {label % 3}",) for label in range(labels.max() + 1))
+    samples = Samples(kernel.scaled_to(vectors), vectors, labels, parents=parents)
+    return train_flat(samples.made_linear() if linear else samples, Progress(jobs=jobs))
+
+
+def timeless(answer):
+    """A prediction or a point, without what a clock decides."""
+    return {key: value for key, value in vars(answer).items() if key != "seconds"}
