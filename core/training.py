@@ -34,7 +34,11 @@ _TIMED = 5
 
 
 def scan(
-    path: str | PathLike[str], settings: Settings | None = None, *, progress: Progress | None = None
+    path: str | PathLike[str],
+    settings: Settings | None = None,
+    *,
+    progress: Progress | None = None,
+    to_train: bool = True,
 ) -> Scan:
     """List the classes and the usable images of a folder or an `.npz`, and all that is not."""
     path, settings = Path(path), settings or Settings()
@@ -44,7 +48,7 @@ def scan(
     if progress.scheduler:  # Better to learn now that it is not there.
         with connected(progress.scheduler, progress):
             pass
-    return scan_folder(path, settings, progress)
+    return scan_folder(path, settings, progress, lambda n: to_train and _require_room(n, settings))
 
 
 def train(
@@ -104,7 +108,7 @@ def gather(found: Scan, settings: Settings, progress: Progress) -> Corpus:
     elif settings.features == VECTORS:
         settings = replace(settings, features=Settings().features)
     dataset, rows = split(found, settings)
-    _require_room(dataset, settings, found)
+    _require_room(len(rows), settings, 0 if found.vectors is None else found.vectors[0].nbytes)
     if settings.group_bursts and not dataset.given_split:
         dataset, rows = split(found, settings, find_bursts(found, progress))
 
@@ -142,14 +146,17 @@ def _kernel(encoders: Sequence[Encoder], width: int) -> Kernel:
     return Kernel(tuple(e.channel for e in encoders) or (Channel(VECTORS, "euclidean", width),))
 
 
-def _require_room(dataset: Dataset, settings: Settings, found: Scan) -> None:
-    if found.vectors is not None:
-        each = 4 * found.vectors[0].nbytes
-    else:  # The features are held three times over at the peak; then a thumbnail and landmarks.
-        each = 3 * sum(ENCODERS[name].most_bytes(settings) for name in settings.channels) + 16_000
+def _require_room(n_images: int, settings: Settings, vector_bytes: int = 0) -> None:
+    """Features are held twice at the peak. Then come a thumbnail, and landmarks' values."""
+    each = (
+        5 * vector_bytes
+        or 2
+        * sum(ENCODERS[name].most_bytes(settings) for name in settings.channels if name in ENCODERS)
+        + 20_000
+    )
     require_memory(
-        each * len(dataset.paths) + 200_000_000,
-        f"Training on {len(dataset.paths):,} images",
+        each * n_images + 200_000_000,
+        f"Training on {n_images:,} images",
         "Lower --max-per-class, or leave classes out with --exclude.",
     )
 

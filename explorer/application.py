@@ -1,5 +1,6 @@
 """Starting Qt: for the window, or just to draw an export."""
 
+import gc
 import os
 import signal
 import sys
@@ -61,7 +62,7 @@ def show_window(path: Path | None, jobs: int | None, scheduler: str | None) -> i
     from explorer.state import ExplorerState
     from explorer.window import Window
 
-    share_time_fairly()
+    prepare_for_a_window(application)
     state = ExplorerState(jobs)
     state.lanes["training"].scheduler = scheduler
     window = Window(state, QSettings("taxonomy-explorer", "taxonomy-explorer"))
@@ -72,15 +73,22 @@ def show_window(path: Path | None, jobs: int | None, scheduler: str | None) -> i
         state.crashed.emit("".join(traceback.format_exception(kind, error, trace)))
 
     sys.excepthook = unexpected
-    signal.signal(signal.SIGINT, lambda *_: window.close())
-    heartbeat = QTimer(window)  # Python sees a signal only while it is running.
-    heartbeat.timeout.connect(lambda: None)
-    heartbeat.start(300)
+    signal.signal(signal.SIGINT, lambda *_: window.close())  # Seen at the next timer's tick.
     window.show()
     QTimer.singleShot(0, lambda: window.documents.open(path or resources.SAMPLE))
     return application.exec()
 
 
-def share_time_fairly() -> None:
-    """A frame hands the GIL back and forth many times, and by default waits 5 ms for each."""
+def prepare_for_a_window(application: "QCoreApplication") -> None:
+    """Keep the interpreter's own housekeeping from stalling a frame."""
+    from PySide6.QtCore import QTimer
+
+    # A frame hands the GIL back and forth many times, and by default waits 5 ms for each.
     sys.setswitchinterval(0.0005)
+    # The collector must not run on a worker, where it could destroy a widget. And a full
+    # collection walks every imported module, for a fifth of a second, so only young objects are
+    # collected: projects hold no cycles, and go when they are dropped.
+    gc.disable()
+    collector = QTimer(application)
+    collector.timeout.connect(lambda: gc.collect(0))
+    collector.start(250)

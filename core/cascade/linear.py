@@ -30,7 +30,7 @@ class LinearTrainer:
         centred = np.subtract(shared, self._centre, dtype=np.float32)
         lift = np.eye(shared.shape[1]) if metric is None else _inverse_root(metric)  # Nyström.
         self._lift = (lift @ self._whitening(centred @ lift.astype(np.float32))).astype(np.float32)
-        self.points = centred @ self._lift
+        self.points = self.whitened(shared)
         self._means = class_means(self.points, labels, n_classes).astype(np.float32)
 
     def _whitening(self, points: Floats) -> Floats:
@@ -43,6 +43,9 @@ class LinearTrainer:
             (1 - _SHRINKAGE) * within + _SHRINKAGE * level * np.eye(len(within))
         )
         return np.asarray(whitening / np.sqrt(np.sum(whitening * (total @ whitening)) or 1))
+
+    def whitened(self, shared: Floats) -> Floats:
+        return np.asarray(np.subtract(shared, self._centre, dtype=np.float32) @ self._lift)
 
     def class_means(self) -> Floats:
         return self._means

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from core.dataset.layout import Folders, Layout, clean, interpret
 from core.dataset.walk import Skipped, list_images, natural
 from core.errors import Refusal, reason
 from core.features.cache import Cache
-from core.limits import MAX_CLASSES
+from core.limits import MAX_CLASSES, MAX_FILES
 from core.parallel import each
 from core.progress import Progress
 from core.settings import Settings
@@ -65,8 +65,13 @@ class Scan:
         )
 
 
-def scan_folder(root: Path, settings: Settings, progress: Progress) -> Scan:
-    """Read every image once, to learn whether it decodes; its thumbnail goes to the cache."""
+def scan_folder(
+    root: Path, settings: Settings, progress: Progress, listed: Callable[[int], object] = int
+) -> Scan:
+    """Read every image once, to learn whether it decodes; its thumbnail goes to the cache.
+
+    Before that, `listed` is told how many images would be used, and may refuse.
+    """
     if not root.is_dir():
         what = "is not a folder" if root.exists() else "does not exist"
         raise Refusal(f"{root} {what}. Choose a folder that has one folder of images a class.")
@@ -88,6 +93,9 @@ def scan_folder(root: Path, settings: Settings, progress: Progress) -> Scan:
         else:
             skipped.append(Skipped(path, LEFT_OUT))
 
+    sizes = Counter(layout.places[_folder(path)] for path in labelled).values()
+    cap = MAX_FILES if settings.train_per_class else 2 * settings.max_per_class
+    listed(sum(min(size, cap) for size in sizes))
     with Cache() as cache:
         batches = [labelled[block] for block in blocks(len(labelled), 32)]
         read = each(

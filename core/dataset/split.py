@@ -154,9 +154,7 @@ def split(scan: Scan, settings: Settings, bursts: Ints | None = None) -> tuple[D
         ),
     ).trainable()
     if not len(dataset.test):
-        raise Refusal(
-            f"{scan.root} leaves no image to test on. Give at least one class two different images."
-        )
+        raise Refusal(f"{scan.root} leaves no image to test on. Give a class two different images.")
     return replace(dataset, notes=(*notes, *_shortfalls(dataset, settings))), used
 
 

@@ -43,7 +43,9 @@ def scan(
     from core.table import Table
 
     with working(jobs) as progress:
-        found = training.scan(folder or resources.SAMPLE, settings, progress=progress)
+        found = training.scan(
+            folder or resources.SAMPLE, settings, progress=progress, to_train=False
+        )
     dataset = refusal = None
     try:
         dataset, _ = split(found, settings)

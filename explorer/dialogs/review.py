@@ -149,7 +149,10 @@ class ReviewDialog(QDialog):
         self._found = None
         self.train.setEnabled(False)
         everything = Settings(class_depth=self.class_depth.value() or None)
-        self.lane.run(lambda progress: scan(self._path, everything, progress=progress), self._list)
+        self.lane.run(
+            lambda progress: scan(self._path, everything, progress=progress, to_train=False),
+            self._list,
+        )
 
     def _list(self, found: Scan) -> None:
         self._found = found

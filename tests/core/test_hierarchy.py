@@ -15,7 +15,7 @@ from core.hierarchy.spectral import self_tuned, spectral_tree
 from core.methods import METHODS
 from tests.making import blobs, fitted
 
-# Marszałek and Schmid's Fig. 3: the middle class is postponed, and is then one node with two parents.
+# Marszałek and Schmid's Fig. 3: the postponed class becomes one node with two parents.
 DIAMOND = Hierarchy.of(
     (0, 1, 2),
     {(0, 1, 2): Split((0, 1), (1, 2)), (0, 1): Split((0,), (1,)), (1, 2): Split((1,), (2,))},

@@ -233,7 +233,7 @@ def test_too_little_memory_is_refused_before_describing(shapes, monkeypatch):
     stages = set()
     with pytest.raises(Refusal, match=r"GB of memory.*--max-per-class"):
         core.train(shapes, progress=Progress(lambda stage, *_: stages.add(stage)))
-    assert stages <= {"Listing files", "Reading images"}
+    assert stages == {"Listing files"}
 
 
 NAMES = st.sampled_from(["a", "A", "b", "train", "Test", "val", "é", "x y", "data"])

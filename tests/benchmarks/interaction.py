@@ -1,0 +1,181 @@
+"""How the real window responds. Times run until the views have been painted."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
+
+import core
+from explorer.application import prepare_for_a_window, start_qt
+from explorer.state import ExplorerState, Selection
+from explorer.state.trials import Arrival
+from explorer.window import Window
+from tests.benchmarks.measuring import PAPERS, cold_cache, p95, report, timed
+from tests.making import DATA
+
+
+class Driver:
+    def __init__(self):
+        self.application = start_qt(window=True)
+        prepare_for_a_window(self.application)
+        self._folder = tempfile.TemporaryDirectory()
+        self.state = ExplorerState()
+        self.state.crashed.connect(sys.exit)
+        self.state.refused.connect(sys.exit)
+        self.window = Window(
+            self.state, QSettings(f"{self._folder.name}/p.ini", QSettings.Format.IniFormat)
+        )
+        self.window.resize(1680, 1000)
+        self.window.show()
+        self.window.arrange()
+        self.until(lambda: True)
+
+    def until(self, condition):
+        """Run the event loop, and return the gaps between the beats of a 2 ms timer."""
+        loop, timer, beats = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+        timer.setTimerType(Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(
+            lambda: (beats.append(time.perf_counter()), condition() and loop.quit())
+        )
+        timer.start()
+        loop.exec()
+        timer.stop()
+        return [after - before for before, after in pairwise(beats)]
+
+    def idle(self):
+        return not any(lane.busy for lane in self.state.lanes.values())
+
+    def frames(self, action, count):
+        def frame(step):
+            action(step)
+            self.application.processEvents()
+
+        return [timed(lambda step=step: frame(step))[0] for step in range(count)]
+
+    def interact(self, targets=True):
+        """Sliders, pan and zoom, on whatever is open."""
+        window, view, heatmap = self.window, self.window.taxonomy.view, self.window.confusion.view
+        dials = window.controls.alpha, window.controls.levels
+
+        def slide(step):
+            dial = dials[step // 20 % 2]
+            last = len(dial.stops) - 1
+            dial.slider.setValue(last - abs(step % (2 * last) - last))
+
+        def roam(step):
+            view.zoom_by(1.06 if step // 15 % 2 == 0 else 1 / 1.06, QPointF(500, 300 + step))
+            view.verticalScrollBar().setValue(view.verticalScrollBar().value() + 7)
+
+        choice, n = self.state.project.choice, len(self.state.project.classes)
+        for what, action, limit in (
+            ("Slider to redrawn views", slide, 50),
+            ("Pan and zoom of the taxonomy, a frame", roam, 33),
+            (
+                "Zoom of the heatmap, a frame",
+                lambda step: heatmap.zoom_by(1.2 if step // 15 % 2 == 0 else 1 / 1.2),
+                33,
+            ),
+            (
+                "Selecting a class",
+                lambda step: self.state.select(Selection((step * 37 % n,))),
+                None,
+            ),
+        ):
+            milliseconds = 1e3 * p95(self.frames(action, 120))
+            judged = (f"{limit} ms", milliseconds <= limit) if limit and targets else ()
+            report(f"{what}, 95th percentile", f"{milliseconds:.0f} ms", *judged)
+            self.state.choose(choice)
+            view.reset_zoom()
+
+
+def window():
+    driver = Driver()
+    state, trials = driver.state, driver.state.trials
+    with cold_cache():
+        driver.window.documents.open(DATA / "omniglot", PAPERS)
+        first, gaps = timed(lambda: driver.until(lambda: state.taxonomy))
+        pending = state.points.remaining
+        rest, more = timed(lambda: driver.until(driver.idle))
+        report(
+            "First taxonomy of Omniglot, cold",
+            f"{first:.0f} s; the sweep ends {rest:.0f} s later",
+            "before the sweep ends",
+            pending > 0,
+        )
+        worst = 1e3 * max(gaps + more)
+        report(
+            "Longest stall while training and sweeping", f"{worst:.0f} ms", "100 ms", worst <= 100
+        )
+        driver.interact()
+        driver.until(driver.idle)
+
+        def drop(row):
+            trials.show(None)
+            file = state.project.dataset.file(row)
+            trials.add([Arrival(file.name, file.read_bytes())])
+            driver.until(lambda: trials.answer)
+            driver.application.processEvents()
+
+        milliseconds = 1e3 * p95(
+            [timed(lambda row=row: drop(row))[0] for row in state.project.dataset.test[::20]]
+        )
+        report(
+            "Drop to drawn path, 95th percentile",
+            f"{milliseconds:.0f} ms",
+            "200 ms",
+            milliseconds <= 200,
+        )
+        state.close()
+
+
+def explore(file):
+    """Open a saved project, and use it."""
+    driver = Driver()
+    driver.window.documents.open(file)
+    seconds, _ = timed(lambda: driver.until(lambda: driver.state.taxonomy))
+    report("Opening it in the window", f"{seconds:.1f} s")
+    driver.state.points.pause()
+    driver.interact(targets=False)
+    driver.state.close()
+
+
+# The entry point, which here also tells the time when it first paints and first has a taxonomy.
+WATCHED = """
+import os, time
+from explorer import cli
+from explorer.views.taxonomy import TaxonomyView
+paint, seen = TaxonomyView.paintEvent, set()
+def watched(self, event):
+    paint(self, event)
+    if bool(self.drawing) not in seen:
+        seen.add(bool(self.drawing))
+        print(time.time(), flush=True)
+    if self.drawing:
+        os._exit(0)
+TaxonomyView.paintEvent = watched
+cli.main([])
+"""
+
+
+def startup():
+    with tempfile.TemporaryDirectory() as folder, cold_cache():
+        environment = os.environ | {"NUMBA_CACHE_DIR": folder, "XDG_CONFIG_HOME": folder}
+        for run, limit in (("first run, with nothing compiled", 10), ("later run", 3)):
+            start = time.time()
+            out = subprocess.check_output(
+                [sys.executable, "-c", WATCHED], env=environment, cwd=Path(core.__file__).parents[1]
+            )
+            shown, ready = (float(line) - start for line in out.split())
+            report(f"The window appears, {run}", f"{shown:.1f} s", "2 s", shown <= 2)
+            report(
+                f"The sample is explorable, {run}", f"{ready:.1f} s", f"{limit} s", ready <= limit
+            )
+    seconds, _ = timed(
+        lambda: subprocess.check_output([sys.executable, "-m", "explorer", "--help"])
+    )
+    report("--help", f"{seconds:.2f} s")

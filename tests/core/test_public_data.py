@@ -1,0 +1,69 @@
+"""The headline figures, on one split. `./run benchmark accuracy` has all of them, over several."""
+
+import pytest
+
+import core
+from core import Choice, Progress, Settings
+from core.evaluation.candour import cautions, look_for_bursts
+from core.settings import FLAT
+
+PAPERS = Settings(features="pyramid", train_per_class=15)
+
+
+def kinds_of_caution(project):
+    project.point(FLAT)
+    look_for_bursts(project, Progress())
+    return [kind for kind, _ in cautions(project)]
+
+
+def cheap_enough(points, flat, loss, measure):
+    """How many times cheaper than flat the cheapest point within `loss` is."""
+    return flat.cost(measure) / min(
+        p.cost(measure) for p in points if p.accuracy >= flat.accuracy - loss
+    )
+
+
+def test_caltech101(data):
+    project = core.train(data / "caltech101", PAPERS)
+    flat, relaxed = (
+        project.point(FLAT),
+        [project.point(Choice("relaxed", a, d)) for a in (0, 0.7, 0.8) for d in (None, 4, 5)],
+    )
+    assert flat.accuracy >= 0.58
+    assert relaxed[0].accuracy >= flat.accuracy - 0.015
+    assert max(point.accuracy for point in relaxed if point.classifiers <= 101 / 3) >= 0.45
+    hedged = project.sweep(["hedged"])
+    assert cheap_enough(hedged, flat, 0.015, "classifiers") >= 2.5
+    assert cheap_enough(hedged, flat, 0.025, "kernel_evaluations") >= 4
+    for depth in range(2, 7):
+        chance, *learned = (
+            project.point(Choice(m, depth=depth)).accuracy for m in ("random", "spectral", "greedy")
+        )
+        assert min(learned) > chance
+    assert kinds_of_caution(project) == []
+
+
+def test_omniglot(data):
+    project = core.train(data / "omniglot", PAPERS)
+    flat = project.point(FLAT)
+    assert (len(project.classes), flat.accuracy >= 0.8) == (242, True)
+    assert cheap_enough([project.point(Choice("relaxed", 0.2))], flat, 0.015, "classifiers") >= 3
+    hedged = [project.point(Choice("hedged", alpha, None, 0.05)) for alpha in (0.4, 0.48, 0.56)]
+    assert cheap_enough(hedged, flat, 0.01, "classifiers") >= 7
+    assert cheap_enough(hedged, flat, 0.01, "kernel_evaluations") >= 7
+    assert kinds_of_caution(project) == []
+
+
+def test_fruit_is_never_flattered(data):
+    authors = core.train(data / "fruit")
+    dataset = authors.dataset
+    assert (len(dataset.classes), len(dataset.train), len(dataset.test), dataset.given_split) == (
+        28,
+        1142,
+        1117,
+        True,
+    )
+    assert kinds_of_caution(authors) == ["divergence"]
+    assert kinds_of_caution(core.train(data / "fruit/train")) == ["bursts"]
+    grouped = core.train(data / "fruit/train", Settings(group_bursts=True))
+    assert grouped.point(FLAT).accuracy == pytest.approx(authors.point(FLAT).accuracy, abs=0.15)

@@ -1,0 +1,34 @@
+import pytest
+from PySide6.QtCore import QSettings
+
+from explorer.cli import main
+from tests.explorer.driving import User
+
+
+@pytest.fixture
+def user(qtbot, tmp_path):
+    """Someone at an empty window."""
+    user = User(qtbot, QSettings(str(tmp_path / "preferences.ini"), QSettings.Format.IniFormat))
+    yield user
+    user.leave()
+
+
+@pytest.fixture
+def explorer(user, sample_file):
+    """Someone who has the sample open."""
+    user.open(sample_file)
+    return user
+
+
+@pytest.fixture
+def run(capsys, qapp):
+    """The command line: its status, standard output and standard error."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        status = ending.value.code
+        return (1, out, f"{err}{status}\n") if isinstance(status, str) else (status, out, err)
+
+    return run

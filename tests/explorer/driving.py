@@ -1,0 +1,180 @@
+"""Using the real window as a person does: with clicks, keys and drops."""
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QMouseEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QStyle,
+    QStyleOptionSlider,
+)
+
+from explorer.state import ExplorerState
+from explorer.window import Window
+
+LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+PATIENCE = 120_000
+
+
+class User:
+    def __init__(self, qtbot, preferences):
+        self.qtbot, self.preferences = qtbot, preferences
+        self.state = ExplorerState()
+        self.crashes = []
+        self.state.crashed.connect(self.crashes.append)
+        self.window = Window(self.state, preferences)
+        self.window.resize(1500, 900)
+        self.window.show()
+        if not preferences.contains("layout"):
+            self.window.arrange()
+        self.window.activateWindow()
+        self.view = self.window.taxonomy.view
+
+    def leave(self):
+        self.window.documents.may_discard = lambda: True
+        self.window.close()
+        self.window.deleteLater()
+        QApplication.sendPostedEvents(None, 0)
+        assert not self.crashes, self.crashes[0]
+
+    @property
+    def project(self):
+        return self.state.project
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(self.crashes or condition()), timeout=PATIENCE)
+        assert not self.crashes, self.crashes[0]
+        QApplication.processEvents()
+
+    def settle(self):
+        """Wait for all but the sweep, and for the point in use."""
+        lanes = [lane for name, lane in self.state.lanes.items() if name != "sweep"]
+        self.until(
+            lambda: (
+                not any(lane.busy for lane in lanes)
+                and self.state.points.outcome(self.project.choice)
+                and self.state.taxonomy.complete
+            )
+        )
+
+    def open(self, path):
+        before = self.project
+        self.drop(path)
+        self.until(lambda: self.project is not before)
+        self.settle()
+
+    def drop(self, *things, on=None):
+        data = things[0] if isinstance(things[0], QMimeData) else QMimeData()
+        if data is not things[0]:
+            data.setUrls([QUrl.fromLocalFile(path) for path in things])
+        target = on or self.view
+        at = QPointF(target.mapTo(self.window, target.rect().center()))
+        actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
+        for event in (
+            QDragEnterEvent(at, actions, data, LEFT, NO_KEYS),
+            QDropEvent(at, actions, data, LEFT, NO_KEYS),
+        ):
+            QApplication.sendEvent(self.window.windowHandle(), event)
+        assert event.dropAction() == Qt.DropAction.CopyAction
+
+    def menu(self, text):
+        action = self.window.menus.actions[text]
+        assert action.isEnabled()
+        action.trigger()
+
+    def click(self, widget, at=None):
+        QTest.mouseClick(widget, LEFT, pos=at or widget.rect().center())
+        QApplication.processEvents()
+
+    def move(self, widget, at, buttons=Qt.MouseButton.NoButton):
+        kind, at = QMouseEvent.Type.MouseMove, QPointF(at)
+        QApplication.sendEvent(
+            widget,
+            QMouseEvent(
+                kind, at, widget.mapToGlobal(at), Qt.MouseButton.NoButton, buttons, NO_KEYS
+            ),
+        )
+
+    def wheel(self, widget, at, steps, keys=NO_KEYS):
+        at, phase = QPointF(at), Qt.ScrollPhase.NoScrollPhase
+        QApplication.sendEvent(
+            widget,
+            QWheelEvent(
+                at,
+                at,
+                QPoint(),
+                QPoint(0, 120 * steps),
+                Qt.MouseButton.NoButton,
+                keys,
+                phase,
+                False,
+            ),
+        )
+
+    def hold(self, slider, stop):
+        """Drag a slider's handle to a stop, and keep the button down."""
+
+        def handle(value):
+            option = QStyleOptionSlider()
+            slider.initStyleOption(option)
+            option.sliderPosition = value
+            return (
+                slider.style()
+                .subControlRect(
+                    QStyle.ComplexControl.CC_Slider,
+                    option,
+                    QStyle.SubControl.SC_SliderHandle,
+                    slider,
+                )
+                .center()
+            )
+
+        if not slider.isSliderDown():
+            QTest.mousePress(slider, LEFT, pos=handle(slider.value()))
+        self.move(slider, handle(stop), LEFT)
+
+    def pick(self, combo, text):
+        combo.setCurrentText(text)
+        assert combo.currentText() == text
+        combo.textActivated.emit(text)
+
+    def tile(self, name):
+        tiles = (tile for row in self.view.drawing.dag.rows for tile in row.tiles)
+        return self.view.on_screen(
+            next(t for t in tiles if self.project.classes[t.label] == name).picture.center()
+        )
+
+    def right_click(self, widget, at, text):
+        QApplication.sendEvent(
+            widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, widget.mapToGlobal(at))
+        )
+        menu = QApplication.activePopupWidget()
+        action = next(action for action in menu.actions() if action.text().startswith(text))
+        action.trigger()
+        menu.close()
+
+    def dialog(self, kind=QDialog):
+        def showing():
+            return [dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()]
+
+        self.until(showing)
+        return showing()[-1]
+
+    def message(self):
+        box = self.dialog(QMessageBox)
+        assert box.textFormat() == Qt.TextFormat.PlainText
+        text = box.text()
+        box.close()
+        return text
+
+    def choose_file(self, path):
+        dialog = self.dialog(QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def looks(self, widget=None):
+        return (widget or self.view).grab().toImage()

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
+
+from core.evaluation.confusion import Confusion
+from explorer.figures import pen
+from explorer.figures.heatmap import Heatmap
+from explorer.figures.names import fitted
+from explorer.theme import LIGHT
+
+
+@pytest.mark.parametrize("lines", [1, 2])
+def test_shortened_names_fit_and_stay_distinct(lines, qapp):
+    names = [
+        f"Japanese_(katakana)_{kind}_of_a_long_name/character01"
+        for kind in ("first", "second", "secant")
+    ]
+    names += ["crocodile", "crocodile_head", "x" * 80, "x" * 81]
+    result = fitted(dict(enumerate(names)), 62, 10, lines)
+    assert len(set(result.values())) == len(names)
+    assert all(pen.width_of(line, 10) <= 62.5 for text in result.values() for line in text)
+    assert result[3] == ("crocodile",)
+
+
+def test_a_heatmap_of_ten_thousand_classes_keeps_its_diagonal(qapp):
+    labels = np.arange(10_000)
+    confusion = Confusion(labels, labels, labels, len(labels), False)
+    heatmap = Heatmap(confusion, [(label,) for label in labels], [str(label) for label in labels])
+    image, area = QImage(500, 500, QImage.Format.Format_RGB32), QRectF(0, 0, 500, 500)
+    with QPainter(image) as painter:
+        heatmap.paint(painter, area, LIGHT)
+    matrix = image.copy(heatmap.matrix_area(area).toRect().adjusted(2, 2, -2, -2))
+    green = np.frombuffer(matrix.constBits(), np.uint8).reshape(matrix.height(), -1, 4)[..., 1]
+    assert (green.min(axis=1) < 60).all()
+    assert np.median(green) == 255
