@@ -251,7 +251,7 @@ class Fit:
             return self._cascades.get(choice, partial(self._plain, choice, progress), progress)
         unset = replace(choice, alpha=None)
         cascade = self._cascades.get(unset, partial(self._hedging, choice, progress), progress)
-        return replace(cascade, doubt=hedged.doubt(choice.alpha or 0, self.flat.left_out))
+        return replace(cascade, doubt=hedged.doubt(choice.alpha or 0, self._odds))
 
     def restore(self, choice: Choice, hierarchy: Hierarchy, cascade: Cascade) -> None:
         """Take a saved cascade as it is, so that it gives the answers that it gave then."""
@@ -263,6 +263,10 @@ class Fit:
             self._hedged.put(self._landmark_fraction(choice), parts)
         else:
             self._saved[choice] = cascade
+
+    @cached_property
+    def _odds(self) -> tuple[float, float]:
+        return hedged.odds_of_a_score(self.flat.left_out)
 
     def _landmark_fraction(self, choice: Choice) -> float:
         return 1.0 if self.samples.linear else choice.branch_fraction or 1.0
@@ -325,6 +329,7 @@ class Fit:
             if fraction < 1:
                 labels = range(self.samples.n_classes)
                 deciders = pack(each(reduce, labels, progress, "Training compact classifiers"))
+            progress.report("Whitening")
             trainer = hedged.on_landmarks(exact, landmarks, self.samples.seed)
         linear = trainer
         hierarchy = kmeans_tree(linear.class_means(), progress)

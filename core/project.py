@@ -72,7 +72,7 @@ class Project:
         self.applied = applied
         self.dataset = dataset = edited(corpus.dataset, applied)
         self.fit = fit
-        self.choice = FLAT
+        self._choice = FLAT
         self.annotations = Annotations(edits=applied)
         self.burst_share: float | None = None
         """The share of images with another shot of their scene, once that has been looked into."""
@@ -95,6 +95,15 @@ class Project:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.dataset.classes
+
+    @property
+    def choice(self) -> Choice:
+        """The operating point in use."""
+        return self._choice
+
+    @choice.setter
+    def choice(self, choice: Choice) -> None:
+        self._choice = self._complete(choice)
 
     def choose(
         self,

@@ -1,6 +1,7 @@
 """Starting Qt: for the window, or just to draw an export."""
 
 import gc
+import itertools
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING
 
 from core.errors import Refusal
+from core.settings import Settings
 
 if TYPE_CHECKING:
     from PySide6.QtCore import QCoreApplication
@@ -51,7 +53,9 @@ def start_qt(*, window: bool) -> "QCoreApplication":
     return application
 
 
-def show_window(path: Path | None, jobs: int | None, scheduler: str | None) -> int:
+def show_window(
+    path: Path | None, settings: Settings, jobs: int | None, scheduler: str | None
+) -> int:
     if not has_display():
         raise Refusal(NO_DISPLAY)
     application = start_qt(window=True)
@@ -75,7 +79,7 @@ def show_window(path: Path | None, jobs: int | None, scheduler: str | None) -> i
     sys.excepthook = unexpected
     signal.signal(signal.SIGINT, lambda *_: window.close())  # Seen at the next timer's tick.
     window.show()
-    QTimer.singleShot(0, lambda: window.documents.open(path or resources.SAMPLE))
+    QTimer.singleShot(0, lambda: window.documents.open(path or resources.SAMPLE, settings))
     return application.exec()
 
 
@@ -85,10 +89,18 @@ def prepare_for_a_window(application: "QCoreApplication") -> None:
 
     # A frame hands the GIL back and forth many times, and by default waits 5 ms for each.
     sys.setswitchinterval(0.0005)
-    # The collector must not run on a worker, where it could destroy a widget. And a full
-    # collection walks every imported module, for a fifth of a second, so only young objects are
-    # collected: projects hold no cycles, and go when they are dropped.
+    # The collector must not run on a worker, where it could destroy a widget. And walking the
+    # objects of every imported module takes a fifth of a second, so those are frozen as they come.
     gc.disable()
-    collector = QTimer(application)
-    collector.timeout.connect(lambda: gc.collect(0))
-    collector.start(250)
+    modules, ticks = 0, itertools.count()
+
+    def collect() -> None:
+        nonlocal modules
+        if modules != len(sys.modules):
+            modules = len(sys.modules)
+            gc.freeze()
+        gc.collect(0 if next(ticks) % 20 else 2)
+
+    timer = QTimer(application)
+    timer.timeout.connect(collect)
+    timer.start(250)

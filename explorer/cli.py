@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from core.errors import OUT_OF_MEMORY, Refusal
+from core.settings import Settings
 from explorer.commands import learning, papers, using
-from explorer.commands.options import Jobs, Scheduler
+from explorer.commands.options import Jobs, Scheduler, takes_settings
 
 app = typer.Typer(
     help="Learn how the classes of an image folder relate, see it, and classify through it.\n\n"
@@ -21,7 +22,9 @@ app = typer.Typer(
 )
 
 
+@takes_settings
 def window(
+    settings: Settings,
     path: Annotated[Path | None, typer.Argument(help="What to open; else the sample.")] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -31,7 +34,7 @@ def window(
 
     if path and not path.exists():
         raise Refusal(f"{path} is neither a command nor a folder or file. See --help.")
-    raise typer.Exit(show_window(path, jobs, scheduler))
+    raise typer.Exit(show_window(path, settings, jobs, scheduler))
 
 
 COMMANDS = (

@@ -38,17 +38,21 @@ class Hedged:
     deciders: Scorers
 
 
-def doubt(alpha: float, left_out: LeaveOneOut) -> Doubt:
-    """α sets the threshold on a log scale, up to 1.
+def doubt(alpha: float, odds: tuple[float, float]) -> Doubt:
+    """α sets the threshold, on a log scale up to 1."""
+    return Doubt(_LEAST_THRESHOLD ** (1 - alpha), *odds)
 
-    What a class's score says of its being right is learned from the leave-one-out scores of each
-    image's best few classes, which are the ones that a descent tends to reach.
+
+def odds_of_a_score(left_out: LeaveOneOut) -> tuple[float, float]:
+    """The slope and intercept of the log odds that a class with some score is the right one.
+
+    They are fitted on each image's best few classes, which are those that a descent tends to reach.
     """
     scores = left_out.scores[:20_000, :5]
     right = left_out.classes[:20_000, :5] == left_out.truth[:20_000, None]
     features = np.column_stack([scores.ravel(), np.ones(scores.size)])
     slope, intercept = fit_logistic(features, right.ravel())
-    return Doubt(_LEAST_THRESHOLD ** (1 - alpha), max(float(slope), 0.0), float(intercept))
+    return max(float(slope), 0.0), float(intercept)
 
 
 def choose_landmarks(trainer: KernelTrainer, fraction: float) -> Ints:

@@ -10,6 +10,8 @@ import numpy as np
 
 from core.arrays import Array, blocks
 from core.dataset.decode import Unreadable, decode
+from core.dataset.scan import digest_of
+from core.errors import reason
 from core.features.bag import Bag
 from core.features.cache import Cache
 from core.features.cluster import on_cluster
@@ -122,9 +124,12 @@ def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) 
     for row, (file, _) in work.items():
         progress.check()
         try:
-            pictures[row] = decode(file.path)
-        except Unreadable as error:
-            failures[row] = str(error)
+            source = file.path.read_bytes() if file.digest else file.path
+            if isinstance(source, bytes) and digest_of(source) != file.digest:
+                raise Unreadable("it changed after the scan")  # The cache must not learn it.
+            pictures[row] = decode(source)
+        except (OSError, Unreadable) as error:
+            failures[row] = reason(error)
     vectors: dict[str, dict[int, Array]] = {}
     for encoder in encoders:
         rows = [row for row in pictures if encoder.name in work[row][1]]

@@ -23,7 +23,7 @@ from core.settings import Settings
 
 
 class File(NamedTuple):
-    """An image on disk, and the hash of its content."""
+    """An image on disk, and the hash of its content if that is known."""
 
     path: Path
     digest: str

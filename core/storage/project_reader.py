@@ -42,7 +42,9 @@ def load(path: str | PathLike[str], *, progress: Progress | None = None) -> Proj
         project = Project(
             corpus, applied, fit, Familiarity(reader.array("familiarity", np.float64, (101,)))
         )
-        project.choice = _choice(manifest["choice"])
+        choice = _choice(manifest["choice"])
+        check(choice.method != "relaxed" or choice.alpha is not None, "the operating point")
+        project.choice = choice
         _cascade(reader, fit, project.choice)
         _measurements(reader, project)
         covers = _texts(manifest["covers"])

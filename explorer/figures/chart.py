@@ -221,4 +221,4 @@ def _series(painter: QPainter, frame: Frame, series: Series, colour: str) -> Non
 
 
 def percent(value: float) -> str:
-    return f"{round(100 * value, 1):g}%"
+    return f"{round(100 * value, 1):g}%" if 0 <= round(value, 6) <= 1 else ""

@@ -96,6 +96,7 @@ def lay_out(
     columns = _columns(picture)
     deepest = max(columns)
     pitch = (room.height() - 2 * _MARGIN) / len(order)
+    fullest = max(len(picture.sets[node]) for node in order)
     compact = pitch < _LEAST_TALL
     if compact:
         pitch = min(max(pitch, _LEAST_COMPACT), _MOST_COMPACT)
@@ -104,10 +105,11 @@ def lay_out(
     else:
         pitch = min(pitch, _MOST_TALL)
         side = pitch - _GAP - _NAME_LINE * (2 if pitch >= _TWO_LINES else 1) - 12
-        tile = QSizeF(max(side + 14, 64), pitch - _GAP)
+        spare = (0.62 * room.width() - _CAP) / fullest
+        for_names = min(name_width, max(spare, 64 if pitch >= _TWO_LINES else 76))
+        tile = QSizeF(max(side + 14, for_names, 64), pitch - _GAP)
 
     start = _MARGIN + 10
-    fullest = max(len(picture.sets[node]) for node in order)
     for_ribbons = max(
         0.32 * room.width(),
         room.width() - start - 2 * _MARGIN - _CAP - BAR - fullest * tile.width(),

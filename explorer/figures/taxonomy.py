@@ -130,7 +130,7 @@ class Drawing:
         tile = dag.rows[0].tiles[0]
         room = tile.area.width() - (tile.picture.width() + 12 if dag.compact else 3)
         names = {t.label: taxonomy.project.classes[t.label] for row in dag.rows for t in row.tiles}
-        self._name_size = _NAME + (dag.compact or room > 80)
+        self._name_size = _NAME + (dag.compact or tile.picture.width() > 64)
         height = tile.area.height() - 8 - (0 if dag.compact else tile.picture.height())
         self.names = fitted(names, room, self._name_size, 2 if height >= 24 else 1)
 

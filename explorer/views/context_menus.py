@@ -25,6 +25,29 @@ def _popup(parent: QWidget) -> QMenu:
     return menu
 
 
+def file_menu(parent: QWidget, state: ExplorerState, file: Path, picture: bytes) -> QMenu:
+    """For an image that is not one of the project's."""
+    menu = _popup(parent)
+    _add_file_actions(menu, parent, state, file, picture)
+    return menu
+
+
+def _add_file_actions(
+    menu: QMenu, parent: QWidget, state: ExplorerState, file: Path, picture: bytes
+) -> None:
+    def show() -> None:
+        if file.exists():
+            QDesktopServices.openUrl(QUrl.fromLocalFile(file.absolute().parent))
+        else:
+            state.refused.emit(
+                f"{file} is not there. If the project's folder has moved, choose File › Locate "
+                "Moved Folder."
+            )
+
+    menu.addAction("Enlarge", partial(enlarge, parent, file, picture)).setEnabled(bool(picture))
+    menu.addAction("Show in File Manager", show)
+
+
 def images_menu(
     parent: QWidget, state: ExplorerState, rows: Sequence[int], suggested: int | None = None
 ) -> QMenu:
@@ -39,21 +62,9 @@ def images_menu(
     def relabel(name: str) -> None:
         state.edit(*(Edit("relabel", path, name) for path in paths))
 
-    def show_file() -> None:
-        if dataset.file(row).exists():
-            QDesktopServices.openUrl(QUrl.fromLocalFile(dataset.file(row).parent))
-        else:
-            state.refused.emit(
-                f"{dataset.file(row)} is not there. If the folder has moved, choose File › "
-                "Locate Moved Folder."
-            )
-
     if len(rows) == 1:
         menu.addAction("Descend", partial(state.trials.descend, row))
-        menu.addAction("Enlarge", partial(enlarge, parent, dataset.file(row), picture)).setEnabled(
-            bool(picture)
-        )
-        menu.addAction("Show in File Manager", show_file)
+        _add_file_actions(menu, parent, state, dataset.file(row), picture)
         cover = menu.addAction(
             menu_text(f"Use as Cover of {own}"), partial(state.set_covers, {own: picture})
         )

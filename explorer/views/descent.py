@@ -1,5 +1,7 @@
 """One image's descent told step by step, and the images that are at hand to try."""
 
+from pathlib import Path
+
 import numpy as np
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocument
@@ -96,9 +98,8 @@ class DescentPanel(QSplitter):
             trial = dropped[index]
             prediction = trials.predictions.get(trial)
             said = f"{prediction.label}, {confidence(prediction)}" if prediction else ""
-            return Card(
-                trial.thumbnail, prediction.label if prediction else "…", (trial.name, said)
-            )
+            caption = prediction.label if prediction else "…"
+            return Card(trial.thumbnail, caption, (trial.name, said), file=Path(trial.name))
 
         if len(dropped) != self.dropped.cards.count:
             self.dropped.present(len(dropped), card)

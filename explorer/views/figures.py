@@ -92,7 +92,6 @@ class Notice(QFrame):
 
     def __init__(self, action: str = "", act: Callable[[], object] = lambda: None) -> None:
         super().__init__()
-        self.setObjectName("notice")
         self.text = label(wrap=True)
         self.action = button(action, act)
         dismiss = button("×", self.hide)
@@ -134,6 +133,7 @@ class Notices(QWidget):
         }
         self.setLayout(column(*self.notices.values(), spacing=2))
         points = state.points
+        state.project_changed.connect(self._forget)
         for signal in (
             state.project_changed,
             state.annotations_changed,
@@ -145,11 +145,17 @@ class Notices(QWidget):
         state.theme_changed.connect(self._colour)
         self._colour()
 
+    def _forget(self) -> None:
+        """What was dismissed for one project is said again for the next."""
+        for notice in self.notices.values():
+            notice.say("")
+
     def _colour(self) -> None:
         for notice in self.notices.values():
             palette = notice.palette()
             palette.setColor(palette.ColorRole.Window, self._state.theme.postponed_ground)
             notice.setPalette(palette)
+            notice.setBackgroundRole(palette.ColorRole.Window)
             notice.setAutoFillBackground(True)
 
     def _show(self) -> None:

@@ -24,7 +24,7 @@ from explorer.figures import pen
 from explorer.figures.page import smooth
 from explorer.state import ExplorerState
 from explorer.theme import faded
-from explorer.views.context_menus import images_menu
+from explorer.views.context_menus import file_menu, images_menu
 from explorer.views.text import tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -38,6 +38,7 @@ class Card(NamedTuple):
     row: int | None = None
     """In the dataset, if it is one of the project's images."""
     wrong: bool = False
+    file: Path | None = None
 
 
 def card_of(project: Project, row: int, said: int | None = None) -> Card:
@@ -47,7 +48,7 @@ def card_of(project: Project, row: int, said: int | None = None) -> Card:
     wrong = said is not None and said != dataset.labels[row]
     verdict = f"Taken for {project.classes[said]}" if said is not None and wrong else ""
     details = dataset.paths[row], f"{name}, {PARTS[dataset.parts[row]]}", verdict
-    return Card(project.corpus.thumbnails[row], name, details, row, bool(wrong))
+    return Card(project.corpus.thumbnails[row], name, details, row, bool(wrong), dataset.file(row))
 
 
 class _Cards(QAbstractListModel):
@@ -154,10 +155,9 @@ class Gallery(QListView):
             self.chosen.emit(index.row())
 
     def _enlarge(self, index: QModelIndex) -> None:
-        card, project = self.cards.card(index.row()), self._state.project
-        if project and card.thumbnail:
-            file = Path(card.details[0]) if card.row is None else project.dataset.file(card.row)
-            enlarge(self, file, card.thumbnail)
+        card = self.cards.card(index.row())
+        if card.file and card.thumbnail:
+            enlarge(self, card.file, card.thumbnail)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         action = {
@@ -174,3 +174,5 @@ class Gallery(QListView):
         cards = [self.cards.card(index.row()) for index in self.selectedIndexes()]
         if rows := [card.row for card in cards if card.row is not None]:
             images_menu(self, self._state, rows).popup(event.globalPos())
+        elif cards and cards[0].file:
+            file_menu(self, self._state, cards[0].file, cards[0].thumbnail).popup(event.globalPos())

@@ -8,6 +8,7 @@ import pytest
 
 import core
 from core import Cancelled, Progress, Refusal
+from core.dataset.scan import digest_of
 from core.features.describe import describe
 from core.features.encoder import File
 from tests.making import make_shapes
@@ -58,7 +59,7 @@ def cluster(tmp_path):
 @pytest.fixture(scope="module")
 def job(tmp_path_factory, shapes_file):
     root = make_shapes(tmp_path_factory.mktemp("many"), count=50)
-    files = [File(path, str(path)) for path in sorted(root.rglob("*.png"))]
+    files = [File(path, digest_of(path.read_bytes())) for path in sorted(root.rglob("*.png"))]
     encoders = core.load(shapes_file).corpus.encoders
     return files, encoders, describe(files, encoders, Progress(), cached=False)[0]
 

@@ -72,13 +72,17 @@ def test_broken_files_are_listed_and_the_rest_goes_on(tmp_path, monkeypatch):
     }
 
 
-def test_a_file_that_vanishes_after_the_scan_is_skipped(tmp_path, cold_cache):
+def test_a_file_that_vanishes_or_changes_after_the_scan_is_skipped(tmp_path, cold_cache):
     root = make_shapes(tmp_path / "set", SHAPES[:3], 6)
     found = scan(root)
     (root / "round/ring/2.png").unlink()
+    drawing("bars", 0).save(root / "round/ring/3.png")
     dataset = gather(found, Settings(), Progress()).dataset
-    assert reasons(dataset) == {"round/ring/2.png": "No such file or directory"}
-    assert len(dataset.train) + len(dataset.test) == 17
+    assert reasons(dataset) == {
+        "round/ring/2.png": "No such file or directory",
+        "round/ring/3.png": "it changed after the scan",
+    }
+    assert len(dataset.train) + len(dataset.test) == 16
 
 
 def test_clutter_is_neither_image_nor_class_nor_noise(tmp_path):
