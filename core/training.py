@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -48,7 +49,8 @@ def scan(
     if progress.scheduler:  # Better to learn now that it is not there.
         with connected(progress.scheduler, progress):
             pass
-    return scan_folder(path, settings, progress, lambda n: to_train and _require_room(n, settings))
+    listed = partial(_require_room, settings=settings) if to_train else None
+    return scan_folder(path, settings, progress, listed)
 
 
 def train(

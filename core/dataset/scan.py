@@ -66,7 +66,7 @@ class Scan:
 
 
 def scan_folder(
-    root: Path, settings: Settings, progress: Progress, listed: Callable[[int], object] = int
+    root: Path, settings: Settings, progress: Progress, listed: Callable[[int], None] | None = None
 ) -> Scan:
     """Read every image once, to learn whether it decodes; its thumbnail goes to the cache.
 
@@ -95,7 +95,8 @@ def scan_folder(
 
     sizes = Counter(layout.places[_folder(path)] for path in labelled).values()
     cap = MAX_FILES if settings.train_per_class else 2 * settings.max_per_class
-    listed(sum(min(size, cap) for size in sizes))
+    if listed:
+        listed(sum(min(size, cap) for size in sizes))
     with Cache() as cache:
         batches = [labelled[block] for block in blocks(len(labelled), 32)]
         read = each(

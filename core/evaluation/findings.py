@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Ints
+from core.arrays import Ints, members
 from core.dataset.split import PARTS
 from core.errors import Refusal
 from core.evaluation.candour import diverges
@@ -20,6 +20,7 @@ from core.settings import FLAT, Choice
 from core.table import Cell, Table
 
 MOST_ROWS = 2_000
+_NEIGHBOURS = 5
 
 
 class Lead(NamedTuple):
@@ -157,33 +158,35 @@ def lossy_branches(project: Project, choice: Choice, progress: Progress) -> Find
 
 
 def wrong_labels(project: Project, choice: Choice, progress: Progress) -> Finding:
-    """Images whose own class scores far below another, judged without having seen them."""
-    dataset, left_out = project.dataset, project.fit.flat.left_out
-    leads = (left_out.scores[:, 0] - left_out.own).tolist()
-    suspects = list(zip(leads, dataset.train.tolist(), left_out.labels.tolist(), strict=True))
-    tradeoff, flat = project.tradeoff, project.fit.cascade(FLAT, progress)
-    for image in np.flatnonzero(
-        tradeoff.outcome(FLAT, progress).predicted != tradeoff.truth
-    ).tolist():
-        progress.check()
-        descent = flat.descend(project.fit.samples.basis, tradeoff.queries(progress), image)
-        lead = descent.found[descent.label, 1] - descent.found[tradeoff.truth[image], 1]
-        suspects.append((float(lead), int(dataset.test[image]), descent.label))
+    """Images that the flat classifier gets wrong unseen, and whose neighbours agree with it.
+
+    The classifier's own lead ranks them less well: it has learned from the wrong labels too.
+    """
+    dataset, samples = project.dataset, project.fit.samples
+    classes = members(samples.labels, samples.n_classes)
+
+    def likeness(row: int, label: int) -> float:
+        others = classes[label][dataset.train[classes[label]] != row]
+        values = samples.kernel.tile(
+            project.corpus.vectors.take(slice(row, row + 1)), samples.vectors.take(others)
+        )
+        return float(np.sort(values[0])[-_NEIGHBOURS:].mean())
+
+    images = np.concatenate([dataset.train, dataset.test]).tolist()
+    said = [project.fit.flat.left_out.labels, project.tradeoff.outcome(FLAT, progress).predicted]
     rows: list[_Row] = []
-    for lead, row, better in sorted(suspects, reverse=True):
+    for row, better in zip(images, np.concatenate(said).tolist(), strict=True):
         label = int(dataset.labels[row])
-        if better != label:
-            cells = (
-                dataset.paths[row],
-                project.classes[label],
-                project.classes[better],
-                lead,
-                PARTS[dataset.parts[row]],
-            )
+        if better != label and len(classes[label]) > 1:
+            progress.check()
+            suspicion = 1 - likeness(row, label) / max(likeness(row, better), 1e-9)
+            names = project.classes[label], project.classes[better]
+            cells = dataset.paths[row], *names, suspicion, PARTS[dataset.parts[row]]
             rows.append((cells, Lead((label,), [row], (better,))))
+    rows.sort(key=lambda row: -float(row[0][3] or 0))
     note = (
-        "Suspicion is the suggested class's lead in score. Hard images rank here too: look "
-        "before you edit."
+        "Suspicion is how much less an image resembles its own class than the suggested one. Hard "
+        "images rank here too: look before you edit."
     )
     return _finding("Image|Label|Suggested|Suspicion|Part", rows, note)
 

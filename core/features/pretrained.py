@@ -171,8 +171,8 @@ def _folder(model: str, revision: str | None, progress: Progress) -> Path:
         raise
     except hub.errors.LocalEntryNotFoundError as error:
         raise Refusal(
-            f"{model} is not on this machine and the model hub cannot be reached. Connect once to "
-            "download it, or give --model a local folder."
+            f"{model} is not on this machine and the model hub cannot be reached, or will not give "
+            "it. Check the name and connect once to download it, or give --model a local folder."
         ) from error
     except Exception as error:  # The hub's client passes on the errors of several libraries.
         raise Refusal(f"The model {model} could not be downloaded: {reason(error)}") from error
