@@ -90,7 +90,7 @@ class Views:
         figure = TaxonomyFigure(
             replace(taxonomy, expanded=frozenset(taxonomy.picture.sets)), self.marks
         )
-        inner = figure.size_for(size.width() - 2 * MARGIN, LIGHT)
+        figure, inner = figure.grown(size.width() - 2 * MARGIN, LIGHT)
         return replace(Page.around(title, subtitle, figure, inner), zoom=zoom)
 
     def save(self, view: str, path: Path, shape: Shape, progress: Progress) -> None:

@@ -42,16 +42,14 @@ class Theme:
             for one in roles:
                 palette.setColor(one, QColor(colour))
         for one in (role.WindowText, role.Text, role.ButtonText):
-            palette.setColor(QPalette.ColorGroup.Disabled, one, faded(self.muted, 0.7))
+            palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(faded(self.muted, 0.7)))
         palette.setColor(QPalette.ColorGroup.Disabled, role.Highlight, QColor(self.line))
         palette.setColor(QPalette.ColorGroup.Disabled, role.Accent, QColor(self.line))
         return palette
 
 
-def faded(colour: str, opacity: float) -> QColor:
-    result = QColor(colour)
-    result.setAlphaF(opacity)
-    return result
+def faded(colour: str, opacity: float) -> str:
+    return f"#{round(255 * opacity):02x}{colour[1:]}"
 
 
 LIGHT = Theme(

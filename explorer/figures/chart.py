@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPen
 
 from explorer.figures import pen
 from explorer.figures.pen import CENTRE, RIGHT, Key
@@ -205,7 +205,7 @@ def _ring(painter: QPainter, at: QPointF, theme: Theme) -> None:
 def _series(painter: QPainter, frame: Frame, series: Series, colour: str) -> None:
     points = [frame.at(mark.x, mark.y) for mark in series.marks]
     if series.style == "dots":
-        dots = pen.stroke(faded(colour, 0.3), 4)
+        dots = QPen(pen.stroke(faded(colour, 0.3), 4))
         dots.setCapStyle(Qt.PenCapStyle.RoundCap)
         painter.setPen(dots)
         painter.drawPoints(points)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from core.arrays import Array, Floats, Ints
 from core.evaluation.confusion import Confusion
 from core.hierarchy.graph import ClassSet
 from explorer.figures import pen
+from explorer.figures.chart import Scale
 from explorer.figures.names import fitted
 from explorer.figures.pen import CENTRE, RIGHT
 from explorer.theme import Theme, faded
@@ -96,8 +97,7 @@ class Heatmap:
         matrix = self.matrix_area(area)
         cell = matrix.width() / window.span
         on_screen = painter.device().devicePixelRatioF() * painter.transform().m11()
-        vector = painter.paintEngine().type() != painter.paintEngine().Type.Raster
-        pixels = min(round(matrix.width() * (3 if vector else on_screen)), 6_000)
+        pixels = min(round(matrix.width() * (on_screen if pen.is_raster(painter) else 3)), 6_000)
         painter.drawImage(matrix, self._image(window, pixels, int(matrix.width() / 1.5), theme))
 
         def part(top: float, bottom: float, left: float, right: float) -> QRectF:
@@ -216,7 +216,7 @@ class Heatmap:
         )
         pen.box(painter, bar, None, pen.stroke(theme.line))
         low, high = self._range
-        ticks = np.geomspace(low, high, 4) if self.logarithmic else np.linspace(0, high, 5)
+        ticks = np.geomspace(low, high, 4) if self.logarithmic else Scale(0, high, False).ticks(5)
         last = np.inf
         for value in np.unique(ticks if self.rates else np.rint(ticks)):
             y = bar.bottom() - float(self._shade(value)) * bar.height()
@@ -234,11 +234,14 @@ def _runs(lines: Ints) -> list[tuple[int, int]]:
     return [(int(run[0]), int(run[-1]) + 1) for run in (runs if len(runs) <= 12 else [lines])]
 
 
-def _coloured(levels: Array, theme: Theme) -> QImage:
+@cache
+def _ramp(theme: Theme) -> Array:
     stops = np.array([QColor(colour).getRgb() for colour in theme.heat])
-    ramp = [
-        np.interp(np.arange(256), np.linspace(0, 255, len(stops)), channel) for channel in stops.T
-    ]
-    pixels = np.column_stack(ramp).astype(np.uint8).view(np.uint32).ravel()[levels]
+    ramp = [np.interp(np.arange(256), np.linspace(0, 255, len(stops)), part) for part in stops.T]
+    return np.column_stack(ramp).astype(np.uint8).view(np.uint32).ravel()
+
+
+def _coloured(levels: Array, theme: Theme) -> QImage:
+    pixels = _ramp(theme)[levels]
     height, width = levels.shape
     return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGBX8888).copy()

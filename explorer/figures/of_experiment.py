@@ -37,10 +37,8 @@ def page_of(result: Result, subtitle: str) -> Page:
             figure = wheel = Wheel(project, tree)
             size = QSizeF(wheel.side, wheel.side)
         case Tree(project, tree):
-            figure = drawing = TaxonomyFigure(
-                Taxonomy(project, tree, tree, None, frozenset(tree.sets))
-            )
-            size = drawing.size_for(900, LIGHT)
+            whole = Taxonomy(project, tree, tree, None, frozenset(tree.sets))
+            figure, size = TaxonomyFigure(whole).grown(900, LIGHT)
         case Exhibit() as exhibit:
             figure, size = _Exhibit(exhibit), QSizeF(3 * (3 * _PICTURE + 32), 2 * _PICTURE + 140)
         case Table() as table:

@@ -1,7 +1,7 @@
 """The three views of a project as figures, for the window and for `export` alike."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from operator import attrgetter
 
 from core.evaluation.confusion import Confusion, taxonomy_order
 from core.evaluation.tradeoff import MEASURES, Point, frontier, price
@@ -76,7 +76,8 @@ def tradeoff_chart(
     points: Sequence[Point], choice: Choice, overlays: Collection[str], measure: str
 ) -> Chart:
     """The curve that the choice lies on, over the best points of each method shown."""
-    known = {point.choice: point for point in points}
+    settings = attrgetter(*vars(choice))
+    known = {settings(point): point for point in points}
     if any(point.cost(measure) == 0 for point in points):  # Linear classifiers evaluate no kernel.
         measure = "classifiers"
 
@@ -100,11 +101,14 @@ def tradeoff_chart(
             )
     if choice != FLAT:
         dial = "alpha" if choice.method == "hedged" else "depth"
-        curve = [p for p in points if replace(p.choice, **{dial: getattr(choice, dial)}) == choice]
+        fixed = attrgetter("method", "branch_fraction", "depth" if dial == "alpha" else "alpha")
+        curve = [point for point in points if fixed(point) == fixed(choice)]
         curve.sort(
             key=lambda point: float("inf") if getattr(point, dial) is None else getattr(point, dial)
         )
         name = "by α" if dial == "alpha" else "by depth"
         series.append(Series(name, marks(curve), method_colour(choice.method)))
-    flat, current = (marks([known[one]])[0] if one in known else None for one in (FLAT, choice))
+    flat, current = (
+        marks([known[key]])[0] if key in known else None for key in map(settings, (FLAT, choice))
+    )
     return Chart(cost_axis(measure), ACCURACY, series, flat, current, "" if current else "pending…")

@@ -15,7 +15,7 @@ from explorer.figures import pen
 from explorer.theme import LIGHT, Theme
 
 FORMATS = (".png", ".svg", ".pdf")
-SLIDE = QSizeF(1280, 720)
+SLIDE = QSizeF(1440, 810)
 
 MARGIN = 20
 _MOST_PIXELS, _LONGEST_SIDE = 150e6, 32_000

@@ -5,12 +5,23 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QImage, QPainter, QPen
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QGuiApplication,
+    QImage,
+    QPaintEngine,
+    QPainter,
+    QPen,
+)
 
+from core.dataset.decode import THUMBNAIL_SIDE
 from core.storage.graphs import printable
 from explorer.theme import Theme
 
-Colour = QColor | str
+Colour = str
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
@@ -62,7 +73,7 @@ def write(
 ) -> None:
     """One line of plain text, centred on the height `y`."""
     painter.setFont(font(size, bold))
-    painter.setPen(QColor(colour))
+    painter.setPen(stroke(colour))
     painter.drawText(
         QPointF(x - align * width_of(text, size, bold), y + 0.36 * size), printable(text)
     )
@@ -78,10 +89,16 @@ def write_upright(
     painter.restore()
 
 
+@lru_cache(maxsize=512)
 def stroke(colour: Colour, width: float = 1, dashed: bool = False) -> QPen:
     """Never a cosmetic pen: other programs draw those wrongly in an SVG."""
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
     return QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.RoundJoin)
+
+
+@lru_cache(maxsize=512)
+def brush(colour: Colour | None) -> QBrush:
+    return QBrush(QColor(colour)) if colour else QBrush()
 
 
 def box(
@@ -92,8 +109,11 @@ def box(
     radius: float = 0,
 ) -> None:
     painter.setPen(edge or Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
-    painter.drawRoundedRect(area, radius, radius)
+    painter.setBrush(brush(fill))
+    if radius:
+        painter.drawRoundedRect(area, radius, radius)
+    else:
+        painter.drawRect(area)
 
 
 def dot(
@@ -139,6 +159,34 @@ def square(jpeg: bytes) -> QImage:
     image = QImage.fromData(jpeg)
     side = min(image.width(), image.height())
     return image.copy((image.width() - side) // 2, (image.height() - side) // 2, side, side)
+
+
+def picture(painter: QPainter, frame: QRectF, jpeg: bytes) -> None:
+    """On a grid of pixels it is scaled once and kept: quicker, and smoother than the painter's."""
+    if not is_raster(painter):
+        painter.drawImage(frame, square(jpeg))
+        return
+    target = painter.deviceTransform().mapRect(frame)
+    side = round(target.width())
+    if side > 2 * THUMBNAIL_SIDE or painter.transform().isRotating():
+        painter.drawImage(frame, square(jpeg))
+        return
+    snapped = QRectF(round(target.left()), round(target.top()), side, side)
+    painter.drawImage(painter.deviceTransform().inverted()[0].mapRect(snapped), _scaled(jpeg, side))
+
+
+@lru_cache(maxsize=1_000)
+def _scaled(jpeg: bytes, side: int) -> QImage:
+    image = square(jpeg)
+    return (
+        image
+        if image.isNull()
+        else image.scaled(side, side, mode=Qt.TransformationMode.SmoothTransformation)
+    )
+
+
+def is_raster(painter: QPainter) -> bool:
+    return painter.paintEngine().type() == QPaintEngine.Type.Raster
 
 
 class Key(NamedTuple):

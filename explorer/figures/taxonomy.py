@@ -1,12 +1,12 @@
 """The taxonomy: ribbons as wide as their classes are many, ending in rows of thumbnails."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtGui import QPainter, QPainterPath
 
 from core.evaluation.confusion import Confusion
 from core.hierarchy.graph import ClassSet, Hierarchy
@@ -262,8 +262,8 @@ class Drawing:
         project, frame = self.taxonomy.project, tile.picture
         if light:
             pen.box(painter, tile.area.adjusted(0, 1, 0, -1), faded(light, 0.18), radius=5)
-        image = pen.square(project.cover(tile.label))
-        if image.isNull():
+        cover = project.cover(tile.label)
+        if not cover:
             pen.box(painter, frame, theme.line, radius=3)
             initials, centre = project.classes[tile.label].rpartition("/")[2][:2], frame.center()
             pen.write(
@@ -276,14 +276,10 @@ class Drawing:
                 CENTRE,
             )
         else:
-            painter.drawImage(frame, image)
+            pen.picture(painter, frame, cover)
         edge = light or (theme.postponed if tile.copies > 1 else theme.line)
         pen.box(
-            painter,
-            frame,
-            None,
-            pen.stroke(edge, 2.5 if light else 1.5 if tile.copies > 1 else 1),
-            1,
+            painter, frame, None, pen.stroke(edge, 2.5 if light else 1.5 if tile.copies > 1 else 1)
         )
         above = project.dataset.parents[tile.label]
         if above and above[0] in self.taxonomy.folders:
@@ -331,7 +327,7 @@ def _edge(band: Band, offset: float) -> QPainterPath:
     return path
 
 
-def _fill(painter: QPainter, band: Band, colour: QColor) -> None:
+def _fill(painter: QPainter, band: Band, colour: str) -> None:
     """A steep or slender band would vanish, so those are drawn as a line of their width."""
     if not band.thickness:
         return
@@ -342,7 +338,7 @@ def _fill(painter: QPainter, band: Band, colour: QColor) -> None:
         return
     path = _edge(band, 0)
     path.connectPath(_edge(band, band.thickness).toReversed())
-    painter.fillPath(path, colour)
+    painter.fillPath(path, pen.brush(colour))
 
 
 @dataclass(frozen=True)
@@ -351,20 +347,20 @@ class TaxonomyFigure:
 
     taxonomy: Taxonomy
     marks: Marks = field(default_factory=Marks)
+    room: QSizeF | None = None
+    """What to lay it out for, if not the area that it is painted in."""
 
-    def size_for(self, width: float, theme: Theme) -> QSizeF:
-        """The size at which nothing is scaled, and rows are as tall as their number allows."""
+    def grown(self, width: float, theme: Theme) -> tuple["TaxonomyFigure", QSizeF]:
+        """The figure with rows as tall as their number allows, and the size that it then needs."""
         rows = int(np.sum(self.taxonomy.picture.children[:, 0] < 0))
-        size = self.taxonomy.laid_out(
-            QSizeF(width, 24 + rows * (92 if rows <= 40 else 30))
-        ).dag.size
-        return size + QSizeF(
-            0, pen.legend(None, QRectF(0, 0, size.width(), 0), self._keys(theme), theme, 12)
-        )
+        room = QSizeF(width, 24 + rows * (92 if rows <= 40 else 30))
+        size = self.taxonomy.laid_out(room).dag.size
+        keys = pen.legend(None, QRectF(0, 0, size.width(), 0), self._keys(theme), theme, 12)
+        return replace(self, room=room), size + QSizeF(0, keys)
 
     def paint(self, painter: QPainter, area: QRectF, theme: Theme) -> None:
         area = area.adjusted(0, pen.legend(painter, area, self._keys(theme), theme, 12), 0, 0)
-        drawing = self.taxonomy.laid_out(area.size())
+        drawing = self.taxonomy.laid_out(self.room or area.size())
         size = drawing.dag.size
         if (scale := min(area.width() / size.width(), area.height() / size.height(), 1)) < 0.999:
             drawing = self.taxonomy.laid_out(QSizeF(area.width() / scale, area.height()))

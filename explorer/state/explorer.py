@@ -96,6 +96,7 @@ class ExplorerState(QObject):
         self.trials.rejected.connect(self.refused)
 
     def close(self) -> None:
+        self.points.close()
         for lane in self.lanes.values():
             lane.cancel()
         for lane in self.lanes.values():

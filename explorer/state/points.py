@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.evaluation.candour import look_for_bursts
 from core.evaluation.tradeoff import Outcome, Point, grid
@@ -15,6 +15,8 @@ from core.progress import Progress
 from core.project import Project
 from core.settings import FLAT, Choice
 from explorer.jobs import Lane
+
+_REST = 400  # Milliseconds. While a slider moves, the cores are left to the views and its point.
 
 
 class _Task(NamedTuple):
@@ -45,13 +47,17 @@ class Points(QObject):
         self._done: set[_Task] = set()
         self._running: _Task | None = None
         self._paused = False
+        self._moving = QTimer(self, singleShot=True, interval=_REST)
+        self._moving.timeout.connect(self.advance)
 
     def start(self, project: Project, top: Hierarchy) -> None:
         self.lane.cancel()
         self.project, self._paused, self._done = project, False, set()
         self._tops = {shape_of(project.choice): top}
         self.overlays = frozenset(m for m in self.overlays if not project.fit.obstacle(m))
-        self.want(project.choice)
+        self._choice = project.choice
+        self._moving.stop()
+        self.advance()
 
     def want(self, choice: Choice) -> None:
         """Have this point next. Work on the same hierarchy is not thrown away for it."""
@@ -61,14 +67,20 @@ class Points(QObject):
             and running.kind in ("point", "top")
             and shape_of(running.choice) in (FLAT, shape_of(choice))
         )
-        if self.outcome(choice) is None and not useful:
+        if not useful:
             self.lane.cancel()
+        self._moving.start()
         self.advance()
 
     def overlay(self, methods: frozenset[str]) -> None:
         self.overlays, self._paused = methods, False
+        self._moving.stop()
         self.advance()
         self.measured.emit()
+
+    def close(self) -> None:
+        self._moving.stop()
+        self.project = None
 
     def pause(self) -> None:
         """Stop sweeping. Points that the sliders ask for are still measured."""
@@ -108,6 +120,8 @@ class Points(QObject):
     def _tasks(self, project: Project) -> Iterator[_Task]:
         choice = self._choice
         yield from (_Task("top", shape_of(choice)), _Task("point", FLAT), _Task("point", choice))
+        if self._moving.isActive():
+            return
         if self.wants_confidence:
             yield from (_Task("calibration", choice), _Task("calibration", FLAT))
         if self._paused:

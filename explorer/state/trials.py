@@ -77,7 +77,8 @@ class Trials(QObject):
         if not self.project or self.project.corpus.vectors is not project.corpus.vectors:
             self.project = project
             self.clear()
-        self.project, self.answer = project, None
+        self.project = project
+        self._set(None)
         self.refresh()
 
     def add(self, arrivals: Sequence[Arrival]) -> None:
@@ -110,7 +111,8 @@ class Trials(QObject):
         if self.answer and self.project and self.answer.choice != self.project.choice:
             self.answer = None
             self.answered.emit()
-        self._answer()
+        if self.current:
+            self._answer()
         if self.project and self.dropped:
             self.predictions = {}
             self.listed.emit()

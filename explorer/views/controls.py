@@ -56,6 +56,7 @@ class Controls(QWidget):
     def __init__(self, state: ExplorerState) -> None:
         super().__init__()
         self._state = state
+        self._offered: object = None
         self.method = QComboBox()
         self.method.setAccessibleName("Method")
         self.method.addItems(list(METHODS))
@@ -110,8 +111,11 @@ class Controls(QWidget):
         self.method.setToolTip(tip(method.summary))
         self.alpha.offer(project.fit.alphas(choice.method), choice.alpha, method.no_alpha)
         self.levels.offer(depth_stops(len(project.classes)), choice.depth, method.no_depth)
-        self.fraction.clear()
         self.fraction.setEnabled(choice.branch_fraction is not None)
+        if self._offered == (offered := (choice.method, choice.branch_fraction)):
+            return
+        self._offered = offered
+        self.fraction.clear()
         for fraction in sorted({*method.fractions, choice.branch_fraction or 1}, reverse=True):
             self.fraction.addItem(f"{fraction:.0%}", fraction)
         self.fraction.setCurrentIndex(self.fraction.findData(choice.branch_fraction or 1.0))
