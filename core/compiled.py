@@ -7,6 +7,9 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy"}
+_FAST_MATH = {"reassoc", "contract", "nsz"}
+
 
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL.
@@ -15,5 +18,9 @@ def compiled(function: Function) -> Function:
     Threads come from `core.parallel`: numba's own `parallel=True` aborts the process when two
     threads enter it on a machine without OpenMP.
     """
-    options = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-    return cast(Function, numba.njit(function, nogil=True, cache=True, **options))
+    return cast(Function, numba.njit(function, fastmath=_FAST_MATH, **_OPTIONS))
+
+
+def inner(function: Function) -> Function:
+    """`compiled`, for a function that makes no arrays: its slices count no references."""
+    return cast(Function, numba.njit(function, fastmath=_FAST_MATH, _nrt=False, **_OPTIONS))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Array, Floats, Ints, blocks
-from core.compiled import compiled
+from core.compiled import inner
 from core.parallel import each
 from core.progress import Progress
 
@@ -18,7 +18,7 @@ METRICS = ("intersection", "chi2", "euclidean")
 _TERM = np.dtype(
     [("metric", "i8"), ("start", "i8"), ("stop", "i8"), ("scale", "f8"), ("weight", "f8")]
 )
-_TILE = 32  # Rows that stay in the processor's cache while the columns stream past.
+_TILE_BYTES = 200_000
 
 
 class Vectors(NamedTuple):
@@ -108,7 +108,7 @@ class Kernel:
         def fill(tile: slice) -> None:
             values[tile] = self.tile(rows.take(tile), columns)
 
-        each(fill, blocks(rows.n, _TILE), progress, "Comparing images")
+        each(fill, _tiles(rows), progress, "Comparing images")
         return values
 
     def among(self, images: Vectors, progress: Progress) -> Floats:
@@ -120,17 +120,23 @@ class Kernel:
             values[tile, : tile.stop] = lower
             values[: tile.stop, tile] = lower.T
 
-        each(fill, blocks(images.n, _TILE), progress, "Comparing images")
+        each(fill, _tiles(images), progress, "Comparing images")
         return values
 
     def tile(self, rows: Vectors, columns: Vectors) -> Floats:
         """Like `between`, for a few rows, on the caller's thread."""
-        values = np.empty((rows.n, columns.n), np.float32)
+        values = np.zeros((rows.n, columns.n), np.float32)
         _fill(self.terms, rows.counts, rows.reals, columns.counts, columns.reals, values)
         return values
 
 
-@compiled
+def _tiles(images: Vectors) -> list[slice]:
+    """Rows that stay in the processor's cache while the columns stream past."""
+    width = images.counts[:1].nbytes + images.reals[:1].nbytes
+    return blocks(images.n, 2 * min(max(_TILE_BYTES // max(2 * width, 1), 2), 32))
+
+
+@inner
 def _intersection(a: Array, b: Array) -> int:
     # A histogram sums to less than 2¹⁶, so the total fits the narrowest lanes there are.
     total = np.uint16(0)
@@ -139,22 +145,36 @@ def _intersection(a: Array, b: Array) -> int:
     return int(total)
 
 
-@compiled
+@inner
+def _chi2(a: Array, b: Array) -> float:
+    """With its factor ½ (Marszałek and Schmid, equation 9).
+
+    Division is the slow step, so bins go in pairs over a common denominator.
+    """
+    total, tiny, half = np.float32(0), np.float32(1e-15), len(a) // 2
+    c, d = a[half:], b[half:]
+    for i in range(half):
+        gap, other_gap = a[i] - b[i], c[i] - d[i]
+        size, other_size = a[i] + b[i] + tiny, c[i] + d[i] + tiny
+        total += (gap * gap * other_size + other_gap * other_gap * size) / (size * other_size)
+    if len(a) % 2:
+        total += (a[-1] - b[-1]) * (a[-1] - b[-1]) / (a[-1] + b[-1] + tiny)
+    return float(total) / 2
+
+
+@inner
 def _distance(metric: int, a: Array, b: Array) -> float:
-    """χ² with its factor ½ (Marszałek and Schmid, equation 9), or the squared Euclidean."""
-    total = np.float32(0)
+    """χ², or the squared Euclidean distance."""
     if metric == CHI2:
-        for i in range(len(a)):
-            gap = a[i] - b[i]
-            total += gap * gap / (a[i] + b[i] + np.float32(1e-20))
-        return float(total) / 2
+        return _chi2(a, b)
+    total = np.float32(0)
     for i in range(len(a)):
         gap = a[i] - b[i]
         total += gap * gap
     return float(total)
 
 
-@compiled
+@inner
 def similarity(
     terms: Array, counts: Array, reals: Array, other_counts: Array, other_reals: Array
 ) -> float:
@@ -174,16 +194,42 @@ def similarity(
     return total
 
 
-@compiled
+@inner
 def _fill(
     terms: Array, counts: Array, reals: Array, other_counts: Array, other_reals: Array, out: Array
 ) -> None:
-    for j in range(out.shape[1]):
-        for i in range(out.shape[0]):
-            out[i, j] = similarity(terms, counts[i], reals[i], other_counts[j], other_reals[j])
+    """Add `similarity` to `out` for every pair, a channel at a time."""
+    for index in range(len(terms)):
+        one = terms[index : index + 1]
+        if one[0].metric == INTERSECTION and len(out) > 1:
+            _add_intersections(one, counts, other_counts, out)
+            continue
+        for j in range(out.shape[1]):
+            for i in range(out.shape[0]):
+                out[i, j] += similarity(one, counts[i], reals[i], other_counts[j], other_reals[j])
 
 
-@compiled
+@inner
+def _add_intersections(terms: Array, rows: Array, columns: Array, out: Array) -> None:
+    """Two rows against two columns at once, which halves the loads that limit the speed."""
+    start, stop, gain = terms[0].start, terms[0].stop, terms[0].weight / terms[0].scale
+    for j in range(0, len(columns), 2):
+        more_columns = j + 1 < len(columns)
+        c, d = columns[j][start:stop], columns[j + more_columns][start:stop]
+        for i in range(0, len(rows), 2):
+            more_rows = i + 1 < len(rows)
+            a, b = rows[i][start:stop], rows[i + more_rows][start:stop]
+            ac = ad = bc = bd = np.uint16(0)
+            for k in range(len(a)):
+                ac, ad = np.uint16(ac + min(a[k], c[k])), np.uint16(ad + min(a[k], d[k]))
+                bc, bd = np.uint16(bc + min(b[k], c[k])), np.uint16(bd + min(b[k], d[k]))
+            out[i, j] += gain * ac
+            out[i, j + more_columns] += gain * ad * more_columns
+            out[i + more_rows, j] += gain * bc * more_rows
+            out[i + more_rows, j + more_columns] += gain * bd * more_rows * more_columns
+
+
+@inner
 def _mean_distance(metric: int, reals: Array, start: int, stop: int) -> float:
     total, pairs = 0.0, 0
     for i in range(len(reals)):

@@ -22,12 +22,13 @@ from core.features.cluster import connected
 from core.features.describe import ENCODERS, describe
 from core.features.encoder import Encoder, File
 from core.features.weighting import weigh
-from core.fit import Samples, matrix_fits, train_flat
+from core.fit import Samples, matrix_fits
 from core.kernels import Channel, Kernel
 from core.limits import require_memory
 from core.parallel import one_blas_thread
 from core.progress import Progress
 from core.project import Corpus, Project
+from core.remembered import flat_fit
 from core.settings import FLAT, Settings
 
 VECTORS = "vectors"
@@ -140,7 +141,9 @@ def learn(corpus: Corpus, edits: tuple[Edit, ...], progress: Progress) -> Projec
     samples = Samples(kernel, vectors, labels, seed, parents=dataset.parents)
     if not matrix_fits(len(dataset.train), len(dataset.test)):
         samples = samples.made_linear()
-    return Project(corpus, edits, train_flat(samples, progress), progress=progress)
+    sources = [encoder.key for encoder in corpus.encoders]
+    sources += [dataset.digests[row] for row in dataset.train]
+    return Project(corpus, edits, flat_fit(samples, sources, progress), progress=progress)
 
 
 def _kernel(encoders: Sequence[Encoder], width: int) -> Kernel:

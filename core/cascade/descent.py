@@ -14,7 +14,7 @@ import numpy as np
 from core.arrays import Array, Floats, Ints, blocks
 from core.cascade.query import Basis, Queries, demand
 from core.cascade.scorers import Scorers
-from core.compiled import compiled
+from core.compiled import compiled, inner
 from core.hierarchy.graph import Hierarchy
 from core.parallel import each
 from core.progress import Progress
@@ -107,9 +107,13 @@ class Cascade:
         rule = np.array([self.sharpness, *(self.doubt or (np.inf, 0, 0))])
         return self.routes, self.branches, self.deciders, rule
 
+    @cached_property
+    def _arrays(self) -> tuple[Array, ...]:
+        return *self.routes, *self.branches, *self.deciders, self._arguments[-1]
+
     def descend(self, basis: Basis, queries: Queries, row: int = 0) -> Descent:
         """Classify one image, computing only the kernel values on its way."""
-        return Descent(*_walk(*self._arguments, basis, queries, row))
+        return Descent(*_walk_one(self._arrays + basis + queries, row))
 
     def descend_all(self, basis: Basis, queries: Queries, progress: Progress) -> Ints:
         """For every image, its label, classifiers and kernel evaluations: shape (n, 3)."""
@@ -122,7 +126,7 @@ class Cascade:
         return results
 
 
-@compiled
+@inner
 def _score(
     scorers: Scorers,
     index: int,
@@ -238,3 +242,11 @@ def _walk_all(
     for row in range(len(results)):
         result = _walk(routes, branches, deciders, rule, basis, queries, row)
         results[row, 0], results[row, 1], results[row, 2] = result[0], result[1], result[2]
+
+
+@compiled
+def _walk_one(arrays: tuple[Array, ...], row: int) -> tuple[int, int, int, Array, Array]:
+    """Takes a plain tuple: numba needs longer to recognise named ones than to do a short walk."""
+    routes, branches, deciders = Routes(*arrays[:3]), Scorers(*arrays[3:8]), Scorers(*arrays[8:13])
+    basis, queries = Basis(*arrays[14:17]), Queries(*arrays[17:])
+    return _walk(routes, branches, deciders, arrays[13], basis, queries, row)

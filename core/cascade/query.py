@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Array, Ints
-from core.compiled import compiled
+from core.compiled import inner
 from core.kernels import Vectors, similarity
 
 
@@ -45,7 +45,7 @@ class Queries(NamedTuple):
         return Queries.of(Vectors(self.counts, self.reals))
 
 
-@compiled
+@inner
 def demand(basis: Basis, queries: Queries, row: int, columns: Array, values: Array) -> int:
     """Fill those `columns` of `values` that are still NaN, and return how many there were."""
     terms, basis_counts, basis_reals = basis

@@ -52,6 +52,7 @@ def test_the_kernel_evaluations_counted_are_those_really_made(method, tradeoff, 
         "demand",
         "_score",
         "_walk",
+        "_walk_one",
     ):  # The same code, uncompiled, so that it can be watched.
         monkeypatch.setattr(descent, name, getattr(descent, name).py_func)
     for row in range(0, queries.n, 40):

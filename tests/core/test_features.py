@@ -20,7 +20,7 @@ from core.features.pyramid import Pyramid, pyramid_counts
 from core.features.vocabulary import assign, gaussian_mixture, kmeans
 from core.features.weighting import weigh
 from core.kernels import Channel, Kernel
-from tests.making import blobs, drawing, make_shapes
+from tests.making import blobs, drawing, make_shapes, timeless
 
 
 def test_dense_sift_agrees_with_opencv():
@@ -67,12 +67,20 @@ def test_the_pyramid_kernel_is_lazebniks_weighted_sum():
     assert matrix == pytest.approx(np.array([[1, expected], [expected, 1]]))
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (3, 5), (4, 4), (7, 1)])
+def test_intersections_of_any_shape_match_numpy(shape):
+    random, kernel = np.random.default_rng(0), Kernel((Channel("p", "intersection", 37, scale=50),))
+    rows, columns = (random.integers(0, 9, (n, 37)) for n in shape)
+    got = kernel.tile(kernel.pack({"p": rows}), kernel.pack({"p": columns}))
+    assert got == pytest.approx(np.minimum(rows[:, None], columns).sum(axis=2) / 50)
+
+
 def test_joined_kernels_match_scipy_and_scikit_learn():
     random = np.random.default_rng(0)
-    histograms = random.dirichlet(np.full(40, 0.1), 70).astype("f")
+    histograms = random.dirichlet(np.full(41, 0.1), 70).astype("f")
     points = random.normal(size=(70, 9)).astype("f")
     kernel = Kernel(
-        (Channel("h", "chi2", 40, weight=0.3), Channel("p", "euclidean", 9, weight=0.7))
+        (Channel("h", "chi2", 41, weight=0.3), Channel("p", "euclidean", 9, weight=0.7))
     )
     vectors = kernel.pack({"h": histograms, "p": points})
     kernel = kernel.scaled_to(vectors)
@@ -161,6 +169,21 @@ def test_an_image_is_described_once_whatever_the_method(shapes, cold_cache, desc
     assert sum(described) == 96
     core.train(shapes, Settings(words=20))
     assert sum(described) == 192
+
+
+def test_a_second_training_comes_from_the_cache_with_the_same_answers(shapes, cold_cache):
+    def trained(**settings):
+        stages = set()
+        project = core.train(
+            shapes, Settings(**settings), progress=Progress(lambda s, *_: stages.add(s))
+        )
+        return "Training one-against-rest" in stages, [
+            timeless(a) for a in project.classify(shapes / "round")
+        ]
+
+    (first, cold), (second, warm) = trained(), trained()
+    assert (first, second, trained(seed=1)[0]) == (True, False, True)
+    assert cold == warm
 
 
 @pytest.mark.parametrize("damage", ["header", "value", "not a folder"])
