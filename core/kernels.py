@@ -18,7 +18,7 @@ METRICS = ("intersection", "chi2", "euclidean")
 _TERM = np.dtype(
     [("metric", "i8"), ("start", "i8"), ("stop", "i8"), ("scale", "f8"), ("weight", "f8")]
 )
-_TILE_BYTES = 200_000
+_TILE = 32  # Rows that stay in the processor's cache while the columns stream past.
 
 
 class Vectors(NamedTuple):
@@ -97,7 +97,9 @@ class Kernel:
             if metric == INTERSECTION:
                 scale = float(some.counts[0, start:stop].sum())
             else:
-                scale = _mean_distance(metric, some.reals, start, stop)
+                distances = _distances(metric, some, some, start, stop)
+                scale = float(distances.sum()) / max(some.n * (some.n - 1), 1)
+                scale *= metric != CHI2 or scale > 1e-6  # Less is rounding, between equal images.
             channels.append(replace(channel, scale=scale or 1.0))
         return Kernel(tuple(channels))
 
@@ -108,7 +110,7 @@ class Kernel:
         def fill(tile: slice) -> None:
             values[tile] = self.tile(rows.take(tile), columns)
 
-        each(fill, _tiles(rows), progress, "Comparing images")
+        each(fill, blocks(rows.n, _TILE), progress, "Comparing images")
         return values
 
     def among(self, images: Vectors, progress: Progress) -> Floats:
@@ -120,20 +122,29 @@ class Kernel:
             values[tile, : tile.stop] = lower
             values[: tile.stop, tile] = lower.T
 
-        each(fill, _tiles(images), progress, "Comparing images")
+        each(fill, blocks(images.n, _TILE), progress, "Comparing images")
         return values
 
     def tile(self, rows: Vectors, columns: Vectors) -> Floats:
         """Like `between`, for a few rows, on the caller's thread."""
         values = np.zeros((rows.n, columns.n), np.float32)
-        _fill(self.terms, rows.counts, rows.reals, columns.counts, columns.reals, values)
+        for metric, start, stop, scale, weight in self.terms.tolist():
+            if weight and metric == INTERSECTION:
+                _add_intersections(rows.counts, columns.counts, start, stop, weight / scale, values)
+            elif weight:
+                values += weight * np.exp(_distances(metric, rows, columns, start, stop) / -scale)
         return values
 
 
-def _tiles(images: Vectors) -> list[slice]:
-    """Rows that stay in the processor's cache while the columns stream past."""
-    width = images.counts[:1].nbytes + images.reals[:1].nbytes
-    return blocks(images.n, 2 * min(max(_TILE_BYTES // max(2 * width, 1), 2), 32))
+def _distances(metric: int, rows: Vectors, columns: Vectors, start: int, stop: int) -> Floats:
+    """Shape (rows.n, columns.n)."""
+    distances = np.zeros((columns.n, rows.n))
+    if metric == CHI2:
+        own = np.array(rows.reals[:, start:stop].T, order="C")
+        _chi2_columns(own, columns.reals, start, distances)
+        return np.asarray(np.maximum(distances + own.sum(axis=0, dtype=float), 0).T / 2)
+    _euclidean_columns(rows.reals, columns.reals, start, stop, distances)
+    return distances.T
 
 
 @inner
@@ -147,26 +158,17 @@ def _intersection(a: Array, b: Array) -> int:
 
 @inner
 def _chi2(a: Array, b: Array) -> float:
-    """With its factor ½ (Marszałek and Schmid, equation 9).
-
-    Division is the slow step, so bins go in pairs over a common denominator.
-    """
-    total, tiny, half = np.float32(0), np.float32(1e-15), len(a) // 2
-    c, d = a[half:], b[half:]
-    for i in range(half):
-        gap, other_gap = a[i] - b[i], c[i] - d[i]
-        size, other_size = a[i] + b[i] + tiny, c[i] + d[i] + tiny
-        total += (gap * gap * other_size + other_gap * other_gap * size) / (size * other_size)
-    if len(a) % 2:
-        total += (a[-1] - b[-1]) * (a[-1] - b[-1]) / (a[-1] + b[-1] + tiny)
+    """With its factor ½ (Marszałek and Schmid, equation 9)."""
+    total = np.float32(0)
+    for i in range(len(a)):
+        gap = a[i] - b[i]
+        total += gap * gap / (a[i] + b[i] + np.float32(1e-20))
     return float(total) / 2
 
 
 @inner
-def _distance(metric: int, a: Array, b: Array) -> float:
-    """χ², or the squared Euclidean distance."""
-    if metric == CHI2:
-        return _chi2(a, b)
+def _euclidean(a: Array, b: Array) -> float:
+    """Squared."""
     total = np.float32(0)
     for i in range(len(a)):
         gap = a[i] - b[i]
@@ -189,30 +191,17 @@ def similarity(
             shared = _intersection(counts[start:stop], other_counts[start:stop])
             total += term.weight * shared / term.scale
         else:
-            distance = _distance(term.metric, reals[start:stop], other_reals[start:stop])
+            a, b = reals[start:stop], other_reals[start:stop]
+            distance = _chi2(a, b) if term.metric == CHI2 else _euclidean(a, b)
             total += term.weight * np.exp(-distance / term.scale)
     return total
 
 
 @inner
-def _fill(
-    terms: Array, counts: Array, reals: Array, other_counts: Array, other_reals: Array, out: Array
+def _add_intersections(
+    rows: Array, columns: Array, start: int, stop: int, gain: float, out: Array
 ) -> None:
-    """Add `similarity` to `out` for every pair, a channel at a time."""
-    for index in range(len(terms)):
-        one = terms[index : index + 1]
-        if one[0].metric == INTERSECTION and len(out) > 1:
-            _add_intersections(one, counts, other_counts, out)
-            continue
-        for j in range(out.shape[1]):
-            for i in range(out.shape[0]):
-                out[i, j] += similarity(one, counts[i], reals[i], other_counts[j], other_reals[j])
-
-
-@inner
-def _add_intersections(terms: Array, rows: Array, columns: Array, out: Array) -> None:
     """Two rows against two columns at once, which halves the loads that limit the speed."""
-    start, stop, gain = terms[0].start, terms[0].stop, terms[0].weight / terms[0].scale
     for j in range(0, len(columns), 2):
         more_columns = j + 1 < len(columns)
         c, d = columns[j][start:stop], columns[j + more_columns][start:stop]
@@ -230,10 +219,19 @@ def _add_intersections(terms: Array, rows: Array, columns: Array, out: Array) ->
 
 
 @inner
-def _mean_distance(metric: int, reals: Array, start: int, stop: int) -> float:
-    total, pairs = 0.0, 0
-    for i in range(len(reals)):
-        for j in range(i):
-            total += _distance(metric, reals[i][start:stop], reals[j][start:stop])
-            pairs += 1
-    return total / max(pairs, 1)
+def _chi2_columns(rows_on_end: Array, columns: Array, start: int, out: Array) -> None:
+    """2χ² − Σa, to which only a column's filled bins add; in a bag, most are empty."""
+    for j in range(len(columns)):
+        totals = out[j]
+        for k in range(len(rows_on_end)):
+            b, own = columns[j, start + k], rows_on_end[k]
+            if b > 0:
+                for i in range(len(totals)):
+                    totals[i] += b * (b - np.float32(3) * own[i]) / (own[i] + b)
+
+
+@inner
+def _euclidean_columns(rows: Array, columns: Array, start: int, stop: int, out: Array) -> None:
+    for j in range(len(columns)):
+        for i in range(len(rows)):
+            out[j, i] = _euclidean(rows[i][start:stop], columns[j][start:stop])
