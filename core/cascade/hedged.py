@@ -20,7 +20,7 @@ from core.logistic import fit_logistic
 ALPHAS = tuple(step / 25 for step in range(26))
 DEFAULT_ALPHA = 0.4
 
-_LEAST_THRESHOLD = 5e-4
+_LEAST_THRESHOLD = 5e-4  # Projects store α, so a change here would change their answers.
 _MOST_LANDMARKS = 600
 _MOST_WITH_ALL_IMAGES = 1_600
 _RIVALS = 5

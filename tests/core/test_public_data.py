@@ -48,7 +48,7 @@ def test_omniglot(data):
     flat = project.point(FLAT)
     assert (len(project.classes), flat.accuracy >= 0.8) == (242, True)
     assert cheap_enough([project.point(Choice("relaxed", 0.2))], flat, 0.015, "classifiers") >= 3
-    hedged = [project.point(Choice("hedged", alpha, None, 0.05)) for alpha in (0.4, 0.48, 0.56)]
+    hedged = project.sweep(["hedged"])
     assert cheap_enough(hedged, flat, 0.01, "classifiers") >= 7
     assert cheap_enough(hedged, flat, 0.01, "kernel_evaluations") >= 7
     assert kinds_of_caution(project) == []
