@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from core.dataset.edits import Edit, applicable, edited
 from core.errors import Refusal
@@ -67,7 +67,9 @@ class ExplorerState(QObject):
         super().__init__()
         self.lanes = {name: Lane(self, jobs) for name in LANES}
         for lane in self.lanes.values():
-            lane.changed.connect(self.activity_changed)
+            # Queued, since lanes change in the midst of other changes, and a progress bar paints
+            # the window at once.
+            lane.changed.connect(self.activity_changed, Qt.ConnectionType.QueuedConnection)
             lane.refused.connect(self.refused)
             lane.crashed.connect(self.crashed)
         self.points = Points(self, self.lanes["sweep"])

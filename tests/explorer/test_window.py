@@ -216,6 +216,20 @@ def test_the_latest_folder_wins(user, shapes, tmp_path, stuck):
     assert user.project.dataset.root == tmp_path / "second"
 
 
+def test_no_view_is_painted_with_half_of_a_new_project(user, shapes, shapes_file, tmp_path):
+    user.open(shapes_file)
+    user.drop(shapes / "round/disc/0.png")
+    user.until(lambda: user.state.trials.answer)
+    answers = []
+    # A progress bar paints the window at once when its value changes.
+    user.state.activity_changed.connect(
+        lambda: answers.append((user.project.classes, user.state.trials.answer))
+    )
+    user.open(make_shapes(tmp_path / "others", SHAPES[-3:], 5))
+    assert answers[-1][1] is None
+    assert all(not answer or answer.prediction.label in classes for classes, answer in answers)
+
+
 def test_closing_in_mid_training_leaves_no_thread(user, shapes, stuck):
     user.drop(shapes)
     user.until(stuck.is_set)
