@@ -30,7 +30,7 @@ METHODS = {
             "hedged",
             "Follows both branches while it is in doubt: the best accuracy for its cost",
             no_alpha="",
-            fractions=(0.15, 0.05, 1.0),
+            fractions=(0.15, 0.1, 0.05, 1.0),
         ),
         Method(
             "spectral",
