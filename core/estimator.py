@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from core.arrays import Array
 from core.cascade.query import Queries
 from core.errors import Refusal
-from core.fit import Samples, matrix_fits, train_flat
+from core.fit import train_flat
 from core.kernels import Channel, Kernel, Vectors
 from core.progress import Progress
+from core.samples import Samples, matrix_fits
 
 _KERNELS = {"rbf": "euclidean", "chi2": "chi2", "precomputed": ""}
 

@@ -1,18 +1,17 @@
 """From vectors or a kernel matrix, and labels, to any cascade. Every front end uses this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from core.arrays import Floats, Ints, members
+from core.arrays import Floats, Ints
 from core.cascade import hedged
 from core.cascade.descent import Cascade, lay_routes
 from core.cascade.linear import LinearTrainer
-from core.cascade.query import Basis, Queries
 from core.cascade.scorers import Scorer, Scorers, pack, unpack
-from core.cascade.svm import KernelTrainer, spread_ranks
+from core.cascade.svm import KernelTrainer
 from core.errors import Refusal
 from core.evaluation.leave_one_out import LeaveOneOut
 from core.hierarchy import folding
@@ -22,59 +21,12 @@ from core.hierarchy.merging import greedy_tree, linkage_tree
 from core.hierarchy.relaxed import Relaxed, distinct_alphas
 from core.hierarchy.spectral import spectral_tree
 from core.hierarchy.splitting import kmeans_tree, ncut_tree, random_tree
-from core.kernels import Kernel, Vectors
-from core.limits import MAX_KERNEL_IMAGES, MAX_PAIRED_CLASSES, memory_at_hand
+from core.limits import MAX_PAIRED_CLASSES
 from core.methods import method_named
 from core.parallel import Memo, each
 from core.progress import Progress
+from core.samples import Samples
 from core.settings import FLAT, Choice, Depth
-
-LINEAR_LANDMARKS = 1_024
-
-
-@dataclass(frozen=True, eq=False)
-class Samples:
-    """The training images as the classifiers see them."""
-
-    kernel: Kernel
-    vectors: Vectors
-    labels: Ints
-    """Every class from 0 up has at least one."""
-    seed: int = 0
-    linear: bool = False
-    """Whether there are too many for a kernel matrix."""
-    landmarks: Ints = field(default_factory=lambda: np.arange(0))
-    """The images whose kernel values linear classifiers read, if they read any."""
-    parents: tuple[tuple[str, ...], ...] = ()
-    matrix: Floats | None = None
-    """The kernel matrix, where it is known already."""
-
-    @cached_property
-    def n_classes(self) -> int:
-        return int(self.labels.max()) + 1
-
-    def made_linear(self) -> "Samples":
-        """The same samples for linear classifiers: on embeddings as they are, else on landmarks."""
-        if [channel.metric for channel in self.kernel.channels] == ["euclidean"]:
-            return replace(self, linear=True)
-        rank = spread_ranks(members(self.labels, self.n_classes), self.seed)
-        return replace(self, linear=True, landmarks=np.sort(np.argsort(rank)[:LINEAR_LANDMARKS]))
-
-    @cached_property
-    def basis(self) -> Basis:
-        vectors = self.vectors.take(self.landmarks) if self.linear else self.vectors
-        return Basis(self.kernel.terms, *vectors)
-
-    def queries(self, vectors: Vectors, progress: Progress) -> Queries:
-        """Many images, with all their kernel values computed ahead in one fast pass."""
-        basis = Vectors(self.basis.counts, self.basis.reals)
-        return Queries.of(vectors, self.kernel.between(vectors, basis, progress))
-
-
-def matrix_fits(n_train: int, n_test: int) -> bool:
-    """Room for the kernel matrix, two working copies of most of it, and the test images' rows."""
-    needed = n_train * (20 * n_train + 4 * n_test)
-    return n_train <= MAX_KERNEL_IMAGES and needed <= max(memory_at_hand(), 10**8)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from core.cascade.scorers import Scorers
 from core.evaluation.leave_one_out import LeaveOneOut
 from core.features.cache import Cache, from_bytes, to_bytes
-from core.fit import Fit, Flat, Samples, train_flat
+from core.fit import Fit, Flat, train_flat
 from core.progress import Progress
+from core.samples import Samples
 
 _KIND = "flat-1"  # Raise the number when training changes.
 _LEFT_OUT = ("classes", "scores", "own")

@@ -22,13 +22,13 @@ from core.features.cluster import connected
 from core.features.describe import ENCODERS, describe
 from core.features.encoder import Encoder, File
 from core.features.weighting import weigh
-from core.fit import Samples, matrix_fits
 from core.kernels import Channel, Kernel
 from core.limits import require_memory
 from core.parallel import one_blas_thread
 from core.progress import Progress
 from core.project import Corpus, Project
 from core.remembered import flat_fit
+from core.samples import Samples, matrix_fits
 from core.settings import FLAT, Settings
 
 VECTORS = "vectors"

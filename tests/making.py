@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from core.fit import Samples, train_flat
+from core.fit import train_flat
 from core.kernels import Channel, Kernel
 from core.progress import Progress
+from core.samples import Samples
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"

@@ -7,9 +7,9 @@ import numpy as np
 
 from core.arrays import Floats, members
 from core.evaluation.tradeoff import Tradeoff
-from core.fit import Samples
 from core.kernels import Vectors
 from core.progress import Progress
+from core.samples import Samples
 
 UNFAMILIAR = 0.05
 _NEIGHBOURS = 2

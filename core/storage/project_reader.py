@@ -19,12 +19,13 @@ from core.evaluation.leave_one_out import TOP, LeaveOneOut
 from core.evaluation.tradeoff import Outcome, Point
 from core.features.describe import ENCODERS
 from core.features.encoder import Encoder
-from core.fit import Fit, Flat, Samples, shape_of
+from core.fit import Fit, Flat, shape_of
 from core.hierarchy.graph import Hierarchy, Split
 from core.kernels import Channel, Kernel, Vectors
 from core.methods import method_named
 from core.progress import Progress
 from core.project import Annotations, Corpus, Project
+from core.samples import Samples
 from core.settings import Choice, Settings
 from core.storage.container import Reader, check, reading
 
