@@ -1,5 +1,7 @@
 """Background work: progress, cancelling, and the rule that the latest request wins."""
 
+import os
+import sys
 import threading
 import time
 import traceback
@@ -15,6 +17,7 @@ from core.progress import Progress
 Result = TypeVar("Result")
 
 _REPORT_EVERY = 0.1
+_NICENESS = 10  # With every core at work, the window must still get its turn.
 
 
 class Lane(QObject):
@@ -59,6 +62,8 @@ class Lane(QObject):
                 self._posted.emit(progress, partial(self._show, (stage, count, total)))
 
         def job() -> None:
+            if sys.platform == "linux":  # Here it lowers this thread alone, and those it starts.
+                os.nice(_NICENESS)
             ending: list[Callable[[], object]]
             try:
                 ending = [partial(done, work(progress))]

@@ -1,6 +1,6 @@
 """The main window: where the views lie, and nothing else."""
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import (
     QApplication,
@@ -75,6 +75,7 @@ class Window(QMainWindow):
 
         for signal in (state.annotations_changed, state.choice_changed):
             signal.connect(self._entitle)
+        state.project_changed.connect(self._paint_in_turns)
         state.selection_changed.connect(self._raise_selection)
         state.trials.arrived.connect(self._raise_descent)
         state.refused.connect(self._refuse, Qt.ConnectionType.QueuedConnection)
@@ -153,6 +154,22 @@ class Window(QMainWindow):
         name = f"{state.file.name} ({name})" if state.file else name
         self.setWindowTitle(f"{name}[*] – Taxonomy Explorer" if name else "Taxonomy Explorer[*]")
         self.setWindowModified(state.unsaved)
+
+    def _paint_in_turns(self) -> None:
+        """The first frame of a project decodes and measures everything: all at once, it stalls."""
+        panels = [self.taxonomy, self.confusion, self.descent]
+        for panel in panels:
+            panel.setUpdatesEnabled(False)
+        self._paint_next(panels)
+
+    def _paint_next(self, panels: list[QWidget]) -> None:
+        def paint() -> None:
+            panels[0].setUpdatesEnabled(True)
+            panels[0].repaint()
+            self._paint_next(panels[1:])
+
+        if panels:
+            QTimer.singleShot(10, self, paint)
 
     def _raise_selection(self) -> None:
         if self.state.selection.classes or self.state.selection.images:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QStyle,
     QStyleOptionSlider,
+    QWidget,
 )
 
 from explorer.state import ExplorerState
@@ -58,6 +59,7 @@ class User:
                 not any(lane.busy for lane in lanes)
                 and self.state.points.outcome(self.project.choice)
                 and self.state.taxonomy.complete
+                and all(widget.updatesEnabled() for widget in self.window.findChildren(QWidget))
             )
         )
 
