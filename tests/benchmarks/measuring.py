@@ -25,9 +25,16 @@ def best_of(times, work):
 
 
 def each_alone(work, count):
-    """The mean time of `work(row)`, called for one row at a time, and the results."""
+    """The mean time of `work(row)`, called for one row at a time, and the results.
+
+    Quick work is repeated for two seconds: a pass of milliseconds is easily disturbed.
+    """
+
+    def one_pass():
+        return [work(row) for row in range(count)]
+
     work(0)
-    seconds, results = best_of(3, lambda: [work(row) for row in range(count)])
+    seconds, results = best_of(max(3, int(2 / timed(one_pass)[0])), one_pass)
     return seconds / count, results
 
 

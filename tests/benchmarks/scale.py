@@ -129,7 +129,7 @@ def race(project, shared, loss, target):
     runs = []
     for alpha in (1, 0.8, 0.6, 0.4, 0.2, 0):
         cascade = fit.cascade(Choice("hedged", alpha), progress)
-        alone, _ = each_alone(lambda row, c=cascade: c.descend(basis, queries, row), 500)
+        alone, _ = each_alone(lambda row, c=cascade: c.descend(basis, queries, row).label, 500)
         batch, results = best_of(2, lambda c=cascade: c.descend_all(basis, queries, progress))
         runs.append((alone, mean_class_accuracy(truth, results[:, 0]), alpha))
         report(
