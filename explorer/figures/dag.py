@@ -116,9 +116,8 @@ def lay_out(
     )
     column = min(max(for_ribbons / max(deepest, 1), _LEAST_COLUMN), 150)
     left = start + deepest * column + BAR + 3
-    across = max(
-        int((room.width() - left - _MARGIN - _CAP - 4) // tile.width()), min(2, fullest), 1
-    )
+    fewest = 1 if compact else min(2, fullest)
+    across = max(int((room.width() - left - _MARGIN - _CAP - 4) // tile.width()), fewest)
     width = max(room.width() - left - _MARGIN, across * tile.width() + _CAP + 4)
     tile.setWidth(min((width - _CAP - 4) / across, 1.25 * tile.width()))
 

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QImage, QPainter
 
 from core.evaluation.confusion import Confusion
+from core.hierarchy.graph import Split, grow
+from core.progress import Progress
 from explorer.figures import pen
+from explorer.figures.dag import lay_out
 from explorer.figures.heatmap import Heatmap
 from explorer.figures.names import fitted
 from explorer.theme import LIGHT
@@ -34,3 +37,9 @@ def test_a_heatmap_of_ten_thousand_classes_keeps_its_diagonal(qapp):
     green = np.frombuffer(matrix.constBits(), np.uint8).reshape(matrix.height(), -1, 4)[..., 1]
     assert (green.min(axis=1) < 60).all()
     assert np.median(green) == 255
+
+
+def test_a_deep_descent_with_long_names_fits_across():
+    chain = grow(40, lambda c: Split(c[:3], c[3:]) if len(c) > 4 else None, Progress())
+    assert chain.height == 12
+    assert lay_out(chain, QSizeF(890, 700), name_width=150).size.width() == 890
