@@ -30,6 +30,8 @@ class Lead(NamedTuple):
     images: Sequence[int] = ()
     """As rows of the dataset."""
     taken_for: ClassSet = ()
+    held_out: bool | None = None
+    """For a cell of a confusion matrix: which of the two matrices."""
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,8 @@ def confused_pairs(project: Project, choice: Choice, progress: Progress) -> Find
         back = images.get((b, a), [])
         if (len(there), b) > (len(back), a):
             rate = (len(there) + len(back)) / int(confusion.sizes[a] + confusion.sizes[b])
-            rows.append(
-                ((names[a], names[b], len(there), len(back), rate), Lead((a,), there + back, (b,)))
-            )
+            lead = Lead((a,), there + back, (b,), confusion.held_out)
+            rows.append(((names[a], names[b], len(there), len(back), rate), lead))
     rows.sort(key=lambda row: (-float(row[0][4] or 0), row[1].classes))
     note = f"{_source(confusion)} The rate is the share of both classes' images that were swapped."
     return _finding("Class|Taken for|Images|Other way|Rate", rows, note)

@@ -162,6 +162,7 @@ class ConfusionPanel(QWidget):
         self.source.currentIndexChanged.connect(
             lambda index: state.set_display(held_out=bool(index))
         )
+        state.display_changed.connect(self._show_source)
         self.diagonal = QCheckBox("Diagonal")
         self.diagonal.setChecked(True)
         self.diagonal.setToolTip(tip("Hide the right answers to see the mistakes better."))
@@ -182,6 +183,9 @@ class ConfusionPanel(QWidget):
         self.view.read.connect(self._read)
         switches = row(self.source, self.diagonal, None, menu_button("Options", self.options))
         self.setLayout(column(switches, (self.view, 1), self.reading, margin=4))
+
+    def _show_source(self) -> None:
+        self.source.setCurrentIndex(self._state.display.held_out)
 
     def _switch(self, name: str, on: bool) -> None:
         self._state.set_display(**{name: on})

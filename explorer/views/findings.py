@@ -157,6 +157,8 @@ class FindingsPanel(QWidget):
                 f"{name}: {display(cell)}"
                 for name, cell in zip(self.finding.columns[:2], cells, strict=False)
             )
+            if lead.held_out is not None:
+                self._state.set_display(held_out=lead.held_out)
             self._state.select(Selection(lead.classes, lead.taken_for, lead.images, title))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

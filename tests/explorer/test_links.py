@@ -187,6 +187,19 @@ def test_a_finding_sorts_and_leads_to_its_images(kind, explorer):
     assert shown and (not lead.images or [card.row for card in shown] == list(lead.images))
 
 
+def test_a_confused_pair_is_outlined_in_the_matrix_that_it_came_from(explorer):
+    panel, confusion = explorer.window.findings, explorer.window.confusion
+    confusion.source.setCurrentText("Held-out")
+    explorer.window.docks["Findings"].show()
+    explorer.until(lambda: panel.finding)
+    assert panel.finding.note.startswith("From leave-one-out")
+    explorer.click(
+        panel.table.viewport(), panel.table.visualRect(panel.table.rows.index(0, 0)).center()
+    )
+    assert confusion.source.currentText() == "Leave-one-out"
+    assert not confusion.view.heatmap.confusion.held_out
+
+
 def test_an_image_can_be_enlarged_shown_and_made_the_cover(explorer, monkeypatch):
     gallery, project, opened = explorer.window.descent.held_out, explorer.project, []
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
