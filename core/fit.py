@@ -118,6 +118,12 @@ class Fit:
             return distinct_alphas(np.bincount(self.samples.labels))
         return hedged.ALPHAS if method == "hedged" else ()
 
+    def fractions(self, method: str) -> tuple[float, ...]:
+        """The branch fractions worth trying, the default first. Just one means no choice."""
+        if method == "hedged" and self.samples.linear:
+            return (1.0,)  # Its fraction picks landmarks, and a linear model has its own.
+        return method_named(method).fractions
+
     def resolve(
         self,
         progress: Progress,
@@ -133,7 +139,10 @@ class Fit:
             raise Refusal(why)
         if name == "flat":
             return FLAT
-        choice = Choice(name, None, None, branch_fraction or method_named(name).fractions[0])
+        default, *others = self.fractions(name)
+        choice = Choice(
+            name, None, None, branch_fraction if branch_fraction and others else default
+        )
         if name == "hedged":
             choice = replace(choice, alpha=hedged.DEFAULT_ALPHA if alpha is None else alpha)
         elif name == "relaxed":

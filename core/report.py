@@ -50,6 +50,12 @@ def resolved_settings(project: "Project") -> dict[str, Any]:
     return resolved
 
 
+def margin(error: float) -> str:
+    """An accuracy's error in points, with a second decimal where one would show none."""
+    points = 100 * error
+    return f"± {points:.{2 if 0 < points < 0.095 else 1}f}"
+
+
 def duration(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:.1f} s"

@@ -14,7 +14,6 @@ from core.cascade.query import Queries
 from core.evaluation.leave_one_out import mean_class_accuracy
 from core.fit import Fit
 from core.kernels import Vectors
-from core.methods import method_named
 from core.parallel import Memo
 from core.progress import Progress
 from core.settings import FLAT, Choice
@@ -146,10 +145,12 @@ def grid(fit: Fit, method: str, fractions: Sequence[float] = ()) -> list[Choice]
     if method == "flat":
         return [FLAT]
     depths = [None] if method == "hedged" else depth_stops(fit.samples.n_classes)[1:]
-    usual = method_named(method).fractions[: 1 if fit.samples.linear else None]
+    usual = fit.fractions(method)
+    if not fractions or len(usual) == 1:
+        fractions = usual[: 1 if fit.samples.linear else None]
     return [
         Choice(method, alpha, depth, fraction)
-        for fraction in fractions or usual
+        for fraction in fractions
         for alpha in reversed(fit.alphas(method) or (None,))
         for depth in depths
     ]

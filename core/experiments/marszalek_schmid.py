@@ -22,6 +22,7 @@ from core.experiments.design import (
     spread,
 )
 from core.hierarchy.graph import Hierarchy
+from core.report import margin
 from core.settings import FLAT, Choice
 from core.table import Cell, Table
 
@@ -41,7 +42,7 @@ def table_1(design: Design) -> Result:
             design.splits(replace(design.settings, features=features)), [FLAT, relaxed(0)]
         ):
             rows.append([features, *cells(point)])
-            accuracy = f"{point.accuracy:.1%} ± {100 * point.accuracy_std:.1f}"
+            accuracy = f"{point.accuracy:.1%} {margin(point.accuracy_std)}"
             shown.append((features, str(point.choice), accuracy, point.classifiers))
     table = Table("Mean accuracy of the classes", ("features", *POINT_COLUMNS), rows)
     return Result(table, Table("", ("Features", "Method", "Accuracy", "Classifiers"), shown))

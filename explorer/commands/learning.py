@@ -246,13 +246,13 @@ def _head(project: "Project", flat: "Point", warnings: list[str]) -> dict[str, A
 
 
 def _print_points(project: "Project", points: Sequence["Point"]) -> None:
-    from core.report import dataset_summary, duration
+    from core.report import dataset_summary, duration, margin
     from core.table import Table
 
     rows = [
         (
             str(point.choice),
-            f"{point.accuracy:.1%} ± {100 * (point.accuracy_std or point.accuracy_error):.1f}",
+            f"{point.accuracy:.1%} {margin(point.accuracy_std or point.accuracy_error)}",
             point.classifiers,
             point.kernel_evaluations,
             duration(point.seconds),

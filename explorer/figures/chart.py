@@ -221,4 +221,5 @@ def _series(painter: QPainter, frame: Frame, series: Series, colour: str) -> Non
 
 
 def percent(value: float) -> str:
-    return f"{round(100 * value, 1):g}%" if 0 <= round(value, 6) <= 1 else ""
+    """A tick's label, with as many decimals as it has."""
+    return f"{round(100 * value, 4):g}%" if 0 <= round(value, 6) <= 1 else ""

@@ -247,7 +247,7 @@ class Drawing:
             )
         hiding = marks.label in classes and all(tile.label != marks.label for tile in row.tiles)
         text = " ".join(
-            [f"+{row.hidden}"] * bool(row.hidden) + ["›"] * self.taxonomy.divides(classes)
+            [f"+{row.hidden:,}"] * bool(row.hidden) + ["›"] * self.taxonomy.divides(classes)
         )
         if text:
             colours = (
@@ -262,21 +262,10 @@ class Drawing:
         project, frame = self.taxonomy.project, tile.picture
         if light:
             pen.box(painter, tile.area.adjusted(0, 1, 0, -1), faded(light, 0.18), radius=5)
-        cover = project.cover(tile.label)
-        if not cover:
-            pen.box(painter, frame, theme.line, radius=3)
-            initials, centre = project.classes[tile.label].rpartition("/")[2][:2], frame.center()
-            pen.write(
-                painter,
-                centre.x(),
-                centre.y(),
-                initials,
-                round(frame.width() / 2.6),
-                theme.muted,
-                CENTRE,
-            )
-        else:
+        if cover := project.cover(tile.label):
             pen.picture(painter, frame, cover)
+        else:
+            pen.nameplate(painter, frame, project.classes[tile.label], theme)
         edge = light or (theme.postponed if tile.copies > 1 else theme.line)
         pen.box(
             painter, frame, None, pen.stroke(edge, 2.5 if light else 1.5 if tile.copies > 1 else 1)

@@ -73,7 +73,6 @@ class Controls(QWidget):
         )
         self.fraction = QComboBox()
         self.fraction.setAccessibleName("Branch fraction")
-        self.fraction.setToolTip(tip(explanations.FRACTION))
         self.fraction.setMinimumContentsLength(4)
         self.fraction.activated.connect(
             lambda: state.adjust(branch_fraction=self.fraction.currentData())
@@ -111,12 +110,15 @@ class Controls(QWidget):
         self.method.setToolTip(tip(method.summary))
         self.alpha.offer(project.fit.alphas(choice.method), choice.alpha, method.no_alpha)
         self.levels.offer(depth_stops(len(project.classes)), choice.depth, method.no_depth)
-        self.fraction.setEnabled(choice.branch_fraction is not None)
-        if self._offered == (offered := (choice.method, choice.branch_fraction)):
+        fractions = project.fit.fractions(choice.method)
+        self.fraction.setEnabled(len(fractions) > 1)
+        why_not = "" if len(fractions) > 1 else method.no_alpha or explanations.NO_FRACTION
+        self.fraction.setToolTip(tip(why_not or explanations.FRACTION))
+        if self._offered == (offered := (fractions, choice.branch_fraction)):
             return
         self._offered = offered
         self.fraction.clear()
-        for fraction in sorted({*method.fractions, choice.branch_fraction or 1}, reverse=True):
+        for fraction in sorted({*fractions, choice.branch_fraction or 1}, reverse=True):
             self.fraction.addItem(f"{fraction:.0%}", fraction)
         self.fraction.setCurrentIndex(self.fraction.findData(choice.branch_fraction or 1.0))
 

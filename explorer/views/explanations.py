@@ -12,6 +12,7 @@ FRACTION = (
     "The share of the training images that the either-or decisions may rest on. Fewer make each "
     "decision cheaper and a little less sure."
 )
+NO_FRACTION = "A linear decision costs the same however many images it rests on, so it uses all."
 FASTEST = (
     "Find the cheapest setting that loses at most this many points of accuracy against flat. It is "
     "chosen without the test images, so the accuracy then shown is a fair one."

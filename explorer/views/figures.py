@@ -9,7 +9,7 @@ from core.evaluation.candour import cautions
 from core.evaluation.comparison import before_and_after
 from core.evaluation.tradeoff import price
 from core.progress import Progress
-from core.report import duration
+from core.report import duration, margin
 from core.settings import FLAT, Settings
 from explorer.state import ExplorerState
 from explorer.state.folds import Folds
@@ -73,7 +73,7 @@ class Figures(QWidget):
         point, flat = now.point, base.point
         self.accuracy.set(
             f"{point.accuracy:.1%}",
-            f"± {100 * point.accuracy_error:.1f}; {price(point, flat).partition(',')[0]}",
+            f"{margin(point.accuracy_error)}; {price(point, flat).partition(',')[0]}",
         )
         for figure, own, whole in (
             (self.classifiers, point.classifiers, flat.classifiers),

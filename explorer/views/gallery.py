@@ -89,8 +89,11 @@ class _Painter(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             pen.box(painter, area, faded(theme.accent, 0.25), radius=4)
         frame = QRectF(area.center().x() - 31, area.top() + 4, 62, 62)
-        pen.picture(painter, frame, card.thumbnail)
-        pen.box(painter, frame, None if card.thumbnail else theme.card, pen.stroke(theme.line))
+        if card.thumbnail:
+            pen.picture(painter, frame, card.thumbnail)
+        else:
+            pen.nameplate(painter, frame, "".join(card.details[:1]), theme)
+        pen.box(painter, frame, None, pen.stroke(theme.line))
         if card.wrong:
             pen.pill(
                 painter,

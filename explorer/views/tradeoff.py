@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QMenu, QToolTip, QWidget
 
 from core.evaluation.tradeoff import Point
 from core.methods import METHODS
-from core.report import duration
+from core.report import duration, margin
 from explorer.figures.chart import Chart
 from explorer.state import ExplorerState
 from explorer.views.canvas import Canvas
@@ -49,7 +49,7 @@ class ChartView(Canvas):
         if point:
             text = tip(
                 str(point.choice),
-                f"{point.accuracy:.1%} ± {100 * point.accuracy_error:.1f}",
+                f"{point.accuracy:.1%} {margin(point.accuracy_error)}",
                 f"{point.classifiers:,.1f} classifiers, {point.kernel_evaluations:,.0f} kernel "
                 f"evaluations, {duration(point.seconds)}",
             )

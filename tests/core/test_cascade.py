@@ -4,7 +4,7 @@ import pytest
 from core import Choice, Progress, Refusal
 from core.cascade import descent, query
 from core.cascade.scorers import unpack
-from core.evaluation.tradeoff import Tradeoff, standard_error
+from core.evaluation.tradeoff import Tradeoff, grid, standard_error
 from core.methods import METHODS
 from core.settings import FLAT
 from tests.making import blobs, fitted, planted, timeless
@@ -137,6 +137,13 @@ def test_linear_hedging_on_a_planted_hierarchy():
     assert hedged.method == "hedged"
     assert hedged.accuracy > flat.accuracy - 0.01 > 0.9
     assert hedged.classifiers < flat.classifiers / 10
+
+
+def test_linear_hedging_claims_no_branch_fraction():
+    fit = fitted(*blobs(), linear=True)
+    choices = [fit.resolve(Progress(), "hedged", branch_fraction=0.1), *grid(fit, "hedged", [0.1])]
+    assert {choice.branch_fraction for choice in choices} == {1}
+    assert fit.resolve(Progress(), "kmeans", branch_fraction=0.1).branch_fraction == 0.1
 
 
 @pytest.mark.parametrize("method", ["relaxed", "spectral"])

@@ -6,7 +6,9 @@ from PySide6.QtGui import QImage, QPainter
 from core.evaluation.confusion import Confusion
 from core.hierarchy.graph import Split, grow
 from core.progress import Progress
+from core.report import margin
 from explorer.figures import pen
+from explorer.figures.chart import Scale, percent
 from explorer.figures.dag import lay_out
 from explorer.figures.heatmap import Heatmap
 from explorer.figures.names import fitted
@@ -43,3 +45,14 @@ def test_a_deep_descent_with_long_names_fits_across():
     chain = grow(40, lambda c: Split(c[:3], c[3:]) if len(c) > 4 else None, Progress())
     assert chain.height == 12
     assert lay_out(chain, QSizeF(890, 700), name_width=150).size.width() == 890
+
+
+@pytest.mark.parametrize("span", [0.5, 0.02, 0.002, 0.0004])
+def test_a_tick_is_labelled_with_its_own_value_however_narrow_the_range(span):
+    ticks = Scale.over([0.9887 - span, 0.9887], logarithmic=False).ticks(8)
+    assert len(ticks) > 2
+    assert [float(percent(tick).rstrip("%")) / 100 for tick in ticks] == pytest.approx(ticks)
+
+
+def test_a_small_error_is_not_shown_as_none():
+    assert [margin(error) for error in (0, 0.0004, 0.012)] == ["± 0.0", "± 0.04", "± 1.2"]
