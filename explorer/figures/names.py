@@ -4,7 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from explorer.figures.pen import shortened, width_of
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+
+from explorer.figures.pen import CENTRE, box, shortened, width_of, write
+from explorer.theme import Theme
 
 
 def fitted(
@@ -25,11 +29,21 @@ def fitted(
     }
 
 
+def nameplate(painter: QPainter, frame: QRectF, name: str, theme: Theme) -> None:
+    """In place of a picture, for vectors: as much of the name as can be read there."""
+    box(painter, frame, theme.line, radius=3)
+    size = min(max(round(frame.width() / 3.6), 8), 12)
+    lines = _broken(name.rpartition("/")[2], frame.width() - 2, size, 2)
+    for index, text in enumerate(lines):
+        y = frame.center().y() + (index - (len(lines) - 1) / 2) * (size + 2)
+        write(painter, frame.center().x(), y, text, size, theme.muted, CENTRE)
+
+
 def _broken(name: str, room: float, size: int, lines: int) -> tuple[str, ...]:
     if width_of(name, size) <= room or lines == 1:
         return (shortened(name, room, size),)
     cuts = [found.end() for found in re.finditer("/", name)]
-    cuts = cuts or [found.end() for found in re.finditer(r"[ _.-]|(?<=\D)(?=\d)", name)]
+    cuts = cuts or [found.end() for found in re.finditer(r"[ _.-]|(?=\[)|(?<=[^\d[])(?=\d)", name)]
     cuts = [cut for cut in cuts if 0 < cut < len(name)]
     if not cuts:
         return (shortened(name, room, size),)

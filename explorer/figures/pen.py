@@ -185,14 +185,6 @@ def _scaled(jpeg: bytes, side: int) -> QImage:
     )
 
 
-def nameplate(painter: QPainter, frame: QRectF, name: str, theme: Theme) -> None:
-    """In place of a picture, for vectors: as much of the name as can be read there."""
-    box(painter, frame, theme.line, radius=3)
-    size = min(max(round(frame.width() / 3.6), 8), 12)
-    text = shortened(name.rpartition("/")[2], frame.width() - 2, size)
-    write(painter, frame.center().x(), frame.center().y(), text, size, theme.muted, CENTRE)
-
-
 def is_raster(painter: QPainter) -> bool:
     return painter.paintEngine().type() == QPaintEngine.Type.Raster
 

@@ -13,7 +13,7 @@ from core.hierarchy.graph import ClassSet, Hierarchy
 from core.project import Project
 from explorer.figures import pen
 from explorer.figures.dag import Band, Dag, Ribbon, Row, Tile, lay_out
-from explorer.figures.names import fitted
+from explorer.figures.names import fitted, nameplate
 from explorer.figures.pen import CENTRE, RIGHT, Key
 from explorer.theme import Theme, faded
 
@@ -255,7 +255,7 @@ class Drawing:
                 if hiding
                 else (theme.muted, theme.ground, theme.line)
             )
-            size = 12 if len(text) < 6 else 10
+            size = 12 if len(text) < 6 else 10 if len(text) < 8 else 9
             pen.pill(painter, row.cap.center(), text.center(3), *colours, CENTRE, size)
 
     def _tile(self, painter: QPainter, tile: Tile, theme: Theme, light: str) -> None:
@@ -265,7 +265,7 @@ class Drawing:
         if cover := project.cover(tile.label):
             pen.picture(painter, frame, cover)
         else:
-            pen.nameplate(painter, frame, project.classes[tile.label], theme)
+            nameplate(painter, frame, project.classes[tile.label], theme)
         edge = light or (theme.postponed if tile.copies > 1 else theme.line)
         pen.box(
             painter, frame, None, pen.stroke(edge, 2.5 if light else 1.5 if tile.copies > 1 else 1)

@@ -21,6 +21,7 @@ from core.dataset.split import PARTS
 from core.project import Project
 from explorer.dialogs.enlarged import enlarge
 from explorer.figures import pen
+from explorer.figures.names import nameplate
 from explorer.figures.page import smooth
 from explorer.state import ExplorerState
 from explorer.theme import faded
@@ -92,7 +93,7 @@ class _Painter(QStyledItemDelegate):
         if card.thumbnail:
             pen.picture(painter, frame, card.thumbnail)
         else:
-            pen.nameplate(painter, frame, "".join(card.details[:1]), theme)
+            nameplate(painter, frame, "".join(card.details[:1]), theme)
         pen.box(painter, frame, None, pen.stroke(theme.line))
         if card.wrong:
             pen.pill(
