@@ -152,7 +152,7 @@ def test_a_whole_export_shows_every_class_that_a_slide_leaves_out(run, tmp_path)
             "".join(text.itertext()).strip()
             for text in ElementTree.parse(tmp_path / "t.svg").iterfind(".//{*}text")
         }
-        return len([text for text in texts if text.startswith("kind")])
+        return len(texts & {f"kind{label}" for label in labels})
 
     assert (
         30
