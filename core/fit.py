@@ -118,11 +118,11 @@ class Fit:
             return distinct_alphas(np.bincount(self.samples.labels))
         return hedged.ALPHAS if method == "hedged" else ()
 
-    def fractions(self, method: str) -> tuple[float, ...]:
-        """The branch fractions worth trying, the default first. Just one means no choice."""
+    def fractions(self, method: str, wanted: float | None = None) -> tuple[float, ...]:
+        """The branch fractions worth trying, the default first; or `wanted`, if it can be had."""
         if method == "hedged" and self.samples.linear:
             return (1.0,)  # Its fraction picks landmarks, and a linear model has its own.
-        return method_named(method).fractions
+        return (wanted,) if wanted else method_named(method).fractions
 
     def resolve(
         self,
@@ -139,10 +139,7 @@ class Fit:
             raise Refusal(why)
         if name == "flat":
             return FLAT
-        default, *others = self.fractions(name)
-        choice = Choice(
-            name, None, None, branch_fraction if branch_fraction and others else default
-        )
+        choice = Choice(name, None, None, self.fractions(name, branch_fraction)[0])
         if name == "hedged":
             choice = replace(choice, alpha=hedged.DEFAULT_ALPHA if alpha is None else alpha)
         elif name == "relaxed":
@@ -230,7 +227,7 @@ class Fit:
         return hedged.odds_of_a_score(self.flat.left_out)
 
     def _landmark_fraction(self, choice: Choice) -> float:
-        return 1.0 if self.samples.linear else choice.branch_fraction or 1.0
+        return self.fractions("hedged", choice.branch_fraction or 1.0)[0]
 
     @property
     def _shared(self) -> Ints:

@@ -59,7 +59,7 @@ def _choices(
 ) -> list[Choice]:
     if why := project.fit.obstacle(method):
         raise Refusal(why)
-    choices = grid(project.fit, method, [fraction] if fraction is not None else [])
+    choices = grid(project.fit, method, fraction)
     if alpha is not None:
         choices = [c if c.alpha is None else replace(c, alpha=alpha) for c in choices]
     if depth != "auto":

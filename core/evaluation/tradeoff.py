@@ -140,17 +140,15 @@ def depth_stops(n_classes: int) -> list[int | None]:
     return [*range(min(math.ceil(math.log2(n_classes)) + 5, n_classes - 1)), None]
 
 
-def grid(fit: Fit, method: str, fractions: Sequence[float] = ()) -> list[Choice]:
+def grid(fit: Fit, method: str, fraction: float | None = None) -> list[Choice]:
     """The operating points of a sweep. Those of `hedged` are all at full depth: α is its dial."""
     if method == "flat":
         return [FLAT]
     depths = [None] if method == "hedged" else depth_stops(fit.samples.n_classes)[1:]
-    usual = fit.fractions(method)
-    if not fractions or len(usual) == 1:
-        fractions = usual[: 1 if fit.samples.linear else None]
+    fractions = fit.fractions(method, fraction)[: 1 if fit.samples.linear else None]
     return [
-        Choice(method, alpha, depth, fraction)
-        for fraction in fractions
+        Choice(method, alpha, depth, share)
+        for share in fractions
         for alpha in reversed(fit.alphas(method) or (None,))
         for depth in depths
     ]

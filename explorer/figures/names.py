@@ -1,4 +1,4 @@
-"""Class names made to fit under a thumbnail, and still told apart."""
+"""Class names made to fit under a thumbnail or in its place, and still told apart."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from explorer.figures.pen import CENTRE, box, shortened, width_of, write
+from explorer.figures.pen import CENTRE, box, picture, shortened, width_of, write
 from explorer.theme import Theme
 
 
@@ -29,8 +29,11 @@ def fitted(
     }
 
 
-def nameplate(painter: QPainter, frame: QRectF, name: str, theme: Theme) -> None:
-    """In place of a picture, for vectors: as much of the name as can be read there."""
+def picture_or_name(painter: QPainter, frame: QRectF, jpeg: bytes, name: str, theme: Theme) -> None:
+    """A vector has no picture, so its frame holds as much of the name as can be read there."""
+    if jpeg:
+        picture(painter, frame, jpeg)
+        return
     box(painter, frame, theme.line, radius=3)
     size = min(max(round(frame.width() / 3.6), 8), 12)
     lines = _broken(name.rpartition("/")[2], frame.width() - 2, size, 2)

@@ -13,7 +13,7 @@ from core.hierarchy.graph import ClassSet, Hierarchy
 from core.project import Project
 from explorer.figures import pen
 from explorer.figures.dag import Band, Dag, Ribbon, Row, Tile, lay_out
-from explorer.figures.names import fitted, nameplate
+from explorer.figures.names import fitted, picture_or_name
 from explorer.figures.pen import CENTRE, RIGHT, Key
 from explorer.theme import Theme, faded
 
@@ -262,10 +262,8 @@ class Drawing:
         project, frame = self.taxonomy.project, tile.picture
         if light:
             pen.box(painter, tile.area.adjusted(0, 1, 0, -1), faded(light, 0.18), radius=5)
-        if cover := project.cover(tile.label):
-            pen.picture(painter, frame, cover)
-        else:
-            nameplate(painter, frame, project.classes[tile.label], theme)
+        cover, name = project.cover(tile.label), project.classes[tile.label]
+        picture_or_name(painter, frame, cover, name, theme)
         edge = light or (theme.postponed if tile.copies > 1 else theme.line)
         pen.box(
             painter, frame, None, pen.stroke(edge, 2.5 if light else 1.5 if tile.copies > 1 else 1)

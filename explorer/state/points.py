@@ -127,7 +127,7 @@ class Points(QObject):
         if self._paused:
             return
         others = sorted(
-            grid(project.fit, choice.method, [choice.branch_fraction or 1]), key=self._distance
+            grid(project.fit, choice.method, choice.branch_fraction or 1), key=self._distance
         )
         if choice.method == "hedged":
             others = [replace(other, depth=choice.depth) for other in others] + others

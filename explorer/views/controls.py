@@ -111,8 +111,8 @@ class Controls(QWidget):
         self.alpha.offer(project.fit.alphas(choice.method), choice.alpha, method.no_alpha)
         self.levels.offer(depth_stops(len(project.classes)), choice.depth, method.no_depth)
         fractions = project.fit.fractions(choice.method)
-        self.fraction.setEnabled(len(fractions) > 1)
         why_not = "" if len(fractions) > 1 else method.no_alpha or explanations.NO_FRACTION
+        self.fraction.setEnabled(not why_not)
         self.fraction.setToolTip(tip(why_not or explanations.FRACTION))
         if self._offered == (offered := (fractions, choice.branch_fraction)):
             return

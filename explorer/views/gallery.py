@@ -21,7 +21,7 @@ from core.dataset.split import PARTS
 from core.project import Project
 from explorer.dialogs.enlarged import enlarge
 from explorer.figures import pen
-from explorer.figures.names import nameplate
+from explorer.figures.names import picture_or_name
 from explorer.figures.page import smooth
 from explorer.state import ExplorerState
 from explorer.theme import faded
@@ -90,10 +90,7 @@ class _Painter(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             pen.box(painter, area, faded(theme.accent, 0.25), radius=4)
         frame = QRectF(area.center().x() - 31, area.top() + 4, 62, 62)
-        if card.thumbnail:
-            pen.picture(painter, frame, card.thumbnail)
-        else:
-            nameplate(painter, frame, "".join(card.details[:1]), theme)
+        picture_or_name(painter, frame, card.thumbnail, "".join(card.details[:1]), theme)
         pen.box(painter, frame, None, pen.stroke(theme.line))
         if card.wrong:
             pen.pill(

@@ -141,7 +141,7 @@ def test_linear_hedging_on_a_planted_hierarchy():
 
 def test_linear_hedging_claims_no_branch_fraction():
     fit = fitted(*blobs(), linear=True)
-    choices = [fit.resolve(Progress(), "hedged", branch_fraction=0.1), *grid(fit, "hedged", [0.1])]
+    choices = [fit.resolve(Progress(), "hedged", branch_fraction=0.1), *grid(fit, "hedged", 0.1)]
     assert {choice.branch_fraction for choice in choices} == {1}
     assert fit.resolve(Progress(), "kmeans", branch_fraction=0.1).branch_fraction == 0.1
 
