@@ -24,7 +24,7 @@ from explorer.dialogs import questions
 from explorer.dialogs.export import ExportDialog
 from explorer.dialogs.review import ReviewDialog, offered_features
 from explorer.exports import Shape, Views
-from explorer.state import ExplorerState
+from explorer.state import ExplorerState, shown
 from explorer.state.trials import Arrival
 
 _RECENT = 8
@@ -101,7 +101,7 @@ class Documents(QObject):
     def take_covers(self) -> None:
         def read(project: Project, folder: Path) -> None:
             self._state.lanes["reading"].run(
-                partial(covers_from, folder, project.classes), self._state.set_covers
+                partial(covers_from, folder, project.classes), self._state.editor.set_covers
             )
 
         if project := self._state.project:
@@ -256,7 +256,7 @@ class Documents(QObject):
         )
 
     def _views(self) -> Views | None:
-        views = self._state.views
+        views = shown.views(self._state)
         if not views:
             self._state.refused.emit(
                 "This operating point is still pending. Export it when it shows."

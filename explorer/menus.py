@@ -69,8 +69,8 @@ class Menus:
     def _enable(self) -> None:
         for action in self._need_project:
             action.setEnabled(self._state.project is not None)
-        self.actions["Undo"].setEnabled(self._state.can_step(back=True))
-        self.actions["Redo"].setEnabled(self._state.can_step(back=False))
+        self.actions["Undo"].setEnabled(self._state.editor.can_step(back=True))
+        self.actions["Redo"].setEnabled(self._state.editor.can_step(back=False))
 
     def _file(self, menu: QMenu) -> None:
         documents = self._window.documents
@@ -110,8 +110,8 @@ class Menus:
 
     def _edit(self, menu: QMenu) -> None:
         state, documents = self._state, self._window.documents
-        self._add(menu, "&Undo", partial(state.step, back=True), _Key.Undo)
-        self._add(menu, "&Redo", partial(state.step, back=False), _Key.Redo)
+        self._add(menu, "&Undo", partial(state.editor.step, back=True), _Key.Undo)
+        self._add(menu, "&Redo", partial(state.editor.step, back=False), _Key.Redo)
         self._add(menu, "Re&train with Edits", state.retrain, "Ctrl+R")
         menu.addSeparator()
         for view, name in VIEWS.items():

@@ -1,6 +1,5 @@
-"""What the window is showing, and everything that the user can ask of it."""
+"""What the window has open and chosen, kept in step as the user and the background change it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,9 +8,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from core.dataset.edits import Edit, applicable, edited
+from core.dataset.edits import applicable
 from core.errors import Refusal
-from core.evaluation.confusion import Confusion
 from core.fit import shape_of
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
@@ -19,12 +17,9 @@ from core.progress import Progress
 from core.project import Annotations, Project
 from core.settings import Choice
 from core.training import retrain
-from explorer.exports import Views
-from explorer.figures.chart import Chart
-from explorer.figures.heatmap import Heatmap
-from explorer.figures.of_project import heatmap_of, tradeoff_chart
-from explorer.figures.taxonomy import Marks, Taxonomy
+from explorer.figures.taxonomy import Taxonomy
 from explorer.jobs import Lane
+from explorer.state.editor import Editor
 from explorer.state.folds import Folds
 from explorer.state.points import Points
 from explorer.state.selection import Selection
@@ -76,6 +71,7 @@ class ExplorerState(QObject):
         self.trials = Trials(
             self, self.lanes["reading"], self.lanes["answering"], self.lanes["listing"]
         )
+        self.editor = Editor(self)
         self.project: Project | None = None
         self.file: Path | None = None
         self.taxonomy: Taxonomy | None = None
@@ -88,8 +84,6 @@ class ExplorerState(QObject):
         """Asked just before a newly opened project takes the place of one with unsaved work."""
         self._saved: tuple[Annotations, Choice] | None = None
         self._last_choices: dict[str, Choice] = {}
-        self._past: list[Annotations] = []
-        self._future: list[Annotations] = []
         self._descent: frozenset[ClassSet] = frozenset()
         self._drawn: object = None
         self.points.grown.connect(self._redraw)
@@ -137,7 +131,7 @@ class ExplorerState(QObject):
             if continues and self.project:
                 annotations = self.project.annotations
                 if result[0].corpus.dataset.paths is not self.project.corpus.dataset.paths:
-                    self._past, self._future = [], []
+                    self.editor.forget()
                     kept = applicable(result[0].corpus.dataset, annotations.edits)
                     if dropped := len(annotations.edits) - len(kept):
                         self.refused.emit(
@@ -152,6 +146,11 @@ class ExplorerState(QObject):
 
         self.lanes["training"].run(work, done)
 
+    def retrain(self) -> None:
+        if project := self.project:
+            edits = project.annotations.edits
+            self.open(lambda progress: retrain(project, edits, progress=progress), continues=True)
+
     def _adopt(self, project: Project, top: Hierarchy, file: Path | None, continues: bool) -> None:
         for name in ("choosing", "findings"):
             self.lanes[name].cancel()
@@ -164,7 +163,7 @@ class ExplorerState(QObject):
         )
         self._last_choices = {project.choice.method: project.choice}
         if not continues:
-            self._past, self._future = [], []
+            self.editor.forget()
             self._saved = project.annotations, project.choice
         elif file:
             self._saved = None
@@ -261,49 +260,6 @@ class ExplorerState(QObject):
                 lambda p: project.fastest_within(points, methods, cost=cost, progress=p), done
             )
 
-    # Names, covers and edits
-
-    def annotate(self, **changes: Any) -> None:
-        if self.project:
-            self._past.append(self.project.annotations)
-            self._future.clear()
-            self._set_annotations(replace(self.project.annotations, **changes))
-
-    def name(self, classes: tuple[str, ...], name: str) -> None:
-        if self.project:
-            names = self.project.annotations.names | {classes: name.strip()}
-            self.annotate(names={key: name for key, name in names.items() if name})
-
-    def set_covers(self, covers: dict[str, bytes]) -> None:
-        if self.project:
-            self.annotate(covers=self.project.annotations.covers | covers)
-
-    def edit(self, *edits: Edit) -> None:
-        if project := self.project:
-            together = (*project.annotations.edits, *edits)
-            if self.attempt(partial(edited, project.corpus.dataset, together)):
-                self.annotate(edits=together)
-
-    def retrain(self) -> None:
-        if project := self.project:
-            edits = project.annotations.edits
-            self.open(lambda progress: retrain(project, edits, progress=progress), continues=True)
-
-    def can_step(self, back: bool) -> bool:
-        return bool(self._past if back else self._future)
-
-    def step(self, back: bool) -> None:
-        """Undo or redo."""
-        source, target = (self._past, self._future) if back else (self._future, self._past)
-        if self.project and source:
-            target.append(self.project.annotations)
-            self._set_annotations(source.pop())
-
-    def _set_annotations(self, annotations: Annotations) -> None:
-        if self.project:
-            self.project.annotations = annotations
-            self.annotations_changed.emit()
-
     # What is shown
 
     def select(self, selection: Selection) -> None:
@@ -374,54 +330,3 @@ class ExplorerState(QObject):
                 project, whole, picture, depth, folds.expanded, shown, complete
             )
         self.taxonomy_changed.emit()
-
-    @property
-    def marks(self) -> Marks:
-        label = self.selection.label if self.pointed is None else self.pointed
-        node = self.selection.classes if not self.selection.taken_for else ()
-        if not (answer := self.trials.answer) or not self.project:
-            return Marks(label, node)
-        sets, prediction = answer.hierarchy.sets, answer.prediction
-        sure = answer.has_probabilities
-        paths = {
-            (sets[s.node], sets[s.child]): s.reach if sure else math.nan for s in prediction.steps
-        }
-        return Marks(
-            label,
-            node,
-            paths,
-            self.project.classes.index(prediction.label),
-            {sets[prediction.node]},
-        )
-
-    @property
-    def heatmap(self) -> Heatmap | None:
-        """None while what it would show is pending."""
-        project, taxonomy, display = self.project, self.taxonomy, self.display
-        if not project or not taxonomy:
-            return None
-        confusion = Confusion.left_out(project)
-        if display.held_out:
-            if not (outcome := self.points.outcome(project.choice)):
-                return None
-            confusion = Confusion.tested(project, outcome)
-        plain = heatmap_of(project, confusion, taxonomy.whole, taxonomy.picture, display.by_node)
-        return replace(
-            plain, diagonal=display.diagonal, rates=display.rates, logarithmic=display.logarithmic
-        )
-
-    @property
-    def chart(self) -> Chart | None:
-        if not self.project:
-            return None
-        return tradeoff_chart(
-            self.points.all(), self.project.choice, self.points.overlays, self.display.measure
-        )
-
-    @property
-    def views(self) -> Views | None:
-        heatmap, chart = self.heatmap, self.chart
-        if not (self.project and self.taxonomy and heatmap and chart):
-            return None
-        marks = replace(self.marks, label=None, node=())
-        return Views(self.project, self.project.choice, self.taxonomy, marks, heatmap, chart)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSizePolicy, QWidget
 
 from explorer.figures.heatmap import Heatmap, Window
-from explorer.state import ExplorerState, Selection
+from explorer.state import ExplorerState, Selection, shown
 from explorer.views.canvas import Canvas
 from explorer.views.layout import column, menu_button, row
 from explorer.views.text import label, tip
@@ -39,7 +39,7 @@ class HeatmapView(Canvas):
         state.selection_changed.connect(self.update)
 
     def _rebuild(self) -> None:
-        self.heatmap = self.state.heatmap
+        self.heatmap = shown.heatmap(self.state)
         if self.heatmap and len(self.heatmap.groups) != self._lines:
             self._lines = len(self.heatmap.groups)
             self.fit()

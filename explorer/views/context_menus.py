@@ -60,13 +60,13 @@ def images_menu(
     picture = project.corpus.thumbnails[row]
 
     def relabel(name: str) -> None:
-        state.edit(*(Edit("relabel", path, name) for path in paths))
+        state.editor.edit(*(Edit("relabel", path, name) for path in paths))
 
     if len(rows) == 1:
         menu.addAction("Descend", partial(state.trials.descend, row))
         _add_file_actions(menu, parent, state, dataset.file(row), picture)
         cover = menu.addAction(
-            menu_text(f"Use as Cover of {own}"), partial(state.set_covers, {own: picture})
+            menu_text(f"Use as Cover of {own}"), partial(state.editor.set_covers, {own: picture})
         )
         cover.setEnabled(bool(picture))
         menu.addSeparator()
@@ -77,7 +77,7 @@ def images_menu(
         "Relabel…", partial(questions.pick_one, parent, "Relabel as", project.classes, relabel)
     )
     menu.addAction(
-        "Leave Out", lambda: state.edit(*(Edit("leave out image", path) for path in paths))
+        "Leave Out", lambda: state.editor.edit(*(Edit("leave out image", path) for path in paths))
     )
     return menu
 
@@ -98,10 +98,10 @@ def fill_classes_menu(
     names = [project.classes[label] for label in classes]
 
     def merge(into: str) -> None:
-        state.edit(*(Edit("merge", name, into) for name in names if name != into))
+        state.editor.edit(*(Edit("merge", name, into) for name in names if name != into))
 
     def choose_cover(file: Path) -> None:
-        state.attempt(lambda: state.set_covers({names[0]: cover_from(file)}))
+        state.attempt(lambda: state.editor.set_covers({names[0]: cover_from(file)}))
 
     if len(classes) == 1:
         menu.addAction("Unfold Down to It", partial(state.reveal, classes[0]))
@@ -110,7 +110,7 @@ def fill_classes_menu(
             partial(questions.pick_file, parent, "Choose a cover", choose_cover),
         )
     else:
-        rename = partial(state.name, tuple(names))
+        rename = partial(state.editor.name, tuple(names))
         menu.addAction(
             "Name…",
             partial(
@@ -139,5 +139,5 @@ def fill_classes_menu(
         "Merge Into…", partial(questions.pick_one, parent, "Merge into", project.classes, merge)
     )
     menu.addAction(
-        "Leave Out", lambda: state.edit(*(Edit("leave out class", name) for name in names))
+        "Leave Out", lambda: state.editor.edit(*(Edit("leave out class", name) for name in names))
     )

@@ -18,7 +18,7 @@ from core.hierarchy.graph import ClassSet
 from explorer.figures import pen
 from explorer.figures.page import smooth
 from explorer.figures.taxonomy import Drawing
-from explorer.state import ExplorerState, Selection
+from explorer.state import ExplorerState, Selection, shown
 from explorer.views.context_menus import classes_menu
 from explorer.views.layout import column
 from explorer.views.text import tip
@@ -133,7 +133,7 @@ class TaxonomyView(QAbstractScrollArea):
         self._show(self._state.selection.classes, self._state.selection.label)
 
     def _show_answer(self) -> None:
-        marks = self._state.marks
+        marks = shown.marks(self._state)
         self._show(next(iter(marks.ends), ()), marks.answer)
 
     def _show(self, classes: ClassSet, label: int | None) -> None:
@@ -176,7 +176,7 @@ class TaxonomyView(QAbstractScrollArea):
             painter.translate(self._origin())
             painter.scale(self.zoom, self.zoom)
             exposed = painter.transform().inverted()[0].mapRect(QRectF(event.rect()))
-            self.drawing.paint(painter, exposed, state.theme, state.marks)
+            self.drawing.paint(painter, exposed, state.theme, shown.marks(state))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out()

@@ -8,7 +8,7 @@ from core.evaluation.tradeoff import Point
 from core.methods import METHODS
 from core.report import duration, margin
 from explorer.figures.chart import Chart
-from explorer.state import ExplorerState
+from explorer.state import ExplorerState, shown
 from explorer.views.canvas import Canvas
 from explorer.views.explanations import COSTS
 from explorer.views.layout import column, menu_button, row
@@ -26,7 +26,7 @@ class ChartView(Canvas):
         state.points.measured.connect(self._rebuild_soon)
 
     def _rebuild(self) -> None:
-        self.chart = self.state.chart
+        self.chart = shown.chart(self.state)
         self.update()
 
     def _rebuild_soon(self) -> None:

@@ -189,7 +189,7 @@ def test_edit_undo_retrain_compare_export_save_and_reopen(user, shapes_file, tmp
 )
 def test_unsaved_work_is_asked_about(button, closes, saved, user, shapes_file, tmp_path):
     user.open(file := shutil.copy(shapes_file, tmp_path / "p.taxo"))
-    user.state.name(("bars", "cross"), "lines")
+    user.state.editor.name(("bars", "cross"), "lines")
     answering(button)
     assert user.window.close() == closes
     assert bool(core.load(file).annotations.names) == saved
@@ -199,7 +199,7 @@ def test_work_done_while_another_folder_trains_is_asked_about_too(user, shapes, 
     user.open(shapes_file)
     project, asked = user.project, []
     user.window.documents.open(shapes)
-    user.state.name(("bars", "cross"), "lines")
+    user.state.editor.name(("bars", "cross"), "lines")
     user.state.may_replace = lambda: asked.append(user.state.unsaved)
     user.until(lambda: asked)
     assert asked == [True] and user.project is project

@@ -20,7 +20,9 @@ def actions(user, shapes, files):
 
     def leave_out(n):
         if len(user.project.annotations.edits) < 3:
-            state.edit(Edit("leave out class", user.project.classes[n % len(user.project.classes)]))
+            state.editor.edit(
+                Edit("leave out class", user.project.classes[n % len(user.project.classes)])
+            )
 
     return {
         "alpha": lambda n: slide(window.controls.alpha, n),
@@ -40,7 +42,7 @@ def actions(user, shapes, files):
         "select": lambda n: state.select(Selection((n % len(user.project.classes),))),
         "only": lambda n: state.fold(type(state.folds)(only=(0, 1, 2)[: n % 4])),
         "leave out": leave_out,
-        "undo": lambda n: state.step(back=bool(n % 2)),
+        "undo": lambda n: state.editor.step(back=bool(n % 2)),
         "retrain": lambda n: state.retrain(),
         "zoom": lambda n: user.view.zoom_by(0.5 + n % 4 / 2),
         "cancel": lambda n: state.cancel(),

@@ -18,6 +18,7 @@ from core.features.pyramid import Pyramid
 from core.report import dataset_summary
 from core.settings import FLAT
 from explorer.dialogs.review import ReviewDialog
+from explorer.state import shown
 from tests.making import SHAPES, make_shapes
 
 CAT = resources.SAMPLE / "animals/cats/cats-01.webp"
@@ -98,7 +99,7 @@ def test_a_dropped_image_lights_its_paths_and_is_accounted_for(method, explorer)
         lambda: "% sure" in account.toPlainText() and len(explorer.state.trials.predictions) == 2
     )
     (expected,) = explorer.project.classify(CAT)
-    picture, paths = explorer.view.drawing.dag.picture, explorer.state.marks.paths
+    picture, paths = explorer.view.drawing.dag.picture, shown.marks(explorer.state).paths
     assert list(paths.values()) == [step.reach for step in expected.steps]
     assert all(
         picture.numbers[child] in picture.below(picture.numbers[node]) for node, child in paths

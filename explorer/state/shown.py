@@ -1,0 +1,61 @@
+"""The figures that follow from the state, for the views and the exports alike."""
+
+import math
+from dataclasses import replace
+
+from core.evaluation.confusion import Confusion
+from explorer.exports import Views
+from explorer.figures.chart import Chart
+from explorer.figures.heatmap import Heatmap
+from explorer.figures.of_project import heatmap_of, tradeoff_chart
+from explorer.figures.taxonomy import Marks
+from explorer.state.explorer import ExplorerState
+
+
+def marks(state: ExplorerState) -> Marks:
+    label = state.selection.label if state.pointed is None else state.pointed
+    node = state.selection.classes if not state.selection.taken_for else ()
+    if not (answer := state.trials.answer) or not state.project:
+        return Marks(label, node)
+    sets, prediction = answer.hierarchy.sets, answer.prediction
+    sure = answer.has_probabilities
+    paths = {(sets[s.node], sets[s.child]): s.reach if sure else math.nan for s in prediction.steps}
+    return Marks(
+        label,
+        node,
+        paths,
+        state.project.classes.index(prediction.label),
+        {sets[prediction.node]},
+    )
+
+
+def heatmap(state: ExplorerState) -> Heatmap | None:
+    """None while what it would show is pending."""
+    project, taxonomy, display = state.project, state.taxonomy, state.display
+    if not project or not taxonomy:
+        return None
+    confusion = Confusion.left_out(project)
+    if display.held_out:
+        if not (outcome := state.points.outcome(project.choice)):
+            return None
+        confusion = Confusion.tested(project, outcome)
+    plain = heatmap_of(project, confusion, taxonomy.whole, taxonomy.picture, display.by_node)
+    return replace(
+        plain, diagonal=display.diagonal, rates=display.rates, logarithmic=display.logarithmic
+    )
+
+
+def chart(state: ExplorerState) -> Chart | None:
+    if not state.project:
+        return None
+    return tradeoff_chart(
+        state.points.all(), state.project.choice, state.points.overlays, state.display.measure
+    )
+
+
+def views(state: ExplorerState) -> Views | None:
+    matrix, curve = heatmap(state), chart(state)
+    if not (state.project and state.taxonomy and matrix and curve):
+        return None
+    descent = replace(marks(state), label=None, node=())
+    return Views(state.project, state.project.choice, state.taxonomy, descent, matrix, curve)
