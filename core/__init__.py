@@ -7,17 +7,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from core.curation.discovery import groups_of
+    from core.curation.labelling import discover
+    from core.curation.map import map_of
+    from core.curation.suggestions import accept_sure, classify_surely
+    from core.curation.words import search
     from core.dataset.edits import Edit
-    from core.errors import Cancelled, Refusal
-    from core.estimator import TaxonomyClassifier
-    from core.evaluation.findings import finding
+    from core.evaluation.prediction import Prediction
     from core.evaluation.tradeoff import Point
-    from core.prediction import Failure, Prediction
-    from core.progress import Progress
-    from core.project import Project
+    from core.exports.dataset.forms import export_dataset
+    from core.exports.model import export_model
+    from core.exports.report.page import export_report
+    from core.features.inputs import Failure
+    from core.findings.catalogue import finding
+    from core.findings.duplicates import keep_best
+    from core.model.estimator import TaxonomyClassifier
+    from core.project.adding import add
+    from core.project.loading import load
+    from core.project.project import Project
+    from core.project.training import retrain, train
+    from core.runtime.errors import Cancelled, Refusal
+    from core.runtime.progress import Progress
     from core.settings import Choice, Settings
-    from core.storage.project_reader import load
-    from core.training import retrain, train
 
 __all__ = [
     "Cancelled",
@@ -31,24 +42,46 @@ __all__ = [
     "Refusal",
     "Settings",
     "TaxonomyClassifier",
+    "accept_sure",
+    "add",
+    "classify_surely",
+    "discover",
+    "export_dataset",
+    "export_model",
+    "export_report",
     "finding",
+    "groups_of",
+    "keep_best",
     "load",
+    "map_of",
     "retrain",
+    "search",
     "train",
 ]
 
 _HOMES = {
+    "curation.discovery": ["groups_of"],
+    "curation.labelling": ["discover"],
+    "curation.map": ["map_of"],
+    "curation.suggestions": ["accept_sure", "classify_surely"],
+    "curation.words": ["search"],
+    "exports.dataset.forms": ["export_dataset"],
+    "exports.model": ["export_model"],
+    "exports.report.page": ["export_report"],
+    "project.adding": ["add"],
     "dataset.edits": ["Edit"],
-    "errors": ["Cancelled", "Refusal"],
-    "estimator": ["TaxonomyClassifier"],
-    "evaluation.findings": ["finding"],
+    "runtime.errors": ["Cancelled", "Refusal"],
+    "model.estimator": ["TaxonomyClassifier"],
+    "findings.catalogue": ["finding"],
+    "findings.duplicates": ["keep_best"],
     "evaluation.tradeoff": ["Point"],
-    "prediction": ["Failure", "Prediction"],
-    "progress": ["Progress"],
-    "project": ["Project"],
+    "evaluation.prediction": ["Prediction"],
+    "features.inputs": ["Failure"],
+    "runtime.progress": ["Progress"],
+    "project.project": ["Project"],
     "settings": ["Choice", "Settings"],
-    "storage.project_reader": ["load"],
-    "training": ["retrain", "train"],
+    "project.loading": ["load"],
+    "project.training": ["retrain", "train"],
 }
 
 

@@ -1,16 +1,23 @@
 """What the user may set: how to learn from a folder, and which operating point to run at."""
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from core.errors import Refusal
+from core.runtime.errors import Question, Refusal
 
 REPRESENTATIONS = {
+    "best": "quick, and SigLIP for a closer look: the most accurate on photos",
+    "quick": "DINOv2-small on the whole picture: nearly as accurate, and far faster",
     "pyramid": "Dense SIFT in a spatial pyramid: shape and layout, in grey",
     "bag": "A bag of SIFT words from interest regions: texture, wherever it lies",
     "colour": "Colour histograms of the centre and the border",
-    "pretrained": "Embeddings from a pretrained vision model: by far the most accurate",
+    "pretrained": "Embeddings from a Hugging Face vision model of your choice",
 }
+CLOSER_CHANNEL = "siglip"
+"""The one that an image gets only if the others leave its answer in doubt."""
+CLOSER_STOPS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0)
+_ENCODERS = {"best": ("quick", CLOSER_CHANNEL)}
 VOCABULARIES = ("kmeans", "gmm")
 DEFAULT_MODEL = "facebook/dinov2-small"
 
@@ -45,10 +52,16 @@ class Settings:
     model: str = DEFAULT_MODEL
     """For `pretrained`: a Hugging Face model's name, or a local folder."""
     seed: int = 0
+    labels: str | None = None
+    """A label file; `names`, for the files' names; `folders`; or `none`. Else they are found."""
+    image_column: str | None = None
+    label_column: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "exclude", tuple(self.exclude))
-        for name in self.channels:
+        if self.labels is not None:  # It may have come as a path.
+            object.__setattr__(self, "labels", str(self.labels))
+        for name in self.representations:
             if name not in REPRESENTATIONS and self.features != "vectors":
                 known = ", ".join(REPRESENTATIONS)
                 raise Refusal(f"There are no features called {name!r}. Choose from {known}.")
@@ -63,6 +76,16 @@ class Settings:
 
     @property
     def channels(self) -> tuple[str, ...]:
+        """The encoders that the representations stand for."""
+        each = (_ENCODERS.get(name, (name,)) for name in self.representations)
+        return tuple(dict.fromkeys(name for names in each for name in names))
+
+    def answering(self, question: Question, answer: str) -> "Settings":
+        answered: dict[str, Any] = {question.setting: answer}
+        return replace(self, **answered)
+
+    @property
+    def representations(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name.strip() for name in self.features.split("+")))
 
 
@@ -74,8 +97,14 @@ class Choice:
     alpha: float | None = None
     depth: int | None = None
     branch_fraction: float | None = None
+    closer: float | None = None
+    """With `best`: about what share of images get a closer look. None, like 1, is all."""
 
     def __post_init__(self) -> None:
+        if self.closer is not None and not 0 <= self.closer <= 1:
+            raise Refusal(f"--closer runs from 0 to 1, not {self.closer}.")
+        if self.closer == 1:
+            object.__setattr__(self, "closer", None)
         if self.alpha is not None and not 0 <= self.alpha <= 1:
             raise Refusal(f"--alpha runs from 0 to 1, not {self.alpha}.")
         if self.depth is not None and self.depth < 0:
@@ -89,11 +118,23 @@ class Choice:
         parts = [self.method]
         if self.alpha is not None:
             parts.append(f"α = {self.alpha:.2f}")
-        if self != FLAT:
+        if self.method != FLAT.method:
             parts.append("full depth" if self.depth is None else f"depth {self.depth}")
         if self.branch_fraction not in (None, 1):
             parts.append(f"branches on {self.branch_fraction:.0%}")
+        if self.closer is not None:
+            parts.append(f"closer {self.closer:g}")
         return ", ".join(parts)
+
+    @property
+    def always_closer(self) -> "Choice":
+        """The same cascade, with every image described in full."""
+        return self if self.closer is None else replace(self, closer=None)
 
 
 FLAT = Choice("flat")
+
+
+def depth_stops(n_classes: int) -> list[int | None]:
+    """The depths worth trying: to well past that of a balanced tree, then no limit."""
+    return [*range(min(math.ceil(math.log2(n_classes)) + 5, n_classes - 1)), None]

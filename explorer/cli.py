@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from core.errors import OUT_OF_MEMORY, Refusal
+from core.runtime.errors import OUT_OF_MEMORY, Refusal, message_of, reason
 from core.settings import Settings
-from explorer.commands import learning, papers, using
+from explorer.commands import curating, exporting, learning, papers, using
 from explorer.commands.options import Jobs, Scheduler, takes_settings
 
 app = typer.Typer(
@@ -24,17 +24,20 @@ app = typer.Typer(
 
 @takes_settings
 def window(
+    context: typer.Context,
     settings: Settings,
     path: Annotated[Path | None, typer.Argument(help="What to open; else the sample.")] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Open the window. This is what happens when no command is given."""
-    from explorer.application import show_window
+    from explorer.window.application import show_window
 
     if path and not path.exists():
         raise Refusal(f"{path} is neither a command nor a folder or file. See --help.")
-    raise typer.Exit(show_window(path, settings, jobs, scheduler))
+    source = context.get_parameter_source("features")
+    ask = source is None or source.name == "DEFAULT"
+    raise typer.Exit(show_window(path, settings, jobs, scheduler, ask))
 
 
 COMMANDS = (
@@ -42,8 +45,11 @@ COMMANDS = (
     learning.scan,
     learning.train,
     learning.sweep,
+    curating.discover,
+    curating.add,
+    curating.label,
     using.classify,
-    using.export,
+    exporting.export,
     using.findings,
     papers.experiment,
     papers.paper,
@@ -58,16 +64,24 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or arguments[0] not in ("-h", "--help", *(c.__name__ for c in COMMANDS)):
         arguments = ["window", *arguments]
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):  # Redirected, Windows would use its code page.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        status = app(arguments, prog_name="taxonomy-explorer", standalone_mode=False)
+        try:
+            status = app(arguments, prog_name="taxonomy-explorer", standalone_mode=False)
+        finally:
+            sys.stdout.flush()
     except Refusal as refusal:
         sys.exit(str(refusal).replace("\n", " "))
     except MemoryError:
         sys.exit(OUT_OF_MEMORY)
-    except typer.Abort:
-        sys.exit(130)
+    except OSError as error:
+        if not error.filename:  # Or Python would try to write what is left once more, as it ends.
+            sys.stdout = io.StringIO()
+        sys.exit(1 if isinstance(error, BrokenPipeError) else message_of(error))
+    except typer.Abort as abort:  # It is typer's word for any EOFError.
+        sys.exit(f"A file ended too early: {reason(abort.__cause__ or abort)}.")
     except typer.TyperException as error:
         print(f"{error.format_message()} See --help.", file=sys.stderr)
         sys.exit(2)

@@ -22,6 +22,11 @@ _FOR_A_WINDOW = {
     "libxcb-shape.so.0": ("libxcb-shape0", "libxcb", "libxcb"),
     "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11", "libxkbcommon-x11"),
 }
+_FOR_WAYLAND = {
+    "libwayland-client.so.0": ("libwayland-client0", "libwayland-client", "wayland"),
+    "libwayland-cursor.so.0": ("libwayland-cursor0", "libwayland-cursor", "wayland"),
+    "libwayland-egl.so.1": ("libwayland-egl1", "libwayland-egl", "wayland"),
+}
 _FONTS = ("fonts-dejavu-core", "dejavu-sans-fonts", "ttf-dejavu")
 _INSTALLERS = ("apt-get install -y", "dnf install -y", "pacman -S --noconfirm --needed")
 
@@ -34,14 +39,18 @@ def missing(window: bool = True) -> list[str]:
     """The packages to install."""
     if sys.platform != "linux":
         return []
+    wayland = os.environ.get("WAYLAND_DISPLAY") or "wayland" in os.environ.get(
+        "QT_QPA_PLATFORM", ""
+    )
+    for_a_window = _FOR_A_WINDOW | (_FOR_WAYLAND if wayland else {})
     packages = []
-    for library, names in (_TO_DRAW | (_FOR_A_WINDOW if window else {})).items():
+    for library, names in (_TO_DRAW | (for_a_window if window else {})).items():
         try:
             ctypes.CDLL(library)
         except OSError:
             packages.append(names[_installer()])
     has_fonts = any(files for _, _, files in os.walk("/usr/share/fonts"))
-    return packages if has_fonts else [*packages, _FONTS[_installer()]]
+    return list(dict.fromkeys(packages if has_fonts else [*packages, _FONTS[_installer()]]))
 
 
 def advice() -> str:

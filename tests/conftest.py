@@ -1,10 +1,13 @@
 import os
+import secrets
 import threading
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import core
+from core.features.embeddings import Quick, Siglip
+from tests.checkpoints import make_dinov2, make_siglip, published_as
 from tests.making import DATA, make_shapes
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -22,7 +25,34 @@ settings.load_profile("seeded")
 def cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("TAXONOMY_EXPLORER_MODELS", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """Each test has its own, or one would replay the journal of another."""
+    folder = tmp_path_factory.getbasetemp() / "data" / secrets.token_hex(8)
+    monkeypatch.setenv("TAXONOMY_EXPLORER_DATA", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoints(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    make_dinov2(folder / Quick.model.name)
+    make_siglip(folder / Siglip.model.name)
+    return folder
+
+
+@pytest.fixture
+def tiny_models(tiny_checkpoints, monkeypatch):
+    """In this process, `quick` and `best` run tiny networks, which are in the folder returned."""
+    monkeypatch.setenv("TAXONOMY_EXPLORER_MODELS", str(tiny_checkpoints))
+    for kind in (Quick, Siglip):
+        tiny = published_as(kind.model, tiny_checkpoints / kind.model.name)
+        monkeypatch.setattr(kind, "model", tiny)
+    return tiny_checkpoints
 
 
 @pytest.fixture

@@ -1,17 +1,18 @@
 """Small data sets, made to order."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from core.fit import train_flat
-from core.kernels import Channel, Kernel
-from core.progress import Progress
-from core.samples import Samples
+from core.cascade.samples import Samples
+from core.features.kernels import Channel, Kernel
+from core.model.fit import train_flat
+from core.runtime.progress import Progress
 
 ROOT = Path(__file__).parent.parent
-DATA = ROOT.parent / "shared" / "data"
+DATA = Path(os.environ.get("PUBLIC_SETS") or ROOT.parent / "shared" / "data")
 SHAPES = (
     "round/disc", "round/ring", "round/dots", "round/oval",
     "straight/square", "straight/cross", "straight/bars", "straight/triangle",
@@ -97,10 +98,32 @@ def fitted(features, labels, linear=False, jobs=None):
     kernel = Kernel((Channel("vectors", "euclidean", features.shape[1]),))
     vectors = kernel.pack({"vectors": features})
     parents = tuple((f"folder {label % 3}",) for label in range(labels.max() + 1))
-    samples = Samples(kernel.scaled_to(vectors), vectors, labels, parents=parents)
+    samples = Samples(kernel.scaled_to(vectors), lambda: vectors, labels, parents=parents)
     return train_flat(samples.made_linear() if linear else samples, Progress(jobs=jobs))
 
 
 def timeless(answer):
     """A prediction or a point, without what a clock decides."""
-    return {key: value for key, value in vars(answer).items() if key != "seconds"}
+    return {key: value for key, value in vars(answer).items() if not key.endswith("seconds")}
+
+
+def circles(n, seed=0):
+    """One ring inside another: no line divides them."""
+    random, labels = np.random.default_rng(seed), np.arange(n) % 2
+    angles = random.uniform(0, 2 * np.pi, n)
+    rings = np.column_stack([np.cos(angles), np.sin(angles)]) * (1 - labels / 2)[:, None]
+    return rings + 0.09 * random.normal(size=(n, 2)), labels
+
+
+def in_line(n, seed=0, n_classes=5):
+    """Separable classes in one dimension: most share their direction from the centre."""
+    labels = np.arange(n) % n_classes
+    return (labels + 0.1 * np.random.default_rng(seed).normal(size=n))[:, None], labels
+
+
+def wide_column(n, seed=0, width=100):
+    """Ten blobs in five dimensions, and a sixth of noise that is `width` times as wide."""
+    random, labels = np.random.default_rng(seed), np.arange(n) % 10
+    centres = 3 * np.random.default_rng(7).normal(size=(10, 5))
+    points = centres[labels] + random.normal(size=(n, 5))
+    return np.column_stack([points, width * random.normal(size=n)]), labels

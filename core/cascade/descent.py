@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Array, Floats, Ints, blocks
 from core.cascade.query import Basis, Queries, demand
 from core.cascade.scorers import Scorers
-from core.compiled import compiled, inner
 from core.hierarchy.graph import Hierarchy
-from core.parallel import each
-from core.progress import Progress
+from core.runtime.arrays import Array, Floats, Ints, blocks
+from core.runtime.compiled import compiled, inner
+from core.runtime.parallel import each
+from core.runtime.progress import Progress
 
 
 class Doubt(NamedTuple):

@@ -4,21 +4,15 @@ All branch classifiers read one shared set of landmark images, so a second path 
 kernel evaluations. A class's classifier adds only its own images and its nearest rivals.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from core.arrays import Floats, Ints
 from core.cascade.descent import Doubt
-from core.cascade.linear import LinearTrainer
-from core.cascade.scorers import Scorer, Scorers
+from core.cascade.leave_one_out import LeaveOneOut
+from core.cascade.linear import LinearTrainer, nystroem
+from core.cascade.logistic import fit_logistic
+from core.cascade.scorers import Scorer
 from core.cascade.svm import KernelTrainer
-from core.evaluation.leave_one_out import LeaveOneOut
-from core.hierarchy.graph import Hierarchy
-from core.logistic import fit_logistic
-
-ALPHAS = tuple(step / 25 for step in range(26))
-DEFAULT_ALPHA = 0.4
+from core.runtime.arrays import Floats, Ints
 
 _LEAST_THRESHOLD = 5e-4  # Projects store α, so a change here would change their answers.
 _MOST_LANDMARKS = 600
@@ -26,16 +20,6 @@ _MOST_WITH_ALL_IMAGES = 1_600
 _RIVALS = 5
 _RIDGE = 0.05
 _OWN_WEIGHT = 3.0
-
-
-@dataclass(frozen=True)
-class Hedged:
-    """Everything that is trained. Depth and α only choose how much of it an image meets."""
-
-    hierarchy: Hierarchy
-    landmarks: Ints
-    branches: Scorers
-    deciders: Scorers
 
 
 def doubt(alpha: float, odds: tuple[float, float]) -> Doubt:
@@ -64,7 +48,8 @@ def choose_landmarks(trainer: KernelTrainer, fraction: float) -> Ints:
 
 def on_landmarks(trainer: KernelTrainer, landmarks: Ints, seed: int) -> LinearTrainer:
     values = trainer.matrix[landmarks].T
-    return LinearTrainer(values, values[landmarks], trainer.labels, len(trainer.sizes), seed)
+    lift = nystroem(values[landmarks])
+    return LinearTrainer(values, lift, trainer.labels, len(trainer.sizes), seed, tune=False)
 
 
 def reduced(trainer: KernelTrainer, landmarks: Ints, label: int, flat: Scorer) -> Scorer:

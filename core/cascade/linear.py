@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from core.arrays import Floats, Ints, blocks, class_means, members
+from core.cascade.discriminant import TRIAL_IMAGES, Discriminant, Scatter, best_discriminant
+from core.cascade.leave_one_out import LeaveOneOut
+from core.cascade.logistic import fit_logistic
 from core.cascade.scorers import Scorer
 from core.cascade.svm import share_of, spread_ranks
-from core.evaluation.leave_one_out import LeaveOneOut
 from core.hierarchy.graph import ClassSet
-from core.logistic import fit_logistic
-from core.parallel import each
-from core.progress import Progress
+from core.runtime.arrays import Floats, Ints, blocks, class_means, members
+from core.runtime.parallel import each
+from core.runtime.progress import Progress
 
-_SHRINKAGE = 0.7
 _RIDGE = 0.5
 
 
@@ -19,55 +19,47 @@ class LinearTrainer:
     """Works on whitened points, and folds the whitening into each classifier that it returns."""
 
     def __init__(
-        self, shared: Floats, metric: Floats | None, labels: Ints, n_classes: int, seed: int
+        self, shared: Floats, lift: Floats, labels: Ints, n_classes: int, seed: int, tune: bool
     ) -> None:
-        """`shared` has shape (n, m). If its columns are landmarks, `metric` is their kernel."""
+        """`shared` has shape (n, m), and `shared @ lift` are points whose distances mean something.
+
+        With `tune`, leave-one-out chooses the whitening and the flat classifier's rule.
+        """
         self.labels = labels
         self.members = members(labels, n_classes)
         self.rank = spread_ranks(self.members, seed)
         self.sizes = np.bincount(labels, minlength=n_classes)
         self._centre = class_means(shared, labels, n_classes).mean(axis=0)
-        centred = np.subtract(shared, self._centre, dtype=np.float32)
-        lift = np.eye(shared.shape[1]) if metric is None else _inverse_root(metric)  # Nyström.
-        self._lift = (lift @ self._whitening(centred @ lift.astype(np.float32))).astype(np.float32)
+        points = np.subtract(shared, self._centre, dtype=np.float32) @ lift.astype(np.float32)
+        scatter = Scatter(points, labels, n_classes)
+        self._rule, self.trial_accuracy = Discriminant(scatter), 0.0
+        if tune:
+            # A class's only image cannot be recognised, so it would tell no candidates apart.
+            tried = np.lexsort((self.rank, self.sizes[labels] == 1))[:TRIAL_IMAGES]
+            self._rule, self.trial_accuracy = best_discriminant(
+                scatter, points[tried], labels[tried]
+            )
+        del points
+        self._lift = (lift @ self._rule.whitening / self._rule.radius).astype(np.float32)
         self.points = self.whitened(shared)
-        self._means = class_means(self.points, labels, n_classes).astype(np.float32)
-
-    def _whitening(self, points: Floats) -> Floats:
-        """Shrink the directions in which a class varies, and scale the total variance to 1."""
-        spread = points - class_means(points, self.labels, len(self.sizes))[self.labels]
-        within = (spread.T @ spread).astype(np.float64) / len(points)
-        total = (points.T @ points).astype(np.float64) / len(points)
-        level = (np.trace(within) + 1e-3 * np.trace(total)) / len(within) or 1
-        whitening = _inverse_root(
-            (1 - _SHRINKAGE) * within + _SHRINKAGE * level * np.eye(len(within))
-        )
-        return np.asarray(whitening / np.sqrt(np.sum(whitening * (total @ whitening)) or 1))
+        """Their total variance is 1."""
 
     def whitened(self, shared: Floats) -> Floats:
         return np.asarray(np.subtract(shared, self._centre, dtype=np.float32) @ self._lift)
 
     def class_means(self) -> Floats:
-        return self._means
+        return self._rule.means / self._rule.radius
 
     def flat(self, progress: Progress) -> tuple[list[Scorer], LeaveOneOut]:
-        """A class's score is the whitened point's projection on the direction of the class's mean.
-
-        Leaving an image out moves only its own class's mean, which is recomputed. The whitening
-        is not: each image has only one part in n of it.
-        """
-        directions = _unit(self._means)
+        rule = self._rule
 
         def leave_out(block: slice) -> LeaveOneOut:
-            points, labels = self.points[block], self.labels[block]
-            scores = points @ directions.T
-            others = self._means[labels] * self.sizes[labels, None] - points
-            own = np.einsum("ij,ij->i", points, _unit(others))
-            scores[np.arange(len(labels)), labels] = np.where(self.sizes[labels] > 1, own, -1)
-            return LeaveOneOut.of(scores, labels)
+            labels = self.labels[block]
+            return LeaveOneOut.of(rule.left_out(self.points[block] * rule.radius, labels), labels)
 
         parts = each(leave_out, blocks(len(self.labels), 512), progress, "Leaving one out")
-        return [self._scorer(direction, 0) for direction in directions], LeaveOneOut.joined(parts)
+        weights, biases = rule.classifiers()
+        return list(map(self._scorer, weights * rule.radius, biases)), LeaveOneOut.joined(parts)
 
     def branch(self, left: ClassSet, right: ClassSet, fraction: float) -> Scorer:
         """Ridge regression, scaled on its leave-one-out scores to give the log odds of `right`."""
@@ -108,12 +100,11 @@ def _ridge(points: Floats, target: Floats) -> tuple[Floats, Floats]:
     return (inverse @ (target.astype(np.float32) @ points)).astype(np.float32), leverage
 
 
-def _inverse_root(matrix: Floats) -> Floats:
-    """W with Wᵀ·matrix·W = I, over the directions that are more than rounding error."""
-    values, vectors = np.linalg.eigh(matrix)
+def nystroem(among: Floats) -> Floats:
+    """The lift from kernel values at landmarks to the kernel's feature space, given their matrix.
+
+    It is W with Wᵀ·among·W = I, over the directions that are more than rounding error.
+    """
+    values, vectors = np.linalg.eigh(among.astype(np.float64))
     kept = values > 1e-6 * values[-1] if values[-1] > 0 else np.arange(len(values)) == 0
     return np.asarray(vectors[:, kept] / np.sqrt(np.maximum(values[kept], 1e-30)))
-
-
-def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Array, Ints
-from core.compiled import inner
-from core.kernels import Vectors, similarity
+from core.features.kernels import Vectors, similarity
+from core.runtime.arrays import Array, Ints
+from core.runtime.compiled import inner
 
 
 class Basis(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Array, Floats, Ints
+from core.runtime.arrays import Array, Floats, Ints
 
 _NONE = np.empty(0, np.float32)
 NO_COLUMNS = np.empty(0, np.int32)

@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from core.arrays import Array, Floats, Ints, Mask, class_means, members
 from core.cascade.scorers import Scorer
-from core.compiled import compiled
-from core.evaluation.leave_one_out import mean_class_accuracy
 from core.hierarchy.cuts import second_eigenvector
 from core.hierarchy.graph import ClassSet
-from core.parallel import each
-from core.progress import Progress
+from core.runtime.arrays import Array, Floats, Ints, Mask, class_means, members
+from core.runtime.compiled import inner
+from core.runtime.metrics import mean_class_accuracy
+from core.runtime.parallel import each
+from core.runtime.progress import Progress
 
 C = 10.0
 _UNEVEN = 2  # Classes whose sizes differ by more than this factor get their biases corrected.
@@ -39,7 +39,7 @@ class KernelTrainer:
 
         def train(label: int) -> tuple[Scorer, Floats]:
             scorer = self._fit(self.matrix, everything, self.labels == label)
-            return scorer, self._left_out(scorer, everything)
+            return scorer, self.left_out(scorer, everything)
 
         trained = each(train, range(len(self.sizes)), progress, "Training one-against-rest")
         scores = np.column_stack([scores for _, scores in trained])
@@ -58,7 +58,7 @@ class KernelTrainer:
         sizes = self.sizes[list(classes)]
         if sizes.max() <= _UNEVEN * sizes.min():
             return scorers
-        scores = np.column_stack([self._left_out(scorer, rows) for scorer in scorers])
+        scores = np.column_stack([self.left_out(scorer, rows) for scorer in scorers])
         offsets = _fair_offsets(scores, np.searchsorted(classes, self.labels[rows]))
         return [scorer.shifted(offset) for scorer, offset in zip(scorers, offsets, strict=True)]
 
@@ -73,7 +73,7 @@ class KernelTrainer:
         if high <= _UNEVEN * low:
             return scorer
         rows = self._rows(left + right)
-        means = class_means(self._left_out(scorer, rows), self.labels[rows], len(self.sizes))
+        means = class_means(self.left_out(scorer, rows), self.labels[rows], len(self.sizes))
         return scorer.shifted(-float(means[list(left)].mean() + means[list(right)].mean()) / 2)
 
     def cut(self, rows: Ints) -> Floats:
@@ -107,7 +107,7 @@ class KernelTrainer:
         bias, weights = float(machine.intercept_[0]), machine.dual_coef_[0]
         return Scorer(bias, columns=rows[machine.support_], weights=weights)
 
-    def _left_out(self, scorer: Scorer, rows: Ints) -> Floats:
+    def left_out(self, scorer: Scorer, rows: Ints) -> Floats:
         """The score of each of `rows` under the machine trained without it."""
         scores = np.full(len(self.matrix), scorer.bias)
         _accumulate(self.matrix, scorer.columns, scorer.weights, scores)
@@ -172,7 +172,7 @@ def _fair_offsets(scores: Floats, labels: Ints) -> Floats:
     return np.asarray(np.median(betas[accuracy == accuracy.max()]) * direction)
 
 
-@compiled
+@inner
 def _gather(matrix: Array, rows: Array, part: Array) -> None:
     for i in range(len(rows)):
         source = matrix[rows[i]]
@@ -180,7 +180,7 @@ def _gather(matrix: Array, rows: Array, part: Array) -> None:
             part[i, j] = source[np.uint64(rows[j])]
 
 
-@compiled
+@inner
 def _accumulate(matrix: Array, rows: Array, weights: Array, total: Array) -> None:
     for i in range(len(rows)):
         source, weight = matrix[rows[i]], weights[i]

@@ -5,13 +5,14 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from core.errors import Refusal, reason
-from core.features.cache import cache_folder
-from core.progress import Progress
+from core.runtime.cache import cache_folder
+from core.runtime.errors import Refusal, reason
+from core.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,11 @@ def fetch(name: str, progress: Progress) -> Path:
                 archive.url, f"md5:{archive.md5}", "download", scratch, downloader=downloader
             )
             unpacked = Path(scratch) / name
-            with (
-                zipfile.ZipFile(file).open(archive.inner)
-                if archive.inner
-                else Path(file).open("rb") as tar
-            ):
+            with ExitStack() as opened:  # Windows deletes no file that is still open.
+                tar: IO[bytes] = opened.enter_context(Path(file).open("rb"))
+                if archive.inner:
+                    outer = opened.enter_context(zipfile.ZipFile(tar))
+                    tar = opened.enter_context(outer.open(archive.inner))
                 _unpack(tar, unpacked, archive, progress)
             if not folder.is_dir():  # Another process may have been quicker.
                 unpacked.rename(folder)

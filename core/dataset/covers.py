@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from core.dataset.decode import THUMBNAIL_SIDE, Unreadable, decode, thumbnail
-from core.dataset.layout import clean
+from core.dataset.names import clean
 from core.dataset.walk import list_images
-from core.errors import Refusal
-from core.progress import Progress
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
 
 
 def cover_from(file: Path) -> bytes:

@@ -1,34 +1,62 @@
 """From a file to the picture that a viewer would show. All decoding goes through here."""
 
 import io
+import logging
+import math
+import threading
 import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
+from typing import IO, Any, TypeVar
 
-import numpy as np
-import pi_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+import pillow_heif
+from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
-from core.errors import Refusal, reason
-from core.limits import MAX_PIXELS
+from core.dataset import formats, tiffs, tones
+from core.dataset.items import Box
+from core.dataset.mending import JPEG_MARK, PNG_MARK, mended
+from core.runtime.errors import Refusal, reason
+from core.runtime.limits import MAX_PIXELS
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns at this size and refuses at twice it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # Untidy metadata.
+logging.getLogger("PIL").addHandler(logging.NullHandler())  # It would print what it also raises.
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "TIFF", "PPM", "JPEG2000")
 WORKING_SIDE = 640
 THUMBNAIL_SIDE = 128
+_MARGIN = 0.05  # Of a box, on each side: people draw them tight, and an outline needs its ground.
+_HUGE = 30_000_000  # Pixels.
+_turn = threading.Lock()
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 Source = Path | bytes
+T = TypeVar("T")
 
 
 class Unreadable(Refusal):
     """A file gives no picture. The message is the reason, without the file's name."""
 
 
-def begins_as_image(path: Path) -> bool:
-    """Whether Pillow knows the file's header, whatever its name says."""
+def begins_as_image(path: Path, head: bytes) -> bool:
+    """Whether it is of a format that we read, whatever its name says. It may yet be damaged."""
+    if head.startswith((JPEG_MARK, PNG_MARK, *formats.TIFF_MARKS)):
+        return not formats.is_raw(path.name, head)
+    if b"\0" not in head and not head.startswith(b"P"):  # Text, and not PNM: spare Pillow's time.
+        return False
     try:
         Image.open(path, formats=FORMATS).close()
     except Exception as error:  # If it is an image that cannot be read, `decode` will say why.
@@ -36,22 +64,163 @@ def begins_as_image(path: Path) -> bool:
     return True
 
 
-def decode(source: Source, side: int = WORKING_SIDE) -> Image.Image:
-    """The first frame as upright 8-bit RGB on white, reduced to at most `side` pixels a side."""
+def size_of(path: Path) -> tuple[int, int]:
+    """The width and height of the upright picture, as `decode` has it before reducing it."""
+    return _read(path, _upright_size)
+
+
+def ending_of(path: Path) -> str:
+    """The usual one for what the file holds, whatever it is called."""
+    kind = _read(path, lambda stored: str(stored.format))
+    return {"JPEG": ".jpg", "MPO": ".jpg", "JPEG2000": ".jp2"}.get(kind, f".{kind.lower()}")
+
+
+def decode(source: Source, side: int = WORKING_SIDE, box: Box | None = None) -> Image.Image:
+    """The first frame as upright, opaque 8-bit sRGB, reduced to at most `side` pixels a side.
+
+    A `box` is cut out, with a little margin, before anything is reduced.
+    """
+
+    def reduced(stored: Image.Image) -> Image.Image:
+        stored.draft(None, None if box else (side, side))
+        with _room_for(stored):
+            shrink = max(stored.size) // (4 * side) if _is_huge(stored) and not box else 1
+            picture = _shown(stored, max(shrink, 1))
+            picture = _reduced(_cut_out(picture, box) if box else picture, side, stored.info)
+            picture = picture.copy() if picture is stored else picture  # Free of its file.
+            if _is_huge(stored):
+                Image.Image.close(stored)  # Its pixels go before the next one's turn.
+        return picture
+
+    return _read(source, reduced)
+
+
+class Photo:
+    """A file from which any number of boxes are cut, for the price of decoding it once."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def decode(self, side: int = WORKING_SIDE, box: Box | None = None) -> Image.Image:
+        """The same pixels as `decode` gives."""
+        if not box:
+            return decode(self._source, side)
+        picture, info = self._whole
+        return _reduced(_cut_out(picture, box), side, info)
+
+    def crop(self, box: Box) -> Image.Image:
+        """Just the box, at its full size."""
+        picture, info = self._whole
+        return tones.in_srgb(_cut_out(picture, box, margin=0), info.get("icc_profile"))
+
+    @cached_property
+    def _whole(self) -> tuple[Image.Image, dict[Any, Any]]:
+        def shown(stored: Image.Image) -> tuple[Image.Image, dict[Any, Any]]:
+            with _room_for(stored):
+                return _shown(stored), stored.info
+
+        return _read(self._source, shown)
+
+
+def _is_huge(stored: Image.Image) -> bool:
+    return stored.width * stored.height > _HUGE
+
+
+def _room_for(stored: Image.Image) -> AbstractContextManager[object]:
+    """Huge pictures take turns, or every thread could be holding one."""
+    return _turn if _is_huge(stored) else nullcontext()
+
+
+def _reduced(picture: Image.Image, side: int, info: dict[Any, Any]) -> Image.Image:
+    picture.thumbnail((side, side), Image.Resampling.BICUBIC)
+    return tones.in_srgb(picture, info.get("icc_profile"))  # It costs far less once reduced.
+
+
+def _read(source: Source, use: Callable[[Image.Image], T]) -> T:
+    """Pillow never gets a path: it would map the file to memory, and scramble a turned TIFF."""
+    name = "" if isinstance(source, bytes) else source.name
     try:
-        file = io.BytesIO(source) if isinstance(source, bytes) else source
-        with Image.open(file, formats=FORMATS) as stored:
-            stored.draft(None, (side, side))
-            picture = _on_white(_eight_bits(stored))
+        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+            try:
+                return use(_opened(name, file))
+            except (Unreadable, MemoryError, Image.DecompressionBombError):
+                raise
+            except Exception:
+                file.seek(0)
+                if not (content := mended(file.read())):
+                    raise
+                return use(Image.open(io.BytesIO(content), formats=FORMATS))
+    except Unreadable:
+        raise
     except UnidentifiedImageError:
-        raise Unreadable("not an image in a format that can be read") from None
+        raise Unreadable("damaged: its header cannot be read") from None
     except Image.DecompressionBombError:
         raise Unreadable(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
     except Exception as error:  # Pillow's plugins raise almost any type on damaged data.
         from_system = (isinstance(error, OSError) and error.errno) or isinstance(error, MemoryError)
         raise Unreadable(reason(error) if from_system else f"damaged: {reason(error)}") from error
-    picture.thumbnail((side, side), Image.Resampling.BICUBIC)
-    return picture
+
+
+def _opened(name: str, file: IO[bytes]) -> Image.Image:
+    head = file.read(formats.HEAD)
+    if formats.is_raw(name, head):
+        raise Unreadable(formats.RAW)
+    try:
+        stored = Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if head.startswith((JPEG_MARK, PNG_MARK)):
+            raise
+        why = formats.unread_format(name, head)
+        if not why and head.startswith(formats.TIFF_MARKS):
+            why = tiffs.obstacle(tiffs.first_tags(file), opened=False)
+        raise Unreadable(why or "not an image in a format that can be read") from None
+    if isinstance(stored, TiffImageFile) and (why := tiffs.obstacle(stored.tag_v2, opened=True)):
+        raise Unreadable(why)
+    return stored
+
+
+def _orientation(stored: Image.Image) -> int:
+    """EXIF's number for it. Pillow's `exif_transpose` also rewrites the tags, and fails on many."""
+    with suppress(Exception):
+        return int(stored.getexif()[ExifTags.Base.Orientation])
+    return 1
+
+
+def _upright_size(stored: Image.Image) -> tuple[int, int]:
+    if isinstance(stored, TiffImageFile) and ExifTags.Base.Orientation in stored.tag_v2:
+        return stored.size  # Pillow has allowed for it.
+    if stored.format == "PNG":
+        with _room_for(stored):
+            stored.load()  # Its EXIF may follow the pixels.
+    return (stored.height, stored.width) if 5 <= _orientation(stored) <= 8 else stored.size
+
+
+def _shown(stored: Image.Image, shrink: int = 1) -> Image.Image:
+    """Upright, opaque 8-bit RGB. It may be `shrink` times smaller, if that saves a copy."""
+    deep = stored.format in ("PNG", "TIFF") and ";16" in str(getattr(stored, "tile", "")[:1])
+    stored.load()
+    image, tags = stored, stored.tag_v2 if isinstance(stored, TiffImageFile) else None
+    if tags is not None:  # Pillow turns a TIFF as it loads it.
+        image = tiffs.without_extra_band(image, tags)
+    elif (turn := _TURNS.get(_orientation(stored))) is not None:
+        image = image.transpose(turn)
+    if image.mode == "CMYK":
+        image = tones.in_srgb(image, stored.info.get("icc_profile"))
+    elif image.mode == "RGB" and deep:
+        image = tones.stretched(image)
+    elif image.mode.startswith(("I", "F")):
+        image = tones.eight_bits(image, tags)
+    return tones.opaque(image, shrink)
+
+
+def _cut_out(picture: Image.Image, box: Box, margin: float = _MARGIN) -> Image.Image:
+    across, down = margin * box.width, margin * box.height
+    left, top = max(math.floor(box.x - across), 0), max(math.floor(box.y - down), 0)
+    right = min(math.ceil(box.x + box.width + across), picture.width)
+    bottom = min(math.ceil(box.y + box.height + down), picture.height)
+    if right <= left or bottom <= top:
+        raise Unreadable("its box lies outside the picture")
+    return picture.crop((left, top, right, bottom))
 
 
 def thumbnail(picture: Image.Image, side: int = THUMBNAIL_SIDE) -> bytes:
@@ -61,42 +230,3 @@ def thumbnail(picture: Image.Image, side: int = THUMBNAIL_SIDE) -> bytes:
     buffer = io.BytesIO()
     small.save(buffer, "JPEG", quality=82)
     return buffer.getvalue()
-
-
-def _eight_bits(stored: Image.Image) -> Image.Image:
-    """Turn upright, and bring deep samples to 8 bits. Pillow's own conversion would clip them."""
-    deep_colour = stored.mode == "RGB" and ";16" in str(getattr(stored, "tile", "")[:1])
-    deep_colour = deep_colour and stored.format in ("PNG", "TIFF")
-    image = ImageOps.exif_transpose(stored)
-    if deep_colour:  # Pillow has already kept only the high byte of each sample.
-        gain = 2**16 // (_full_scale(int(np.asarray(image).max()) << 8, least=10) + 1)
-        return image.point(lambda value: value * gain + gain // 2)
-    if not image.mode.startswith(("I", "F")):
-        return image
-    values = np.array(image, np.float32)
-    known = np.isfinite(values)
-    values[~known] = values[known].min(initial=0)
-    low, high = min(float(values.min()), 0.0), float(values.max())
-    if image.mode == "F" and high <= 1.5:
-        high = max(high, 1.0)
-    elif low == 0 and high < 2**16:
-        high = _full_scale(high)
-    grey = np.rint((values - low) * (255 / ((high - low) or 1))).astype(np.uint8)
-    if "transparency" in image.info:
-        grey[values == image.info["transparency"]] = 255
-    return Image.fromarray(grey)
-
-
-def _full_scale(peak: float, least: int = 8) -> int:
-    """The white level of the narrowest usual bit depth that holds `peak`."""
-    return next((1 << bits) - 1 for bits in range(least, 17, 2) if peak < 1 << bits)
-
-
-def _on_white(image: Image.Image) -> Image.Image:
-    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        inks, screen = io.BytesIO(profile), ImageCms.createProfile("sRGB")
-        image = ImageCms.profileToProfile(image, inks, screen, outputMode="RGB") or image
-    if image.has_transparency_data:
-        ground = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(ground, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,81 +1,351 @@
 """The user's corrections to a dataset. They live in the project and never touch a file."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from functools import cached_property
 
 import numpy as np
 
-from core.dataset.split import UNUSED, Dataset
-from core.errors import Refusal
+from core.dataset.dataset import Dataset
+from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, UNLABELLED, VAL
+from core.dataset.names import Folders, clean, natural
+from core.dataset.split import TRAINING_SHARE, rank_of
+from core.runtime.arrays import Ints
+from core.runtime.errors import Refusal
 
-ACTIONS = ("leave out image", "leave out class", "relabel", "merge")
-
-Value = TypeVar("Value")
+# Each action, and the word that links its target to its `into` if it takes one.
+ACTIONS = {
+    "leave out image": "",
+    "leave out class": "",
+    "relabel": " as ",
+    "accept": " as ",
+    "confirm": "",
+    "merge": " into ",
+    "rename": " to ",
+    "add class": "",
+}
+_FEW = 3
 
 
 @dataclass(frozen=True)
 class Edit:
     action: str
-    """One of `leave out image`, `leave out class`, `relabel` and `merge`."""
+    """One of `ACTIONS`. `accept` is a `relabel` on the model's word, and `confirm` a review."""
     target: str
-    """An image's path within the folder, or a class."""
+    """An item's id, or a path for all the items of that file; or a class."""
     into: str = ""
-    """The class that an image is relabelled as, or that a class is merged into."""
+    """The class that the target becomes. It is made if there is none of that name."""
 
     def __post_init__(self) -> None:
         if self.action not in ACTIONS:
             raise Refusal(f"An edit is one of {', '.join(ACTIONS)}, not {self.action!r}.")
 
     def __str__(self) -> str:
-        link = {"relabel": " as ", "merge": " into "}.get(self.action, "")
-        return f"{self.action} {self.target}{link}{self.into}"
+        return f"{self.action} {self.target}{ACTIONS[self.action]}{self.into}"
 
 
-def merged_names(classes: Sequence[str], edits: Sequence[Edit]) -> dict[str, str]:
-    """What each class has become."""
-    names = {name: name for name in classes}
-    for edit in edits:
-        if edit.action == "merge":
-            old, new = _known(names, edit.target), _known(names, edit.into)
-            names = {name: new if now == old else now for name, now in names.items()}
-    return names
+class Revision:
+    """The labels as some edits leave them, before any is asked to train.
 
+    A class that was merged or renamed can still be named. As a target it means the images that it
+    had, and as a destination the class that it became. A class that was left out stays out, with
+    whatever is put into it, until it is added again.
+    """
 
-def edited(source: Dataset, edits: Sequence[Edit]) -> Dataset:
-    """The same rows on the same sides of the split, so that before and after can be compared."""
-    if not edits:
-        return source
-    labels, parts = source.labels.copy(), source.parts.copy()
-    numbers = {name: label for label, name in enumerate(source.classes)}
-    rows = {path: row for row, path in enumerate(source.paths)}
-    for edit in edits:
+    def __init__(self, source: Dataset, edits: Iterable[Edit] = ()) -> None:
+        self.source = source
+        self.labels = [source.label_of(row) for row in range(len(source.items))]
+        self.groups = dict(source.groups)
+        self._members: dict[str, set[int]] = {name: set() for name in source.names}
+        for row, name in enumerate(self.labels):
+            if name is not None:
+                self._members[name].add(row)
+        self.successors: dict[str, str] = {}
+        """What each class that was merged or renamed has become."""
+        self._former: dict[str, set[int]] = {}
+        self._closed: set[str] = set()
+        self._out_alone: set[int] = set()
+        self._out_with_class: set[int] = set()
+        self._relabelled: set[int] = set()
+        self.accepted: set[int] = set()
+        """The rows whose label is the model's."""
+        self.vouched: set[int] = set()
+        """The rows whose label the user has given or confirmed."""
+        self.reviewed: set[int] = set()
+        """The rows about which the user has decided: confirmed, relabelled or left out."""
+        self.edits = tuple(edits)
+        """Those that it was made with."""
+        for edit in self.edits:
+            self.apply(edit)
+
+    def followed_by(self, edits: Sequence[Edit]) -> "Revision":
+        """Another, with these edits too. It costs a copy, far less than making one anew."""
+        later = copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, list | set | dict):
+                setattr(later, name, value.copy())
+        later._members = {name: rows.copy() for name, rows in self._members.items()}
+        later._former = {name: rows.copy() for name, rows in self._former.items()}
+        later.edits = (*self.edits, *edits)
+        for edit in edits:
+            later.apply(edit)
+        return later
+
+    def count_waiting(self) -> int:
+        """How many items have no label, and are not left out."""
+        decided = self._relabelled | self._out_alone
+        return len(self.source.unlabelled) - int(
+            (self.source.parts[list(decided)] == UNLABELLED).sum()
+        )
+
+    def plainly_trains(self) -> bool:
+        """Whether two classes keep a training image, and one of them a test image.
+
+        Where they do, `dataset` has no obstacle, and need not be made to find that out.
+        """
+
+        def keeps(name: str, part: int) -> bool:
+            return any(
+                self.source.parts[row] == part
+                and row not in self.accepted
+                and not self.is_left_out(row)
+                for row in self._members[name]
+            )
+
+        trained, tested = 0, False
+        for name in self._members:
+            if keeps(name, TRAIN):
+                trained, tested = trained + 1, tested or keeps(name, TEST)
+                if trained > 1 and tested:
+                    return True
+        return False
+
+    @property
+    def classes(self) -> list[str]:
+        """Those that an image can be given."""
+        return sorted(self._members.keys() - self._closed, key=natural)
+
+    def rows_of(self, name: str) -> list[int]:
+        return sorted(self._members.get(name, ()))
+
+    def became(self, name: str) -> str:
+        return self.successors.get(name, name)
+
+    def grouped(self, own: Mapping[str, Folders]) -> dict[str, Folders]:
+        """The groups above each class, with the user's `own` in place of those that were found."""
+        return self.groups | {self.became(name): above for name, above in own.items()} | dict(own)
+
+    def moving(self, action: str, targets: Sequence[str], into: str) -> list[Edit]:
+        """The edits that put the targets into a class of just this name, whatever it once meant."""
+        name = self._name(into)
+        revived = name in self._closed or name in self._former
+        moves = [Edit(action, target, name) for target in targets]
+        return [Edit("add class", name), *moves] if revived else moves
+
+    def is_left_out(self, row: int) -> bool:
+        found_so = self.source.parts[row] == LEFT_OUT and row not in self._relabelled
+        return found_so or row in self._out_alone or row in self._out_with_class
+
+    def apply(self, edit: Edit) -> None:
+        """An edit that is refused changes nothing."""
         match edit.action:
             case "leave out image":
-                parts[_known(rows, edit.target)] = UNUSED
+                self._out_alone.update(rows := self._items(edit.target))
+                self.reviewed.update(rows)
+            case "confirm":
+                self._vouch(self._items(edit.target))
+            case "relabel" | "accept":
+                rows, name = self._items(edit.target), self.became(self._name(edit.into))
+                if edit.action == "accept":
+                    self.accepted.update(rows)
+                else:
+                    self._vouch(rows)
+                for former in self._former.values():
+                    former.difference_update(rows)
+                self._out_with_class.difference_update(rows)
+                self._relabelled.update(rows)
+                self._move(rows, name)
             case "leave out class":
-                parts[labels == _known(numbers, edit.target)] = UNUSED
-            case "relabel":
-                labels[_known(rows, edit.target)] = _known(numbers, edit.into)
+                self._out_with_class |= self._images(edit.target)
+                self._closed.add(edit.target)
             case "merge":
-                old, new = _known(numbers, edit.target), _known(numbers, edit.into)
-                labels[labels == old] = new
-                numbers = {name: new if now == old else now for name, now in numbers.items()}
-    if len(np.unique(labels[np.intersect1d(source.train, np.flatnonzero(parts != UNUSED))])) < 2:
-        raise Refusal("These edits leave fewer than two classes to train. Undo some.")
-    dataset = replace(source, labels=labels, parts=parts).trainable()
-    if not len(dataset.test):
-        raise Refusal("These edits leave no image to test on. Undo some.")
+                self._join(edit.target, self.became(self._name(edit.into)))
+            case "rename":
+                self._rename(edit.target, self._name(edit.into))
+            case "add class":
+                self._add(self._name(edit.target))
+
+    def _vouch(self, rows: Sequence[int]) -> None:
+        self.vouched.update(rows)
+        self.reviewed.update(rows)
+        self.accepted.difference_update(rows)
+
+    def _items(self, target: str) -> list[int]:
+        if target not in self.source.targets:
+            raise _unknown(target)
+        return self.source.targets[target]
+
+    def _images(self, name: str) -> set[int]:
+        if name not in self._members and name not in self._former:
+            raise _unknown(name)
+        return set(self._members[name] if name in self._members else self._former[name])
+
+    def _name(self, text: str) -> str:
+        if text in self._members or text in self._former:
+            return text
+        if not (name := clean(text).strip()):
+            raise Refusal("A class needs a name, and this edit gives none.")
+        return name
+
+    def _add(self, name: str) -> None:
+        self._members.setdefault(name, set())
+        self.successors.pop(name, None)
+        self._former.pop(name, None)
+        self._closed.discard(name)
+
+    def _move(self, rows: Iterable[int], name: str) -> None:
+        members = self._members.setdefault(name, set())
+        for row in rows:
+            if (old := self.labels[row]) is not None:
+                self._members[old].remove(row)
+            members.add(row)
+            self.labels[row] = name
+            if name in self._closed:
+                self._out_with_class.add(row)
+
+    def _join(self, old: str, new: str) -> None:
+        rows = self._images(old)
+        if old == new:
+            return
+        self._move(rows, new)
+        if self._members.pop(old, None) is not None:
+            self.successors = {a: new if b == old else b for a, b in self.successors.items()}
+        self.successors[old], self._former[old] = new, rows
+        self.groups.setdefault(new, self.groups.get(old, ()))
+
+    def _rename(self, old: str, new: str) -> None:
+        self._images(old)
+        if old == new:
+            return
+        if new in self._members:
+            raise Refusal(f"There is a class called {new!r} already. Merge {old!r} into it.")
+        self._add(new)
+        if old in self._closed:
+            self._closed.add(new)
+        self.groups[new] = self.groups.get(old, ())
+        self._join(old, new)
+
+    def dataset(self, seed: int = 0) -> Dataset:
+        """Rows keep their sides of the split, so that before and after can be compared."""
+        source, parts = self.source, self.source.parts.copy()
+        parts[list(self._out_alone | self._out_with_class)] = LEFT_OUT
+        arrivals = [
+            row
+            for row in sorted(self._relabelled - self.accepted)
+            if source.parts[row] in (LEFT_OUT, UNLABELLED) and not self.is_left_out(row)
+        ]
+        self._place(arrivals, parts, seed)
+        self._place_accepted(parts)
+        for name in self._members.keys() - set(source.classes):
+            self._give_training_images(name, parts, seed)
+        return replace(source, groups=self.groups).assigned(parts, self.labels)
+
+    def _place(self, arrivals: Sequence[int], parts: Ints, seed: int) -> None:
+        """Newly labelled images join their scene's side; else they train.
+
+        Where there is nothing to test on yet, the usual share of each class is held out. A class's
+        first few labels are worth too much for that, unless no class has more.
+        """
+        scenes = self._scenes
+        sides = {scenes[row]: parts[row] for row in np.flatnonzero(parts < LEFT_OUT).tolist()}
+        by_class: dict[str | None, list[int]] = defaultdict(list)
+        for row in sorted(arrivals, key=lambda row: rank_of(self.source.items[row], seed)):
+            by_class[self.labels[row]].append(row)
+        share = 1 if len(self.source.test) else TRAINING_SHARE
+        largest = max(by_class.values(), key=len, default=[])
+        for rows in by_class.values():
+            spared = min(_FEW, len(rows) - (rows is largest))
+            for place, row in enumerate(rows):
+                wanted = TRAIN if place < max(round(share * len(rows)), spared, 1) else TEST
+                parts[row] = sides.setdefault(scenes[row], wanted)
+
+    def _place_accepted(self, parts: Ints) -> None:
+        """The model's own labels never test. They train, unless their scene is held out."""
+        if rows := [row for row in self.accepted if not self.is_left_out(row)]:
+            scenes = self._scenes
+            held = {scenes[row] for row in np.flatnonzero(np.isin(parts, (VAL, TEST))).tolist()}
+            parts[rows] = [SPARE if scenes[row] in held else TRAIN for row in rows]
+
+    def _give_training_images(self, name: str, parts: Ints, seed: int) -> None:
+        """A class made of held-out images alone would vanish, so most of them cross over.
+
+        The user's own split is never crossed, and no image leaves the others of its scene behind.
+        """
+        own = self._members[name]
+        if any(parts[row] == TRAIN for row in own):
+            return
+        scenes, movable = self._scenes, (SPARE,) if self.source.given_split else (SPARE, TEST)
+        tested = {scenes[row] for row in np.flatnonzero(parts == TEST).tolist() if row not in own}
+        free = [
+            row
+            for row in sorted(own, key=lambda row: (rank_of(self.source.items[row], seed), row))
+            if parts[row] in movable
+            and self.source.items[row].part not in ("val", "test")
+            and scenes[row] not in tested
+        ]
+        crossing = {scenes[row] for row in free[: round(TRAINING_SHARE * len(free))]}
+        parts[[row for row in free if scenes[row] in crossing]] = TRAIN
+
+    @cached_property
+    def _scenes(self) -> list[str]:
+        return [item.scene or item.digest or item.path for item in self.source.items]
+
+
+class Revisions:
+    """Gives the revision for any edits, starting from the last one where they only add to it."""
+
+    def __init__(self, source: Dataset) -> None:
+        self.source = source
+        self._first = self._last = Revision(source)
+
+    def at(self, edits: tuple[Edit, ...]) -> Revision:
+        """It is shared, so apply nothing to it."""
+        last = self._last
+        if edits != last.edits:
+            start = last if edits[: len(last.edits)] == last.edits else self._first
+            last = self._last = start.followed_by(edits[len(start.edits) :])
+        return last
+
+    def check(self, edits: tuple[Edit, ...], seed: int) -> None:
+        """Refuse what `edited` would refuse."""
+        revision = self.at(edits)
+        if not self.source.obstacle() and not revision.plainly_trains():
+            edited(self.source, edits, seed)
+
+
+def edited(source: Dataset, edits: Sequence[Edit], seed: int = 0) -> Dataset:
+    """The dataset to train on. Edits that take a classifier away from it are refused."""
+    if not edits:
+        return source
+    dataset = Revision(source, edits).dataset(seed)
+    if dataset.obstacle() and not source.obstacle():
+        lack = "no image to test on" if len(dataset.classes) > 1 else "fewer than two classes"
+        raise Refusal(f"These edits leave {lack}. Undo some.")
     return dataset
-
-
-def _known(table: Mapping[str, Value], name: str) -> Value:
-    if name not in table:
-        raise Refusal(f"An edit names {name!r}, which is not in the project.")
-    return table[name]
 
 
 def applicable(dataset: Dataset, edits: Sequence[Edit]) -> tuple[Edit, ...]:
     """The edits whose images and classes are in a dataset that was made with other settings."""
-    known = {"", *dataset.classes, *dataset.paths}
-    return tuple(edit for edit in edits if edit.target in known and edit.into in known)
+    revision, kept = Revision(dataset), []
+    for edit in edits:
+        with suppress(Refusal):
+            revision.apply(edit)
+            kept.append(edit)
+    return tuple(kept)
+
+
+def _unknown(name: str) -> Refusal:
+    return Refusal(f"An edit names {name!r}, which is not in the project.")

@@ -1,35 +1,19 @@
-"""Finding the usable images of a folder, and accounting for all the others."""
+"""What a reader finds: the items, and an account of all that is not one."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from core.arrays import Floats, blocks
-from core.dataset.decode import THUMBNAIL_SIDE, Unreadable, decode, thumbnail
-from core.dataset.layout import Folders, Layout, clean, interpret
-from core.dataset.walk import Skipped, list_images, natural
-from core.errors import Refusal, reason
-from core.features.cache import Cache
-from core.limits import MAX_CLASSES, MAX_FILES
-from core.parallel import each
-from core.progress import Progress
+from core.dataset.items import LEFT_OUT, PARTS, Item
+from core.dataset.names import Folders, clean, natural
+from core.dataset.walk import Skipped
+from core.runtime.arrays import Floats
+from core.runtime.errors import Question, Refusal
 from core.settings import Settings
 
-LEFT_OUT = "its class was left out"
-THUMBNAILS = f"thumbnail-1-{THUMBNAIL_SIDE}"
-
-
-class Entry(NamedTuple):
-    """One usable image."""
-
-    path: str
-    digest: str
-    label: str
-    part: str
+EXCLUDED = "its class was left out"
 
 
 @dataclass(frozen=True)
@@ -37,75 +21,61 @@ class Scan:
     """What a folder, or a file of vectors, holds."""
 
     root: Path
-    entries: tuple[Entry, ...]
+    items: tuple[Item, ...]
     parents: dict[str, Folders]
+    """For every class, the groups above it."""
     skipped: tuple[Skipped, ...] = ()
+    """All that takes no part in training or testing, whether it is an item or not."""
     vectors: Floats | None = field(default=None, compare=False)
-    """One row an entry, where the user brought vectors and not images."""
+    """One row an item, where the user brought vectors and not images."""
+    source: str = "folders"
+    """Of the labels: folders, table, names, coco, voc, yolo or vectors."""
+    label_files: tuple[str, ...] = ()
+    """Within the folder, or absolute."""
+    notes: tuple[str, ...] = ()
+    question: Question | None = field(default=None, compare=False)
+    """What must be settled before the images can have labels."""
 
-    @property
+    @cached_property
+    def labelled(self) -> tuple[Item, ...]:
+        """The items that the split may use."""
+        return tuple(item for item in self.items if item.part in PARTS[:LEFT_OUT])
+
+    @cached_property
     def counts(self) -> dict[str, int]:
-        counts = Counter(entry.label for entry in self.entries)
+        counts = Counter(item.label or "" for item in self.labelled)
         return {name: counts[name] for name in sorted(counts, key=natural)}
 
+    def files(self) -> Iterator[Path]:
+        return files_of(
+            self.root, self.vectors is not None, self.items, self.skipped, self.label_files
+        )
+
     def narrowed(self, settings: Settings) -> "Scan":
-        """Without the classes that the settings leave out."""
-        wanted = chosen_classes(self.parents, settings)
-        if len(wanted) == len(self.parents):
+        """With the classes that the settings leave out set aside."""
+        unwanted = self.parents.keys() - chosen_classes(self.parents, settings)
+        if not unwanted:
             return self
-        kept = [row for row, entry in enumerate(self.entries) if entry.label in wanted]
-        gone = (
-            Skipped(entry.path, LEFT_OUT) for entry in self.entries if entry.label not in wanted
+        gone = (Skipped(item.path, EXCLUDED) for item in self.labelled if item.label in unwanted)
+        items = (
+            item._replace(part=PARTS[LEFT_OUT]) if item.label in unwanted else item
+            for item in self.items
         )
-        return replace(
-            self,
-            entries=tuple(self.entries[row] for row in kept),
-            skipped=tuple(sorted((*self.skipped, *gone))),
-            vectors=None if self.vectors is None else self.vectors[kept],
-        )
+        return replace(self, items=tuple(items), skipped=tuple(sorted((*self.skipped, *gone))))
 
 
-def scan_folder(
-    root: Path, settings: Settings, progress: Progress, listed: Callable[[int], None] | None = None
-) -> Scan:
-    """Read every image once, to learn whether it decodes; its thumbnail goes to the cache.
-
-    Before that, `listed` is told how many images would be used, and may refuse.
-    """
-    if not root.is_dir():
-        what = "is not a folder" if root.exists() else "does not exist"
-        raise Refusal(f"{root} {what}. Choose a folder that has one folder of images a class.")
-    files, skipped = list_images(root, progress)
-    layout = interpret({_folder(path) for path in files}, settings.class_depth)
-    if len(layout.parents) > MAX_CLASSES:
-        raise Refusal(
-            f"{root} has {len(layout.parents):,} classes and the limit is {MAX_CLASSES:,}. "
-            "Use --class-depth to take higher folders as the classes."
-        )
-    wanted = chosen_classes(layout.parents, settings)
-    labelled: list[str] = []
-    for path in files:
-        place = layout.places[_folder(path)]
-        if place.problem:
-            skipped.append(Skipped(path, place.problem))
-        elif place.label in wanted:
-            labelled.append(path)
-        else:
-            skipped.append(Skipped(path, LEFT_OUT))
-
-    sizes = Counter(layout.places[_folder(path)] for path in labelled).values()
-    cap = MAX_FILES if settings.train_per_class else 2 * settings.max_per_class
-    if listed:
-        listed(sum(min(size, cap) for size in sizes))
-    with Cache() as cache:
-        batches = [labelled[block] for block in blocks(len(labelled), 32)]
-        read = each(
-            partial(_read, root, layout, cache, progress), batches, progress, "Reading images"
-        )
-    results = [result for batch in read for result in batch]
-    skipped += [result for result in results if isinstance(result, Skipped)]
-    entries = tuple(result for result in results if isinstance(result, Entry))
-    return Scan(root.absolute(), entries, layout.parents, tuple(sorted(skipped)))
+def files_of(
+    root: Path,
+    of_vectors: bool,
+    items: Iterable[Item],
+    skipped: Iterable[Skipped],
+    label_files: Iterable[str],
+) -> Iterator[Path]:
+    """All that was read or looked at, whether it is used or not."""
+    folder = root.parent if of_vectors else root
+    yield root
+    yield from (folder / path for path in label_files)
+    yield from (folder / path for path in {i.path for i in items} | {s.path for s in skipped})
 
 
 def chosen_classes(parents: dict[str, Folders], settings: Settings) -> set[str]:
@@ -117,34 +87,3 @@ def chosen_classes(parents: dict[str, Folders], settings: Settings) -> set[str]:
             raise Refusal(f"There is no class {name!r} to leave out. `scan` lists the classes.")
         kept -= hit
     return set(sorted(kept, key=natural)[: settings.first_classes])
-
-
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def _read(
-    root: Path, layout: Layout, cache: Cache, progress: Progress, paths: Sequence[str]
-) -> list[Entry | Skipped]:
-    results: list[Entry | Skipped] = []
-    made: dict[str, bytes] = {}
-    for path in paths:
-        progress.check()
-        try:
-            content = (root / path).read_bytes()
-            if not content:
-                raise Unreadable("an empty file")
-            digest = digest_of(content)
-            if not cache.has(THUMBNAILS, digest):
-                made[digest] = thumbnail(decode(content, THUMBNAIL_SIDE))
-        except (OSError, Unreadable) as error:
-            results.append(Skipped(path, reason(error)))
-        else:
-            place = layout.places[_folder(path)]
-            results.append(Entry(path, digest, place.label, place.part))
-    cache.put(THUMBNAILS, made)
-    return results

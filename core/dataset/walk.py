@@ -3,41 +3,52 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+from zipfile import is_zipfile
 
-from core.dataset.decode import begins_as_image
-from core.errors import Refusal, reason
-from core.limits import MAX_FILES, MAX_NESTING
-from core.progress import Progress
+from core.dataset.decode import Unreadable, begins_as_image, size_of
+from core.dataset.formats import head_of, is_about_format, unread_format
+from core.dataset.names import natural
+from core.runtime.errors import Refusal, reason
+from core.runtime.limits import MAX_FILES, MAX_NESTING
+from core.runtime.progress import Progress
 
 EMPTY = "a folder with no images"
+WHOLE_SET_ENDINGS = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", ".yaml", ".yml")
+LABEL_ENDINGS = (*WHOLE_SET_ENDINGS, ".xml", ".txt", ".names")
 
 _CLUTTER = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "$recycle.bin", "__pycache__"}
 # A file with one of these endings is reported if it gives no picture. Any other file is used if
-# it gives one, and is otherwise taken for notes.
+# it gives one, reported if it is of a format that we know and do not read, or else taken for notes.
 _PICTURE_ENDING = re.compile(
-    r"\.(jpe?g?|jfif|a?png|webp|avif|hei[cf]|bmp|gif|tiff?|p[bgpn]m|jp2"
-    r"|jxl|svg|psd|dng|cr[23]|nef|arw|raf|orf|rw2|tga|exr|dcm)$",
-    re.IGNORECASE,
+    r"\.(jpe?g?|jfif|a?png|webp|avif|hei[cf]|bmp|gif|tiff?|p[bgpn]m|jp2)$", re.IGNORECASE
 )
 
 
-@dataclass(frozen=True, order=True)
-class Skipped:
+class Skipped(NamedTuple):
     """A file or folder that was not used, and why."""
 
     path: str
     reason: str
 
 
-def natural(name: str) -> list[str]:
-    """A sort key under which `a2` comes before `a10`, whatever the letter case."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name]
+class Listing(NamedTuple):
+    """Paths are relative to the folder, and in natural order."""
+
+    images: list[str]
+    skipped: list[Skipped]
+    documents: list[str]
+    """Files that may hold labels."""
 
 
 def list_images(root: Path, progress: Progress) -> tuple[list[str], list[Skipped]]:
-    """Every image file under `root`, relative to it and in natural order. Links are followed."""
+    return list_files(root, progress)[:2]
+
+
+def list_files(root: Path, progress: Progress) -> Listing:
+    """Everything under `root`. Links are followed."""
+    documents: list[str] = []
     files: list[str] = []
     skipped: list[Skipped] = []
     real = root.resolve()
@@ -72,22 +83,53 @@ def list_images(root: Path, progress: Progress) -> tuple[list[str], list[Skipped
                 if entry.is_dir():
                     pending.append((path + "/", ancestors | {real}))
                 elif entry.is_file():
-                    if _PICTURE_ENDING.search(path) or begins_as_image(root / path):
+                    if _PICTURE_ENDING.search(path):
                         files.append(path)
+                        continue
+                    head = head_of(file := Path(entry))
+                    if begins_as_image(file, head):
+                        files.append(path)
+                    elif why := unread_format(entry.name, head):
+                        skipped.append(Skipped(path, why))
+                    elif path.lower().endswith(LABEL_ENDINGS):
+                        documents.append(path)
                 elif entry.is_symlink():
                     skipped.append(Skipped(path, "a link to something that is not there"))
             except OSError as error:
                 skipped.append(Skipped(path, reason(error)))
         if folder and before == (len(files), len(pending), len(skipped)):
             skipped.append(Skipped(folder.rstrip("/"), EMPTY))
-    return sorted(files, key=natural), skipped
+    return Listing(sorted(files, key=natural), skipped, sorted(documents, key=natural))
+
+
+def unread_file(path: Path) -> str:
+    """Its format and the remedy, if it is a file of a format that we know and do not read."""
+    try:
+        if path.is_file():
+            size_of(path)
+    except Unreadable as error:
+        return str(error) if is_about_format(str(error)) else ""
+    return ""
 
 
 def _is_clutter(name: str) -> bool:
     return name.startswith(".") or name.casefold() in _CLUTTER
 
 
-def has_subfolders(folder: Path) -> bool:
+def is_label_file(path: Path) -> bool:
+    """Whether it is of a kind that labels a whole set. A project may have any name."""
+    return path.suffix.lower() in WHOLE_SET_ENDINGS and path.is_file() and not is_zipfile(path)
+
+
+def looks_labelled(folder: Path) -> bool:
+    """Whether it holds folders or label files. A list of predictions is none."""
+
+    def labels(name: str) -> bool:
+        return (
+            name.endswith((".csv", ".tsv", ".jsonl", ".xml", "coco.json")) and "predict" not in name
+        )
+
     with suppress(OSError), os.scandir(folder) as listing:
-        return any(entry.is_dir() and not _is_clutter(entry.name) for entry in listing)
+        entries = (entry for entry in listing if not _is_clutter(entry.name))
+        return any(entry.is_dir() or labels(entry.name.lower()) for entry in entries)
     return False

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Array, Floats, Ints, Mask
 from core.cascade.descent import Cascade, Descent
-from core.evaluation.leave_one_out import TOP, LeaveOneOut
-from core.evaluation.rehearsal import Rehearsal
-from core.logistic import fit_logistic, sigmoid, softmax
-from core.progress import Progress
+from core.cascade.leave_one_out import TOP, LeaveOneOut
+from core.cascade.logistic import fit_logistic, sigmoid, softmax
+from core.evaluation.cross_validation import CrossValidation
+from core.model.methods import method_named
+from core.runtime.arrays import Array, Floats, Ints, Mask
+from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
 
 N_CUES = 5
@@ -28,15 +29,21 @@ class Calibration:
         return float(sigmoid(_cues_of(descent, temperature) @ self.coefficients))
 
 
-def calibrate(choice: Choice, rehearsal: Rehearsal, progress: Progress) -> Calibration:
+def calibrate(choice: Choice, validation: CrossValidation, progress: Progress) -> Calibration:
     """Fit on what the same choice does with images that it was not trained on."""
-    left_out = rehearsal.fit.flat.left_out
-    if (choice == FLAT or choice.depth == 0) and not rehearsal.val:
+    left_out = validation.fit.flat.left_out
+    flat = choice.method == FLAT.method or choice.depth == 0
+    if (
+        flat
+        and choice.closer is None
+        and not validation.val
+        and validation.fit.samples.scenes is None
+    ):
         return _from_leave_one_out(left_out)
-    plain = choice.method != "hedged"  # A hedged cascade's margins are log odds already.
-    sharpness = _sharpness(choice, rehearsal, progress) if plain else 1.0
+    odds = method_named(choice.method).hedges
+    sharpness = 1.0 if odds else _sharpness(choice, validation, progress)
     cues, right = [], []
-    for _, descent, truth in _descents(choice, sharpness, rehearsal, progress):
+    for _, descent, truth in _descents(choice, sharpness, validation, progress):
         cues.append(_cues_of(descent, left_out.temperature))
         right.append(descent.label == truth)
     if not cues:  # Every class has a single image.
@@ -45,33 +52,31 @@ def calibrate(choice: Choice, rehearsal: Rehearsal, progress: Progress) -> Calib
 
 
 def _from_leave_one_out(left_out: LeaveOneOut) -> Calibration:
-    cues = np.array(
-        [_cues(scores, 1.0, left_out.temperature) for scores in left_out.scores[:5_000]]
-    )
+    cues = flat_cues(left_out.scores[:5_000], left_out.temperature)
     right = (left_out.labels == left_out.truth)[:5_000]
     return Calibration(1.0, fit_logistic(cues, right, penalty=0.5))
 
 
 def _descents(
-    choice: Choice, sharpness: float, rehearsal: Rehearsal, progress: Progress
+    choice: Choice, sharpness: float, validation: CrossValidation, progress: Progress
 ) -> Iterator[tuple[Cascade, Descent, int]]:
-    for trial in rehearsal.trials(_ENOUGH, progress):
+    for fold in validation.folds(_ENOUGH, progress):
         progress.report("Calibrating the confidence")
-        cascade = replace(trial.fit.cascade(choice, progress.quiet()), sharpness=sharpness)
-        queries = trial.queries(progress.quiet())
+        cascade = replace(fold.fit.cascade(choice, progress.quiet()), sharpness=sharpness)
+        queries = fold.queries(progress.quiet(), choice.closer)
         for row in range(0, queries.n, queries.n // (2 * _ENOUGH) + 1):
             progress.check()
             yield (
                 cascade,
-                cascade.descend(trial.fit.samples.basis, queries, row),
-                int(trial.truth[row]),
+                cascade.descend(fold.fit.samples.basis, queries, row),
+                int(fold.truth[row]),
             )
 
 
-def _sharpness(choice: Choice, rehearsal: Rehearsal, progress: Progress) -> float:
+def _sharpness(choice: Choice, validation: CrossValidation, progress: Progress) -> float:
     """The factor on a margin that gives the odds of the branch keeping the image's class."""
     margins, kept = [], []
-    for cascade, descent, truth in _descents(choice, 1.0, rehearsal, progress):
+    for cascade, descent, truth in _descents(choice, 1.0, validation, progress):
         for step in descent.steps:
             if truth in cascade.hierarchy.sets[step.node]:
                 margins.append([step.margin])
@@ -79,6 +84,15 @@ def _sharpness(choice: Choice, rehearsal: Rehearsal, progress: Progress) -> floa
     if not margins:
         return 1.0
     return max(float(fit_logistic(np.array(margins), np.array(kept))[0]), 0.1)
+
+
+def flat_cues(scores: Floats, temperature: float) -> Floats:
+    """`_cues` for many answers of the flat classifier, from their best scores: shape (n, any)."""
+    lead = np.clip(softmax(scores / temperature)[:, 0], 1e-4, 1 - 1e-4)
+    cues = np.zeros((len(scores), N_CUES))
+    cues[:, 0], cues[:, -1] = np.log(lead / (1 - lead)), 1
+    cues[:, 1] = np.clip(np.nan_to_num(scores[:, 0]) / temperature, -30, 30)
+    return cues
 
 
 def _cues_of(descent: Descent, temperature: float) -> Floats:

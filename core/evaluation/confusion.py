@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.evaluation.leave_one_out import mean_class_accuracy
-from core.evaluation.tradeoff import Outcome
 from core.hierarchy.graph import ClassSet, Hierarchy
-from core.project import Project
+from core.runtime.arrays import Floats, Ints
+from core.runtime.metrics import mean_class_accuracy
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,18 +19,6 @@ class Confusion:
     predicted: Ints
     n_classes: int
     held_out: bool
-
-    @classmethod
-    def left_out(cls, project: Project) -> "Confusion":
-        left_out = project.fit.flat.left_out
-        return cls(
-            project.dataset.train, left_out.truth, left_out.labels, len(project.classes), False
-        )
-
-    @classmethod
-    def tested(cls, project: Project, outcome: Outcome) -> "Confusion":
-        truth = project.tradeoff.truth
-        return cls(project.dataset.test, truth, outcome.predicted, len(project.classes), True)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -83,16 +69,16 @@ def taxonomy_order(hierarchy: Hierarchy, rows: Sequence[ClassSet] = ()) -> list[
     return [group for group in groups if group]
 
 
-def _leaves(hierarchy: Hierarchy, classes: ClassSet) -> list[int]:
+@lru_cache(maxsize=256)  # Each redrawing of the heatmap asks for much the same rows.
+def _leaves(hierarchy: Hierarchy, classes: ClassSet) -> tuple[int, ...]:
     if classes not in hierarchy.numbers:
-        return list(classes)
+        return classes
     order: dict[int, None] = {}
-    stack, seen = [hierarchy.numbers[classes]], set()
+    stack = [hierarchy.numbers[classes]]
     while stack:
         node = stack.pop()
-        if node not in seen:
-            seen.add(node)
+        if not all(map(order.__contains__, hierarchy.sets[node])):  # Most of a DAG repeats itself.
             children = hierarchy.below(node)
             stack += reversed(children)
             order |= dict.fromkeys(() if children else hierarchy.sets[node])
-    return list(order)
+    return tuple(order)

@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Floats, members
+from core.cascade.samples import Samples
 from core.evaluation.tradeoff import Tradeoff
-from core.kernels import Vectors
-from core.progress import Progress
-from core.samples import Samples
+from core.features.kernels import Vectors
+from core.runtime.arrays import Floats, members
+from core.runtime.progress import Progress
+from core.settings import CLOSER_CHANNEL
 
 UNFAMILIAR = 0.05
 _NEIGHBOURS = 2
@@ -18,7 +19,10 @@ _MOST_CLASSES = 500
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """An image's likeness is its mean kernel value with the two nearest images of its class."""
+    """An image's likeness is its mean kernel value with the two nearest images of its class.
+
+    The closer look takes no part, so that it is the same whether an image got one or not.
+    """
 
     usual: Floats
     """The 101 percentiles of likeness among images that do belong to a class."""
@@ -36,7 +40,9 @@ class Familiarity:
                     likeness(samples, val.vectors.take(np.flatnonzero(val.truth == label)), own)
                 )
             elif own.n > 1:
-                values = samples.kernel.tile(own, own)[~np.eye(own.n, dtype=bool)]
+                values = samples.kernel.without(CLOSER_CHANNEL).tile(own, own)[
+                    ~np.eye(own.n, dtype=bool)
+                ]
                 seen.append(_nearest(values.reshape(own.n, -1)))
         values = np.concatenate([*seen, np.empty(0)])
         return cls(np.percentile(values, np.arange(101)) if len(values) else np.zeros(101))
@@ -48,7 +54,7 @@ class Familiarity:
 
 
 def likeness(samples: Samples, images: Vectors, own: Vectors) -> Floats:
-    return _nearest(samples.kernel.tile(images, own))
+    return _nearest(samples.kernel.without(CLOSER_CHANNEL).tile(images, own))
 
 
 def _nearest(values: Floats) -> Floats:

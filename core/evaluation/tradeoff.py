@@ -1,27 +1,28 @@
 """Accuracy against cost, measured on images that no stage of training saw."""
 
-import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.arrays import Ints
 from core.cascade.descent import Cascade
 from core.cascade.query import Queries
-from core.evaluation.leave_one_out import mean_class_accuracy
-from core.fit import Fit
-from core.kernels import Vectors
-from core.parallel import Memo
-from core.progress import Progress
+from core.features.kernels import Vectors
+from core.model.fit import Fit
+from core.runtime.arrays import Ints, Mask
+from core.runtime.metrics import accuracy_error, accuracy_interval, mean_class_accuracy
+from core.runtime.parallel import Memo
+from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
 
 MEASURES = {
     "classifiers": "classifiers",
     "kernel_evaluations": "kernel evaluations",
     "seconds": "seconds",
+    "total_seconds": "seconds from file to label",
 }
 
 
@@ -46,10 +47,17 @@ class Point:
     nodes: float
     budget_bound: bool
     """Whether the node budget stopped the hierarchy from growing."""
+    closer: float | None = None
+    """From 0 to 1 with `best`; other features have no closer look."""
+    total_seconds: float = 0.0
+    """From file to label, one image at a time."""
+    accuracy_low: float = 0.0
+    accuracy_high: float = 1.0
+    """With `accuracy_low`, the 95% interval of the accuracy on one test set."""
 
     @property
     def choice(self) -> Choice:
-        return Choice(self.method, self.alpha, self.depth, self.branch_fraction)
+        return Choice(self.method, self.alpha, self.depth, self.branch_fraction, self.closer)
 
     def cost(self, measure: str) -> float:
         return float(getattr(self, measure))
@@ -62,20 +70,55 @@ class Outcome:
     """The label given to each test image."""
 
 
+class Timing(NamedTuple):
+    """What it takes to read and describe one image, in seconds."""
+
+    whole: float = 0.0
+    closer: float = 0.0
+    """The part of that which the closer look takes."""
+
+
 class Tradeoff:
     """Measures operating points of one fit on one set of images, each at most once."""
 
-    def __init__(self, fit: Fit, vectors: Vectors, truth: Ints) -> None:
+    def __init__(
+        self,
+        fit: Fit,
+        load_vectors: Callable[[], Vectors],
+        truth: Ints,
+        timing: Timing | None = None,
+    ) -> None:
         self.fit = fit
+        self.timing = timing or Timing()
         self.truth = truth
-        self.vectors = vectors
+        self._load_vectors = load_vectors
         self.outcomes: Memo[Choice, Outcome] = Memo()
-        self._queries: Memo[None, Queries] = Memo()
+        self._queries: Memo[float | None, Queries] = Memo()
+        self._mixed: Memo[float, Queries] = Memo(size=2)
 
-    def queries(self, progress: Progress) -> Queries:
-        return self._queries.get(
-            None, partial(self.fit.samples.queries, self.vectors, progress), progress
-        )
+    @cached_property
+    def vectors(self) -> Vectors:
+        return self._load_vectors()
+
+    def queries(self, progress: Progress, closer: float | None = None) -> Queries:
+        """Their kernel values are computed twice at most: at a glance, and with a closer look."""
+
+        def compute() -> Queries:
+            return self.fit.samples.queries(self.fit.seen(self.vectors, closer, progress), progress)
+
+        def mix() -> Queries:
+            looks = self.looks_closer(closer, progress)[:, None]
+            both = zip(self.queries(progress), self.queries(progress, 0), strict=True)
+            return Queries(*(np.where(looks, *arrays) for arrays in both))
+
+        if closer:
+            return self._mixed.get(closer, mix, progress)
+        return self._queries.get(closer, compute, progress)
+
+    def looks_closer(self, closer: float | None, progress: Progress) -> Mask:
+        if closer is None:
+            return np.ones(len(self.truth), bool)
+        return self.fit.glance(progress).in_doubt(self.vectors, closer)
 
     def outcome(self, choice: Choice, progress: Progress) -> Outcome:
         return self.outcomes.get(choice, partial(self._measure, choice, progress), progress)
@@ -86,23 +129,42 @@ class Tradeoff:
                 choice.depth > 0 and choice.depth >= self.fit.hierarchy(choice, progress).height
             )
             if deepest or choice.depth == 0:
-                same = self.outcome(replace(choice, depth=None) if deepest else FLAT, progress)
-                return Outcome(replace(same.point, **vars(choice)), same.predicted)
-        cascade, queries = self.fit.cascade(choice, progress), self.queries(progress)
+                twin = (
+                    replace(choice, depth=None) if deepest else replace(FLAT, closer=choice.closer)
+                )
+                same = self.outcome(twin, progress)
+                return Outcome(replace(same.point, **self._settings(choice)), same.predicted)
+        cascade, queries = self.fit.cascade(choice, progress), self.queries(progress, choice.closer)
         results = cascade.descend_all(self.fit.samples.basis, queries, progress)
         predicted = results[:, 0].copy()
+        seconds = self._seconds(cascade, queries.afresh())
+        spared = 1 - float(self.looks_closer(choice.closer, progress).mean())
         point = Point(
-            **vars(choice),
-            accuracy=mean_class_accuracy(self.truth, predicted),
+            **self._settings(choice),
+            **self.accuracy_of(predicted),
             accuracy_std=0.0,
-            accuracy_error=standard_error(self.truth, self.truth == predicted),
             classifiers=float(results[:, 1].mean()),
             kernel_evaluations=float(results[:, 2].mean()),
-            seconds=self._seconds(cascade, queries.afresh()),
+            seconds=seconds,
+            total_seconds=seconds + self.timing.whole - spared * self.timing.closer,
             nodes=len(cascade.hierarchy.sets),
             budget_bound=cascade.hierarchy.budget_bound,
         )
         return Outcome(point, predicted)
+
+    def accuracy_of(self, predicted: Ints) -> dict[str, Any]:
+        """The fields of a `Point` that follow from its answers alone."""
+        low, high = accuracy_interval(self.truth, predicted)
+        return {
+            "accuracy": mean_class_accuracy(self.truth, predicted),
+            "accuracy_error": accuracy_error(self.truth, predicted),
+            "accuracy_low": low,
+            "accuracy_high": high,
+        }
+
+    def _settings(self, choice: Choice) -> dict[str, Any]:
+        always = self.fit.can_glance and choice.closer is None
+        return vars(choice) | {"closer": 1.0 if always else choice.closer}
 
     def _seconds(self, cascade: Cascade, queries: Queries) -> float:
         """Really classify some images, one at a time: 12 at least, and more while they are quick.
@@ -124,36 +186,6 @@ class Tradeoff:
         return float(np.mean([min(first, timed(row)) for row, first in times.items()]))
 
 
-def standard_error(truth: Ints, values: Ints) -> float:
-    """That of the mean of the classes' means of `values`, one for each image."""
-    sizes = np.bincount(truth)
-    deviations = values - (np.bincount(truth, weights=values) / np.maximum(sizes, 1))[truth]
-    # A class with one image shows no spread of its own, so it is given that of all images.
-    squares = np.where(
-        sizes[truth] > 1, deviations**2 / np.maximum(sizes[truth] - 1, 1), values.var()
-    )
-    return math.sqrt(np.sum(squares / sizes[truth])) / int(np.count_nonzero(sizes))
-
-
-def depth_stops(n_classes: int) -> list[int | None]:
-    """The depths worth trying: to well past that of a balanced tree, then no limit."""
-    return [*range(min(math.ceil(math.log2(n_classes)) + 5, n_classes - 1)), None]
-
-
-def grid(fit: Fit, method: str, fraction: float | None = None) -> list[Choice]:
-    """The operating points of a sweep. Those of `hedged` are all at full depth: α is its dial."""
-    if method == "flat":
-        return [FLAT]
-    depths = [None] if method == "hedged" else depth_stops(fit.samples.n_classes)[1:]
-    fractions = fit.fractions(method, fraction)[: 1 if fit.samples.linear else None]
-    return [
-        Choice(method, alpha, depth, share)
-        for share in fractions
-        for alpha in reversed(fit.alphas(method) or (None,))
-        for depth in depths
-    ]
-
-
 def mean_point(points: Sequence[Point]) -> Point:
     """One operating point over several splits."""
 
@@ -166,9 +198,12 @@ def mean_point(points: Sequence[Point]) -> Point:
         accuracy=mean("accuracy"),
         accuracy_std=float(np.std(accuracies, ddof=1)) if len(points) > 1 else 0.0,
         accuracy_error=mean("accuracy_error"),
+        accuracy_low=mean("accuracy_low"),
+        accuracy_high=mean("accuracy_high"),
         classifiers=mean("classifiers"),
         kernel_evaluations=mean("kernel_evaluations"),
         seconds=mean("seconds"),
+        total_seconds=mean("total_seconds"),
         nodes=mean("nodes"),
         budget_bound=any(point.budget_bound for point in points),
     )
@@ -193,6 +228,11 @@ def frontier(points: Sequence[Point], measure: str) -> list[Point]:
     return best
 
 
+def usual_measure(point: Point) -> str:
+    """With `best` the cost that matters is the time from file to label."""
+    return "classifiers" if point.closer is None else "total_seconds"
+
+
 def price(point: Point, flat: Point, measure: str = "classifiers") -> str:
     """A point against the flat classifier, in words."""
     gap = 100 * (point.accuracy - flat.accuracy)
@@ -203,6 +243,8 @@ def price(point: Point, flat: Point, measure: str = "classifiers") -> str:
         return accuracy
     ratio = flat.cost(measure) / point.cost(measure)
     words = (
-        ("slower", "faster") if measure == "seconds" else (f"more {measure}", f"fewer {measure}")
+        ("slower", "faster")
+        if measure.endswith("seconds")
+        else (f"more {measure}", f"fewer {measure}")
     )
     return f"{accuracy}, {max(ratio, 1 / ratio):.1f}× {words[ratio >= 1].replace('_', ' ')}"

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import members
 from core.cascade.svm import spread_ranks
+from core.dataset.items import LEFT_OUT
 from core.dataset.scan import Scan
-from core.dataset.split import UNUSED
 from core.evaluation.tradeoff import Point, mean_point
 from core.hierarchy.graph import Hierarchy
-from core.progress import Progress
-from core.project import Project
+from core.project.project import Project
+from core.project.sweep import splits
+from core.project.training import learn
+from core.runtime.arrays import members
+from core.runtime.progress import Progress
+from core.runtime.table import Cell, Table
 from core.settings import Choice, Settings
-from core.sweep import splits
-from core.table import Cell, Table
-from core.training import learn
 
 _TRAINING_SIZES = (2, 5, 10, 15, 20, 30, 50)
 
@@ -77,8 +77,8 @@ class Design:
 
     def training_sizes(self) -> list[int]:
         """Up to what was asked for, or else as many as leave a usual class five images to test."""
-        sizes = Counter(entry.label for entry in self.found.entries if entry.part == "train")
-        own_tests = any(entry.part != "train" for entry in self.found.entries)
+        sizes = Counter(item.label for item in self.found.labelled if item.part == "train")
+        own_tests = any(item.part != "train" for item in self.found.labelled)
         room = int(np.median(list(sizes.values()) or [0])) - (0 if own_tests else 5)
         most = self.settings.train_per_class or max(
             (n for n in _TRAINING_SIZES if n <= room), default=1
@@ -114,9 +114,9 @@ class Design:
         if not rows:
             return project
         parts = project.dataset.parts.copy()
-        parts[rows] = UNUSED
-        dataset = replace(project.dataset, parts=parts).trainable()
-        return learn(replace(project.corpus, dataset=dataset), (), self.progress)
+        parts[rows] = LEFT_OUT
+        dataset = project.dataset.assigned(parts)
+        return learn(replace(project.collection, dataset=dataset), (), self.progress)
 
 
 def spread(values: Sequence[float]) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from core.evaluation.tradeoff import Point, depth_stops, mean_point, without_repeats
+from core.evaluation.tradeoff import Point, Tradeoff, mean_point, without_repeats
 from core.experiments.design import (
     POINT_COLUMNS,
     Curves,
@@ -16,9 +16,13 @@ from core.experiments.design import (
     nodes_table,
     spot,
 )
-from core.project import Project
-from core.settings import FLAT, Choice
-from core.table import Table
+from core.model.fit import Fit
+from core.model.foundation import Foundation
+from core.project.project import Project
+from core.runtime.arrays import Floats
+from core.runtime.progress import Progress
+from core.runtime.table import Table
+from core.settings import FLAT, Choice, depth_stops
 
 F_TRAIN = 0.1
 _COST = "kernel_evaluations"
@@ -106,9 +110,10 @@ def figure_9(design: Design) -> Result:
 def published(design: Design) -> Table:
     """Their protocol: a pyramid on a Gaussian mixture, with branches on a tenth of the images.
 
-    The paper does not say whether its 10% loss is relative or in points, so both are given.
+    The paper does not say whether its 10% loss is relative or in points, so both are given. The
+    trees are built on our confusion matrix, with its runners-up, and then on the paper's counts.
     """
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for size, claim in ((10, "5×"), (50, "20×")):
         if size >= min(design.found.counts.values(), default=0):
             rows.append((f"Speed-up with {size} training images", claim, "too few images to try"))
@@ -116,26 +121,52 @@ def published(design: Design) -> Table:
         protocol = replace(
             design.settings, features="pyramid", vocabulary="gmm", train_per_class=size
         )
-        flat, *points = design.measure(
-            design.splits(protocol), _cascades(design, "spectral", "greedy")
-        )
-        rows.append((f"Flat accuracy with {size} training images", "", f"{flat.accuracy:.1%}"))
-        for kind, least in (
-            ("a tenth of the accuracy", 0.9 * flat.accuracy),
-            ("10 points", flat.accuracy - 0.1),
-        ):
-            best = min(
-                (p for p in (flat, *points) if p.accuracy >= least), key=lambda p: p.cost(_COST)
-            )
-            rows.append((f"Speed-up with {size}, losing at most {kind}", claim, _gain(best, flat)))
-        wanted = [p for p in points if p.cost(_COST) * int(claim[:-1]) <= flat.cost(_COST)]
-        nearest = (
-            max(wanted, key=lambda p: p.accuracy)
-            if wanted
-            else min(points, key=lambda p: p.cost(_COST))
-        )
-        rows.append((f"With {size}, at or nearest to {claim}", "10% lost", _gain(nearest, flat)))
+        choices, runs = _cascades(design, "spectral", "greedy"), defaultdict(list)
+        for project in design.splits(protocol):
+            runs[""].append(project.measure(choices, design.progress))
+            counted = _on_counts(project, design.progress)
+            points = [counted.outcome(choice, design.progress).point for choice in choices]
+            runs[", on the paper's own counts"].append(points)
+        for matrix, own in runs.items():
+            flat, *points = (mean_point(same) for same in zip(*own, strict=True))
+            if not matrix:
+                rows.append(
+                    (f"Flat accuracy with {size} training images", "", f"{flat.accuracy:.1%}")
+                )
+            rows += [
+                (what + matrix, *rest) for what, *rest in _speed_ups(flat, points, size, claim)
+            ]
     return Table("Griffin and Perona", ("figure", "published", "ours"), rows)
+
+
+class _Counted(Foundation):
+    def mutual_confusion(self) -> Floats:
+        return self.flat.left_out.mutual_confusion(self.samples.n_classes, runners_up=False)
+
+
+def _on_counts(project: Project, progress: Progress) -> Tradeoff:
+    """The same classifiers and test images, with trees from the counted mistakes alone."""
+    fit, tested = project.fit, project.classifier.tradeoff
+    counted = Fit(_Counted(fit.samples, fit.flat, fit.foundation.trainer(progress)))
+    return Tradeoff(counted, lambda: tested.vectors, tested.truth)
+
+
+def _speed_ups(
+    flat: Point, points: Sequence[Point], size: int, claim: str
+) -> Iterator[tuple[str, str, str]]:
+    for kind, least in (
+        ("a tenth of the accuracy", 0.9 * flat.accuracy),
+        ("10 points", flat.accuracy - 0.1),
+    ):
+        best = min((p for p in (flat, *points) if p.accuracy >= least), key=lambda p: p.cost(_COST))
+        yield f"Speed-up with {size}, losing at most {kind}", claim, _gain(best, flat)
+    wanted = [p for p in points if p.cost(_COST) * int(claim[:-1]) <= flat.cost(_COST)]
+    nearest = (
+        max(wanted, key=lambda p: p.accuracy)
+        if wanted
+        else min(points, key=lambda p: p.cost(_COST))
+    )
+    yield f"With {size}, at or nearest to {claim}", "10% lost", _gain(nearest, flat)
 
 
 def _gain(point: Point, flat: Point) -> str:

@@ -5,8 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.errors import Refusal
-from core.evaluation.confusion import Confusion
 from core.evaluation.tradeoff import Point, mean_point
 from core.experiments.design import (
     POINT_COLUMNS,
@@ -22,9 +20,10 @@ from core.experiments.design import (
     spread,
 )
 from core.hierarchy.graph import Hierarchy
-from core.report import margin
+from core.project.summary import margin
+from core.runtime.errors import Refusal
+from core.runtime.table import Cell, Table
 from core.settings import FLAT, Choice
-from core.table import Cell, Table
 
 DISJOINT = ("ncut", "kmeans", "linkage")
 
@@ -42,7 +41,9 @@ def table_1(design: Design) -> Result:
             design.splits(replace(design.settings, features=features)), [FLAT, relaxed(0)]
         ):
             rows.append([features, *cells(point)])
-            accuracy = f"{point.accuracy:.1%} {margin(point.accuracy_std)}"
+            accuracy = f"{point.accuracy:.1%}" + f" {margin(point.accuracy_std)}" * bool(
+                point.accuracy_std
+            )
             shown.append((features, str(point.choice), accuracy, point.classifiers))
     table = Table("Mean accuracy of the classes", ("features", *POINT_COLUMNS), rows)
     return Result(table, Table("", ("Features", "Method", "Accuracy", "Classifiers"), shown))
@@ -53,7 +54,7 @@ def figure_1(design: Design) -> Result:
     matrices, first = [], None
     for project in design.splits():
         first = first or project
-        confusion = Confusion.tested(project, project.tradeoff.outcome(relaxed(0), design.progress))
+        confusion = project.confusion(project.outcome(relaxed(0), design.progress))
         sizes = np.where(confusion.sizes, confusion.sizes, np.nan)
         matrices.append(confusion.counts(np.arange(len(sizes))) / sizes[:, None])
     assert first
@@ -83,7 +84,7 @@ def figure_1(design: Design) -> Result:
         return (
             names[label],
             f"{mean[label, label]:.0%} right{caption}",
-            [first.corpus.thumbnails[row] for row in images],
+            [first.thumbnail(row) for row in images],
         )
 
     a, b = pair
@@ -115,7 +116,7 @@ def figure_5(design: Design) -> Result:
         )
         if not hierarchies:
             choice = project.fit.resolve(design.progress, "relaxed", depth=None)
-        hierarchies.append(project.fit.hierarchy(choice, design.progress).restricted(chosen))
+        hierarchies.append(project.hierarchy(choice, design.progress).restricted(chosen))
     assert first
     title = (
         f"The relaxed hierarchy at α = {choice.alpha:g}, for {len(chosen)} of "

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array, Floats
-from core.errors import Refusal
 from core.features.encoder import Encoder, File, learn_vocabulary, some_of
 from core.features.vocabulary import assign, kmeans
-from core.progress import Progress
+from core.runtime.arrays import Array, Floats
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
 from core.settings import Settings
 
 DEFAULT_WORDS = 8_000

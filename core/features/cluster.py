@@ -1,21 +1,20 @@
-"""Sending joblib's work to a Dask cluster that sees the same files."""
+"""Sending work to a Dask cluster that sees the same files."""
 
 import logging
-import queue
-import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
+from asyncio import CancelledError
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any
 
-import joblib
-
-from core.errors import Refusal, reason
-from core.progress import Progress
+from core.runtime.errors import Cancelled, Refusal, reason
+from core.runtime.progress import Progress
 
 _PATIENCE = 3  # Seconds to wait for the scheduler, and then for a first worker.
 _WITHOUT_WORKERS = 60  # Once work has begun, a worker may be restarting.
-_END = object()
+_AHEAD = 8  # Tasks that wait on the cluster, besides two for each of its threads.
 
 
 @contextmanager
@@ -51,51 +50,40 @@ def connected(address: str, progress: Progress) -> Iterator[Any]:
 
 
 def on_cluster(
-    tasks: Iterable[Any], address: str, progress: Progress
+    tasks: Iterable[Callable[[], Any]], address: str, progress: Progress
 ) -> Generator[Any, None, None]:
-    """The results of joblib's `tasks`, in order. Dask runs a dead worker's tasks again.
-
-    joblib waits for a result for ever, so it gets a thread of its own, and this one watches for
-    Cancel and for the loss of the cluster.
-    """
-    results: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def collect(client: Any) -> None:
-        try:
-            with joblib.parallel_config("dask", client=client, wait_for_workers_timeout=0):
-                for result in joblib.Parallel(-1, return_as="generator", batch_size=1)(tasks):
-                    results.put(result)
-            results.put(_END)
-        except BaseException as error:
-            results.put(error)
-
+    """The results of the `tasks`, in order. Dask runs a dead worker's tasks again."""
     with connected(address, progress) as client:
-        threading.Thread(target=collect, args=(client,), name="cluster", daemon=True).start()
-        staffed = time.monotonic()
-        while True:
-            progress.check()
-            try:
-                result = results.get(timeout=0.5)
-            except queue.Empty:
-                if _has_workers(client):
-                    staffed = time.monotonic()
-                if client.status == "running" and time.monotonic() - staffed < _WITHOUT_WORKERS:
-                    continue
-                lost = (
-                    "no worker is left" if client.status == "running" else "the scheduler has gone"
-                )
-                result = ConnectionError(lost)
-            if result is _END:
-                return
-            if isinstance(result, Refusal):
-                raise result
-            if isinstance(result, BaseException):
-                raise Refusal(
-                    f"The cluster at {address} failed: {reason(result)}. What was done is kept in "
-                    "the cache, so the same command will resume."
-                ) from result
+        try:
+            futures = (client.submit(task, pure=False) for task in tasks)
+            waiting = deque(islice(futures, _AHEAD + 2 * sum(client.nthreads().values())))
+            while waiting:
+                yield _result(waiting.popleft(), client, progress)
+                waiting.extend(islice(futures, 1))
+        except (Refusal, Cancelled):
+            raise
+        except (Exception, CancelledError) as error:
+            raise Refusal(
+                f"The cluster at {address} failed: {reason(error)}. What was done is kept in "
+                "the cache, so the same command will resume."
+            ) from error
+
+
+def _result(future: Any, client: Any, progress: Progress) -> Any:
+    """Dask would wait for ever, so this watches for Cancel and for the loss of the cluster."""
+    staffed = time.monotonic()
+    while True:
+        progress.check()
+        with suppress(TimeoutError):
+            return future.result(timeout=0.5)
+        if future.status == "error":  # The task itself has timed out.
+            raise future.exception()
+        if client.status != "running":
+            raise ConnectionError("the scheduler has gone")
+        if _has_workers(client):
             staffed = time.monotonic()
-            yield result
+        if time.monotonic() - staffed > _WITHOUT_WORKERS:
+            raise ConnectionError("no worker is left")
 
 
 def _has_workers(client: Any) -> bool:

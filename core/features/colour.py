@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array, Ints
 from core.features.encoder import Encoder, File
-from core.progress import Progress
+from core.runtime.arrays import Array, Ints
+from core.runtime.progress import Progress
 from core.settings import Settings
 
 _SIDE = 64

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array, Floats
-from core.compiled import compiled
+from core.runtime.arrays import Array, Floats
+from core.runtime.compiled import inner
 
 GRID = 72
 CELL = 5
@@ -40,11 +40,12 @@ def dense_sift(grey: Array) -> Floats:
     triangle = (1 - np.abs(np.arange(1 - CELL, CELL)) / CELL).astype(np.float32)
     cells = cv2.sepFilter2D(planes, -1, triangle, triangle, borderType=cv2.BORDER_CONSTANT)
     descriptors = np.empty((GRID * GRID, 128), np.float32)
-    _gather(cells, patch_starts(grey.shape[0]), patch_starts(grey.shape[1]), descriptors)
+    tops, lefts = (patch_starts(length) for length in grey.shape)
+    _gather(cells.ravel(), grey.shape[1], tops, lefts, descriptors)
     return descriptors
 
 
-@compiled
+@inner
 def _spread(magnitude: Array, angle: Array, planes: Array) -> None:
     """Share each gradient between the two nearest of eight orientations."""
     for y in range(planes.shape[0]):
@@ -56,21 +57,20 @@ def _spread(magnitude: Array, angle: Array, planes: Array) -> None:
             planes[y, x, (lower + 1) & 7] = magnitude[y, x] * share
 
 
-@compiled
-def _gather(cells: Array, tops: Array, lefts: Array, descriptors: Array) -> None:
+@inner
+def _gather(cells: Array, side: int, tops: Array, lefts: Array, descriptors: Array) -> None:
     """Collect each descriptor's cells, normalise, clip at 0.2 and normalise again (Lowe).
 
     A patch of low contrast stays short, so that sensor noise on a blank wall is not a texture.
+    `cells` is flat, with `side` pixels to a row.
     """
-    side = cells.shape[1]
-    flat = cells.reshape(-1)
     for index in range(GRID * GRID):
         out = descriptors[index]
         top, left = tops[index // GRID] + CELL // 2, lefts[index % GRID] + CELL // 2
         for part in range(16):
             start = np.uint64(((top + part // 4 * CELL) * side + left + part % 4 * CELL) * 8)
             for turn in range(8):
-                out[np.uint64(part * 8 + turn)] = flat[start + np.uint64(turn)]
+                out[np.uint64(part * 8 + turn)] = cells[start + np.uint64(turn)]
         energy = np.float32(0)
         for i in range(128):
             energy += out[i] * out[i]

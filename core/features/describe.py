@@ -3,27 +3,30 @@
 import warnings
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import joblib
 import numpy as np
 
-from core.arrays import Array, blocks
-from core.dataset.decode import Unreadable, decode
-from core.dataset.scan import digest_of
-from core.errors import reason
+from core.dataset.decode import Photo, Unreadable
+from core.dataset.items import digest_of
 from core.features.bag import Bag
-from core.features.cache import Cache
 from core.features.cluster import on_cluster
 from core.features.colour import Colour
+from core.features.embeddings import Quick, Siglip
 from core.features.encoder import Encoder, File
 from core.features.pretrained import Pretrained
 from core.features.pyramid import Pyramid
-from core.parallel import one_blas_thread
-from core.progress import Progress
+from core.runtime.arrays import Array, blocks
+from core.runtime.cache import Cache
+from core.runtime.errors import reason
+from core.runtime.parallel import one_blas_thread
+from core.runtime.progress import Progress
 
 ENCODERS: dict[str, type[Encoder]] = {
-    kind.name: kind for kind in (Pyramid, Bag, Colour, Pretrained)
+    kind.name: kind for kind in (Pyramid, Bag, Colour, Pretrained, Quick, Siglip)
 }
 
 warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")  # Unused after Cancel.
@@ -72,7 +75,8 @@ def describe(
                     vectors = batch.vectors[encoder.name]
                     for row, vector in vectors.items():
                         features[encoder.name][row] = vector
-                    made = {files[row].digest: vector.tobytes() for row, vector in vectors.items()}
+                    made = {files[row].content: vector.tobytes() for row, vector in vectors.items()}
+                    made.pop("", None)
                     cache.put(encoder.key, made if cached else {})
                 done += len(asked)
                 progress.report(_STAGE, done, len(files))
@@ -92,10 +96,10 @@ def _from_cache(
         progress.report(_STAGE, block.start - len(wanted), len(files))
         for encoder in encoders:
             table = features[encoder.name]
-            known = cache.get(encoder.key, (file.digest for file in files[block]))
+            known = cache.get(encoder.key, (file.content for file in files[block]))
             for row, file in enumerate(files[block], block.start):
-                if file.digest in known:
-                    table[row] = np.frombuffer(known[file.digest], table.dtype)
+                if file.content in known:
+                    table[row] = np.frombuffer(known[file.content], table.dtype)
                 else:
                     wanted.setdefault(row, set()).add(encoder.name)
     return wanted
@@ -109,30 +113,39 @@ def _run(
 ) -> Generator[_Batch, None, None]:
     if not work:
         return
-    token = None if progress.scheduler else progress.quiet()
-    tasks = (joblib.delayed(_describe)(some, encoders, token) for some in work)
     if progress.scheduler:
-        yield from on_cluster(tasks, progress.scheduler, progress)
+        remote = (partial(_describe, some, encoders, None) for some in work)
+        yield from on_cluster(remote, progress.scheduler, progress)
         return
-    with one_blas_thread(), joblib.Parallel(progress.jobs, "threading", "generator") as parallel:
-        yield from parallel(tasks)
+    needed = {name for some in work for _, names in some.values() for name in names}
+    for encoder in encoders:
+        if encoder.name in needed:
+            encoder.prepare(progress)
+    jobs = min(progress.jobs, len(work))  # With one, joblib neither starts a thread nor polls it.
+    with one_blas_thread(), joblib.Parallel(jobs, "threading", "generator") as parallel:
+        yield from parallel(joblib.delayed(_describe)(s, encoders, progress.quiet()) for s in work)
+
+
+def _photo(path: Path, digest: str) -> Photo:
+    source = path.read_bytes() if digest else path
+    if isinstance(source, bytes) and digest_of(source) != digest:
+        raise Unreadable("it changed after the scan")  # The cache must not learn it.
+    return Photo(source)
 
 
 def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) -> _Batch:
     progress = token or Progress()
     pictures, failures = {}, {}
-    for row, (file, _) in work.items():
+    photo = lru_cache(1)(_photo)  # In order of path, one photo is held at a time.
+    for row, (file, _) in sorted(work.items(), key=lambda entry: entry[1][0].path):
         progress.check()
         try:
-            source = file.path.read_bytes() if file.digest else file.path
-            if isinstance(source, bytes) and digest_of(source) != file.digest:
-                raise Unreadable("it changed after the scan")  # The cache must not learn it.
-            pictures[row] = decode(source)
+            pictures[row] = photo(file.path, file.digest).decode(box=file.box)
         except (OSError, Unreadable) as error:
             failures[row] = reason(error)
     vectors: dict[str, dict[int, Array]] = {}
     for encoder in encoders:
-        rows = [row for row in pictures if encoder.name in work[row][1]]
+        rows = [row for row in sorted(pictures) if encoder.name in work[row][1]]
         with one_blas_thread():
             encoded = (
                 list(encoder.encode([pictures[row] for row in rows], progress)) if rows else []

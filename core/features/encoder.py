@@ -12,21 +12,32 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array, Floats
+from core.dataset.dataset import Dataset
 from core.dataset.decode import Unreadable, decode
-from core.errors import Refusal
-from core.features.cache import Cache, from_bytes, to_bytes
-from core.kernels import Channel
-from core.parallel import each
-from core.progress import Progress
+from core.dataset.items import Box, content_key
+from core.features.kernels import Channel
+from core.runtime.arrays import Array, Floats
+from core.runtime.cache import Cache, from_bytes, to_bytes
+from core.runtime.errors import Refusal
+from core.runtime.parallel import each
+from core.runtime.progress import Progress
 from core.settings import Settings
 
 
 class File(NamedTuple):
-    """An image on disk, and the hash of its content if that is known."""
+    """An image on disk or a part of one, and the hash of its content if that is known."""
 
     path: Path
     digest: str
+    box: Box | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset, row: int) -> "File":
+        return cls(dataset.file(row), dataset.items[row].digest, dataset.items[row].box)
+
+    @property
+    def content(self) -> str:
+        return content_key(self.digest, self.box)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +58,13 @@ class Encoder(ABC):
     def most_bytes(cls, settings: Settings) -> int:
         """Roughly the size of a vector, known before any work is done."""
         return 4_096
+
+    def restored(self, settings: Settings) -> Self:
+        """This encoder as it was read from a project with these settings, ready for use."""
+        return self
+
+    def prepare(self, progress: Progress) -> None:  # noqa: B027
+        """Load what `encode` would load on its first call, where that can be reported."""
 
     @property
     @abstractmethod
@@ -74,11 +92,11 @@ def learn_vocabulary(
     progress: Progress,
 ) -> Floats:
     """`cluster` the descriptors of `files`, unless the cache has the result of this `recipe`."""
-    digest = _hash(*recipe, *(file.digest for file in files))
+    digest = _hash(*recipe, *(file.content for file in files))
 
     def sample(file: File) -> Floats | None:
         with suppress(Unreadable):  # It is reported when the images are described.
-            return descriptors_of(decode(file.path))
+            return descriptors_of(decode(file.path, box=file.box))
         return None
 
     with Cache() as cache:
@@ -95,7 +113,7 @@ def learn_vocabulary(
 
 def some_of(files: Sequence[File], count: int) -> list[File]:
     """A random sample that stays the same when other files come and go."""
-    return sorted(files, key=lambda file: file.digest)[:count]
+    return sorted(files, key=lambda file: file.content)[:count]
 
 
 def _hash(*values: object) -> str:

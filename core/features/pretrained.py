@@ -1,38 +1,47 @@
 """Embeddings from a Hugging Face vision model. Weights come to the machine; images never leave."""
 
 import hashlib
-import importlib.util
+import importlib
 import io
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
-import numpy as np
 from PIL import Image
 
-from core.arrays import Array
-from core.errors import Cancelled, Refusal, reason
+from core.features.embeddings import given_folder
 from core.features.encoder import Encoder, File
-from core.progress import Progress
+from core.features.networks.through_torch import TorchNetwork, available
+from core.runtime.arrays import Array
+from core.runtime.errors import Cancelled, Refusal, reason
+from core.runtime.parallel import Memo
+from core.runtime.progress import Progress
 from core.settings import Settings
 
 INSTALL = "./run install deep"
-MISSING_EXTRA = (
-    f"pretrained features need the deep extra. In the program's folder, run: {INSTALL} "
+_HOW = (
+    f"In the program's folder, run: {INSTALL} "
     '(or, in an environment of your own: pip install ".[deep]")'
 )
+MISSING_EXTRA = f"Models other than DINOv2 and SigLIP need the deep extra. {_HOW}"
+MENDED = "+pooled"
+"""Ends the revision of a model that version 0.1 pooled wrongly, to keep the two kinds apart."""
 
 # Data alone: neither the repository's Python nor pickled weights are ever fetched.
-_MODEL_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
-_BATCH = 8
-_one_at_a_time = threading.Lock()  # The network already uses every core, or the whole GPU.
+_CONFIGURATION = ["config.json", "preprocessor_config.json"]
+_MODEL_FILES = [*_CONFIGURATION, "model*.safetensors*"]
 
 
-def available() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
+class _Network(Protocol):
+    @property
+    def mended(self) -> bool: ...
+
+    def embed(self, pictures: Sequence[Image.Image], progress: Progress) -> Array: ...
+
+
+_networks: Memo[tuple[str, str], _Network] = Memo(size=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,88 +58,69 @@ class Pretrained(Encoder):
 
     @classmethod
     def fit(cls, training: Sequence[File], settings: Settings, progress: Progress) -> Self:
-        local = Path(settings.model).expanduser()
-        model = str(local.resolve()) if local.is_dir() else settings.model
-        with _one_at_a_time:
-            revision = _revision(model, _folder(model, None, progress))
-            network = _network(model, revision, progress)
-            return cls(model, revision, network.embed([Image.new("RGB", (64, 64))]).shape[1])
+        model = str(given_folder(settings) or settings.model)
+        folder = _folder(model, None, progress)
+        revision = _revision(model, folder)
+        network = _load(model, folder, progress, as_released=False)
+        revision += MENDED * network.mended
+        _networks.put((model, revision), network)
+        return cls(model, revision, network.embed([Image.new("RGB", (64, 64))], progress).shape[1])
 
     @property
     def width(self) -> int:
         return self.dimensions
 
+    def prepare(self, progress: Progress) -> None:
+        self._network(progress)
+
     def encode(self, pictures: Sequence[Image.Image], progress: Progress) -> Array:
-        batches = []
-        for start in range(0, len(pictures), _BATCH):
-            with _one_at_a_time:
-                progress.check()
-                network = _network(self.model, self.revision, progress)
-                batches.append(network.embed(pictures[start : start + _BATCH]))
-        return np.concatenate(batches)
+        return self._network(progress).embed(pictures, progress)
+
+    def _network(self, progress: Progress) -> _Network:
+        return _networks.get((self.model, self.revision), partial(self._reload, progress), progress)
+
+    def _reload(self, progress: Progress) -> _Network:
+        revision = self.revision.removesuffix(MENDED)
+        folder = _folder(self.model, revision, progress)
+        if _revision(self.model, folder) != revision:
+            raise Refusal(f"The model in {self.model} has changed since training. Train again.")
+        return _load(self.model, folder, progress, as_released=revision == self.revision)
 
 
-class _Network:
-    """A loaded model with its own preprocessing, on the fastest device there is."""
+def _load(model: str, folder: Path, progress: Progress, as_released: bool) -> _Network:
+    from core.features.networks.own_preprocessing import graph_network
 
-    def __init__(self, folder: Path) -> None:
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        safe = {"local_files_only": True, "trust_remote_code": False}
-        self._prepare = transformers.AutoImageProcessor.from_pretrained(folder, **safe)
-        whole, loading = transformers.AutoModel.from_pretrained(
-            folder, use_safetensors=True, output_loading_info=True, **safe
-        )
-        # A classifier's checkpoint may lack the pooling layer, which is then left random.
-        self._has_pooler = not any("pooler" in key for key in loading["missing_keys"])
-        self._device = best_device()
-        self._model = getattr(whole, "vision_model", whole).float().eval().to(self._device)
-
-    def embed(self, pictures: Sequence[Image.Image]) -> Array:
-        import torch
-
-        pixels = self._prepare(images=list(pictures), return_tensors="pt")["pixel_values"]
-        with torch.inference_mode():
-            output = self._model(pixel_values=pixels.to(self._device))
-            pooled = getattr(output, "pooler_output", None) if self._has_pooler else None
-            vectors = output.last_hidden_state[:, 0] if pooled is None else pooled
-            unit: Array = torch.nn.functional.normalize(vectors.flatten(1)).cpu().numpy()
-        return unit
-
-
-def best_device() -> str:
-    import torch
-
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-@lru_cache(maxsize=1)
-def _slot(model: str, revision: str) -> list[_Network]:
-    """Where the one model in memory is kept."""
-    return []
-
-
-def _network(model: str, revision: str, progress: Progress) -> _Network:
-    slot = _slot(model, revision)
-    if not slot:
-        folder = _folder(model, revision, progress)
-        if _revision(model, folder) != revision:
-            raise Refusal(f"The model in {model} has changed since training. Train again.")
-        progress.report(f"Loading {model}")
-        try:
-            network = _Network(folder)
-            network.embed([Image.new("RGB", (64, 64))])
-        except Exception as error:  # transformers has no one type for a model that it cannot use.
+    progress.report(f"Loading {model}")
+    if not any(folder.glob("model*.safetensors")):
+        raise Refusal(f"{model} has no model.safetensors. Choose a --model with such weights.")
+    try:
+        if network := graph_network(folder, progress):
+            network.embed([Image.new("RGB", (64, 64))], progress)
+            return network
+        if not available():
+            raise Refusal(MISSING_EXTRA)
+        return TorchNetwork(model, folder, as_released)
+    except (Cancelled, Refusal, MemoryError):
+        raise
+    except Exception as error:  # transformers has no one type for a model that it cannot use.
+        if library := _library_at_fault(error):
             raise Refusal(
-                f"{model} is not a vision model with safetensors weights that runs without code "
-                f"of its own: {reason(error)}"
+                f"{model} needs {library}, which is missing or does not match this torch. {_HOW}"
             ) from error
-        slot.append(network)
-    return slot[0]
+        raise Refusal(
+            f"{model} is not a vision model with safetensors weights that runs without code "
+            f"of its own: {reason(error)}"
+        ) from error
+
+
+def _library_at_fault(error: BaseException | None) -> str | None:
+    while error:
+        said = str(error).lower()
+        for library in ("torchvision", "timm"):
+            if f"{library}::" in said or (isinstance(error, ImportError) and library in said):
+                return library
+        error = error.__cause__ or error.__context__
+    return None
 
 
 def _revision(model: str, folder: Path) -> str:
@@ -145,14 +135,14 @@ def _revision(model: str, folder: Path) -> str:
 
 def _folder(model: str, revision: str | None, progress: Progress) -> Path:
     """The model's files: in the given folder, in the hub's cache, or else downloaded to it."""
-    if not available():
-        raise Refusal(MISSING_EXTRA)
     if Path(model).is_absolute():
         if not Path(model).is_dir():
             raise Refusal(f"The model's folder {model} is not there. Put it back, or train again.")
         return Path(model)
 
     import huggingface_hub as hub
+
+    from core.features.networks.own_preprocessing import preprocessing_of
 
     try:
         weights = hub.try_to_load_from_cache(model, "model.safetensors", revision=revision)
@@ -162,12 +152,11 @@ def _folder(model: str, revision: str | None, progress: Progress) -> Path:
             return Path(weights).parent
         progress.report(f"Downloading {model}")
         bar = _download_bar(f"Downloading {model}", progress)
-        return Path(
-            hub.snapshot_download(
-                model, revision=revision, allow_patterns=_MODEL_FILES, tqdm_class=bar
-            )
-        )
-    except Cancelled:
+        download = partial(hub.snapshot_download, model, revision=revision, tqdm_class=bar)
+        if not available() and not preprocessing_of(Path(download(allow_patterns=_CONFIGURATION))):
+            raise Refusal(MISSING_EXTRA)  # Before the weights are fetched in vain.
+        return Path(download(allow_patterns=_MODEL_FILES))
+    except (Cancelled, Refusal):
         raise
     except hub.errors.LocalEntryNotFoundError as error:
         raise Refusal(

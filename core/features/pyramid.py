@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array, Floats, Ints
-from core.errors import Refusal
 from core.features.dense_sift import GRID, dense_sift, prepare
 from core.features.encoder import Encoder, File, learn_vocabulary, some_of
 from core.features.vocabulary import assign, gaussian_mixture, kmeans
-from core.progress import Progress
+from core.runtime.arrays import Array, Floats, Ints
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
 from core.settings import Settings
 
 DEFAULT_WORDS = 200

@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from core.arrays import Floats, Ints, blocks
-from core.parallel import each, one_blas_thread
-from core.progress import Progress
+from core.runtime.arrays import Floats, Ints, blocks
+from core.runtime.parallel import each, one_blas_thread
+from core.runtime.progress import Progress
 
 _STAGE = "Learning the vocabulary"
+_AT_ONCE = 2048  # Descriptors. The scores of more would leave the processor's cache.
 
 # A vocabulary is a table of shape (words, features + 1). A descriptor's word is the row whose
 # linear function of the descriptor's features is greatest; the last column is its constant.
@@ -20,9 +21,12 @@ def assign(vocabulary: Floats, descriptors: Floats) -> Ints:
     """The word of each of the descriptors, shape (n, d)."""
     if vocabulary.shape[1] > descriptors.shape[1] + 1:
         descriptors = np.hstack([descriptors, descriptors**2])
-    scores = descriptors @ vocabulary[:, :-1].T
-    scores += np.ascontiguousarray(vocabulary[:, -1])
-    words: Ints = scores.argmax(axis=1)
+    weights, constants = vocabulary[:, :-1].T, np.ascontiguousarray(vocabulary[:, -1])
+    words = np.empty(len(descriptors), np.int64)
+    for block in blocks(len(descriptors), _AT_ONCE):
+        scores = descriptors[block] @ weights
+        scores += constants
+        scores.argmax(axis=1, out=words[block])
     return words
 
 
@@ -40,7 +44,7 @@ def _centres(descriptors: Floats, words: int, seed: int, progress: Progress) -> 
     shuffled = descriptors[np.random.default_rng(seed).permutation(len(descriptors))[: 8 * words]]
     _, first = np.unique(shuffled @ np.cos(np.arange(shuffled.shape[1])), return_index=True)
     centres = shuffled[np.sort(first)[:words]]
-    pieces = [descriptors[block] for block in blocks(len(descriptors), 2048)]
+    pieces = [descriptors[block] for block in blocks(len(descriptors), _AT_ONCE)]
     rounds = 20 if words <= 1000 else 8
     for done in range(rounds):
         progress.report(_STAGE, done, rounds)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats, Mask
+from core.runtime.arrays import Floats, Mask
 
 _DENSE = 100  # Up to this size, all eigenvectors cost less than setting up a search for one.
 

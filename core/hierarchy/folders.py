@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.arrays import Floats
-from core.dataset.layout import shared_parents
+from core.dataset.names import shared_parents
 from core.hierarchy.cuts import two_means
 from core.hierarchy.graph import ClassSet, Hierarchy, Split, by_side, grow
-from core.progress import Progress
+from core.runtime.arrays import Floats
+from core.runtime.progress import Progress
 
 
 def folder_tree(parents: Sequence[tuple[str, ...]], means: Floats, progress: Progress) -> Hierarchy:

@@ -1,5 +1,6 @@
 """Which nodes a picture shows open. Folding is apart from depth: it changes no answer."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from core.hierarchy.graph import ClassSet, Divide, Hierarchy, Split
@@ -55,7 +56,7 @@ def copies(picture: Hierarchy) -> float:
     return sum(map(len, rows_of(picture))) / len(picture.sets[0])
 
 
-def opening_alpha(alphas: Sequence[float], picture: Callable[[float], Hierarchy]) -> float:
+def most_legible_alpha(alphas: Sequence[float], picture: Callable[[float], Hierarchy]) -> float:
     """The α whose opening picture holds nearest 1.5 copies a class: overlap that can be read.
 
     Overlap grows as α falls, so the search stops at the first picture with too much.
@@ -70,6 +71,14 @@ def opening_alpha(alphas: Sequence[float], picture: Callable[[float], Hierarchy]
     return min(misfit, key=misfit.__getitem__)
 
 
+def mostly_postponed(picture: Hierarchy) -> bool:
+    """Whether the splits decide so little that the rows hardly differ."""
+    rows, root = rows_of(picture), picture.sets[0]
+    uses = Counter(label for row in rows for label in row)
+    shared = sum(count > 1 for count in uses.values()) / len(root)
+    return len(root) > 2 and (len(rows) == 1 or (shared >= 0.75 and copies(picture) >= 2.5))
+
+
 def way_to(hierarchy: Hierarchy, label: int) -> frozenset[ClassSet]:
     """The sets to open so that a class shows alone, or in as small a group as it can."""
     node, opened = 0, set()
@@ -77,6 +86,15 @@ def way_to(hierarchy: Hierarchy, label: int) -> frozenset[ClassSet]:
         opened.add(hierarchy.sets[node])
         holding = (child for child in children if label in hierarchy.sets[child])
         node = min(holding, key=lambda child: len(hierarchy.sets[child]))
+    return frozenset(opened)
+
+
+def way_to_node(hierarchy: Hierarchy, classes: ClassSet) -> frozenset[ClassSet]:
+    """The sets to open so that a node shows."""
+    node, opened = hierarchy.numbers[classes], set()
+    while node:
+        node = int((hierarchy.children == node).any(axis=1).argmax())
+        opened.add(hierarchy.sets[node])
     return frozenset(opened)
 
 

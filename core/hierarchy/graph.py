@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.arrays import Ints
-from core.parallel import each
-from core.progress import Progress
+from core.runtime.arrays import Ints
+from core.runtime.parallel import each
+from core.runtime.progress import Progress
 
 ClassSet = tuple[int, ...]
 """Class numbers in rising order. It is a node's identity: equal sets are one node."""
@@ -85,6 +85,10 @@ class Hierarchy:
         """The classes that go only left, and those that go only right."""
         left, right = (set(self.sets[child]) for child in self.below(node))
         return tuple(sorted(left - right)), tuple(sorted(right - left))
+
+    def decisions(self) -> list[tuple[ClassSet, ClassSet]]:
+        """What is `decided` at each divided node, in the nodes' order."""
+        return [self.decided(node) for node in range(len(self.sets)) if self.below(node)]
 
     def to_depth(self, depth: int | None) -> "Hierarchy":
         """The top of the hierarchy, with the nodes at `depth` terminal. Numbers are kept."""

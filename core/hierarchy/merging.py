@@ -1,8 +1,8 @@
 """Trees built from the bottom up."""
 
-from core.arrays import Floats
 from core.hierarchy.cuts import gaussian_affinity
 from core.hierarchy.graph import ClassSet, Hierarchy, Split
+from core.runtime.arrays import Floats
 
 
 def greedy_tree(confusion: Floats) -> Hierarchy:

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from core.arrays import Floats, Ints
 from core.hierarchy.graph import Budget, ClassSet, Divide, Hierarchy, Split, grow
-from core.parallel import Memo
-from core.progress import Progress
+from core.runtime.arrays import Floats, Ints
+from core.runtime.parallel import Memo
+from core.runtime.progress import Progress
 
 _ROUNDING = 1e-9
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from core.arrays import Floats
 from core.hierarchy.cuts import second_eigenvector, squared_distances, two_means
 from core.hierarchy.graph import ClassSet, Hierarchy, Split, by_side, grow
-from core.progress import Progress
+from core.runtime.arrays import Floats
+from core.runtime.progress import Progress
 
 _NEIGHBOUR = 7  # Zelnik-Manor and Perona's choice.
 _BACKGROUND = 1e-2  # Keeps the graph in one piece, so that a cut never shaves off a stray pair.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from core.arrays import Floats
 from core.hierarchy.cuts import gaussian_affinity, second_eigenvector, two_means
 from core.hierarchy.graph import ClassSet, Hierarchy, Split, by_side, grow
-from core.progress import Progress
+from core.runtime.arrays import Floats
+from core.runtime.progress import Progress
 
 
 def ncut_tree(means: Floats, progress: Progress) -> Hierarchy:

@@ -4,15 +4,15 @@ import json
 import signal
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from core.errors import Cancelled
-from core.progress import Progress
+from core.runtime.errors import Cancelled
+from core.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from core.table import Table
+    from core.runtime.table import Table
 
 
 @contextmanager
@@ -31,7 +31,9 @@ def working(
         TaskProgressColumn(),
         TimeElapsedColumn(),
     )
-    bar = Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    console = Console(stderr=True, soft_wrap=True)
+    # Results that come while the bar shows are printed above it, if they go to the same screen.
+    bar = Bar(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty())
     task, said = bar.add_task("Starting", total=None), set()
 
     def listen(stage: str, done: int, total: int) -> None:
@@ -67,20 +69,36 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
 
 
+def json_entry(value: Any) -> str:
+    """As `print_json` writes it within a list."""
+    return json.dumps([value], indent=1, allow_nan=False)[2:-2]
+
+
+class Columns:
+    """Aligned, and never cut to the terminal's width: a name with a part missing is no use.
+
+    Rows may come a part at a time. A column then widens when it must.
+    """
+
+    def __init__(self) -> None:
+        self._widths: list[int] = []
+
+    def print(self, heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        lines = rows if self._widths else [heading, *rows]
+        needed = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+        self._widths = list(map(max, needed, self._widths or needed))
+        for line in lines:
+            cells = zip(line, self._widths, strict=True)
+            print("  ".join(text + " " * (room - _width(text)) for text, room in cells).rstrip())
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+
+
 def print_table(table: "Table") -> None:
-    """Aligned, and never cut to the terminal's width: a name with a part missing is no use."""
-    from core.table import display
+    from core.runtime.table import display
 
-    def width(text: str) -> int:
-        return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
-
-    lines = [list(table.columns), *([display(cell) for cell in row] for row in table.rows)]
-    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print(
-            "  ".join(
-                text + " " * (room - width(text)) for text, room in zip(line, widths, strict=True)
-            ).rstrip()
-        )
+    Columns().print(table.columns, [[display(cell) for cell in row] for row in table.rows])
     if table.note:
         print(table.note)

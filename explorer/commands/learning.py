@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import resources
-from core.errors import Refusal
-from core.methods import method_named
-from core.progress import Progress
-from core.settings import FLAT, Choice, Settings
+from core.model.methods import DEFAULT_METHOD, FASTEST_METHOD, SWEPT_METHODS, method_named
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
+from core.settings import CLOSER_CHANNEL, FLAT, Choice, Settings
 from explorer.commands.console import print_json, print_table, warn, working
 from explorer.commands.options import (
+    COSTS,
     METHOD_HELP,
     Alpha,
+    Closer,
     DepthText,
     Folder,
     Fraction,
@@ -29,7 +32,7 @@ from explorer.commands.options import (
 
 if TYPE_CHECKING:
     from core.evaluation.tradeoff import Point
-    from core.project import Project
+    from core.project.project import Project
 
 
 @takes_settings
@@ -37,28 +40,27 @@ def scan(
     settings: Settings, folder: Folder = None, as_json: Json = False, jobs: Jobs = None
 ) -> None:
     """List the classes, and every file that would not be used."""
-    from core import training
     from core.dataset.split import split
-    from core.report import dataset_summary
-    from core.table import Table
+    from core.project import training
+    from core.project.summary import dataset_summary
+    from core.runtime.table import Table
 
     with working(jobs) as progress:
         found = training.scan(
             folder or resources.SAMPLE, settings, progress=progress, to_train=False
         )
-    dataset = refusal = None
-    try:
-        dataset, _ = split(found, settings)
-    except Refusal as error:
-        refusal = error
+    divided = split(found, settings)
+    dataset = None if divided.obstacle() else divided
     if as_json:
         result: dict[str, Any] = {
             "classes": found.counts,
-            "skipped": [asdict(s) for s in (dataset or found).skipped],
+            "source": found.source,
+            "unlabelled": len(divided.unlabelled),
+            "skipped": [s._asdict() for s in (dataset or found).skipped],
         }
         if dataset:
             result |= {
-                "capped": dict(dataset.capped),
+                "capped": dataset.capped,
                 "notes": dataset.notes,
                 "given_split": dataset.given_split,
             }
@@ -77,11 +79,11 @@ def scan(
                 "",
                 ("class", "images", "folder"),
                 rows,
-                "\n".join(dataset_summary(dataset)) if dataset else "",
+                "\n".join(dataset_summary(dataset, settings)) if dataset else "",
             )
         )
-    if refusal:
-        raise refusal
+    if not dataset:
+        raise found.question or Refusal(divided.obstacle())
 
 
 @takes_settings
@@ -91,10 +93,13 @@ def train(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE.taxo", help="Save the project here.")
     ] = None,
-    method: Annotated[str | None, Option(help=f"{METHOD_HELP} By default relaxed.")] = None,
+    method: Annotated[
+        str | None, Option(help=f"{METHOD_HELP} By default {DEFAULT_METHOD}.")
+    ] = None,
     alpha: Alpha = None,
     depth: DepthText = "auto",
     branch_fraction: Fraction = None,
+    closer: Closer = None,
     within: Annotated[
         float | None,
         Option(
@@ -102,6 +107,7 @@ def train(
             help="Use the fastest point within N points of flat, chosen without the test images.",
         ),
     ] = None,
+    cost: Annotated[str | None, Option(help=f"What --within saves: {COSTS}.")] = None,
     covers: Annotated[Path | None, Option(help="A folder with a picture for each class.")] = None,
     as_json: Json = False,
     jobs: Jobs = None,
@@ -110,19 +116,27 @@ def train(
     """Learn a folder, test one operating point against flat, and save the project."""
     from dataclasses import replace
 
-    from core import training
     from core.dataset.covers import covers_from
-    from core.evaluation.tradeoff import price
-    from core.storage.atomic import require_writable
+    from core.evaluation.tradeoff import MEASURES, price, usual_measure
+    from core.findings.cautions import weakness
+    from core.project import training
+    from core.runtime.atomic import require_writable
 
     levels = depth_from(depth)
     _check([method] if method else [], alpha, branch_fraction)
+    _check_closer(closer, settings)
     if within is not None and (alpha, levels, branch_fraction) != (None, "auto", None):
         raise Refusal("--within chooses α, depth and the branch fraction itself. Leave those out.")
+    if cost is not None and (within is None or cost not in MEASURES):
+        raise Refusal(f"--cost goes with --within, and is {COSTS}.")
     if output:
-        require_writable(output)
+        require_writable(
+            output, chain([folder] if folder else [], covers.rglob("*") if covers else [])
+        )
     with working(jobs, scheduler) as progress:
         found = training.scan(folder or resources.SAMPLE, settings, progress=progress)
+        if output:
+            require_writable(output, found.files())
         project = training.learn(training.gather(found, settings, progress), (), progress)
         if within is None:
             project.choose(
@@ -130,26 +144,35 @@ def train(
                 alpha=alpha,
                 depth=levels,
                 branch_fraction=branch_fraction,
+                closer=closer,
                 progress=progress,
             )
         else:
-            project.choice = project.fastest_within(within, [method or "hedged"], progress=progress)
+            project.choice = project.fastest_within(
+                within, [method or FASTEST_METHOD], cost=cost, closer=closer, progress=progress
+            )
         flat, point = (
             project.point(choice, progress=progress) for choice in (FLAT, project.choice)
         )
         warnings = _warnings(project, [point], progress)
+        if (within, alpha, levels) == (None, None, "auto"):
+            warnings += filter(None, [weakness(project, project.opening(project.choice, progress))])
         if covers:
-            project.annotations = replace(
-                project.annotations, covers=covers_from(covers, project.classes, progress)
-            )
+            chosen = covers_from(covers, project.classes, progress)
+            project.annotate(replace(project.annotations, covers=chosen))
         if output:
             project.save(output, progress=progress)
     warn(warnings)
+    if project.settings.features == Settings().features:
+        warn(["For photos, --features best is far more accurate; it downloads two models once."])
     if as_json:
         print_json(_head(project, flat, warnings) | {"point": asdict(point)})
     else:
         _print_points(project, [flat, point])
-        print(f"{point.choice}: {price(point, flat)}." + (f" Saved as {output}." if output else ""))
+        print(
+            f"{point.choice}: {price(point, flat, cost or usual_measure(point))}."
+            + (f" Saved as {output}." if output else "")
+        )
 
 
 @takes_settings
@@ -158,12 +181,13 @@ def sweep(
     folder: Folder = None,
     method: Annotated[
         list[str] | None,
-        Option(help=f"{METHOD_HELP} May be repeated; by default relaxed, spectral and hedged."),
+        Option(help=f"{METHOD_HELP} May be repeated; by default {', '.join(SWEPT_METHODS)}."),
     ] = None,
     repeats: Repeats = 1,
     alpha: Alpha = None,
     depth: DepthText = "auto",
     branch_fraction: Fraction = None,
+    closer: Closer = None,
     as_json: Json = False,
     as_csv: Annotated[bool, Option("--csv", help="Print the points as CSV.")] = False,
     jobs: Jobs = None,
@@ -172,17 +196,18 @@ def sweep(
     """Measure accuracy and cost at every operating point. A setting that is given is held fixed."""
     import sys
 
-    from core import training
-    from core.storage.tables import points_table
-    from core.sweep import sweep as run
-    from core.table import write_csv
+    from core.exports.tables import points_table
+    from core.project import training
+    from core.project.sweep import sweep as run
+    from core.runtime.table import write_csv
 
     levels = depth_from(depth)
     _check(method or [], alpha, branch_fraction)
+    _check_closer(closer, settings)
     with working(jobs, scheduler) as progress:
         found = training.scan(folder or resources.SAMPLE, settings, progress=progress)
         result = run(
-            found, settings, method or [], repeats, progress, alpha, levels, branch_fraction
+            found, settings, method or [], repeats, progress, alpha, levels, branch_fraction, closer
         )
         warnings = _warnings(result.first, result.points, progress)
     warn(warnings)
@@ -193,6 +218,7 @@ def sweep(
             "alpha": alpha,
             "depth": None if levels == "auto" else levels,
             "branch_fraction": branch_fraction,
+            "closer": closer,
             "repeats": repeats,
         }
         print_json(head | {"points": [asdict(point) for point in result.points]})
@@ -206,17 +232,23 @@ def sweep(
 def _check(methods: Sequence[str], alpha: float | None, fraction: float | None) -> None:
     """Refuse a slip of the keyboard before any work is done."""
     known = [method_named(name) for name in methods]
-    Choice("relaxed", alpha, None, fraction)
+    Choice(DEFAULT_METHOD, alpha, None, fraction)
     if alpha is not None and known and all(method.no_alpha for method in known):
         warn([f"--alpha has no effect on {known[0].name}. {known[0].no_alpha}"])
 
 
+def _check_closer(closer: float | None, settings: Settings) -> None:
+    Choice(DEFAULT_METHOD, closer=closer)
+    if closer is not None and CLOSER_CHANNEL not in settings.channels:
+        warn(["--closer has no effect without --features best."])
+
+
 def _warnings(project: "Project", points: Sequence["Point"], progress: Progress) -> list[str]:
-    from core.evaluation.candour import cautions, look_for_bursts
-    from core.report import dataset_summary
+    from core.findings.cautions import cautions, look_for_bursts
+    from core.project.summary import dataset_summary
 
     look_for_bursts(project, progress)
-    lines = dataset_summary(project.dataset)[1:]
+    lines = dataset_summary(project.dataset, project.settings)[1:]
     lines += [
         text + " Use --group-bursts." * (kind == "bursts") for kind, text in cautions(project)
     ]
@@ -229,7 +261,7 @@ def _warnings(project: "Project", points: Sequence["Point"], progress: Progress)
 
 
 def _head(project: "Project", flat: "Point", warnings: list[str]) -> dict[str, Any]:
-    from core.report import resolved_settings
+    from core.project.summary import resolved_settings
 
     dataset = project.dataset
     return {
@@ -238,35 +270,45 @@ def _head(project: "Project", flat: "Point", warnings: list[str]) -> dict[str, A
         "n_train": len(dataset.train),
         "n_val": len(dataset.val),
         "n_test": len(dataset.test),
-        "leave_one_out_accuracy": project.fit.flat.left_out.accuracy,
-        "feature_seconds": project.corpus.seconds,
+        "leave_one_out_accuracy": project.confusion().accuracy,
+        "feature_seconds": project.feature_seconds,
         "warnings": warnings,
         "flat": asdict(flat),
     }
 
 
 def _print_points(project: "Project", points: Sequence["Point"]) -> None:
-    from core.report import dataset_summary, duration, margin
-    from core.table import Table
+    from core.project.summary import dataset_summary, duration, interval, margin
+    from core.runtime.table import Table
 
     rows = [
         (
             str(point.choice),
-            f"{point.accuracy:.1%} {margin(point.accuracy_std or point.accuracy_error)}",
+            f"{point.accuracy:.1%}" + f" {margin(point.accuracy_std)}" * bool(point.accuracy_std),
+            interval(point),
             point.classifiers,
             point.kernel_evaluations,
             duration(point.seconds),
+            duration(point.total_seconds),
         )
         for point in dict.fromkeys(points)
     ]
-    note = f"Leave-one-out accuracy of flat: {project.fit.flat.left_out.accuracy:.1%}."
-    if project.corpus.seconds:
-        note += f" Features take {duration(project.corpus.seconds)} an image on top of these times."
-    print(dataset_summary(project.dataset)[0])
+    note = f"Leave-one-out accuracy of flat: {project.confusion().accuracy:.1%}."
+    if project.feature_seconds:
+        note += f" Features take {duration(project.feature_seconds)} an image."
+    print(dataset_summary(project.dataset, project.settings)[0])
     print_table(
         Table(
             "",
-            ("operating point", "held-out", "classifiers", "kernel evaluations", "time"),
+            (
+                "operating point",
+                "held-out",
+                "95% interval",
+                "classifiers",
+                "kernel evaluations",
+                "time",
+                "from the file",
+            ),
             rows,
             note,
         )

@@ -2,14 +2,17 @@
 
 import functools
 import inspect
+import os
+import re
 from collections.abc import Callable
+from glob import glob
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from core.errors import Refusal
-from core.methods import METHODS
+from core.model.methods import METHODS
+from core.runtime.errors import Refusal
 from core.settings import REPRESENTATIONS, Depth, Settings
 
 Folder = Annotated[
@@ -17,6 +20,14 @@ Folder = Annotated[
     Argument(help="A folder of labelled images, or an .npz of vectors; else the sample."),
 ]
 ProjectFile = Annotated[Path, Argument(metavar="FILE.taxo", help="A saved project.")]
+Images = Annotated[
+    list[Path],
+    Argument(
+        metavar="IMAGE_OR_FOLDER...",
+        help="Or .npz files, for a project of vectors.",
+        readable=False,  # One that cannot be read must not stop the others.
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option(min=1, help="Threads to use; else all cores.")]
 Scheduler = Annotated[
@@ -32,8 +43,17 @@ Fraction = Annotated[
     float | None, Option(help="Share of the training images that branch classifiers may rest on.")
 ]
 
+Closer = Annotated[
+    float | None,
+    Option(metavar="M", help="With best: from 0, never looking closer with SigLIP, to 1, always."),
+]
+COSTS = "classifiers, kernel_evaluations, seconds or total_seconds"
+
 _SETTINGS: dict[str, tuple[Any, str]] = {
     "features": (str, f"{', '.join(REPRESENTATIONS)}; + joins them."),
+    "labels": (str | None, "A table, COCO, VOC or YOLO file; or names, folders or none."),
+    "image_column": (str | None, "The column of the table that names the images."),
+    "label_column": (str | None, "The column of the table that holds the labels."),
     "train_per_class": (int | None, "This many training images a class, and the rest for testing."),
     "max_per_class": (int, "The most images of a class in each part of the split."),
     "first_images": (bool, "Train on each class's first images, not on random ones."),
@@ -43,7 +63,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "group_bursts": (bool, "Keep repeated shots of one scene on one side of the split."),
     "words": (int | None, "Vocabulary size; else 200 for pyramid and 8000 for bag."),
     "vocabulary": (str, "How pyramid learns its words: kmeans or gmm."),
-    "model": (str, "For pretrained: a Hugging Face name or a local folder."),
+    "model": (str, "A folder that holds the model or, for pretrained, a Hugging Face name."),
     "seed": (int, "One seed gives one result."),
 }
 
@@ -75,6 +95,16 @@ def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
     with_flags.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in own + flags}
     return with_flags
+
+
+def with_wildcards(paths: list[Path]) -> list[Path]:
+    """The shells of Windows leave * and ? to the program. Brackets are just part of a name."""
+    found: list[Path] = []
+    for path in paths:
+        wild = re.search("[*?]", str(path)) and not os.path.lexists(path)
+        matches = glob(str(path).replace("[", "[[]")) if wild else []  # noqa: PTH207
+        found += map(Path, sorted(matches) or [str(path)])
+    return found
 
 
 def depth_from(text: str) -> Depth:

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import resources
-from core.errors import Refusal, reason
+from core.runtime.atomic import require_writable
+from core.runtime.errors import Refusal, reason
 from core.settings import Settings
 from explorer.commands.console import print_json, print_table, working
 from explorer.commands.options import Folder, Jobs, Json, Repeats, Scheduler, takes_settings
@@ -34,10 +35,10 @@ def experiment(
     scheduler: Scheduler = None,
 ) -> None:
     """Redo an experiment of the papers, giving a figure and a CSV."""
-    from core import training
     from core.experiments.catalogue import EXPERIMENTS
     from core.experiments.design import Design
-    from explorer.application import start_qt
+    from core.project import training
+    from explorer.qt import start_qt
 
     chosen = [known for known in EXPERIMENTS if name in (known, known[:2], "all")]
     if not chosen:
@@ -45,7 +46,7 @@ def experiment(
     if ending not in ("png", "svg", "pdf"):
         raise Refusal(f"--format is png, svg or pdf, not {ending!r}.")
     start_qt(window=False)
-    from explorer.figures.of_experiment import page_of
+    from explorer.exports.experiments import page_of
 
     with working(jobs, scheduler) as progress:
         found = training.scan(folder or resources.SAMPLE, settings, progress=progress)
@@ -53,6 +54,9 @@ def experiment(
             output.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise Refusal(f"The folder {output} cannot be made: {reason(error)}.") from error
+        for one in chosen:
+            for suffix in (ending, "csv"):
+                require_writable(output / f"{one}.{suffix}", found.files())
         for one in chosen:
             result = EXPERIMENTS[one](Design(found, settings, repeats, progress, classes or ()))
             features = (
@@ -83,10 +87,10 @@ def paper(
     """Run a paper's own protocol, and print our figures beside the published ones."""
     from dataclasses import replace
 
-    from core import training
     from core.dataset import caltech
     from core.experiments.catalogue import PAPERS
     from core.experiments.design import Design
+    from core.project import training
 
     if name not in PAPERS:
         raise Refusal(f"The paper is ms or gp, not {name!r}.")
@@ -104,10 +108,14 @@ def paper(
         print_table(replace(table, note=f"Published: on Caltech-256. Ours: on {folder.name}."))
 
 
-def fetch(name: Annotated[str, Argument(help="caltech101 or caltech256.")]) -> None:
-    """Download one of the papers' data sets, unless it is here already, and print its folder."""
+def fetch(name: Annotated[str, Argument(help="caltech101, caltech256, quick or best.")]) -> None:
+    """Download a data set of the papers, or the models of quick or best, and print the folders."""
     from core.dataset import caltech
+    from core.features.embeddings import fetch_models
 
     with working() as progress:
-        folder = caltech.fetch(name, progress)
-    print(folder)
+        if name in ("quick", "best"):
+            folders = fetch_models(Settings(features=name), progress)
+        else:
+            folders = [caltech.fetch(name, progress)]
+    print(*folders, sep="\n")

@@ -16,7 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from explorer.views.layout import button, column, row
+from core.runtime.errors import Question
+from explorer.widgets.layout import button, column, row
+from explorer.widgets.text import label
 
 Dialog = TypeVar("Dialog", bound=QDialog)
 
@@ -145,16 +147,50 @@ def _list_dialog(parent: QWidget, title: str, names: NameList) -> QDialog:
     return opened(dialog)
 
 
-def pick_one(
-    parent: QWidget, title: str, names: Sequence[str], answered: Callable[[str], object]
+def put(parent: QWidget, question: Question, answered: Callable[[str], object]) -> None:
+    choices, answers = NameList(question.prompt, checkable=False), list(question.answers.values())
+    choices.offer(list(question.answers))
+    choices.filter.setVisible(len(answers) > 12)
+    dialog = QDialog(parent.window())
+    dialog.setWindowTitle("Where are the labels?")
+    prompt = label(question.prompt, wrap=True)
+    dialog.setLayout(column(prompt, (choices, 1), ok_and_cancel(dialog), margin=12, spacing=10))
+    dialog.resize(480, 260)
+    choices.list.itemDoubleClicked.connect(dialog.accept)
+    dialog.accepted.connect(lambda: answered(answers[max(choices.list.currentRow(), 0)]))
+    opened(dialog)
+
+
+def pick_or_make(
+    parent: QWidget,
+    title: str,
+    names: Sequence[str],
+    answered: Callable[[str], object],
+    what: str = "class",
 ) -> None:
-    choices = NameList(title, checkable=False)
-    choices.offer(names)
+    """One of `names`, or a new one: what is typed is offered last, to be made."""
+    choices, made = NameList(title, checkable=False), len(names)
+    choices.filter.setPlaceholderText(f"Type to find a {what}, or to make one")
+    choices.offer([*names, ""])
+
+    def offer_typed(text: str) -> None:
+        text = text.strip()
+        choices.list.item(made).setText(f"New {what}: {text}")
+        choices.list.setRowHidden(made, not text or text in names)
+        if text in names:
+            choices.list.setCurrentRow(names.index(text))
+        elif text and choices.list.currentRow() < 0:
+            choices.list.setCurrentRow(made)
+
+    def answer() -> None:
+        if (row := choices.list.currentRow()) >= 0:
+            answered(choices.filter.text().strip() if row == made else names[row])
+
+    choices.filter.textChanged.connect(offer_typed)
+    offer_typed("")
     dialog = _list_dialog(parent, title, choices)
     choices.list.itemDoubleClicked.connect(dialog.accept)
-    dialog.accepted.connect(
-        lambda: choices.list.currentRow() >= 0 and answered(names[choices.list.currentRow()])
-    )
+    dialog.accepted.connect(answer)
 
 
 def pick_some(

@@ -18,28 +18,31 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from core.dataset.dataset import Dataset
+from core.dataset.readers.vectors import holds_vectors
 from core.dataset.scan import Scan, chosen_classes
-from core.dataset.split import Dataset, split
-from core.dataset.vectors import holds_vectors
+from core.dataset.split import split
 from core.features import pretrained
-from core.progress import Progress
-from core.report import dataset_summary, skipped_summary
-from core.settings import REPRESENTATIONS, VOCABULARIES, Settings
-from core.table import Table
-from core.training import scan
-from explorer.dialogs.questions import NameList, ok_and_cancel
-from explorer.jobs import Lane
-from explorer.views.findings import TableView
-from explorer.views.layout import column, row
-from explorer.views.text import label
+from core.features.embeddings import models_of
+from core.features.networks.through_torch import available
+from core.features.offers import OFFERED, download_phrase
+from core.project.summary import dataset_summary, skipped_summary
+from core.project.training import scan
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
+from core.runtime.table import Table
+from core.settings import DEFAULT_MODEL, REPRESENTATIONS, VOCABULARIES, Settings
+from explorer.dialogs.label_source import LabelSource
+from explorer.dialogs.questions import NameList, ok_and_cancel, put
+from explorer.state.jobs import Lane
+from explorer.widgets.layout import column, row
+from explorer.widgets.table import TableView
+from explorer.widgets.text import label
 
-_FEATURES = ["pyramid+colour", "pyramid", "bag+colour", "bag", "colour"]
-_DEEP = ["pretrained+colour", "pretrained"]
-
-
-def offered_features() -> list[str]:
-    """Best first. Pretrained features are listed even if they cannot run, to say how they could."""
-    return _DEEP + _FEATURES if pretrained.available() else _FEATURES + _DEEP
+_FEATURES = (
+    *OFFERED, "quick+colour", "pyramid", "bag+colour", "bag", "colour",
+    "pretrained+colour", "pretrained",
+)  # fmt: skip
 
 
 class ReviewDialog(QDialog):
@@ -72,7 +75,7 @@ class ReviewDialog(QDialog):
         self.train = buttons.buttons()[0]
         sides = row((self.tabs, 1), (column(self._form(settings), self.hint, None), 1), spacing=14)
         self.setLayout(column(self.report, (sides, 1), buttons, margin=12, spacing=10))
-        self.resize(860, 580)
+        self.resize(860, 620)
         self.lane.changed.connect(self._show_progress)
         self.lane.refused.connect(self._show_refusal)
         self.lane.crashed.connect(self._show_refusal)
@@ -93,12 +96,14 @@ class ReviewDialog(QDialog):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._summarise)
         self.features, self.vocabulary = QComboBox(), QComboBox()
-        self.features.addItems(list(dict.fromkeys([*offered_features(), settings.features])))
+        self.features.addItems(list(dict.fromkeys([*_FEATURES, settings.features])))
         self.features.setCurrentText(settings.features)
         self.features.currentIndexChanged.connect(self._summarise_soon)
         self.vocabulary.addItems(VOCABULARIES)
         self.vocabulary.setCurrentText(settings.vocabulary)
         self.model = QLineEdit(settings.model)
+        self.model.setToolTip("A folder that holds the model or, for pretrained, a name on the hub")
+        self.model.textEdited.connect(self._summarise_soon)
         self.words = number(settings.words, 20_000, "usual")
         self.class_depth = number(settings.class_depth, 32, "the folders that hold images")
         self.class_depth.valueChanged.connect(self._scan)
@@ -108,8 +113,13 @@ class ReviewDialog(QDialog):
         self.seed.setValue(min(settings.seed, 2**31 - 1))
         self.bursts = QCheckBox("Keep each burst on one side")
         self.bursts.setChecked(settings.group_bursts)
+        self.labels = LabelSource(self, settings)
+        self.labels.changed.connect(self._scan)
         form = QFormLayout()
         for name, widget in (
+            ("&Labels", self.labels.source),
+            ("&Image column", self.labels.image_column),
+            ("Label &column", self.labels.label_column),
             ("&Features", self.features),
             ("&Model", self.model),
             ("&Words", self.words),
@@ -131,9 +141,9 @@ class ReviewDialog(QDialog):
                 name for index, name in enumerate(self._found.counts) if index not in kept
             )
         return replace(
-            self._settings,
+            self.labels.applied_to(self._settings),
             features=self.features.currentText(),
-            model=self.model.text().strip(),
+            model=self.model.text().strip() or DEFAULT_MODEL,
             words=max(self.words.value(), 2) if self.words.value() else None,
             vocabulary=self.vocabulary.currentText(),
             class_depth=self.class_depth.value() or None,
@@ -148,13 +158,18 @@ class ReviewDialog(QDialog):
     def _scan(self) -> None:
         self._found = None
         self.train.setEnabled(False)
-        everything = Settings(class_depth=self.class_depth.value() or None)
+        everything = self.labels.applied_to(Settings(class_depth=self.class_depth.value() or None))
         self.lane.run(
             lambda progress: scan(self._path, everything, progress=progress, to_train=False),
             self._list,
         )
 
     def _list(self, found: Scan) -> None:
+        if question := found.question:
+            before = self.labels.applied_to(Settings())
+            self._show_refusal(question.prompt)
+            put(self, question, lambda one: self.labels.change_to(before.answering(question, one)))
+            return
         self._found = found
         same = self._settings.class_depth == (self.class_depth.value() or None)
         known = {*found.parents, *(name for above in found.parents.values() for name in above)}
@@ -171,26 +186,32 @@ class ReviewDialog(QDialog):
 
     def _summarise(self) -> None:
         settings, images = self.settings(), not holds_vectors(self._path)
-        missing = "pretrained" in settings.channels and images and not pretrained.available()
         described = [
             f"{name}: {REPRESENTATIONS[name]}."
-            for name in settings.channels
+            for name in settings.representations
             if name in REPRESENTATIONS and images
         ]
-        self.hint.setText(pretrained.MISSING_EXTRA if missing else "\n".join(described))
+        if download := download_phrase(settings):
+            described.append(f"Training first downloads {download}, once.")
+        if "pretrained" in settings.channels and not available():
+            described.append(pretrained.MISSING_EXTRA)
+        self.hint.setText("\n".join(described))
         for widget, wanted in (
-            (self.model, "pretrained" in settings.channels),
+            (self.model, "pretrained" in settings.channels or bool(models_of(settings))),
             (self.words, bool({"pyramid", "bag"} & set(settings.channels))),
             (self.vocabulary, "pyramid" in settings.channels),
-            *((widget, True) for widget in (self.features, self.class_depth, self.bursts)),
+            *(
+                (widget, True)
+                for widget in (self.features, self.class_depth, self.bursts, self.labels.source)
+            ),
         ):
             widget.setEnabled(wanted and images)
         if self._found:
             self.train.setEnabled(False)
-            self.lane.run(partial(_split, self._found, settings), partial(self._show, not missing))
+            self.lane.run(partial(_split, self._found, settings), partial(self._show, True))
 
     def _show(self, can_train: bool, dataset: Dataset) -> None:
-        self.report.setPlainText("\n".join(dataset_summary(dataset)))
+        self.report.setPlainText("\n".join(dataset_summary(dataset, self.settings())))
         self.tabs.setTabText(1, f"Skipped ({len(dataset.skipped):,})")
         self.skipped.present(
             Table("Skipped", ("File", "Reason"), [(s.path, s.reason) for s in dataset.skipped])
@@ -215,4 +236,7 @@ class ReviewDialog(QDialog):
 
 
 def _split(found: Scan, settings: Settings, progress: Progress) -> Dataset:
-    return split(found.narrowed(settings), settings)[0]
+    dataset = split(found.narrowed(settings), settings)
+    if why := dataset.obstacle():
+        raise Refusal(why)
+    return dataset

@@ -3,31 +3,46 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from core.dataset.edits import applicable
-from core.errors import Refusal
-from core.fit import shape_of
+from core.findings.cautions import diverges
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
-from core.progress import Progress
-from core.project import Annotations, Project
-from core.settings import Choice
-from core.training import retrain
-from explorer.figures.taxonomy import Taxonomy
-from explorer.jobs import Lane
+from core.model.methods import FASTEST_METHOD, GROUPS_METHOD
+from core.project.groups import from_picture
+from core.project.project import Project
+from core.runtime.errors import Refusal, message_of
+from core.settings import FLAT, Choice
+from explorer.drawing.taxonomy import Taxonomy
+from explorer.drawing.theme import LIGHT, Theme
+from explorer.state.curation import Curation
 from explorer.state.editor import Editor
 from explorer.state.folds import Folds
+from explorer.state.jobs import Lane
 from explorer.state.points import Points
+from explorer.state.queries import Queries
 from explorer.state.selection import Selection
-from explorer.state.trials import Trials
-from explorer.theme import LIGHT, Theme
 
 # In the order in which the status bar prefers them.
-LANES = ("training", "files", "choosing", "reading", "answering", "listing", "findings", "sweep")
+LANES = (
+    "training",
+    "files",
+    "choosing",
+    "reading",
+    "covers",
+    "answering",
+    "listing",
+    "adding",
+    "findings",
+    "suggesting",
+    "discovering",
+    "mapping",
+    "browsing",
+    "hedging",
+    "sweep",
+)
 
 
 @dataclass(frozen=True)
@@ -50,9 +65,11 @@ class ExplorerState(QObject):
     selection_changed = Signal()
     pointed_changed = Signal()
     annotations_changed = Signal()
+    groups_changed = Signal()
+    groups_wanted = Signal()
+    """The user has asked to work on their groups."""
     theme_changed = Signal()
     activity_changed = Signal()
-    saved = Signal()
     refused = Signal(str)
     crashed = Signal(str)
     told = Signal(str)
@@ -68,31 +85,35 @@ class ExplorerState(QObject):
             lane.refused.connect(self.refused)
             lane.crashed.connect(self.crashed)
         self.points = Points(self, self.lanes["sweep"])
-        self.trials = Trials(
+        self.queries = Queries(
             self, self.lanes["reading"], self.lanes["answering"], self.lanes["listing"]
         )
         self.editor = Editor(self)
+        self.curation = Curation(self, self.editor, self.lanes["suggesting"])
         self.project: Project | None = None
-        self.file: Path | None = None
+        """What is open, if it has a classifier. `curation.project` is what is open in any case."""
         self.taxonomy: Taxonomy | None = None
         self.selection = Selection()
         self.pointed: int | None = None
         self.display = Display()
         self.folds = Folds()
         self.theme = LIGHT
-        self.may_replace: Callable[[], bool] = lambda: True
-        """Asked just before a newly opened project takes the place of one with unsaved work."""
-        self._saved: tuple[Annotations, Choice] | None = None
         self._last_choices: dict[str, Choice] = {}
         self._descent: frozenset[ClassSet] = frozenset()
         self._drawn: object = None
+        self._groups: object = None
+        self._source_settled = False
+        self.editor.changed.connect(self._follow_annotations)
+        self.editor.refused.connect(self.refused)
         self.points.grown.connect(self._redraw)
-        self.points.calibrated.connect(self.trials.refresh)
-        self.trials.answered.connect(self._follow_descent)
-        self.trials.rejected.connect(self.refused)
+        self.points.measured.connect(self._settle_source)
+        self.points.calibrated.connect(self.queries.refresh)
+        self.queries.answered.connect(self._follow_descent)
+        self.queries.rejected.connect(self.refused)
 
     def close(self) -> None:
         self.points.close()
+        self.curation.close()
         for lane in self.lanes.values():
             lane.cancel()
         for lane in self.lanes.values():
@@ -110,115 +131,63 @@ class ExplorerState(QObject):
 
     # The project
 
-    def open(
-        self,
-        make: Callable[[Progress], Project],
-        file: Path | None = None,
-        *,
-        continues: bool = False,
-    ) -> None:
-        """What is open stays open until `make` has succeeded.
-
-        A project that `continues` the open one takes over its names, covers, edits and file.
-        """
-
-        def work(progress: Progress) -> tuple[Project, Hierarchy]:
-            project = make(progress)
-            whole = project.fit.hierarchies.peek(shape_of(project.choice))
-            return project, whole or project.fit.opening(project.choice, progress)
-
-        def done(result: tuple[Project, Hierarchy]) -> None:
-            if continues and self.project:
-                annotations = self.project.annotations
-                if result[0].corpus.dataset.paths is not self.project.corpus.dataset.paths:
-                    self.editor.forget()
-                    kept = applicable(result[0].corpus.dataset, annotations.edits)
-                    if dropped := len(annotations.edits) - len(kept):
-                        self.refused.emit(
-                            f"{dropped} of your edits name images or classes that are no longer "
-                            "used, and were dropped."
-                        )
-                    annotations = replace(annotations, edits=kept)
-                result[0].annotations = annotations
-            elif not self.may_replace():
-                return
-            self._adopt(*result, self.file if continues else file, continues)
-
-        self.lanes["training"].run(work, done)
-
-    def retrain(self) -> None:
-        if project := self.project:
-            edits = project.annotations.edits
-            self.open(lambda progress: retrain(project, edits, progress=progress), continues=True)
-
-    def _adopt(self, project: Project, top: Hierarchy, file: Path | None, continues: bool) -> None:
+    def show(self, project: Project, top: Hierarchy | None) -> None:
+        """Put a project in place of the last. `top` is as much of its hierarchy as there is."""
         for name in ("choosing", "findings"):
             self.lanes[name].cancel()
-        self.project, self.file, self.taxonomy = project, file, None
-        self.selection, self.pointed, self.folds, self._descent = (
-            Selection(),
-            None,
-            Folds(),
-            frozenset(),
-        )
+        had_closer = bool(self.project and self.project.closer_stops)
+        self.project, self.taxonomy, self.pointed = project if top else None, None, None
+        self.selection, self.folds, self._descent = Selection(), Folds(), frozenset()
         self._last_choices = {project.choice.method: project.choice}
-        if not continues:
-            self.editor.forget()
-            self._saved = project.annotations, project.choice
-        elif file:
-            self._saved = None
-        self.points.start(project, top)
-        self.trials.start(project)
-        self._redraw()
+        self._groups, self._source_settled = project.dataset.groups, False
+        self.editor.start(project)
+        if top:
+            self.points.start(project, top)
+            self.queries.start(project)
+            self._redraw()
+            if project.closer_stops and not had_closer:
+                self.set_display(measure="total_seconds")
+        else:
+            self.points.close()
+            self.lanes["sweep"].cancel()
+            self.queries.project = None
+            self.queries.clear()
+            self.taxonomy_changed.emit()
+        self.curation.start(project)
         for signal in (
             self.project_changed,
+            self.groups_changed,
             self.choice_changed,
             self.selection_changed,
             self.annotations_changed,
         ):
             signal.emit()
+        self._settle_source()
 
-    @property
-    def unsaved(self) -> bool:
-        """An operating point is worth a prompt only in a project that has a file."""
-        if not self.project:
-            return False
-        if self._saved is None or self._saved[0] != self.project.annotations:
-            return True
-        return self.file is not None and self._saved[1] != self.project.choice
+    def _follow_annotations(self) -> None:
+        if self.project and self.project.dataset.groups is not self._groups:
+            self._groups = self.project.dataset.groups
+            self._last_choices.pop(GROUPS_METHOD, None)
+            self.points.regroup()
+            self.queries.refresh()
+            self._redraw()
+            self.groups_changed.emit()
+            self.choice_changed.emit()
+        self.annotations_changed.emit()
 
-    def save(self, file: Path) -> None:
-        if project := self.project:
-            saving = project.annotations, project.choice
-
-            def done(_: None) -> None:
-                if project is self.project:
-                    self.file, self._saved = file, saving
-                    self.annotations_changed.emit()
-                    self.saved.emit()
-                self.told.emit(f"Saved {file}.")
-
-            self.write(lambda progress: project.save(file, progress=progress), done)
-
-    def write(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
-        """Unlike other work, writing a file must not be cancelled by the next request."""
-        if self.lanes["files"].busy:
-            self.refused.emit("Another file is still being written. Try again when that is done.")
-        else:
-            self.lanes["files"].run(work, done)
-
-    def relocate(self, root: Path) -> None:
-        if self.project and self.attempt(partial(self.project.relocate, root)):
-            self._saved = None
-            self.annotations_changed.emit()
-            self.told.emit(f"The images are now read from {root}.")
+    def use_as_groups(self) -> None:
+        """Take the taxonomy, as it is folded, for the user's own."""
+        if (project := self.project) and self.taxonomy:
+            picture = self.taxonomy.picture
+            self.editor.regroup(lambda _: from_picture(project, picture))
+            self.groups_wanted.emit()
 
     def attempt(self, action: Callable[[], object]) -> bool:
         """Do something quick that may be refused, and say whether it was done."""
         try:
             action()
-        except Refusal as refusal:
-            self.refused.emit(str(refusal))
+        except (Refusal, OSError) as error:
+            self.refused.emit(message_of(error) if isinstance(error, OSError) else str(error))
             return False
         return True
 
@@ -227,30 +196,46 @@ class ExplorerState(QObject):
     def choose(self, choice: Choice) -> None:
         self.lanes["choosing"].cancel()
         if self.project and choice != self.project.choice:
+            self._last_choices.pop(choice.method, None)
             self.project.choice = self._last_choices[choice.method] = choice
             self.points.want(choice)
-            self.trials.refresh()
+            self.queries.refresh()
             self._redraw()
         self.choice_changed.emit()
+
+    @property
+    def learned_choice(self) -> Choice | None:
+        """The latest point whose hierarchy is not the user's own."""
+        learned = [c for method, c in self._last_choices.items() if method != GROUPS_METHOD]
+        return learned[-1] if learned else None
 
     def adjust(self, **settings: Any) -> None:
         if self.project:
             self.choose(replace(self.project.choice, **settings))
 
     def choose_method(self, method: str) -> None:
+        if not self.project:
+            return
         if method in self._last_choices:
-            self.choose(self._last_choices[method])
-        elif self.project:
-            resolve = partial(self.project.fit.resolve, method=method)
+            self.choose(replace(self._last_choices[method], closer=self.project.choice.closer))
+        else:
+            resolve = partial(self.project.default_choice, method)
             self.lanes["choosing"].run(resolve, self.choose, self.choice_changed.emit)
 
+    def choose_most_accurate(self) -> None:
+        if self.project:
+            self.choose(self.project.most_accurate())
+
+    def choose_clearest(self) -> None:
+        if self.project:
+            self.lanes["choosing"].run(self.project.clearest, self.choose)
+
     def choose_fastest(self, points: float) -> None:
-        """Among `hedged` and the method in use."""
+        """Among the fastest method and the method in use."""
         if project := self.project:
-            methods, cost = ["hedged", project.choice.method], self.display.measure
-            unseen = (
-                "the validation images" if project.rehearsal.val else "the training images alone"
-            )
+            methods, cost = [FASTEST_METHOD, project.choice.method], self.display.measure
+            has_val = len(project.dataset.val)
+            unseen = "the validation images" if has_val else "the training images alone"
 
             def done(choice: Choice) -> None:
                 self.choose(choice)
@@ -276,6 +261,13 @@ class ExplorerState(QObject):
         self.display = replace(self.display, **switches)
         self.display_changed.emit()
 
+    def _settle_source(self) -> None:
+        """As soon as it is known whether leave-one-out flatters, open the heatmap accordingly."""
+        if self.project and not self._source_settled and self.project.measured(FLAT):
+            self._source_settled = True
+            if diverges(self.project) and not self.display.held_out:
+                self.set_display(held_out=True)
+
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
         self.theme_changed.emit()
@@ -297,36 +289,41 @@ class ExplorerState(QObject):
             self.fold(self.folds.opening(*folding.way_to(self.taxonomy.whole, label)))
 
     def _follow_descent(self) -> None:
-        answer = self.trials.answer
+        answer = self.queries.answer
         self._descent = (
             frozenset(answer.hierarchy.sets[s.node] for s in answer.prediction.steps)
             if answer
             else frozenset()
         )
         self.folds = replace(self.folds, closed=self.folds.closed - self._descent)
-        self.points.wants_confidence = self.trials.current is not None
+        self.points.wants_confidence = self.queries.current is not None
         self.points.advance()
         self._redraw()
 
     def _redraw(self) -> None:
         """Work out the taxonomy, and announce it if it differs from the last."""
-        project, folds, answer = self.project, self.folds, self.trials.answer
-        if not project:
+        if not (project := self.project):
             return
-        source, complete = self.points.hierarchy(project.choice)
-        pinned = {self.selection.label} | {
-            project.classes.index(answer.prediction.label) if answer else None
-        }
-        inputs = source, project.choice.depth, folds, self._descent, pinned
+        source, _ = self.points.hierarchy(project.choice)
+        inputs = source, project.choice.depth, self.folds, self._descent, self._pinned(project)
         if self.taxonomy and inputs == self._drawn:
             return
-        self._drawn, self.taxonomy = inputs, None
-        if source:
-            whole = source.restricted(folds.only) if folds.only else source
-            depth = None if folds.only else project.choice.depth
-            picture = folds.picture(whole, depth, self._descent)
-            shown = frozenset(label for label in pinned if label is not None)
-            self.taxonomy = Taxonomy(
-                project, whole, picture, depth, folds.expanded, shown, complete
-            )
+        self._drawn, self.taxonomy = inputs, self.taxonomy_at(project.choice)
         self.taxonomy_changed.emit()
+
+    def taxonomy_at(self, choice: Choice) -> Taxonomy | None:
+        """With the user's folds. None if not even the top of its hierarchy has been built."""
+        project, folds = self.project, self.folds
+        source, complete = self.points.hierarchy(choice)
+        if not project or not source:
+            return None
+        whole = source.restricted(folds.only) if folds.only else source
+        depth = None if folds.only else choice.depth
+        picture = folds.picture(whole, depth, self._descent)
+        pinned = self._pinned(project)
+        return Taxonomy(project, whole, picture, depth, folds.expanded, pinned, complete)
+
+    def _pinned(self, project: Project) -> frozenset[int]:
+        answer = self.queries.answer
+        said = project.classes.index(answer.prediction.label) if answer else None
+        return frozenset(label for label in (self.selection.label, said) if label is not None)

@@ -31,6 +31,7 @@ class Folds:
         """`descent` are the nodes that an image has passed: other nodes fold to make room."""
         if self.only:
             return folding.folded(whole, set(whole.sets) - self.closed)
+        depth = depth or None  # At depth 0 nothing is divided, and the picture stays, faded.
         usual = folding.opened_in(
             folding.opening(whole.sets[0], folding.divider(whole.to_depth(depth)))
         )

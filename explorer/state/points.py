@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.evaluation.candour import look_for_bursts
-from core.evaluation.tradeoff import Outcome, Point, grid
-from core.fit import shape_of
+from core.evaluation.tradeoff import Outcome, Point
+from core.findings.cautions import look_for_bursts
+from core.findings.highlights import Highlight, highlights
 from core.hierarchy.graph import Hierarchy
-from core.progress import Progress
-from core.project import Project
+from core.model.fit import shape_of
+from core.model.methods import GROUPS_METHOD
+from core.project.project import Project
+from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
-from explorer.jobs import Lane
+from explorer.state.jobs import Lane
 
 _REST = 400  # Milliseconds. While a slider moves, the cores are left to the views and its point.
 
@@ -31,6 +33,7 @@ class Points(QObject):
     grown = Signal()
     """A hierarchy, or the top of one, has been built."""
     calibrated = Signal()
+    highlighted = Signal()
     examined = Signal()
     """The search for bursts has ended."""
 
@@ -42,6 +45,7 @@ class Points(QObject):
         self.wants_confidence = False
         """Whether an image is on show, which puts calibration ahead of the sweep."""
         self.remaining = 0
+        self.highlights: list[Highlight] | None = None
         self._choice = FLAT
         self._tops: dict[Choice, Hierarchy] = {}
         self._done: set[_Task] = set()
@@ -53,11 +57,31 @@ class Points(QObject):
     def start(self, project: Project, top: Hierarchy) -> None:
         self.lane.cancel()
         self.project, self._paused, self._done = project, False, set()
-        self._tops = {shape_of(project.choice): top}
-        self.overlays = frozenset(m for m in self.overlays if not project.fit.obstacle(m))
+        self._tops, self.highlights = {shape_of(project.choice): top}, None
+        self.overlays = frozenset(m for m in self.overlays if not project.obstacle(m))
         self._choice = project.choice
         self._moving.stop()
         self.advance()
+
+    def regroup(self) -> None:
+        """The user's groups have changed, and with them all that was known of their method."""
+        if project := self.project:
+            self.lane.cancel()
+            self._done = {task for task in self._done if task.choice.method != GROUPS_METHOD}
+            self._tops = {c: top for c, top in self._tops.items() if c.method != GROUPS_METHOD}
+            self.overlays = frozenset(m for m in self.overlays if not project.obstacle(m))
+            self._choice = project.choice
+            self.advance()
+            self.measured.emit()
+
+    def of_own_groups(self) -> Choice | None:
+        """The point that sets the user's groups against the one in use, if they have made any."""
+        project = self.project
+        if not project or not project.annotations.groups or project.obstacle(GROUPS_METHOD):
+            return None
+        if self._choice.method == GROUPS_METHOD:
+            return self._choice
+        return Choice(GROUPS_METHOD, None, self._choice.depth or None, 1.0, self._choice.closer)
 
     def want(self, choice: Choice) -> None:
         """Have this point next. Work on the same hierarchy is not thrown away for it."""
@@ -88,18 +112,14 @@ class Points(QObject):
         self.lane.cancel()
 
     def outcome(self, choice: Choice) -> Outcome | None:
-        return self.project.tradeoff.outcomes.peek(choice) if self.project else None
+        return self.project.measured(choice) if self.project else None
 
     def all(self) -> list[Point]:
-        return (
-            [outcome.point for outcome in self.project.tradeoff.outcomes.values()]
-            if self.project
-            else []
-        )
+        return self.project.measured_points() if self.project else []
 
     def hierarchy(self, choice: Choice) -> tuple[Hierarchy | None, bool]:
         """As much of the hierarchy as there is yet, and whether that is all of it."""
-        whole = self.project.fit.hierarchies.peek(shape_of(choice)) if self.project else None
+        whole = self.project.built(choice) if self.project else None
         return (whole, True) if whole else (self._tops.get(shape_of(choice)), False)
 
     def advance(self) -> None:
@@ -122,21 +142,30 @@ class Points(QObject):
         yield from (_Task("top", shape_of(choice)), _Task("point", FLAT), _Task("point", choice))
         if self._moving.isActive():
             return
+        if own := self.of_own_groups():
+            yield _Task("point", own)
+        if project.applied:
+            yield from (_Task("original", FLAT), _Task("original", choice))
         if self.wants_confidence:
             yield from (_Task("calibration", choice), _Task("calibration", FLAT))
+        yield _Task("highlights", FLAT)
         if self._paused:
             return
-        others = sorted(
-            grid(project.fit, choice.method, choice.branch_fraction or 1), key=self._distance
-        )
-        if choice.method == "hedged":
+        yield from (_Task("point", replace(choice, closer=stop)) for stop in project.closer_stops)
+        method = project.method(choice.method)
+
+        def grid(name: str, fraction: float | None = None) -> list[Choice]:
+            return [replace(c, closer=choice.closer) for c in project.method(name).grid(fraction)]
+
+        others = sorted(grid(choice.method, choice.branch_fraction or 1), key=self._distance)
+        if method.dial != "depth":
             others = [replace(other, depth=choice.depth) for other in others] + others
         yield from (_Task("top", shape_of(other)) for other in others)
         yield from (_Task("point", other) for other in others if other.alpha == choice.alpha)
         yield from (_Task("bursts", FLAT), _Task("calibration", FLAT), _Task("calibration", choice))
         yield from (_Task("point", other) for other in others)
-        for method in (*sorted(self.overlays), choice.method):
-            yield from (_Task("point", other) for other in grid(project.fit, method))
+        for name in (*sorted(self.overlays), choice.method):
+            yield from (_Task("point", other) for other in grid(name))
 
     def _distance(self, other: Choice) -> tuple[float, float]:
         depths = [99 if choice.depth is None else choice.depth for choice in (other, self._choice)]
@@ -151,13 +180,15 @@ class Points(QObject):
 
     def _work(self, project: Project, task: _Task) -> Callable[[Progress], object]:
         def point(progress: Progress) -> None:
-            project.fit.hierarchy(task.choice, progress)
-            project.tradeoff.outcome(task.choice, progress)
+            project.hierarchy(task.choice, progress)
+            project.outcome(task.choice, progress)
 
         works: dict[str, Callable[[Progress], object]] = {
-            "top": partial(project.fit.opening, task.choice),
+            "top": partial(project.opening, task.choice),
             "point": point,
             "calibration": partial(project.predictor, task.choice),
+            "original": partial(project.on_original_labels, task.choice),
+            "highlights": partial(highlights, project),
             "bursts": partial(look_for_bursts, project),
         }
         return works[task.kind]
@@ -166,9 +197,17 @@ class Points(QObject):
         self._done.add(task)
         if isinstance(result, Hierarchy):
             self._tops[task.choice] = result
+        if isinstance(result, list):
+            self.highlights = result
+            self.highlighted.emit()
         self.advance()
         if task.kind in ("top", "point") and shape_of(task.choice) == shape_of(self._choice):
             self.grown.emit()
-        signals = {"point": self.measured, "calibration": self.calibrated, "bursts": self.examined}
+        signals = {
+            "point": self.measured,
+            "original": self.measured,
+            "calibration": self.calibrated,
+            "bursts": self.examined,
+        }
         if task.kind in signals:
             signals[task.kind].emit()

@@ -3,19 +3,18 @@
 import math
 from dataclasses import replace
 
-from core.evaluation.confusion import Confusion
-from explorer.exports import Views
-from explorer.figures.chart import Chart
-from explorer.figures.heatmap import Heatmap
-from explorer.figures.of_project import heatmap_of, tradeoff_chart
-from explorer.figures.taxonomy import Marks
+from explorer.drawing.taxonomy import Marks
+from explorer.exports.views import Views
+from explorer.plots.chart import Chart
+from explorer.plots.heatmap import Heatmap
+from explorer.plots.of_project import heatmap_of, tradeoff_chart
 from explorer.state.explorer import ExplorerState
 
 
 def marks(state: ExplorerState) -> Marks:
     label = state.selection.label if state.pointed is None else state.pointed
     node = state.selection.classes if not state.selection.taken_for else ()
-    if not (answer := state.trials.answer) or not state.project:
+    if not (answer := state.queries.answer) or not state.project:
         return Marks(label, node)
     sets, prediction = answer.hierarchy.sets, answer.prediction
     sure = answer.has_probabilities
@@ -34,11 +33,11 @@ def heatmap(state: ExplorerState) -> Heatmap | None:
     project, taxonomy, display = state.project, state.taxonomy, state.display
     if not project or not taxonomy:
         return None
-    confusion = Confusion.left_out(project)
+    confusion = project.confusion()
     if display.held_out:
         if not (outcome := state.points.outcome(project.choice)):
             return None
-        confusion = Confusion.tested(project, outcome)
+        confusion = project.confusion(outcome)
     plain = heatmap_of(project, confusion, taxonomy.whole, taxonomy.picture, display.by_node)
     return replace(
         plain, diagonal=display.diagonal, rates=display.rates, logarithmic=display.logarithmic

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from core.dataset.split import TEST
+from core.dataset.items import TEST
+from core.evaluation.prediction import Prediction
 from core.hierarchy.graph import ClassSet
-from core.prediction import Prediction
-from core.project import Project
-from core.report import duration
-from explorer.state.trials import Answer
-from explorer.theme import Theme
+from core.project.naming import Name
+from core.project.project import Project
+from core.project.summary import duration
+from explorer.drawing.theme import Theme
+from explorer.state.queries import Answer
 
 _MOST_STEPS = 60
 _UNFAMILIAR = (
@@ -21,7 +22,9 @@ _UNFAMILIAR = (
 
 def account(project: Project, answer: Answer, theme: Theme) -> str:
     """The image itself is the resource `picture:0`, and its most similar ones follow it."""
-    return "".join(part(project, answer, theme) for part in (_verdict, _steps, _costs, _similar))
+    return "".join(
+        part(project, answer, theme) for part in (_verdict, _trail, _look, _steps, _costs, _similar)
+    )
 
 
 def confidence(prediction: Prediction) -> str:
@@ -30,18 +33,17 @@ def confidence(prediction: Prediction) -> str:
 
 
 def _verdict(project: Project, answer: Answer, theme: Theme) -> str:
-    prediction, trial = answer.prediction, answer.trial
+    prediction, query = answer.prediction, answer.query
     lines = [f'<b style="font-size:large">{escape(prediction.label)}</b>', confidence(prediction)]
-    if trial.row is not None and project.dataset.labels[trial.row] >= 0:
-        truth = project.classes[project.dataset.labels[trial.row]]
+    if query.row is not None and (truth := project.dataset.label_of(query.row)):
         right = truth == prediction.label
         words = "Right" if right else f"Wrong: it is {escape(truth)}"
         lines.append(_in(theme.path if right else theme.wrong, f"<b>{words}</b>"))
-        if project.dataset.parts[trial.row] != TEST:
+        if project.dataset.parts[query.row] != TEST:
             lines.append(_in(theme.muted, "not a held-out image"))
-    lines.append(_in(theme.muted, escape(Path(trial.name).name)))
+    lines.append(_in(theme.muted, escape(Path(query.name).name)))
     picture = '<td width="92"><img src="picture:0" width="84" height="84"></td>'
-    html = f"<table><tr>{picture * bool(trial.thumbnail)}<td>{'<br>'.join(lines)}</td></tr></table>"
+    html = f"<table><tr>{picture * bool(query.thumbnail)}<td>{'<br>'.join(lines)}</td></tr></table>"
     if prediction.unfamiliar:
         html += f"<p>{_in(theme.postponed_ink, _UNFAMILIAR)}</p>"
     others = [
@@ -51,15 +53,42 @@ def _verdict(project: Project, answer: Answer, theme: Theme) -> str:
     return f"{html}<p>{_in(theme.muted, 'Runners-up:')} {', '.join(others)}</p>"
 
 
+def _trail(project: Project, answer: Answer, theme: Theme) -> str:
+    """The named nodes on the way down, such as "animals › mammals › big cats"."""
+    names, sets = project.names_in(answer.hierarchy), answer.hierarchy.sets
+    way = (sets[step.child] for step in answer.prediction.steps[:_MOST_STEPS])
+    trail = [_styled(names[classes]) for classes in way if classes in names]
+    if not trail:
+        return ""
+    return f"<p>{'&nbsp;› '.join(trail)}&nbsp;› <b>{escape(answer.prediction.label)}</b></p>"
+
+
+def _styled(name: Name) -> str:
+    return f"<i>{escape(name.text)}</i>" if name.suggested else escape(name.text)
+
+
+def _look(project: Project, answer: Answer, theme: Theme) -> str:
+    prediction = answer.prediction
+    if prediction.looked_closer is None:
+        return ""
+    if not prediction.looked_closer:
+        return "<p>A quick look was enough.</p>"
+    first = escape(prediction.first_label or "")
+    if prediction.first_label == prediction.label:
+        return "<p><b>Looked closer</b>, which confirmed the answer of the quick look.</p>"
+    return f"<p><b>Looked closer</b>, which changed the answer: a quick look gave {first}.</p>"
+
+
 def _steps(project: Project, answer: Answer, theme: Theme) -> str:
     prediction, sets = answer.prediction, answer.hierarchy.sets
-    rows = []
+    names, rows = project.names_in(answer.hierarchy), []
     for step in prediction.steps[:_MOST_STEPS]:
         both = len(answer.hierarchy.postponed(step.node))
+        name = names.get(sets[step.child]) or Name(_some_of(project, sets[step.child], prediction))
         decision = [
             f"{len(sets[step.node]):,}&nbsp;→&nbsp;<b>{len(sets[step.child]):,}</b>",
             _in(theme.postponed_ink, f"◆{both}") if both else "",
-            _in(theme.muted, escape(_some_of(project, sets[step.child], prediction))),
+            _in(theme.muted, _styled(name)),
         ]
         sure = f"{step.probability:.0%}" if answer.has_probabilities else "…"
         rows.append((" ".join(decision), f"{step.margin:+.2f}", sure))
@@ -72,12 +101,10 @@ def _steps(project: Project, answer: Answer, theme: Theme) -> str:
 
 
 def _some_of(project: Project, classes: ClassSet, prediction: Prediction) -> str:
-    """A node's name, or else a class or two of it, those in the running first."""
-    if name := project.name_of(classes):
-        return name
+    """A class or two of a node, those in the running first."""
     running = {prediction.label: 0} | {other.label: 1 for other in prediction.runners_up}
     names = sorted((project.classes[label] for label in classes), key=lambda n: running.get(n, 2))
-    shown = names[: 1 if len(names[0] + names[1]) > 16 else 2]
+    shown = names[: 1 if len("".join(names[:2])) > 16 else 2]
     return ", ".join(shown) + ("…" if len(names) > len(shown) else "")
 
 
@@ -96,7 +123,7 @@ def _similar(project: Project, answer: Answer, theme: Theme) -> str:
     dataset, links = project.dataset, []
     for index, row in enumerate(answer.similar, 1):
         picture = f'<img src="picture:{index}" width="46" height="46">'
-        inside = picture if project.corpus.thumbnails[row] else escape(dataset.paths[row])
+        inside = picture if project.thumbnail(row) else escape(dataset.paths[row])
         links.append(f'<a href="row:{row}">{inside}</a>')
     classes = dict.fromkeys(escape(project.classes[dataset.labels[row]]) for row in answer.similar)
     heading = _in(theme.muted, "Most similar training images")

@@ -3,14 +3,15 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSizePolicy, QWidget
 
-from explorer.figures.heatmap import Heatmap, Window
+from core.findings.cautions import divergence
+from core.hierarchy.graph import ClassSet
+from explorer.plots.heatmap_plot import HeatmapPlot
 from explorer.state import ExplorerState, Selection, shown
-from explorer.views.canvas import Canvas
-from explorer.views.layout import column, menu_button, row
-from explorer.views.text import label, tip
+from explorer.widgets.layout import column, menu_button, row
+from explorer.widgets.text import label, tip
 
 _ARROWS = {
     Qt.Key.Key_Up: (-1, 0),
@@ -20,126 +21,77 @@ _ARROWS = {
 }
 
 
-class HeatmapView(Canvas):
+class HeatmapView(HeatmapPlot):
     read = Signal(str)
 
     def __init__(self, state: ExplorerState) -> None:
-        super().__init__(state, "Confusion heatmap")
+        super().__init__()
+        self._state = state
+        self.placeholder = "Shown after training"
+        self.setAccessibleName("Confusion heatmap")
         self.setAccessibleDescription("Arrow keys move between cells; plus and minus zoom.")
-        self.heatmap: Heatmap | None = None
-        self.seen = Window(0, 0, 1)
-        self._lines = 0
-        self._pressed: QPointF | None = None
-        self._dragged = False
         for signal in (state.taxonomy_changed, state.display_changed, state.annotations_changed):
             signal.connect(self._rebuild)
         for signal in (state.points.measured, state.choice_changed):
             signal.connect(self._rebuild_if_held_out)
         state.project_changed.connect(self.fit)
-        state.selection_changed.connect(self.update)
+        state.selection_changed.connect(self._outline_selection)
+        state.theme_changed.connect(self._follow_theme)
+        self.clicked.connect(self._select_at)
 
     def _rebuild(self) -> None:
-        self.heatmap = shown.heatmap(self.state)
-        if self.heatmap and len(self.heatmap.groups) != self._lines:
-            self._lines = len(self.heatmap.groups)
-            self.fit()
+        if self._state.project:
+            self.placeholder = "pending…"
+        self.set_heatmap(shown.heatmap(self._state))
+        self._outline_selection()
         self.read.emit("")
-        self.update()
 
     def _rebuild_if_held_out(self) -> None:
-        if self.state.display.held_out:
+        if self._state.display.held_out:
             self._rebuild()
 
-    def fit(self) -> None:
-        self._move(0, 0, self._lines)
+    def _follow_theme(self) -> None:
+        self.set_theme(self._state.theme)
 
-    def _move(self, left: float, top: float, span: float) -> None:
-        span = max(min(max(span, 4), self._lines), 1)
-        left, top = (min(max(edge, 0), max(self._lines - span, 0)) for edge in (left, top))
-        self.seen = Window(left, top, span)
-        self.update()
+    def _selected(self) -> tuple[ClassSet, ClassSet]:
+        chosen = self._state.selection
+        return chosen.classes, chosen.taken_for or chosen.classes
 
-    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
-        left, top, span = self.seen
-        x, y = self._place(about) if about else (left + span / 2, top + span / 2)
-        factor = span / min(max(span / factor, 4), max(self._lines, 1))
-        self._move(x - (x - left) / factor, y - (y - top) / factor, span / factor)
+    def _outline_selection(self) -> None:
+        self.outline(*self._selected())
 
-    def draw(self, painter: QPainter) -> bool:
-        if self.heatmap:
-            chosen = self.state.selection
-            outlined = chosen.classes, chosen.taken_for or chosen.classes
-            self.heatmap.paint(painter, self.area, self.state.theme, self.seen, outlined)
-        return self.heatmap is not None
-
-    def _place(self, point: QPointF) -> tuple[float, float]:
-        matrix = self.heatmap.matrix_area(self.area) if self.heatmap else self.area
-        inside = (point - matrix.topLeft()) * (self.seen.span / matrix.width())
-        return self.seen.left + inside.x(), self.seen.top + inside.y()
-
-    def _cell(self, point: QPointF) -> tuple[int, int] | None:
-        if not self.heatmap or not self.heatmap.matrix_area(self.area).contains(point):
-            return None
-        x, y = self._place(point)
-        return min(int(y), self._lines - 1), min(int(x), self._lines - 1)
+    def _select_at(self, position: QPointF) -> None:
+        if cell := self.cell_at(position):
+            self._select(*cell)
 
     def _select(self, line: int, other: int) -> None:
         if heatmap := self.heatmap:
             truth, said = (tuple(sorted(heatmap.groups[one])) for one in (line, other))
             reading = heatmap.reading(line, other)
-            self.state.select(
+            self._state.select(
                 Selection(truth, said, heatmap.confusion.images(truth, said).tolist(), reading)
             )
             self.read.emit(reading)
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom_by(1.002 ** event.angleDelta().y(), event.position())
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self._pressed, self._dragged = event.position(), False
-
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._pressed is not None and (
-            self._dragged or (event.position() - self._pressed).manhattanLength() > 4
-        ):
-            (x, y), (to_x, to_y) = self._place(self._pressed), self._place(event.position())
-            self._move(self.seen.left + x - to_x, self.seen.top + y - to_y, self.seen.span)
-            self._pressed, self._dragged = event.position(), True
-        cell = self._cell(event.position())
+        super().mouseMoveEvent(event)
+        cell = self.cell_at(event.position())
         self.read.emit(self.heatmap.reading(*cell) if self.heatmap and cell else "")
         group = self.heatmap.groups[cell[0]] if self.heatmap and cell else ()
-        self.state.point_at(group[0] if len(group) == 1 else None)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if (
-            self._pressed is not None
-            and not self._dragged
-            and (cell := self._cell(event.position()))
-        ):
-            self._select(*cell)
-        self._pressed = None
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.fit()
+        self._state.point_at(group[0] if len(group) == 1 else None)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.state.point_at(None)
+        self._state.point_at(None)
         self.read.emit("")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, chosen = Qt.Key(event.key()), self.state.selection
-        if key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
-            self.zoom_by(1 / 1.5 if key == Qt.Key.Key_Minus else 1.5)
-        elif key in _ARROWS and self.heatmap:
-            sides = chosen.classes, chosen.taken_for or chosen.classes
-            now = [int(self.heatmap.line_of[side[0]]) if side else 0 for side in sides]
+        if (steps := _ARROWS.get(Qt.Key(event.key()))) and (heatmap := self.heatmap):
+            now = [int(heatmap.line_of[side[0]]) if side else 0 for side in self._selected()]
             line, other = (
-                (one + step) % self._lines for one, step in zip(now, _ARROWS[key], strict=True)
+                (one + step) % len(heatmap.groups) for one, step in zip(now, steps, strict=True)
             )
             self._select(line, other)
-            span = self.seen.span
-            self._move(other + 0.5 - span / 2, line + 0.5 - span / 2, span)
+            self.centre_on(line, other)
         else:
             super().keyPressEvent(event)
 
@@ -150,7 +102,7 @@ class ConfusionPanel(QWidget):
         self._state = state
         self.view = HeatmapView(state)
         self.source = QComboBox()
-        self.source.addItems(["Leave-one-out", "Held-out"])
+        self.source.addItems(["Training (leave-one-out)", "Test images (held-out)"])
         self.source.setAccessibleName("Images of the heatmap")
         self.source.setToolTip(
             tip(
@@ -182,7 +134,19 @@ class ConfusionPanel(QWidget):
         self.reading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.view.read.connect(self._read)
         switches = row(self.source, self.diagonal, None, menu_button("Options", self.options))
-        self.setLayout(column(switches, (self.view, 1), self.reading, margin=4))
+        self.caution = label(wrap=True)
+        self.caution.hide()
+        for signal in (state.project_changed, state.points.measured, state.theme_changed):
+            signal.connect(self._warn)
+        self.setLayout(column(switches, self.caution, (self.view, 1), self.reading, margin=4))
+
+    def _warn(self) -> None:
+        text = divergence(self._state.project) if self._state.project else ""
+        palette = self.caution.palette()
+        palette.setColor(palette.ColorRole.WindowText, self._state.theme.postponed_ink)
+        self.caution.setPalette(palette)
+        self.caution.setText(text)
+        self.caution.setVisible(bool(text))
 
     def _show_source(self) -> None:
         self.source.setCurrentIndex(self._state.display.held_out)

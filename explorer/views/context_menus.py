@@ -11,12 +11,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from core.dataset.covers import cover_from
 from core.dataset.edits import Edit
+from core.dataset.items import Box
 from core.hierarchy.graph import ClassSet
 from explorer.dialogs import questions
 from explorer.dialogs.enlarged import enlarge
 from explorer.state import ExplorerState
+from explorer.state.curation import Scope
 from explorer.state.folds import Folds
-from explorer.views.text import menu_text
+from explorer.widgets.text import menu_text
 
 
 def _popup(parent: QWidget) -> QMenu:
@@ -33,7 +35,12 @@ def file_menu(parent: QWidget, state: ExplorerState, file: Path, picture: bytes)
 
 
 def _add_file_actions(
-    menu: QMenu, parent: QWidget, state: ExplorerState, file: Path, picture: bytes
+    menu: QMenu,
+    parent: QWidget,
+    state: ExplorerState,
+    file: Path,
+    picture: bytes,
+    box: Box | None = None,
 ) -> None:
     def show() -> None:
         if file.exists():
@@ -44,7 +51,9 @@ def _add_file_actions(
                 "Moved Folder."
             )
 
-    menu.addAction("Enlarge", partial(enlarge, parent, file, picture)).setEnabled(bool(picture))
+    menu.addAction("Enlarge", partial(enlarge, parent, file, picture, box)).setEnabled(
+        bool(picture)
+    )
     menu.addAction("Show in File Manager", show)
 
 
@@ -52,34 +61,52 @@ def images_menu(
     parent: QWidget, state: ExplorerState, rows: Sequence[int], suggested: int | None = None
 ) -> QMenu:
     menu = _popup(parent)
-    if not (project := state.project):
+    if not (project := state.curation.project):
         return menu
     state.project_changed.connect(menu.close)
     dataset, row = project.dataset, rows[0]
-    paths, own = [dataset.paths[row] for row in rows], project.classes[dataset.labels[row]]
-    picture = project.corpus.thumbnails[row]
-
-    def relabel(name: str) -> None:
-        state.editor.edit(*(Edit("relabel", path, name) for path in paths))
+    ids, own = [dataset.items[row].id for row in rows], dataset.label_of(row)
+    picture = project.thumbnail(row)
+    revision, relabel = project.revision(), partial(state.editor.move, "relabel", ids)
 
     if len(rows) == 1:
-        menu.addAction("Descend", partial(state.trials.descend, row))
-        _add_file_actions(menu, parent, state, dataset.file(row), picture)
-        cover = menu.addAction(
-            menu_text(f"Use as Cover of {own}"), partial(state.editor.set_covers, {own: picture})
+        menu.addAction("Descend", partial(state.queries.descend, row)).setEnabled(
+            bool(state.project)
         )
-        cover.setEnabled(bool(picture))
+        _add_file_actions(menu, parent, state, dataset.file(row), picture, dataset.items[row].box)
+        if own and picture:
+            cover = partial(state.editor.set_covers, {own: picture})
+            menu.addAction(menu_text(f"Use as Cover of {own}"), cover)
         menu.addSeparator()
-    if suggested is not None:
-        name = project.classes[suggested]
+    if (
+        suggested is not None
+        and (name := revision.became(project.classes[suggested])) in revision.classes
+    ):
         menu.addAction(menu_text(f"Relabel as {name}"), partial(relabel, name))
-    menu.addAction(
-        "Relabel…", partial(questions.pick_one, parent, "Relabel as", project.classes, relabel)
+    menu.addAction("The Label Is Right", partial(state.curation.confirm, rows)).setEnabled(
+        any(revision.labels[row] for row in rows)
     )
     menu.addAction(
-        "Leave Out", lambda: state.editor.edit(*(Edit("leave out image", path) for path in paths))
+        "Relabel…", partial(questions.pick_or_make, parent, "Relabel as", revision.classes, relabel)
     )
+    menu.addAction(
+        "Leave Out", lambda: state.editor.edit(*(Edit("leave out image", item) for item in ids))
+    )
+    if len(rows) > 1:
+        menu.addAction(
+            "Show in the Grid", partial(state.curation.browse, Scope("Chosen images", rows))
+        )
     return menu
+
+
+def browse_classes(state: ExplorerState, classes: ClassSet, title: str = "") -> None:
+    """All their images as the labels stand now, class by class."""
+    if project := state.project:
+        revision = project.revision()
+        names = dict.fromkeys(revision.became(project.classes[label]) for label in classes)
+        rows = [row for name in names for row in revision.rows_of(name)]
+        title = title or (next(iter(names)) if len(names) == 1 else project.name_of(classes))
+        state.curation.browse(Scope(title or f"{len(names):,} classes", rows))
 
 
 def classes_menu(parent: QWidget, state: ExplorerState, classes: ClassSet) -> QMenu:
@@ -98,23 +125,31 @@ def fill_classes_menu(
     names = [project.classes[label] for label in classes]
 
     def merge(into: str) -> None:
-        state.editor.edit(*(Edit("merge", name, into) for name in names if name != into))
+        state.editor.move("merge", [name for name in names if name != into], into)
+
+    def rename(text: str) -> None:
+        if text != names[0]:
+            state.editor.edit(Edit("rename", names[0], text))
 
     def choose_cover(file: Path) -> None:
         state.attempt(lambda: state.editor.set_covers({names[0]: cover_from(file)}))
 
+    menu.addAction("Show in the Grid", partial(browse_classes, state, classes))
     if len(classes) == 1:
         menu.addAction("Unfold Down to It", partial(state.reveal, classes[0]))
+        menu.addAction(
+            "Rename…", partial(questions.ask_text, parent, "Name of this class", names[0], rename)
+        )
         menu.addAction(
             "Choose Its Cover…",
             partial(questions.pick_file, parent, "Choose a cover", choose_cover),
         )
     else:
-        rename = partial(state.editor.name, tuple(names))
+        name_node = partial(state.editor.name, tuple(names))
         menu.addAction(
             "Name…",
             partial(
-                questions.ask_text, parent, "Name of this node", project.name_of(classes), rename
+                questions.ask_text, parent, "Name of this node", project.name_of(classes), name_node
             ),
         )
         if state.taxonomy and classes in state.taxonomy.picture.numbers:
@@ -136,7 +171,8 @@ def fill_classes_menu(
             menu.addAction("Show Only These Classes", lambda: state.fold(Folds(only=classes)))
     menu.addSeparator()
     menu.addAction(
-        "Merge Into…", partial(questions.pick_one, parent, "Merge into", project.classes, merge)
+        "Merge Into…",
+        partial(questions.pick_or_make, parent, "Merge into", project.revision().classes, merge),
     )
     menu.addAction(
         "Leave Out", lambda: state.editor.edit(*(Edit("leave out class", name) for name in names))

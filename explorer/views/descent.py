@@ -1,13 +1,11 @@
 """One image's descent told step by step, and the images that are at hand to try."""
 
-from pathlib import Path
-
 import numpy as np
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QImage, QTextDocument
+from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget, QTextBrowser
 
-from explorer.figures import pen
+from explorer.drawing import painting
 from explorer.state import ExplorerState
 from explorer.views.account import account, confidence
 from explorer.views.gallery import Card, Gallery, card_of
@@ -27,29 +25,25 @@ class Account(QTextBrowser):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(8)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.anchorClicked.connect(lambda url: state.trials.descend(int(url.path())))
-        for signal in (state.trials.answered, state.theme_changed, state.annotations_changed):
+        self.anchorClicked.connect(lambda url: state.queries.descend(int(url.path())))
+        for signal in (state.queries.answered, state.theme_changed, state.annotations_changed):
             signal.connect(self._show)
         self._show()
 
     def _show(self) -> None:
-        project, trials = self._state.project, self._state.trials
-        if not (project and trials.answer):
-            self.setHtml("<p>Descending…</p>" if trials.current else _INVITATION)
+        project, queries = self._state.project, self._state.queries
+        if not (project and queries.answer):
+            self.setHtml("<p>Descending…</p>" if queries.current else _INVITATION)
             return
-        answer, scrolled = trials.answer, self.verticalScrollBar().value()
+        answer, scrolled = queries.answer, self.verticalScrollBar().value()
         self.document().clear()
         pictures = [
-            answer.trial.thumbnail,
-            *(project.corpus.thumbnails[row] for row in answer.similar),
+            answer.query.thumbnail,
+            *(project.thumbnail(row) for row in answer.similar),
         ]
         for index, jpeg in enumerate(pictures):
             side = round((84 if index == 0 else 46) * self.devicePixelRatioF())
-            image = (
-                pen.square(jpeg).scaled(side, side, mode=Qt.TransformationMode.SmoothTransformation)
-                if jpeg
-                else QImage()
-            )
+            image = painting.framed(jpeg, side)
             self.document().addResource(
                 QTextDocument.ResourceType.ImageResource.value, QUrl(f"picture:{index}"), image
             )
@@ -72,9 +66,9 @@ class DescentPanel(QSplitter):
         self.addWidget(self.account)
         self.addWidget(self.tabs)
         self.setSizes([640, 330])
-        self.dropped.chosen.connect(lambda index: state.trials.show(state.trials.dropped[index]))
+        self.dropped.chosen.connect(lambda index: state.queries.show(state.queries.dropped[index]))
         state.project_changed.connect(self._list_held_out)
-        state.trials.listed.connect(self._list_dropped)
+        state.queries.listed.connect(self._list_dropped)
         for signal in (state.choice_changed, state.points.grown):
             signal.connect(self.held_out.viewport().update)
 
@@ -83,7 +77,7 @@ class DescentPanel(QSplitter):
             order = np.random.default_rng(0).permutation(len(project.dataset.test))
 
             def card(index: int) -> Card:
-                outcome = project.tradeoff.outcomes.peek(project.choice)
+                outcome = project.measured(project.choice)
                 said = int(outcome.predicted[order[index]]) if outcome else None
                 return card_of(project, int(project.dataset.test[order[index]]), said)
 
@@ -91,15 +85,15 @@ class DescentPanel(QSplitter):
             self.tabs.setTabText(0, f"Held-out ({len(order):,})")
 
     def _list_dropped(self) -> None:
-        trials = self._state.trials
-        dropped = trials.dropped
+        queries = self._state.queries
+        dropped = queries.dropped
 
         def card(index: int) -> Card:
-            trial = dropped[index]
-            prediction = trials.predictions.get(trial)
+            query = dropped[index]
+            prediction = queries.predictions.get(query)
             said = f"{prediction.label}, {confidence(prediction)}" if prediction else ""
             caption = prediction.label if prediction else "…"
-            return Card(trial.thumbnail, caption, (trial.name, said), file=Path(trial.name))
+            return Card(query.thumbnail, caption, (query.name, said), file=query.file)
 
         if len(dropped) != self.dropped.cards.count:
             self.dropped.present(len(dropped), card)

@@ -1,95 +1,22 @@
 """The findings, as sortable tables whose rows lead to their images."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtGui import QContextMenuEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QTableView, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
-from core.evaluation.findings import FINDINGS, Finding, Lead
-from core.table import Table, display
+from core.findings.catalogue import FINDINGS
+from core.findings.duplicates import all_but_best, certain
+from core.findings.finding import Finding, Lead
+from core.runtime.table import Table, display
 from explorer.state import ExplorerState, Selection
-from explorer.views.context_menus import classes_menu, images_menu
-from explorer.views.gallery import Index
-from explorer.views.layout import button, column, row
-from explorer.views.text import label, tip
-
-_SHARES = {"Rate", "Held-out", "Leave-one-out"}
-_ROOT = QModelIndex()
-
-
-class TableModel(QAbstractTableModel):
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.table = Table("", (), [])
-        self.order: list[int] = []
-
-    def present(self, table: Table) -> None:
-        self.beginResetModel()
-        self.table, self.order = table, list(range(len(table.rows)))
-        self.endResetModel()
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return len(self.order)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(self.table.columns)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        wanted = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.table.columns[section] if wanted else None
-
-    def data(self, index: Index, role: int = 0) -> Any:
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
-            return None
-        cell = self.table.rows[self.order[index.row()]][index.column()]
-        share = isinstance(cell, float) and self.table.columns[index.column()] in _SHARES
-        text = f"{cell:.1%}" if share else display(cell)
-        return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
-
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        if 0 <= column < len(self.table.columns):
-            cells: list[Any] = [cells[column] for cells in self.table.rows]
-            self.beginResetModel()
-            self.order.sort(
-                key=lambda i: (cells[i] is None, cells[i]),
-                reverse=order == Qt.SortOrder.DescendingOrder,
-            )
-            self.endResetModel()
-
-
-class TableView(QTableView):
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.rows = TableModel(self)
-        self.setModel(self.rows)
-        self.setAccessibleName(name)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setSortingEnabled(True)
-        self.setAlternatingRowColors(True)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.horizontalHeader().setResizeContentsPrecision(30)
-        self.horizontalHeader().setMaximumSectionSize(2_000)
-
-    def present(self, table: Table) -> None:
-        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        self.rows.present(table)
-        self.resizeColumnsToContents()
-        for index in range(len(table.columns) - 1):
-            self.setColumnWidth(
-                index, min(self.columnWidth(index) + 8, max(self.width() // 3, 200))
-            )
+from explorer.state.curation import Scope
+from explorer.views.context_menus import browse_classes, classes_menu, images_menu
+from explorer.widgets.layout import button, column, row
+from explorer.widgets.table import TableView
+from explorer.widgets.text import label
 
 
 class FindingsPanel(QWidget):
@@ -97,6 +24,7 @@ class FindingsPanel(QWidget):
         super().__init__()
         self._state = state
         self.finding: Finding | None = None
+        self._found: Finding | None = None
         self._asked: object = None
         self.kind = QComboBox()
         self.kind.setAccessibleName("Kind of finding")
@@ -105,9 +33,16 @@ class FindingsPanel(QWidget):
         self.note = label(wrap=True, muted=True)
         self.table = TableView("Findings")
         self.export = button("Export CSV…", lambda: self.finding and export(self.finding))
-        self.setLayout(
-            column(row(self.kind, None, self.export), self.note, (self.table, 1), margin=4)
+        self.browse = button("Grid", self._browse)
+        self.browse.setToolTip("Review the images of all these rows in the grid")
+        self.keep = button("Keep the Best One", self._keep_best)
+        self.keep.setToolTip(
+            "Leave out the others: of the selected row, or else of all near copies"
         )
+        self.keep.hide()
+        top = row(self.kind, None, self.keep, self.browse, self.export)
+        self.setLayout(column(top, self.note, (self.table, 1), margin=4))
+        state.curation.relabelled.connect(self._hide_settled)
         self.table.selectionModel().currentRowChanged.connect(self._follow)
         for signal in (
             self.kind.currentIndexChanged,
@@ -118,6 +53,7 @@ class FindingsPanel(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._ask()
+        self._hide_settled()
 
     def _ask(self) -> None:
         project, name = self._state.project, self.kind.currentData()
@@ -136,7 +72,52 @@ class FindingsPanel(QWidget):
             lane.run(partial(kind.find, project, project.choice), self._show)
 
     def _show(self, finding: Finding | None) -> None:
+        self._found = finding
+        self._present(finding and self._unsettled(finding))
+
+    def _unsettled(self, finding: Finding) -> Finding:
+        """Without the suspects that were reviewed, and the duplicates of which one is left."""
+        revision, name = self._state.curation.revision, self.kind.currentData()
+        if not revision or name not in ("labels", "odd", "duplicates"):
+            return finding
+
+        def is_open(lead: Lead) -> bool:
+            if name == "duplicates":
+                return sum(not revision.is_left_out(one) for one in lead.images) > 1
+            return not revision.reviewed.issuperset(lead.images)
+
+        places = [place for place, lead in enumerate(finding.leads) if is_open(lead)]
+        rows, leads = [finding.rows[p] for p in places], [finding.leads[p] for p in places]
+        return replace(finding, rows=rows, leads=leads)
+
+    def _hide_settled(self) -> None:
+        if self._found and self.finding and self.isVisible():
+            finding = self._unsettled(self._found)
+            if len(finding.rows) != len(self.finding.rows):
+                self._present(finding)
+
+    def _leads(self) -> list[Lead]:
+        return [self.finding.leads[p] for p in self.table.rows.order] if self.finding else []
+
+    def _browse(self) -> None:
+        if rows := [one for lead in self._leads() for one in lead.images]:
+            self._state.curation.browse(Scope(self.kind.currentText(), rows))
+        elif classes := tuple(label for lead in self._leads() for label in lead.classes):
+            lead = self._lead()
+            browse_classes(self._state, lead.classes if lead else classes, self.kind.currentText())
+
+    def _keep_best(self) -> None:
+        lead = self._lead() if self.table.selectionModel().hasSelection() else None
+        if (project := self._state.curation.project) and self.finding:
+            edits = all_but_best(project, [lead.images] if lead else certain(self.finding))
+            self._state.editor.edit(*edits)
+            self._state.told.emit(f"Left out {len(edits):,}. Undo brings them back.")
+
+    def _present(self, finding: Finding | None) -> None:
         self.finding = finding
+        leads = finding.leads if finding else ()
+        self.browse.setEnabled(any(len(lead.images) or lead.classes for lead in leads))
+        self.keep.setVisible(self.kind.currentData() == "duplicates" and bool(leads))
         empty = "None found. " if finding and not finding.rows else ""
         self.note.setText(empty + finding.note if finding else "Looking…")
         self.export.setEnabled(finding is not None)

@@ -6,30 +6,30 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import (
     QAbstractListModel,
+    QItemSelection,
+    QItemSelectionModel,
     QModelIndex,
-    QPersistentModelIndex,
-    QPointF,
     QRectF,
     QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QPainter
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from core.dataset.split import PARTS
-from core.project import Project
+from core.dataset.items import PARTS, Box
+from core.project.project import Project
 from explorer.dialogs.enlarged import enlarge
-from explorer.figures import pen
-from explorer.figures.names import picture_or_name
-from explorer.figures.page import smooth
+from explorer.drawing import painting
+from explorer.drawing.names import fitted, picture_or_name
+from explorer.drawing.page import smooth
+from explorer.drawing.theme import faded
 from explorer.state import ExplorerState
-from explorer.theme import faded
 from explorer.views.context_menus import file_menu, images_menu
-from explorer.views.text import tip
+from explorer.widgets.table import Index
+from explorer.widgets.text import tip
 
-Index = QModelIndex | QPersistentModelIndex
-_CELL = QSize(72, 82)
+_CELL = QSize(72, 92)
 
 
 class Card(NamedTuple):
@@ -40,16 +40,25 @@ class Card(NamedTuple):
     """In the dataset, if it is one of the project's images."""
     wrong: bool = False
     file: Path | None = None
+    box: Box | None = None
 
 
 def card_of(project: Project, row: int, said: int | None = None) -> Card:
     """An image under its class's name, marked if it was `said` to be of another."""
     dataset = project.dataset
-    name = project.classes[dataset.labels[row]]
+    name = dataset.label_of(row) or "unlabelled"
     wrong = said is not None and said != dataset.labels[row]
     verdict = f"Taken for {project.classes[said]}" if said is not None and wrong else ""
-    details = dataset.paths[row], f"{name}, {PARTS[dataset.parts[row]]}", verdict
-    return Card(project.corpus.thumbnails[row], name, details, row, bool(wrong), dataset.file(row))
+    details = dataset.items[row].id, f"{name}, {PARTS[dataset.parts[row]]}", verdict
+    return Card(
+        project.thumbnail(row),
+        name,
+        details,
+        row,
+        bool(wrong),
+        dataset.file(row),
+        dataset.items[row].box,
+    )
 
 
 class _Cards(QAbstractListModel):
@@ -88,30 +97,16 @@ class _Painter(QStyledItemDelegate):
         painter.save()
         smooth(painter)
         if option.state & QStyle.StateFlag.State_Selected:
-            pen.box(painter, area, faded(theme.accent, 0.25), radius=4)
+            painting.box(painter, area, faded(theme.accent, 0.25), radius=4)
         frame = QRectF(area.center().x() - 31, area.top() + 4, 62, 62)
         picture_or_name(painter, frame, card.thumbnail, "".join(card.details[:1]), theme)
-        pen.box(painter, frame, None, pen.stroke(theme.line))
-        if card.wrong:
-            pen.pill(
-                painter,
-                frame.topRight() + QPointF(3, 5),
-                "×",
-                theme.ground,
-                theme.wrong,
-                theme.ground,
-                pen.RIGHT,
-            )
-        caption = pen.shortened(card.caption, area.width() - 3, 10)
-        pen.write(
-            painter,
-            area.center().x(),
-            frame.bottom() + 8,
-            caption,
-            10,
-            theme.wrong if card.wrong else theme.ink,
-            pen.CENTRE,
-        )
+        edge = painting.stroke(theme.wrong, 2) if card.wrong else painting.stroke(theme.line)
+        painting.box(painter, frame, None, edge)
+        caption = f"×\N{NO-BREAK SPACE}{card.caption}" if card.wrong else card.caption
+        colour = theme.wrong if card.wrong else theme.ink
+        for place, line in enumerate(fitted({0: caption}, area.width() - 3, 10, 2)[0]):
+            y = frame.bottom() + 8 + 11 * place
+            painting.write(painter, area.center().x(), y, line, 10, colour, painting.CENTRE)
         painter.restore()
 
 
@@ -137,13 +132,15 @@ class Gallery(QListView):
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumSize(_CELL + QSize(6, 6))
-        self.clicked.connect(self._choose)
+        self._anchor, self._extending = 0, False
+        self.clicked.connect(lambda index: None if self._extending else self._choose(index))
         self.doubleClicked.connect(self._enlarge)
 
     def present(self, count: int, card: Callable[[int], Card]) -> None:
         self.cards.beginResetModel()
         self.cards.count, self.cards.card = count, card
         self.cards.endResetModel()
+        self._anchor = 0
 
     def present_cards(self, cards: Sequence[Card]) -> None:
         self.present(len(cards), cards.__getitem__)
@@ -152,13 +149,28 @@ class Gallery(QListView):
         if len(self.selectionModel().selection().indexes()) <= 1:
             row = self.cards.card(index.row()).row
             if row is not None:
-                self._state.trials.descend(row)
+                self._state.queries.descend(row)
             self.chosen.emit(index.row())
 
     def _enlarge(self, index: QModelIndex) -> None:
         card = self.cards.card(index.row())
         if card.file and card.thumbnail:
-            enlarge(self, card.file, card.thumbnail)
+            enlarge(self, card.file, card.thumbnail, card.box)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """With Shift, all cards from the last clicked to this one; Qt would take a rectangle."""
+        index, held = self.indexAt(event.position().toPoint()), event.modifiers()
+        shift = held & Qt.KeyboardModifier.ShiftModifier
+        control = held & Qt.KeyboardModifier.ControlModifier
+        self._extending = bool(shift or control)
+        if shift and index.isValid():
+            flag, selection = QItemSelectionModel.SelectionFlag, self.selectionModel()
+            ends = map(self.cards.index, sorted((self._anchor, index.row())))
+            selection.select(QItemSelection(*ends), flag.Select if control else flag.ClearAndSelect)
+            selection.setCurrentIndex(index, flag.NoUpdate)
+        else:
+            self._anchor = max(index.row(), 0)
+            super().mousePressEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         action = {

@@ -8,15 +8,17 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from core.evaluation.comparison import nearest_among
 from core.evaluation.confusion import Confusion
 from core.hierarchy.graph import ClassSet
-from core.project import Project
+from core.project.naming import Name
+from core.project.project import Project
+from core.project.similarity import nearest_among
 from explorer.state import ExplorerState, Selection
-from explorer.views.context_menus import fill_classes_menu
+from explorer.state.curation import Scope
+from explorer.views.context_menus import browse_classes, fill_classes_menu
 from explorer.views.gallery import Card, Gallery, card_of
-from explorer.views.layout import column, menu_button, row
-from explorer.views.text import label
+from explorer.widgets.layout import button, column, menu_button, row
+from explorer.widgets.text import label
 
 _NOTHING = "Click a class or a node in the taxonomy, a cell of the heatmap, or a finding."
 
@@ -38,6 +40,8 @@ class Inspector(QWidget):
             lambda: fill_classes_menu(self.menu, self, state, state.selection.classes)
         )
         self._actions = menu_button("Actions", self.menu)
+        self.browse = button("Grid", self._browse)
+        self.browse.setToolTip("Review all these images in the grid")
         self.headings = [label(wrap=True, muted=True) for _ in range(3)]
         self.galleries = [Gallery(state, "Selected images") for _ in range(3)]
         self._in_step = False
@@ -48,12 +52,17 @@ class Inspector(QWidget):
         galleries = row(*((gallery, 1) for gallery in self.galleries), spacing=2)
         self.setLayout(
             column(
-                row((self.title, 1), self._actions), self.text, headings, (galleries, 1), margin=6
+                row((self.title, 1), self.browse, self._actions),
+                self.text,
+                headings,
+                (galleries, 1),
+                margin=6,
             )
         )
         for signal in (state.selection_changed, state.annotations_changed, state.points.grown):
             signal.connect(self._show)
         state.choice_changed.connect(self._show)
+        state.taxonomy_changed.connect(self._show)
         self._shown: object = None
         self._show()
 
@@ -64,7 +73,8 @@ class Inspector(QWidget):
             if project and chosen.label is not None
             else None
         )
-        shown = project, chosen, project and project.annotations, id(outcome)
+        named = self._name_of(chosen.classes)
+        shown = project, chosen, project and project.annotations, id(outcome), named
         if shown == self._shown:
             return
         self._shown = shown
@@ -75,21 +85,24 @@ class Inspector(QWidget):
         elif chosen.images or chosen.taken_for:
             strips = _images(project, chosen)
         elif chosen.label is not None:
-            tested = Confusion.tested(project, outcome) if outcome else None
+            tested = project.confusion(outcome) if outcome else None
             title, (text, strips) = (
                 project.classes[chosen.label],
                 _one_class(project, chosen.label, tested),
             )
         else:
-            name = project.name_of(chosen.classes)
             title, strips = (
-                f"{name or 'A node'}: {len(chosen.classes):,} classes",
+                f"{named.text or 'A node'}: {len(chosen.classes):,} classes",
                 _covers(project, chosen.classes),
             )
         self.title.setText(title)
+        font = self.title.font()
+        font.setItalic(named.suggested and not (chosen.images or chosen.taken_for))
+        self.title.setFont(font)
         self.text.setText(text)
         self.text.setVisible(bool(text))
         self._actions.setVisible(bool(chosen.classes))
+        self.browse.setVisible(bool(strips))
         self._in_step = len(strips) == 3
         for index, (heading, gallery) in enumerate(zip(self.headings, self.galleries, strict=True)):
             name, count, card = (
@@ -108,6 +121,21 @@ class Inspector(QWidget):
             gallery.setFlow(Gallery.Flow.TopToBottom if self._in_step else Gallery.Flow.LeftToRight)
             heading.setVisible(index < len(strips))
             gallery.setVisible(index < max(len(strips), 1))
+
+    def _browse(self) -> None:
+        chosen = self._state.selection
+        if chosen.images or chosen.taken_for:
+            self._state.curation.browse(Scope(self.title.text(), chosen.images))
+        else:
+            browse_classes(self._state, chosen.classes, self.title.text())
+
+    def _name_of(self, classes: ClassSet) -> Name:
+        """As in the picture, if the node is there."""
+        project, taxonomy = self._state.project, self._state.taxonomy
+        if not project or not taxonomy or len(classes) < 2:
+            return Name("")
+        hierarchy = taxonomy.picture if classes in taxonomy.picture.numbers else taxonomy.whole
+        return project.names_in(hierarchy).get(classes) or Name(project.name_of(classes))
 
     def _scroll_together(self, position: int) -> None:
         for gallery in self.galleries if self._in_step else ():
@@ -130,7 +158,7 @@ def _covers(project: Project, classes: ClassSet) -> list[_Strip]:
 def _one_class(project: Project, label: int, tested: Confusion | None) -> tuple[str, list[_Strip]]:
     lines, strips = [], []
     for name, source, confusion in (
-        ("Training", "Leave-one-out", Confusion.left_out(project)),
+        ("Training", "Leave-one-out", project.confusion()),
         ("Test", "Held-out", tested),
     ):
         if confusion is None:

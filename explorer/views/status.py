@@ -1,11 +1,14 @@
 """The status bar: what is being done, how far it has come, and Cancel."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from core.report import dataset_summary
+from core.project.summary import dataset_summary
 from explorer.state import ExplorerState
-from explorer.views.layout import button
-from explorer.views.text import label
+from explorer.widgets.layout import button
+from explorer.widgets.text import label
+
+_LAG = 100  # Milliseconds. A progress bar paints the window at once, which would slow a short job.
 
 
 class Status(QStatusBar):
@@ -22,19 +25,25 @@ class Status(QStatusBar):
         for widget in (self.stage, self.bar, self.cancel):
             self.addPermanentWidget(widget)
         self.setFixedHeight(self.sizeHint().height())
-        state.activity_changed.connect(self._show_activity)
+        self._lag = QTimer(self, singleShot=True, interval=_LAG)
+        self._lag.timeout.connect(self._show_activity)
+        state.activity_changed.connect(self._show_activity_soon)
         state.taxonomy_changed.connect(self._show_summary)
         state.told.connect(lambda text: self.showMessage(text, 10_000))
         self._show_activity()
 
     def _show_summary(self) -> None:
         project, taxonomy = self._state.project, self._state.taxonomy
-        text = dataset_summary(project.dataset)[0] if project else ""
+        text = dataset_summary(project.dataset, project.settings)[0] if project else ""
         if taxonomy and taxonomy.whole.budget_bound:
             text += (
                 f" The node budget stopped this hierarchy at {len(taxonomy.whole.sets):,} nodes."
             )
         self.summary.setText(text)
+
+    def _show_activity_soon(self) -> None:
+        if not self._lag.isActive():
+            self._lag.start()
 
     def _show_activity(self) -> None:
         name, lane = next(

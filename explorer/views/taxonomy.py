@@ -15,13 +15,14 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip, QWidget
 
 from core.hierarchy.graph import ClassSet
-from explorer.figures import pen
-from explorer.figures.page import smooth
-from explorer.figures.taxonomy import Drawing
+from explorer.drawing import painting
+from explorer.drawing.page import smooth
+from explorer.drawing.taxonomy import Drawing
 from explorer.state import ExplorerState, Selection, shown
 from explorer.views.context_menus import classes_menu
-from explorer.views.layout import column
-from explorer.views.text import tip
+from explorer.views.prefetch import Prefetch
+from explorer.widgets.layout import column
+from explorer.widgets.text import tip
 
 WELCOME = "Drop a folder of labelled images here, or choose File › Open Folder."
 
@@ -40,15 +41,18 @@ class TaxonomyView(QAbstractScrollArea):
         self.setAccessibleName("Taxonomy")
         self.setAccessibleDescription("Up and Down move between nodes, Right unfolds, Left folds.")
         self.viewport().setMouseTracking(True)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(360, 200)
         for bar in (self.horizontalScrollBar(), self.verticalScrollBar()):
             bar.setSingleStep(30)
+        self.prefetch = Prefetch(self.viewport(), state)
         state.taxonomy_changed.connect(self._lay_out)
         state.project_changed.connect(self.reset_zoom)
         state.selection_changed.connect(self._show_selection)
-        state.trials.answered.connect(self._show_answer)
-        for signal in (state.pointed_changed, state.theme_changed, state.annotations_changed):
+        state.queries.answered.connect(self._show_answer)
+        for signal in (state.pointed_changed, state.theme_changed):
             signal.connect(self.viewport().update)
+        state.annotations_changed.connect(self._lay_out)
         state.lanes["training"].changed.connect(self._update_if_empty)
 
     # From the drawing to the screen and back
@@ -69,12 +73,17 @@ class TaxonomyView(QAbstractScrollArea):
         )
 
     def _lay_out(self) -> None:
+        """It guesses that the scroll bar stays as it is, and so is seldom done twice."""
         taxonomy, room = self._state.taxonomy, QSizeF(self.maximumViewportSize())
-        self.drawing = taxonomy.laid_out(room) if taxonomy else None
-        if taxonomy and self.drawing and self.drawing.dag.size.height() > room.height() + 1:
-            self.drawing = taxonomy.laid_out(
-                room - QSizeF(self.verticalScrollBar().sizeHint().width(), 0)
-            )
+        bar = QSizeF(self.verticalScrollBar().sizeHint().width(), 0)
+
+        def scrolls() -> bool:
+            return bool(self.drawing and self.drawing.dag.size.height() > room.height() + 1)
+
+        guess = scrolls()
+        self.drawing = taxonomy.laid_out(room - bar * guess) if taxonomy else None
+        if taxonomy and scrolls() != guess:
+            self.drawing = taxonomy.laid_out(room - bar * scrolls())
         self._set_ranges()
 
     def _set_ranges(self) -> None:
@@ -162,21 +171,21 @@ class TaxonomyView(QAbstractScrollArea):
                 training, middle = state.lanes["training"], self.viewport().rect().center()
                 text = f"{training.status[0] or 'Starting'}…" if training.busy else WELCOME
                 text = "Building this hierarchy…" if state.project else text
-                for index, line in enumerate(pen.wrapped(text, self.width() - 40, 15)):
-                    pen.write(
+                for index, line in enumerate(painting.wrapped(text, self.width() - 40, 15)):
+                    painting.write(
                         painter,
                         middle.x(),
                         middle.y() + 22 * index,
                         line,
                         15,
                         state.theme.muted,
-                        pen.CENTRE,
+                        painting.CENTRE,
                     )
                 return
             painter.translate(self._origin())
             painter.scale(self.zoom, self.zoom)
             exposed = painter.transform().inverted()[0].mapRect(QRectF(event.rect()))
-            self.drawing.paint(painter, exposed, state.theme, shown.marks(state))
+            self.drawing.paint(painter, exposed, state.theme, shown.marks(state), live=True)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out()
@@ -274,7 +283,7 @@ class TaxonomyView(QAbstractScrollArea):
         names = taxonomy.project.classes
         if label is not None:
             rows = sum(label in picture.sets[row.node] for row in self.drawing.dag.rows)
-            path = "/".join(taxonomy.project.dataset.parents[label])
+            path = "/".join(taxonomy.project.parents[label])
             return tip(
                 names[label],
                 f"In the folder {path}" if path else "",
@@ -285,11 +294,14 @@ class TaxonomyView(QAbstractScrollArea):
         action = (
             "Click to unfold." if taxonomy.divides(classes) else "Click to show all its classes."
         )
+        name = self.drawing.node_names.get(classes)
+        parents = self.drawing.dag.parents[picture.numbers[classes]]
         return tip(
-            taxonomy.project.name_of(classes),
+            name.text + " (a suggested name)" * name.suggested if name else "",
             f"{len(classes):,} classes"
             + (", a terminal node" if taxonomy.is_terminal(classes) else ""),
-            "Postponed: " + ", ".join(postponed[:20]) + "…" * (len(postponed) > 20)
+            f"{parents} branches meet here." if parents > 1 else "",
+            "Go both ways (postponed): " + ", ".join(postponed[:20]) + "…" * (len(postponed) > 20)
             if postponed
             else "",
             "Double-click to fold." if self._is_open(classes) else action * (len(classes) > 1),
@@ -320,24 +332,31 @@ class Legend(QWidget):
     def __init__(self, state: ExplorerState) -> None:
         super().__init__()
         self._state = state
+        self._keys: list[painting.Key] = []
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Legend of the taxonomy")
-        for signal in (state.taxonomy_changed, state.theme_changed, state.trials.answered):
+        for signal in (state.taxonomy_changed, state.theme_changed, state.queries.answered):
             signal.connect(self._measure)
         state.project_changed.connect(self._start)
+        state.theme_changed.connect(self.update)
 
     def _flow(self, painter: QPainter | None) -> float:
-        state = self._state
-        keys = state.taxonomy.keys(state.theme, bool(state.trials.answer)) if state.taxonomy else []
-        return pen.legend(painter, QRectF(self.rect()).adjusted(12, 6, -8, 0), keys, state.theme)
+        area = QRectF(self.rect()).adjusted(12, 6, -8, 0)
+        return painting.legend(painter, area, self._keys, self._state.theme)
 
     def _start(self) -> None:
         self.setFixedHeight(0)
+        self._keys = []
         self._measure()
 
     def _measure(self) -> None:
         """It grows but never shrinks, so that the picture does not jump as a slider moves."""
-        self.setFixedHeight(max(round(self._flow(None)) + 6, self.minimumHeight()))
-        self.update()
+        state, before = self._state, [key.text for key in self._keys]
+        descent = bool(state.queries.answer)
+        self._keys = state.taxonomy.keys(state.theme, descent) if state.taxonomy else []
+        if not before or before != [key.text for key in self._keys]:
+            self.setFixedHeight(max(round(self._flow(None)) + 6, self.minimumHeight()))
+            self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from core.features.cache import cache_folder
+from core.runtime.cache import cache_folder
 
 FONTS = Path("/usr/share/fonts")
 PACKAGES = (

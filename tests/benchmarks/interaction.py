@@ -1,22 +1,22 @@
 """How the real window responds. Times run until the views have been painted."""
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from itertools import pairwise
-from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 
-import core
-from explorer.application import prepare_for_a_window, start_qt
+from explorer.qt import start_qt
 from explorer.state import ExplorerState, Selection
-from explorer.state.trials import Arrival
-from explorer.window import Window
+from explorer.state.queries import Arrival
+from explorer.window.application import prepare_for_a_window
+from explorer.window.main import Window
 from tests.benchmarks.measuring import PAPERS, cold_cache, p95, report, timed
-from tests.making import DATA
+from tests.making import DATA, ROOT
 
 
 class Driver:
@@ -32,7 +32,7 @@ class Driver:
         )
         self.window.resize(1680, 1000)
         self.window.show()
-        self.window.arrange()
+        self.window.panels.arrange()
         self.until(lambda: True)
 
     def until(self, condition):
@@ -60,6 +60,7 @@ class Driver:
     def interact(self, targets=True):
         """Sliders, pan and zoom, on whatever is open."""
         window, view, heatmap = self.window, self.window.taxonomy.view, self.window.confusion.view
+        curve = window.tradeoff.view
         dials = window.controls.alpha, window.controls.levels
 
         def slide(step):
@@ -81,6 +82,11 @@ class Driver:
                 33,
             ),
             (
+                "Zoom of the curve, a frame",
+                lambda step: curve.zoom_by(1.2 if step // 15 % 2 == 0 else 1 / 1.2),
+                33,
+            ),
+            (
                 "Selecting a class",
                 lambda step: self.state.select(Selection((step * 37 % n,))),
                 None,
@@ -91,13 +97,14 @@ class Driver:
             report(f"{what}, 95th percentile", f"{milliseconds:.0f} ms", *judged)
             self.state.choose(choice)
             view.reset_zoom()
+            curve.fit()
 
 
 def window():
     driver = Driver()
-    state, trials = driver.state, driver.state.trials
+    state, queries = driver.state, driver.state.queries
     with cold_cache():
-        driver.window.documents.open(DATA / "omniglot", PAPERS)
+        driver.window.files.open(DATA / "omniglot", PAPERS)
         first, gaps = timed(lambda: driver.until(lambda: state.taxonomy))
         pending = state.points.remaining
         rest, more = timed(lambda: driver.until(driver.idle))
@@ -115,10 +122,10 @@ def window():
         driver.until(driver.idle)
 
         def drop(row):
-            trials.show(None)
+            queries.show(None)
             file = state.project.dataset.file(row)
-            trials.add([Arrival(file.name, file.read_bytes())])
-            driver.until(lambda: trials.answer)
+            queries.add([Arrival(file.name, file.read_bytes())])
+            driver.until(lambda: queries.answer)
             driver.application.processEvents()
 
         milliseconds = 1e3 * p95(
@@ -136,7 +143,7 @@ def window():
 def explore(file):
     """Open a saved project, and use it."""
     driver = Driver()
-    driver.window.documents.open(file)
+    driver.window.files.open(file)
     seconds, _ = timed(lambda: driver.until(lambda: driver.state.taxonomy))
     report("Opening it in the window", f"{seconds:.1f} s")
     driver.state.points.pause()
@@ -145,30 +152,38 @@ def explore(file):
 
 
 # The entry point, which here also tells the time when it first paints and first has a taxonomy.
+# The view is imported only once the program has done so, to keep the order of a real start.
 WATCHED = """
 import os, time
+from PySide6.QtWidgets import QApplication
 from explorer import cli
-from explorer.views.taxonomy import TaxonomyView
-paint, seen = TaxonomyView.paintEvent, set()
-def watched(self, event):
-    paint(self, event)
-    if bool(self.drawing) not in seen:
-        seen.add(bool(self.drawing))
-        print(time.time(), flush=True)
-    if self.drawing:
-        os._exit(0)
-TaxonomyView.paintEvent = watched
+def watch(application, run=QApplication.exec):
+    from explorer.views.taxonomy import TaxonomyView
+    paint, seen = TaxonomyView.paintEvent, set()
+    def watched(self, event):
+        paint(self, event)
+        if bool(self.drawing) not in seen:
+            seen.add(bool(self.drawing))
+            print(time.time(), flush=True)
+        if self.drawing:
+            os._exit(0)
+    TaxonomyView.paintEvent = watched
+    return run()
+QApplication.exec = watch
 cli.main([])
 """
 
 
 def startup():
+    """With Python's bytecode, as an installation has it, and at first with none of numba's code."""
+    for package in ("core", "explorer", "resources"):
+        compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder, cold_cache():
         environment = os.environ | {"NUMBA_CACHE_DIR": folder, "XDG_CONFIG_HOME": folder}
         for run, limit in (("first run, with nothing compiled", 10), ("later run", 3)):
             start = time.time()
             out = subprocess.check_output(
-                [sys.executable, "-c", WATCHED], env=environment, cwd=Path(core.__file__).parents[1]
+                [sys.executable, "-c", WATCHED], env=environment, cwd=ROOT
             )
             shown, ready = (float(line) - start for line in out.split())
             report(f"The window appears, {run}", f"{shown:.1f} s", "2 s", shown <= 2)

@@ -1,6 +1,9 @@
 """Accuracy, and how far the answers can be trusted. Those with `pretrained` need the deep extra."""
 
+import csv
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -8,12 +11,13 @@ from sklearn.metrics import roc_auc_score
 import core
 from core import Choice, Edit, Progress, Settings
 from core.evaluation.calibration import calibration_error
-from core.evaluation.candour import BURSTY, look_for_bursts
 from core.evaluation.tradeoff import mean_point
-from core.report import duration
+from core.features.bursts import BURSTY
+from core.findings.cautions import look_for_bursts
+from core.project.summary import duration
+from core.project.sweep import splits, sweep
+from core.project.training import scan
 from core.settings import FLAT
-from core.sweep import splits, sweep
-from core.training import scan
 from tests.benchmarks.measuring import PAPERS, report
 from tests.making import DATA
 
@@ -50,7 +54,7 @@ def accuracy():
         report(
             f"{name}, {features}: flat",
             f"{flat.accuracy:.1%} ± {100 * flat.accuracy_std:.1f}; {duration(flat.seconds)}; "
-            f"features {duration(result.first.corpus.seconds)}",
+            f"features {duration(result.first.feature_seconds)}",
         )
         ours = [point for point in result.points if point.method == "hedged"]
         theirs = [
@@ -141,23 +145,19 @@ def predictions(project, choice, vectors):
 def trust():
     for features in ("pyramid", "pretrained"):
         whole = core.train(CALTECH, replace(PAPERS, features=features))
-        truth = np.array(whole.classes)[whole.tradeoff.truth]
+        truth = np.array(whole.classes)[whole.classifier.tradeoff.truth]
         for method in ("flat", "relaxed", "spectral", "hedged"):
-            answers = predictions(whole, whole.choose(method), whole.tradeoff.vectors)
+            answers = predictions(whole, whole.choose(method), whole.classifier.tradeoff.vectors)
             error = calibration_error(
                 np.array([a.confidence for a in answers]), truth == [a.label for a in answers]
             )
             report(f"Calibration error, {features}, {method}", f"{error:.3f}", "0.05", error < 0.05)
-        choice = whole.fastest_within(2)
-        report(
-            f"Fastest within 2 points: {choice}", against(whole.point(choice), whole.point(FLAT))
-        )
         areas, flagged = [], []
         for draw in range(5):
             unseen = np.random.default_rng(draw).choice(whole.classes, 20, replace=False)
             project = core.retrain(whole, [Edit("leave out class", str(name)) for name in unseen])
             answers, strange = (
-                predictions(project, project.choose(), whole.tradeoff.vectors),
+                predictions(project, project.choose(), whole.classifier.tradeoff.vectors),
                 np.isin(truth, unseen),
             )
             areas.append(roc_auc_score(strange, [-answer.familiarity for answer in answers]))
@@ -172,6 +172,18 @@ def trust():
         report(
             f"AUROC for 20 classes left out, {features}", f"{np.mean(areas):.3f}; {rates}", *judged
         )
+
+
+def with_labels(project, given):
+    """From a table, since an image that was relabelled by an edit is no suspect."""
+    dataset = project.dataset
+    with tempfile.TemporaryDirectory() as folder:
+        with (table := Path(folder, "labels.csv")).open("w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["file", "label", "split"])
+            for part, rows in ("train", dataset.train), ("test", dataset.test):
+                writer.writerows((dataset.paths[r], project.classes[given[r]], part) for r in rows)
+        return core.train(dataset.root, replace(project.settings, labels=table))
 
 
 def labels():
@@ -189,15 +201,11 @@ def labels():
         for kind, wrong in zip(
             found, ((own + random.integers(1, n, len(rows))) % n, nearest[own]), strict=True
         ):
-            swaps = [
-                Edit("relabel", dataset.paths[row], project.classes[label])
-                for row, label in zip(rows, wrong, strict=True)
-            ]
-            suspects = [
-                row[0]
-                for row in core.finding(core.retrain(project, swaps), "labels").rows[: len(rows)]
-            ]
-            found[kind].append(np.mean(np.isin(suspects, [swap.target for swap in swaps])))
+            given = dataset.labels.copy()
+            given[rows] = wrong
+            suspects = core.finding(with_labels(project, given), "labels").rows[: len(rows)]
+            swapped = [dataset.paths[row] for row in rows]
+            found[kind].append(np.mean(np.isin([suspect[0] for suspect in suspects], swapped)))
     for kind, shares in found.items():
         judged = ("85%", np.mean(shares) >= 0.85) if kind == "random" else ()
         report(
@@ -216,7 +224,7 @@ def bursts():
         project = core.train(DATA / name, Settings(group_bursts=grouped))
         look_for_bursts(project, Progress())
         figures = (
-            f"leave-one-out {project.fit.flat.left_out.accuracy:.1%}, held-out "
+            f"leave-one-out {project.confusion().accuracy:.1%}, held-out "
             f"{project.point(FLAT).accuracy:.1%}, repeats {project.burst_share:.0%}"
         )
         report(

@@ -19,7 +19,7 @@ import core
 from core import Choice, Progress, Settings
 from core.cascade.query import Queries
 from core.dataset.decode import decode
-from core.evaluation.leave_one_out import mean_class_accuracy
+from core.runtime.metrics import mean_class_accuracy
 from core.settings import FLAT
 from tests import making
 from tests.benchmarks.glyphs import glyph_folder
@@ -110,18 +110,18 @@ def race(project, shared, loss, target):
 
     fit, progress, dataset = project.fit, Progress(), project.dataset
     some = np.random.default_rng(0).permutation(len(dataset.test))[:4_000]
-    truth, values = project.tradeoff.truth[some], shared(dataset.test[some])
+    truth, values = project.classifier.tradeoff.truth[some], shared(dataset.test[some])
     weights, bias = fit.flat.scorers.dense, fit.flat.scorers.bias
     flat, labels = each_alone(lambda row: (weights @ values[row] + bias).argmax(), 500)
     flat_batch, labels = best_of(2, lambda: (values @ weights.T + bias).argmax(axis=1))
     accuracy = mean_class_accuracy(truth, labels)
-    assert np.mean(labels == project.tradeoff.outcome(FLAT, progress).predicted[some]) > 0.999
+    assert np.mean(labels == project.outcome(FLAT, progress).predicted[some]) > 0.999
     report(
         "The flat matrix product",
         f"{accuracy:.1%}, {1e6 * flat:.0f} µs; in a batch {1e6 * flat_batch / len(some):.0f} µs",
     )
 
-    vectors = project.tradeoff.vectors.take(some)
+    vectors = project.classifier.tradeoff.vectors.take(some)
     queries, basis = (
         Queries.of(vectors, values if len(fit.samples.landmarks) else None),
         fit.samples.basis,
@@ -161,7 +161,9 @@ def race(project, shared, loss, target):
             target,
         )
 
-    linear = fit.trainer(progress)  # The peer gets our whitening too: it is of no use without.
+    linear = fit.foundation.trainer(
+        progress
+    )  # The peer gets our whitening too: it is of no use without.
     points = linear.whitened(values)
     with tempfile.TemporaryDirectory() as folder:
         peer = PLT(
@@ -203,7 +205,7 @@ def planted():
             "10,000 planted classes × 15 vectors, trained and saved", source, file
         )
         project = core.load(file)
-        race(project, lambda rows: project.corpus.vectors.reals[rows], 0.01, 20)
+        race(project, lambda rows: project.collection.features.take(rows).reals, 0.01, 20)
         explore(file)
 
 
@@ -212,7 +214,7 @@ def glyphs():
     race(
         project,
         lambda rows: (
-            project.fit.samples.queries(project.corpus.vectors.take(rows), Progress()).given
+            project.fit.samples.queries(project.collection.features.take(rows), Progress()).given
         ),
         0.02,
         10,

@@ -14,15 +14,16 @@ import core
 import resources
 from core import Choice, Progress
 from core.dataset.decode import decode
-from core.evaluation.leave_one_out import mean_class_accuracy
 from core.features import dense_sift
-from core.kernels import Channel, Kernel
+from core.features.kernels import Channel, Kernel
+from core.project.training import gather, learn, scan
+from core.runtime.metrics import mean_class_accuracy
 from core.settings import FLAT
-from core.training import gather, learn, scan
 from tests.benchmarks.measuring import PAPERS, best_of, cold_cache, each_alone, ratio, report, timed
 from tests.making import DATA
 
 CORES = Progress().jobs
+RUNS = 4  # Each side is judged by its best of this many.
 
 
 def on_all_cores(function, items):
@@ -56,9 +57,9 @@ def kernels():
     ]
     work = [(grey, patches(grey.shape)) for grey in greys]
     theirs, expected = best_of(
-        2, lambda: on_all_cores(lambda job: cv2.SIFT.create().compute(*job)[1], work)
+        RUNS, lambda: on_all_cores(lambda job: cv2.SIFT.create().compute(*job)[1], work)
     )
-    ours, got = best_of(3, lambda: on_all_cores(dense_sift.dense_sift, greys))
+    ours, got = best_of(RUNS, lambda: on_all_cores(dense_sift.dense_sift, greys))
     a = np.roll(np.concatenate(expected).reshape(-1, 16, 8)[..., ::-1], 1, axis=2).reshape(-1, 128)
     b = np.concatenate(got)
     cosine = np.median(
@@ -70,8 +71,8 @@ def kernels():
     samples = core.train(DATA / "caltech101", PAPERS).fit.samples
     rows, columns = samples.vectors.take(slice(600)), samples.vectors
     floats = columns.counts / samples.kernel.channels[0].scale
-    theirs, expected = best_of(2, lambda: intersection(floats[:600], floats))
-    ours, got = best_of(5, lambda: samples.kernel.between(rows, columns, Progress()))
+    theirs, expected = best_of(RUNS, lambda: intersection(floats[:600], floats))
+    ours, got = best_of(RUNS, lambda: samples.kernel.between(rows, columns, Progress()))
     assert np.allclose(got, expected, atol=1e-5)
     ratio("Intersection kernel, against scipy's cdist", theirs, ours, 15)
 
@@ -81,9 +82,9 @@ def kernels():
     kernel = Kernel((Channel("bag", "chi2", 8_000),))
     vectors = kernel.pack({"bag": bags})
     theirs, expected = best_of(
-        2, lambda: by_rows(lambda a, b: chi2_kernel(a, b, gamma=0.5), bags, bags)
+        RUNS, lambda: by_rows(lambda a, b: chi2_kernel(a, b, gamma=0.5), bags, bags)
     )
-    ours, got = best_of(5, lambda: kernel.between(vectors, vectors, Progress()))
+    ours, got = best_of(RUNS, lambda: kernel.between(vectors, vectors, Progress()))
     assert np.allclose(got, expected, atol=1e-4)
     ratio("χ² kernel, against scikit-learn's chi2_kernel", theirs, ours, 25)
 
@@ -147,15 +148,21 @@ def pipeline():
 
 def descent():
     project, progress = core.train(DATA / "omniglot", PAPERS), Progress()
-    queries, basis = project.tradeoff.queries(progress).afresh(), project.fit.samples.basis
+    queries, basis = (
+        project.classifier.tradeoff.queries(progress).afresh(),
+        project.fit.samples.basis,
+    )
     choice, results = project.choose("hedged"), {}
     for one in (FLAT, Choice("hedged", choice.alpha, None, choice.branch_fraction)):
         cascade = project.fit.cascade(one, progress)
         seconds, labels = each_alone(
             lambda row, c=cascade: c.descend(basis, queries, row).label, queries.n
         )
-        assert labels == project.tradeoff.outcome(one, progress).predicted.tolist()
-        results[one] = seconds, mean_class_accuracy(project.tradeoff.truth, np.array(labels))
+        assert labels == project.outcome(one, progress).predicted.tolist()
+        results[one] = (
+            seconds,
+            mean_class_accuracy(project.classifier.tradeoff.truth, np.array(labels)),
+        )
     (flat, flat_accuracy), (ours, accuracy) = results.values()
     ratio(f"One Omniglot image, {choice}", flat, ours, 4)
     report(

@@ -2,20 +2,50 @@ import ast
 import subprocess
 import sys
 
+import networkx
+
 import core
 from tests.making import ROOT
 
 
-def test_core_imports_neither_qt_nor_the_application():
-    imported = set()
-    for file in (ROOT / "core").rglob("*.py"):
+def nodes_under(*folders):
+    for file in (file for folder in folders for file in (ROOT / folder).rglob("*.py")):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.split(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                imported.add(node.module.split(".")[0])
-    assert "numpy" in imported
-    assert not imported & {"PySide6", "PyQt6", "shiboken6", "explorer", "pickle"}
+            yield file.relative_to(ROOT).as_posix(), node
+
+
+def test_no_module_is_part_of_an_import_cycle():
+    """The contracts in pyproject.toml order the packages; this looks inside them too."""
+    graph = networkx.DiGraph()
+    for file, node in nodes_under("core", "explorer"):
+        if isinstance(node, ast.ImportFrom) and not file.endswith("__init__.py"):
+            for module in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names)):
+                graph.add_edge(file, module.replace(".", "/") + ".py")
+    assert graph.has_edge("core/model/fit.py", "core/model/foundation.py")
+    assert list(networkx.simple_cycles(graph)) == []
+
+
+def test_only_the_methods_and_the_papers_experiments_name_a_method():
+    naming = {
+        file.rpartition("/")[0]
+        for file, node in nodes_under("core", "explorer")
+        if isinstance(node, ast.Constant) and node.value in ("relaxed", "hedged", "spectral")
+    }
+    assert naming == {"core/model/methods", "core/experiments"}
+
+
+def test_the_application_uses_a_project_through_its_face():
+    reaching = [
+        (file, node.attr)
+        for file, node in nodes_under("explorer")
+        if isinstance(node, ast.Attribute)
+        and ast.unparse(node.value).endswith("project")
+        and (
+            node.attr in ("fit", "collection", "classifier")
+            or (isinstance(node.ctx, ast.Store) and node.attr != "choice")
+        )
+    ]
+    assert reaching == []
 
 
 def loaded_by(*arguments):

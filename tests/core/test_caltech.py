@@ -1,16 +1,18 @@
 import hashlib
 import io
 import tarfile
+import tempfile
 import threading
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import psutil
 import pytest
 
 from core import Cancelled, Progress, Refusal
 from core.dataset import caltech
-from core.training import scan
+from core.project.training import scan
 from tests.making import make_shapes
 
 
@@ -89,3 +91,16 @@ def test_a_download_can_be_cancelled(name, cold_cache):
     with pytest.raises(Cancelled):
         caltech.fetch(name, progress)
     assert not list((cold_cache / "datasets").iterdir())
+
+
+def test_the_download_is_closed_before_it_is_deleted(name, cold_cache, monkeypatch):
+    """Windows deletes no file that is open."""
+    held, cleanup = [], tempfile.TemporaryDirectory.cleanup
+
+    def watched(folder):
+        held.append([f.path for f in psutil.Process().open_files() if folder.name in f.path])
+        cleanup(folder)
+
+    monkeypatch.setattr(tempfile.TemporaryDirectory, "cleanup", watched)
+    caltech.fetch(name, Progress())
+    assert held == [[]]

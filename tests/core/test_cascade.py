@@ -4,8 +4,9 @@ import pytest
 from core import Choice, Progress, Refusal
 from core.cascade import descent, query
 from core.cascade.scorers import unpack
-from core.evaluation.tradeoff import Tradeoff, grid, standard_error
-from core.methods import METHODS
+from core.evaluation.tradeoff import Tradeoff
+from core.model.methods import METHODS
+from core.runtime.metrics import standard_error
 from core.settings import FLAT
 from tests.making import blobs, fitted, planted, timeless
 
@@ -15,7 +16,9 @@ TREES = [name for name in METHODS if name != "flat"]
 def trial(features, labels, each, **options):
     train = np.arange(len(labels)) % each < each * 2 // 3
     fit = fitted(features[train], labels[train], **options)
-    return Tradeoff(fit, fit.samples.kernel.pack({"vectors": features[~train]}), labels[~train])
+    return Tradeoff(
+        fit, lambda: fit.samples.kernel.pack({"vectors": features[~train]}), labels[~train]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -141,14 +144,17 @@ def test_linear_hedging_on_a_planted_hierarchy():
 
 def test_linear_hedging_claims_no_branch_fraction():
     fit = fitted(*blobs(), linear=True)
-    choices = [fit.resolve(Progress(), "hedged", branch_fraction=0.1), *grid(fit, "hedged", 0.1)]
+    choices = [
+        fit.resolve(Progress(), "hedged", branch_fraction=0.1),
+        *fit.method("hedged").grid(0.1),
+    ]
     assert {choice.branch_fraction for choice in choices} == {1}
     assert fit.resolve(Progress(), "kmeans", branch_fraction=0.1).branch_fraction == 0.1
 
 
 @pytest.mark.parametrize("method", ["relaxed", "spectral"])
 def test_a_method_that_cannot_run_names_one_that_can(method, monkeypatch):
-    monkeypatch.setattr("core.fit.MAX_PAIRED_CLASSES", 5)
+    monkeypatch.setattr("core.model.methods.method.MAX_PAIRED_CLASSES", 5)
     with pytest.raises(Refusal, match=f"^{method} .*Use hedged"):
         fitted(*blobs(), linear=True).resolve(Progress(), method)
 

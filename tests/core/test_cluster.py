@@ -1,6 +1,7 @@
 import socket
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 import core
 from core import Cancelled, Progress, Refusal
-from core.dataset.scan import digest_of
+from core.dataset.items import digest_of
 from core.features.describe import describe
 from core.features.encoder import File
 from tests.making import make_shapes
@@ -60,7 +61,7 @@ def cluster(tmp_path):
 def job(tmp_path_factory, shapes_file):
     root = make_shapes(tmp_path_factory.mktemp("many"), count=50)
     files = [File(path, digest_of(path.read_bytes())) for path in sorted(root.rglob("*.png"))]
-    encoders = core.load(shapes_file).corpus.encoders
+    encoders = core.load(shapes_file).collection.encoders
     return files, encoders, describe(files, encoders, Progress(), cached=False)[0]
 
 
@@ -81,7 +82,7 @@ def test_the_features_are_those_of_a_local_run_though_a_worker_is_killed(
     cluster, job, cold_cache, monkeypatch
 ):
     files, encoders, local = job
-    monkeypatch.setattr("core.features.describe.decode", None)  # Nothing may be decoded here.
+    monkeypatch.setattr("core.features.describe.Photo", None)  # Nothing may be decoded here.
     progress, counts = midway(cluster.workers[0].kill, cluster.address)
     remote, failures = describe(files, encoders, progress)
     assert (counts[-1], failures, cluster.workers[0].poll()) == (400, {}, -9)
@@ -116,3 +117,17 @@ def test_a_scheduler_that_is_not_there_is_named_before_any_work(shapes):
             shapes, progress=Progress(lambda stage, *_: stages.add(stage), scheduler=address)
         )
     assert stages == {f"Connecting to {address}"}
+
+
+def test_one_worker_thread_is_used_and_gets_paths_that_it_can_find(
+    cluster, shapes, project, monkeypatch
+):
+    cluster.workers[0].kill()
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        while len(client.nthreads()) > 1:
+            time.sleep(0.05)
+    monkeypatch.chdir(shapes)
+    local = project.classify("round/disc")
+    monkeypatch.setattr("core.features.describe.Photo", None)  # Nothing may be decoded here.
+    remote = project.classify("round/disc", progress=Progress(scheduler=cluster.address))
+    assert [(one.path, one.label) for one in remote] == [(one.path, one.label) for one in local]

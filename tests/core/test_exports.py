@@ -9,10 +9,9 @@ from Bio import Phylo
 
 import core
 from core import Refusal
-from core.evaluation.confusion import Confusion
-from core.storage.graphs import save_graph
-from core.storage.tables import confusion_table
-from core.table import Table
+from core.exports.graphs import save_graph
+from core.exports.tables import confusion_table
+from core.runtime.table import Table
 from tests.making import AWKWARD, blobs
 
 NAMES = (*AWKWARD, 'say "hi"', "back\\slash", "x:y;z", "plain")
@@ -101,8 +100,8 @@ def test_names_stay_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
 def test_the_confusion_matrix_keeps_every_image_dense_or_sparse(
     most, project, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("core.storage.tables.MAX_PAIRED_CLASSES", most)
-    confusion_table(Confusion.left_out(project), project.classes).save(tmp_path / "c.csv")
+    monkeypatch.setattr("core.exports.tables.MAX_PAIRED_CLASSES", most)
+    confusion_table(project.confusion(), project.classes).save(tmp_path / "c.csv")
     head, *rows = read_csv(tmp_path / "c.csv")
     assert len(head) == (9 if most > 8 else 3)
     assert sum(int(cell) for row in rows for cell in row[1 if most > 8 else 2 :]) == len(

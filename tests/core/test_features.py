@@ -13,13 +13,14 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 
 import core
 from core import Progress, Settings
+from core.evaluation.tradeoff import Timing
 from core.features import dense_sift
 from core.features.bag import region_descriptors
-from core.features.cache import Cache
+from core.features.kernels import Channel, Kernel
 from core.features.pyramid import Pyramid, pyramid_counts
 from core.features.vocabulary import assign, gaussian_mixture, kmeans
 from core.features.weighting import weigh
-from core.kernels import Channel, Kernel
+from core.runtime.cache import Cache
 from tests.making import blobs, drawing, make_shapes, timeless
 
 
@@ -130,7 +131,7 @@ def test_an_image_with_no_regions_still_has_a_descriptor():
 )
 def test_each_representation_learns_the_shapes(settings, words, shapes):
     project = core.train(shapes, settings)
-    assert len(project.corpus.encoders[0].vocabulary) in words
+    assert len(project.collection.encoders[0].vocabulary) in words
     assert project.point(core.Choice("flat")).accuracy > 0.8
 
 
@@ -141,7 +142,7 @@ def test_nothing_learns_from_test_images(tmp_path):
         return core.train(tmp_path / name)
 
     first, second = trained("one", 1), trained("two", 2)
-    assert first.corpus.encoders[0].key == second.corpus.encoders[0].key
+    assert first.collection.encoders[0].key == second.collection.encoders[0].key
     assert (first.fit.samples.kernel, first.choice) == (second.fit.samples.kernel, second.choice)
     image = tmp_path / "two/test/x/bars/0.png"
     assert first.classify(image)[0].confidence == second.classify(image)[0].confidence
@@ -150,7 +151,7 @@ def test_nothing_learns_from_test_images(tmp_path):
 @pytest.fixture
 def described(monkeypatch):
     """How many images the pyramid has described."""
-    monkeypatch.setattr("core.training._seconds_to_describe", lambda *_: 0.0)
+    monkeypatch.setattr("core.project.training.time_to_describe", lambda *_: Timing())
     counts, encode = [], Pyramid.encode
     monkeypatch.setattr(
         Pyramid,
@@ -188,7 +189,7 @@ def test_a_second_training_comes_from_the_cache_with_the_same_answers(shapes, co
 
 @pytest.mark.parametrize("damage", ["header", "value", "not a folder"])
 def test_a_damaged_cache_changes_no_result(damage, shapes, cold_cache, described):
-    before = core.train(shapes).corpus.vectors
+    before = core.train(shapes).collection.features.all()[1]
     file = cold_cache / "features.sqlite"
     if damage == "value":
         with closing(sqlite3.connect(file)) as database, database:
@@ -198,7 +199,7 @@ def test_a_damaged_cache_changes_no_result(damage, shapes, cold_cache, described
     else:
         cold_cache.rename(cold_cache.with_name("old"))
         cold_cache.touch()
-    assert all(map(np.array_equal, before, core.train(shapes).corpus.vectors))
+    assert all(map(np.array_equal, before, core.train(shapes).collection.features.all()[1]))
     described.clear()
     core.train(shapes)
     assert sum(described) == (96 if damage == "not a folder" else 0)
@@ -216,7 +217,7 @@ def test_the_cache_is_bounded_and_keeps_what_was_used_last(cold_cache, monkeypat
 
 def test_the_cache_survives_two_writers_that_are_killed(cold_cache):
     script = (
-        "from core.features.cache import Cache\nimport sys\nwith Cache() as cache:\n"
+        "from core.runtime.cache import Cache\nimport sys\nwith Cache() as cache:\n"
         " for n in range(20_000):\n  cache.put(sys.argv[1], "
         "{str(n): bytes([n % 256]) * 9000})\n  print(n, flush=True)"
     )

@@ -7,10 +7,11 @@ from PIL import Image, ImageFilter
 import core
 from core import Edit, Progress, Refusal, Settings, finding
 from core.dataset.covers import covers_from
-from core.dataset.split import TEST
-from core.evaluation.candour import cautions, look_for_bursts
-from core.evaluation.comparison import before_and_after, nearest_among
-from core.evaluation.confusion import Confusion, taxonomy_order
+from core.dataset.items import TEST
+from core.evaluation.confusion import taxonomy_order
+from core.findings.cautions import cautions, look_for_bursts
+from core.findings.edits import before_and_after
+from core.project.similarity import nearest_among
 from core.settings import FLAT
 from tests.making import SHAPES, blobs, drawing, make_shapes
 
@@ -51,7 +52,7 @@ def test_the_users_folders_are_compared_with_the_looks(twins):
 def test_the_branch_between_the_twins_loses_the_images(twins):
     twins.choose("folders", depth=1)
     table = finding(twins, "branches")
-    wrong = twins.tradeoff.outcome(twins.choice, Progress()).predicted != twins.tradeoff.truth
+    wrong = twins.outcome(twins.choice, Progress()).predicted != twins.classifier.tradeoff.truth
     assert [row[1:4] for row in table.rows] == [(wrong.sum(), 0, 8)]
 
 
@@ -109,7 +110,7 @@ def test_bursts_are_noticed_and_can_be_kept_on_one_side(tmp_path):
     for project in (naive, grouped):
         project.point(FLAT)
         look_for_bursts(project, Progress())
-    assert [kind for kind, _ in cautions(naive)] == ["bursts"]
+    assert [kind for kind, _ in cautions(naive)] == ["bursts", "few tests"]
     scenes = [
         {grouped.dataset.paths[row].split("-")[0] for row in rows}
         for rows in (grouped.dataset.train, grouped.dataset.test)
@@ -146,7 +147,9 @@ def test_edits_change_labels_and_never_the_split(project):
 
 
 def test_a_merge_is_not_passed_off_as_learning(twins):
-    before, after = before_and_after(core.retrain(twins, [Edit("merge", "b/5", "a/0")]), Progress())
+    merged = core.retrain(twins, [Edit("merge", "b/5", "a/0")])
+    merged.point(FLAT)
+    before, after = before_and_after(merged)
     assert twins.point(FLAT).accuracy < 0.95
     assert before == after == 1
 
@@ -160,7 +163,7 @@ def test_covers_come_from_folders_or_files_named_as_the_classes(project, tmp_pat
 
 
 def test_the_matrix_counts_every_image_and_orders_every_class_once(twins):
-    confusion = Confusion.left_out(twins)
+    confusion = twins.confusion()
     counts = confusion.counts(np.arange(8))
     assert counts.sum(axis=1).tolist() == [21] * 8
     assert counts[0, 5] == len(confusion.images([0], [5])) > 0

@@ -12,7 +12,7 @@ from core.hierarchy.graph import Budget, Hierarchy, Split, grow
 from core.hierarchy.merging import greedy_tree
 from core.hierarchy.relaxed import Relaxed, distinct_alphas, relax
 from core.hierarchy.spectral import self_tuned, spectral_tree
-from core.methods import METHODS
+from core.model.methods import METHODS
 from tests.making import blobs, fitted
 
 # Marszałek and Schmid's Fig. 3: the postponed class becomes one node with two parents.
@@ -134,7 +134,11 @@ def test_every_hierarchy_is_sound(method, sizes, spread, alpha, depth):
 
 def test_the_opening_picture_has_eight_rows_and_is_the_top_of_the_whole():
     fit = fitted(*blobs(40, 12, 0.6))
-    choice = fit.resolve(Progress())
+    alphas = fit.method("relaxed").alphas()
+    alpha = folding.most_legible_alpha(
+        alphas, lambda a: fit.opening(Choice("relaxed", a), Progress())
+    )
+    choice = fit.resolve(Progress(), alpha=alpha)
     top, whole = fit.opening(choice, Progress()), fit.hierarchy(choice, Progress())
     assert len(folding.rows_of(top)) == 8
     assert 1.2 < folding.copies(top) < 1.8

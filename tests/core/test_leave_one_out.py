@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from sklearn.metrics import confusion_matrix
 from sklearn.svm import SVC
 
 from core import Progress
 from core.cascade.query import Queries
 from core.cascade.svm import C
-from core.evaluation.leave_one_out import mean_class_accuracy
+from core.runtime.metrics import mean_class_accuracy
 from core.settings import FLAT, Choice
 from tests.making import blobs, fitted
 
@@ -24,7 +25,7 @@ def test_labels_and_scores_match_real_refitting(copies):
     features, labels = blobs(5, 16, spread=2.2, dimensions=40)
     if copies:
         features[1::16] = features[::16]
-    trainer = fitted(features, labels).trainer(Progress())
+    trainer = fitted(features, labels).foundation.trainer(Progress())
     _, estimated, _ = trainer.flat(Progress())
     real = np.array(
         [refitted(trainer.matrix, labels, image)[image] for image in range(len(labels))]
@@ -37,7 +38,7 @@ def test_labels_and_scores_match_real_refitting(copies):
 
 def test_vectors_at_the_bound_are_left_out_too():
     features, labels = blobs(3, 30, spread=1.2, dimensions=3)
-    trainer = fitted(features, labels).trainer(Progress())
+    trainer = fitted(features, labels).foundation.trainer(Progress())
     scorers, estimated, _ = trainer.flat(Progress())
     real = np.array(
         [refitted(trainer.matrix, labels, image)[image] for image in range(len(labels))]
@@ -55,7 +56,7 @@ def test_flat_scores_are_scikit_learns():
         cascade.descend(fit.samples.basis, queries, row).found[:, 1] for row in range(len(labels))
     ]
     assert np.array(ours) == pytest.approx(
-        refitted(fit.trainer(Progress()).matrix, labels), abs=5e-3
+        refitted(fit.foundation.trainer(Progress()).matrix, labels), abs=5e-3
     )
 
 
@@ -91,3 +92,10 @@ def test_a_large_class_does_not_swamp_a_small_one(choice):
 
 def test_accuracy_counts_classes_equally():
     assert mean_class_accuracy(np.array([0, 0, 0, 2]), np.array([0, 0, 0, 0])) == 0.5
+
+
+def test_without_its_runners_up_the_confusion_is_the_papers_own_count():
+    left_out = fitted(*blobs(4, 20, 1.5)).flat.left_out
+    rates = confusion_matrix(left_out.truth, left_out.labels, normalize="true") * (1 - np.eye(4))
+    assert np.allclose(left_out.mutual_confusion(4, runners_up=False), (rates + rates.T) / 2)
+    assert left_out.mutual_confusion(4).sum() == pytest.approx(rates.sum() + 4)

@@ -3,6 +3,8 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,19 +12,127 @@ import pytest
 import core
 from core import Progress, Refusal, Settings
 from core.features import pretrained
+from core.features.networks.through_torch import best_device
+from core.runtime.parallel import Memo
+from tests.checkpoints import WIDTH, make_dinov2, make_siglip
 from tests.making import SHAPES, drawing, make_shapes
 
 needs_extra = pytest.mark.skipif(not pretrained.available(), reason="needs the deep extra")
 
 
-def test_without_the_extra_the_refusal_gives_the_line_that_installs_it(shapes, monkeypatch):
+@pytest.fixture(autouse=True)
+def restart(monkeypatch):
+    """Forgets the model in memory."""
+
+    def restart():
+        monkeypatch.setattr(pretrained, "_networks", Memo())
+
+    restart()
+    return restart
+
+
+def fitted(folder):
+    return pretrained.Pretrained.fit([], Settings(model=str(folder)), Progress())
+
+
+def unit(vectors):
+    return (vectors / vectors.norm(dim=1, keepdim=True)).detach().numpy()
+
+
+def change(file, **values):
+    file.write_text(json.dumps(json.loads(file.read_text()) | values))
+
+
+@pytest.mark.parametrize("make", [make_dinov2, make_siglip])
+def test_two_families_need_no_extra_and_a_variant_is_told_how_to_install_it(
+    make, shapes, tmp_path, monkeypatch
+):
     monkeypatch.setattr(pretrained, "available", lambda: False)
+    folder = make(tmp_path / "model")
+    project = core.train(shapes, Settings(features="pretrained", model=str(folder)))
+    assert project.collection.encoders[0].width == WIDTH
+    change(folder / "preprocessor_config.json", do_normalize=False)
     with pytest.raises(Refusal, match="run install deep"):
-        core.train(shapes, Settings(features="pretrained"))
+        fitted(folder)
+
+
+@needs_extra
+@pytest.mark.parametrize("through_torch", [False, True])
+@pytest.mark.parametrize("make", [make_dinov2, make_siglip])
+def test_the_two_families_keep_the_vectors_of_transformers(make, through_torch, tmp_path):
+    import transformers
+
+    folder = make(tmp_path / "model")
+    change(folder / "preprocessor_config.json", do_normalize=not through_torch)
+    pictures = [drawing("ring", 0).resize(size) for size in ((131, 80), (40, 97), (64, 64))]
+    pixels = transformers.AutoImageProcessor.from_pretrained(folder)(pictures, return_tensors="pt")
+    whole = transformers.AutoModel.from_pretrained(folder)
+    expected = unit(getattr(whole, "vision_model", whole)(**pixels).pooler_output)
+    encoder = fitted(folder)
+    assert isinstance(encoder._network(Progress()), pretrained.TorchNetwork) == through_torch
+    assert re.fullmatch("[0-9a-f]{40}", encoder.revision)
+    assert encoder.encode(pictures, Progress()) == pytest.approx(expected, abs=1e-3)
+
+
+@needs_extra
+@pytest.mark.parametrize("family", ["Segformer", "PoolFormer", "IJepa", "ViTMAE"])
+def test_models_with_no_plain_class_token_are_pooled_rightly_and_old_projects_are_not_mixed(
+    family, tmp_path, restart
+):
+    import transformers
+
+    stages = {"hidden_sizes": [8, 8, 16, 16], "depths": [1] * 4, "num_attention_heads": [1] * 4}
+    plain = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 64}
+    staged = family.lower().endswith("former")
+    config = getattr(transformers, f"{family}Config")(**(stages if staged else plain))
+    model = getattr(transformers, f"{family}Model")(config).eval()
+    model.save_pretrained(tmp_path)
+    preprocessing = {"image_processor_type": "ViTImageProcessor", "size": 64}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(preprocessing))
+    pictures = [drawing("ring", 0)]
+    pixels = transformers.AutoImageProcessor.from_pretrained(tmp_path)(
+        pictures, return_tensors="pt"
+    )
+    model.config.mask_ratio = 0.0
+    hidden = model(**pixels).last_hidden_state
+    right = hidden[:, 0] if family == "ViTMAE" else hidden.mean((2, 3) if staged else 1)
+
+    encoder = fitted(tmp_path)
+    restart()
+    assert encoder.encode(pictures, Progress()) == pytest.approx(unit(right), abs=1e-4)
+    old = replace(encoder, revision=encoder.revision[:40])
+    assert old.key != encoder.key
+    if family == "ViTMAE":
+        with pytest.raises(Refusal, match=r"at random.*Train again"):
+            old.encode(pictures, Progress())
+    else:
+        as_before = unit(hidden[:, 0].flatten(1))
+        assert old.encode(pictures, Progress()) == pytest.approx(as_before, abs=1e-4)
+
+
+@needs_extra
+@pytest.mark.parametrize(
+    "error",
+    [
+        ImportError("AutoImageProcessor requires the Torchvision library"),
+        RuntimeError("operator torchvision::nms does not exist"),
+    ],
+)
+def test_a_missing_torchvision_is_named(error, local_model, monkeypatch):
+    monkeypatch.setattr("transformers.AutoImageProcessor.from_pretrained", Mock(side_effect=error))
+    with pytest.raises(Refusal, match=r"needs torchvision.*install deep"):
+        fitted(local_model)
 
 
 @needs_extra
 def test_the_default_model_runs_for_real_and_is_recorded(tmp_path):
+    try:
+        fitted(Settings().model)
+    except Refusal as refusal:
+        if "download" not in str(refusal):
+            raise
+        pytest.skip("needs the model hub")
+
     import torch
     import transformers
 
@@ -31,7 +141,7 @@ def test_the_default_model_runs_for_real_and_is_recorded(tmp_path):
     assert project.point(core.Choice("flat")).accuracy == 1
     project.save(tmp_path / "p.taxo")
     again = core.load(tmp_path / "p.taxo")
-    encoder = again.corpus.encoders[0]
+    encoder = again.collection.encoders[0]
     assert encoder.model == "facebook/dinov2-small"
     assert re.fullmatch("[0-9a-f]{40}", encoder.revision)
     assert again.classify(root / "round/oval/0.png")[0].label == "oval"
@@ -69,12 +179,14 @@ def local_model(tmp_path):
 
 
 @needs_extra
-def test_a_local_model_gives_the_same_vectors_each_time_and_a_change_is_noticed(local_model):
+def test_a_local_model_gives_the_same_vectors_each_time_and_a_change_is_noticed(
+    local_model, restart
+):
     encoder = pretrained.Pretrained.fit([], Settings(model=str(local_model)), Progress())
     first = encoder.encode([drawing("ring", 0)], Progress())
-    pretrained._slot.cache_clear()
+    restart()
     assert np.array_equal(encoder.encode([drawing("ring", 0)], Progress()), first)
-    pretrained._slot.cache_clear()
+    restart()
     (local_model / "config.json").write_text((local_model / "config.json").read_text() + " ")
     with pytest.raises(Refusal, match="has changed since training"):
         encoder.encode([drawing("ring", 0)], Progress())
@@ -93,7 +205,6 @@ def test_a_models_own_code_is_never_run(local_model, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@needs_extra
 def test_with_no_network_and_no_copy_the_message_says_so(shapes, tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     command = [sys.executable, "-m", "explorer", "train", shapes, "--features", "pretrained"]
@@ -109,4 +220,4 @@ def test_with_no_network_and_no_copy_the_message_says_so(shapes, tmp_path):
 def test_a_gpu_is_preferred(cuda, mps, device, monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
-    assert pretrained.best_device() == device
+    assert best_device() == device

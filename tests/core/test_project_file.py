@@ -3,18 +3,23 @@ import json
 import shutil
 import subprocess
 import sys
+import tracemalloc
 import zipfile
-from dataclasses import replace
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import core
 from core import Edit, Progress, Refusal
-from core.methods import METHODS
+from core.dataset.annotations import Annotations
+from core.model.methods import METHODS
+from core.storage import migrations, schema
+from core.storage.container import MANIFEST, Archive
 from tests.making import drawing, make_shapes, timeless
 
 FILES = Path(__file__).parent / "files"
@@ -75,12 +80,7 @@ def test_a_project_works_without_its_folder_and_can_be_pointed_at_it_again(tmp_p
 def test_names_covers_and_edits_are_kept(project, tmp_path):
     project = core.retrain(project, [Edit("merge", "oval", "disc")])
     pending = (*project.applied, Edit("leave out class", "ring"))
-    project.annotations = replace(
-        project.annotations,
-        names={("bars", "cross"): "猫"},
-        covers={"dots": b"jpeg"},
-        edits=pending,
-    )
+    project.annotate(Annotations({("bars", "cross"): "猫"}, {"dots": b"jpeg"}, pending))
     project.save(tmp_path / "p.taxo")
     again = core.load(tmp_path / "p.taxo")
     assert (again.annotations, again.applied, again.classes) == (
@@ -91,12 +91,24 @@ def test_names_covers_and_edits_are_kept(project, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["format-1-relaxed", "format-1-hedged"])
-def test_format_1_opens_and_answers_as_it_did(name, tmp_path):
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_format_1_opens_and_answers_as_it_did(name, saved_again, tmp_path):
     """These files are never made again: they stand for the projects that users have saved."""
-    project, expected = (
-        core.load(FILES / f"{name}.taxo"),
-        json.loads((FILES / f"{name}.json").read_text()),
-    )
+    project, members = core.load(FILES / f"{name}.taxo"), members_of(FILES / f"{name}.taxo")
+    expected, old = json.loads((FILES / f"{name}.json").read_text()), json.loads(members[MANIFEST])
+    if saved_again:
+        project.save(tmp_path / "p.taxo")
+        assert json.loads(members_of(tmp_path / "p.taxo")[MANIFEST])["version"] == 2
+        project = core.load(tmp_path / "p.taxo")
+    rows = range(len(old["dataset"]["paths"]))
+    assert list(project.dataset.paths) == old["dataset"]["paths"]
+    assert list(project.annotations.covers) == old["covers"]
+    for section, pictures in (
+        ("images/thumbnails", map(project.thumbnail, rows)),
+        ("covers", project.annotations.covers.values()),
+    ):
+        assert b"".join(pictures) == np.load(io.BytesIO(members[f"{section}/values.npy"])).tobytes()
+    assert project.measured_points()[0].accuracy == old["points"][0]["accuracy"]
     answers = project.classify(FILES / "format-1-images")
     assert [answer.label for answer in answers] == [answer["label"] for answer in expected]
     assert [answer.confidence for answer in answers] == pytest.approx(
@@ -134,12 +146,99 @@ def test_each_kind_of_bad_file_is_named(shapes_file, tmp_path, monkeypatch):
     zipped(
         file,
         members
-        | {"manifest.json": json.dumps(json.loads(members["manifest.json"]) | {"version": 2})},
+        | {"manifest.json": json.dumps(json.loads(members["manifest.json"]) | {"version": 3})},
     )
-    assert "newer Taxonomy Explorer, in format 2" in refusal()
+    assert "newer Taxonomy Explorer, in format 3" in refusal()
     file.write_bytes(content)
-    monkeypatch.setattr("core.limits.memory_at_hand", lambda: 100_000)
+    monkeypatch.setattr("core.runtime.limits.memory_at_hand", lambda: 10_000)
     assert "is too large" in refusal()
+
+
+def test_a_format_1_classifier_keeps_the_labels_that_its_edits_gave_then():
+    listed = {"classes": ["a", "b", "c", "d"], "paths": ["1", "2", "3", "3", "4"]}
+    edits = [Edit("merge", "a", "b"), Edit("leave out class", "a"), Edit("relabel", "3", "d")]
+    order, labels, parts, _ = migrations._as_edited_in_1(
+        listed, np.array([0, 1, 2, 2, 3]), np.zeros(5, int), list(map(vars, edits))
+    )
+    assert [listed["classes"][order[label]] for label in labels] == ["b", "b", "c", "d", "d"]
+    assert (order[:2].tolist(), parts.tolist()) == ([2, 3], [3, 3, 0, 0, 0])
+
+
+def test_the_schema_has_every_field_of_what_it_stores():
+    for kind, written in (
+        (core.Settings, schema.SETTINGS),
+        (core.Choice, schema.CHOICE),
+        (core.Point, schema.POINT),
+        (Edit, schema.EDIT),
+    ):
+        derived = {"accuracy_low", "accuracy_high"}  # From a point's answers, as it is opened.
+        assert {field.name for field in fields(kind)} - derived == written.keys()
+
+
+def test_features_and_thumbnails_are_read_only_when_needed(shapes_file, shapes, monkeypatch):
+    read, original = [], Archive.read
+    monkeypatch.setattr(Archive, "read", lambda a, name: read.append(name) or original(a, name))
+
+    def large():
+        return {name for name in read if name.startswith(("features/c", "thumbnails/"))}
+
+    project = core.load(shapes_file)
+    project.graph(), project.point(), core.finding(project, "confused")
+    assert not large()
+    assert project.thumbnail(70).startswith(b"\xff\xd8")
+    assert large() == {"thumbnails/1/ends", "thumbnails/1/values"}
+    project.classify(shapes / "round/disc/0.png")
+    assert "features/counts" in large()
+
+
+def test_an_open_project_outlives_its_file_and_can_be_saved_over_it(
+    shapes_file, shapes, tmp_path, monkeypatch
+):
+    file, rename = Path(shutil.copy(shapes_file, tmp_path)), Path.replace
+
+    def as_on_windows(draft, target):
+        assert str(target) not in [held.path for held in psutil.Process().open_files()]
+        return rename(draft, target)
+
+    first, second, third = (core.load(file) for _ in range(3))
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    core.retrain(first, [Edit("merge", "oval", "disc")]).save(file)
+    assert "oval" not in core.load(file).classes
+    file.unlink()
+    assert second.classify(shapes / "round/oval/0.png")[0].label == "oval"
+    assert third.thumbnail(95) == first.thumbnail(95) != b""
+
+
+@pytest.mark.parametrize(
+    "name",
+    [MANIFEST, "familiarity.npy", "flat/columns.npy", "flat/dense.npy", "covers/values.npy",
+     "hierarchies/0/sets/ends.npy", "encoders/pyramid.npy", "cascade/landmarks.npy"],
+)  # fmt: skip
+@pytest.mark.parametrize("version", [0, 2])
+def test_a_swollen_section_is_refused_before_it_is_inflated(name, version, both_formats, tmp_path):
+    members = both_formats[version]
+    if name == MANIFEST:
+        swollen = members[name] + b" " * 40_000_000
+    else:
+        array = np.load(io.BytesIO(members[name]))
+        swollen = npy(
+            np.zeros(
+                (*array.shape[:-1], 5_000_000 // max(len(array), 1) ** (array.ndim - 1) * 2),
+                array.dtype,
+            )
+        )
+    with zipfile.ZipFile(
+        tmp_path / "p.taxo", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
+        for member, content in (members | {name: swollen}).items():
+            archive.writestr(member, content)
+    tracemalloc.start()
+    try:
+        with pytest.raises(Refusal, match="is damaged"):
+            core.load(tmp_path / "p.taxo")
+        assert tracemalloc.get_traced_memory()[1] < len(swollen) / 2
+    finally:
+        tracemalloc.stop()
 
 
 class Trap:
@@ -155,7 +254,7 @@ def test_opening_runs_no_code_and_writes_nothing(shapes_file, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path / "inner")
     members = members_of(shapes_file) | {"../escaped": b"x"}
     assert core.load(zipped(tmp_path / "a.taxo", members)).classes[0] == "bars"
-    members["images/labels.npy"] = npy(np.array([Trap(tmp_path / "sprung")]))
+    members["found/labels.npy"] = npy(np.array([Trap(tmp_path / "sprung")]))
     with pytest.raises(Refusal, match="damaged"):
         core.load(zipped(tmp_path / "a.taxo", members))
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["a.taxo", "inner"]
@@ -168,12 +267,16 @@ def leaves(value, path=()):
             yield from leaves(value[key], (*path, key))
 
 
-@settings(max_examples=400)
+@pytest.fixture(scope="module")
+def both_formats(tmp_path_factory):
+    old, file = sorted(FILES.glob("format-1-*.taxo")), tmp_path_factory.mktemp("new") / "p.taxo"
+    return [*map(members_of, old), *(core.load(one).save(file) or members_of(file) for one in old)]
+
+
+@settings(max_examples=600)
 @given(data=st.data())
-def test_a_tampered_project_is_refused_or_works(data, tmp_path_factory):
-    members = members_of(
-        FILES / data.draw(st.sampled_from(["format-1-relaxed.taxo", "format-1-hedged.taxo"]))
-    )
+def test_a_tampered_project_is_refused_or_works(data, both_formats, tmp_path_factory):
+    members = dict(both_formats[data.draw(st.integers(0, 3))])
     if data.draw(st.booleans()):
         holder = manifest = json.loads(members["manifest.json"])
         *keys, last = data.draw(

@@ -4,7 +4,7 @@ import pytest
 
 import core
 from core import Choice, Progress, Settings
-from core.evaluation.candour import cautions, look_for_bursts
+from core.findings.cautions import cautions, look_for_bursts
 from core.settings import FLAT
 
 PAPERS = Settings(features="pyramid", train_per_class=15)

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import core
 from core import Refusal, Settings
-from core.dataset import scan as scanning
 from core.dataset import walk
-from core.progress import Progress
-from core.training import gather, scan
+from core.dataset.readers import scanning
+from core.project.training import gather, scan
+from core.runtime.progress import Progress
 from tests.making import SHAPES, drawing, make_shapes, touch
 
 
@@ -22,7 +22,7 @@ def reasons(found):
 
 
 def places(found):
-    return {entry.path: (entry.label, entry.part) for entry in found.entries}
+    return {entry.path: (entry.label, entry.part) for entry in found.labelled}
 
 
 def test_any_name_of_an_image_is_read_once(tmp_path):
@@ -38,7 +38,7 @@ def test_any_name_of_an_image_is_read_once(tmp_path):
     for seed, (name, kind) in enumerate(kinds.items()):
         drawing("disc", seed).save(tmp_path / "a" / name, kind)
     found = scan(tmp_path)
-    assert [entry.path for entry in found.entries] == [f"a/{name}" for name in kinds]
+    assert [entry.path for entry in found.labelled] == [f"a/{name}" for name in kinds]
     assert not found.skipped
 
 
@@ -211,7 +211,7 @@ def test_classes_can_be_left_out_by_name_or_folder(shapes):
     found = scan(shapes, Settings(exclude=("round", "cross")))
     assert list(found.counts) == ["bars", "square", "triangle"]
     assert len(found.skipped) == 5 * 12
-    assert found.entries == scan(shapes).narrowed(Settings(exclude=("round", "cross"))).entries
+    assert found.labelled == scan(shapes).narrowed(Settings(exclude=("round", "cross"))).labelled
     with pytest.raises(Refusal, match="no class 'blob'"):
         scan(shapes, Settings(exclude=("blob",)))
 
@@ -233,7 +233,7 @@ def test_a_limit_is_met_before_any_image_is_read(module, limit, words, shapes, m
 
 
 def test_too_little_memory_is_refused_before_describing(shapes, monkeypatch):
-    monkeypatch.setattr("core.limits.memory_at_hand", lambda: 10**7)
+    monkeypatch.setattr("core.runtime.limits.memory_at_hand", lambda: 10**7)
     stages = set()
     with pytest.raises(Refusal, match=r"GB of memory.*--max-per-class"):
         core.train(shapes, progress=Progress(lambda stage, *_: stages.add(stage)))
@@ -250,8 +250,8 @@ def test_every_image_is_either_used_or_reported(folders, depth):
     paths = ["/".join([*folder, f"{number}.png"]) for number, folder in enumerate(sorted(folders))]
     found = scan(touch(root, *paths), Settings(class_depth=depth))
     shutil.rmtree(root)
-    accounted = [item.path for item in (*found.entries, *found.skipped)]
+    accounted = [item.path for item in (*found.labelled, *found.skipped)]
     assert sorted(map(str.casefold, accounted)) == sorted(map(str.casefold, paths))
-    assert {entry.label for entry in found.entries} == {
-        e.label for e in found.entries if e.part == "train"
+    assert {entry.label for entry in found.labelled} == {
+        e.label for e in found.labelled if e.part == "train"
     }

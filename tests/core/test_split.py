@@ -3,21 +3,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core import Refusal, Settings
+from core import Settings
 from core.dataset import split as splitting
-from core.dataset.scan import Entry, Scan
-from core.dataset.split import PARTS, split
+from core.dataset.items import PARTS, Item
+from core.dataset.scan import Scan
+from core.dataset.split import split
 
 
 def images(label, count, part="train"):
-    return [
-        Entry(f"{part}/{label}/{n}.png", f"{part}{label}{n}", label, part) for n in range(count)
-    ]
+    return [Item(f"{part}/{label}/{n}.png", f"{part}{label}{n}", label, part) for n in range(count)]
 
 
 def divided(entries, bursts=None, **settings):
+    if bursts is not None:
+        entries = [e._replace(scene=str(burst)) for e, burst in zip(entries, bursts, strict=True)]
     found = Scan(Path("set"), tuple(entries), {entry.label: () for entry in entries})
-    return split(found, Settings(**settings), bursts)[0]
+    return split(found, Settings(**settings))
 
 
 def sides(dataset):
@@ -40,7 +41,7 @@ def test_about_seven_tenths_train_and_tiny_classes_are_reported():
 def test_a_large_class_is_capped_aloud():
     dataset = divided(images("few", 5) + images("many", 5_000))
     assert (sizes(dataset, dataset.train), sizes(dataset, dataset.test)) == ([4, 200], [1, 200])
-    assert dataset.capped == (("many", 4_600),)
+    assert dataset.capped == {"many": 4_600}
 
 
 def test_the_cap_falls_until_the_kernel_matrix_fits(monkeypatch):
@@ -65,7 +66,9 @@ def test_copies_fall_on_one_side_even_across_classes(seed, per_class):
         e._replace(path=f"copy/{e.path}", label="ab"[i % 2]) for i, e in enumerate(originals[:10])
     ]
     dataset = divided(originals + copies, seed=seed, train_per_class=per_class)
-    train, test = ({dataset.digests[row] for row in rows} for rows in (dataset.train, dataset.test))
+    train, test = (
+        {dataset.items[row].digest for row in rows} for rows in (dataset.train, dataset.test)
+    )
     assert not train & test
 
 
@@ -81,7 +84,7 @@ def test_the_users_parts_are_never_pooled():
         e for label in "ab" for part in ("train", "val", "test") for e in images(label, 10, part)
     ]
     dataset = divided(entries, train_per_class=4)
-    assert all(path.startswith(side) for path, side in sides(dataset).items())
+    assert all(dataset.paths[row].startswith(PARTS[dataset.parts[row]]) for row in dataset.used)
     assert [len(rows) for rows in (dataset.train, dataset.val, dataset.test)] == [8, 20, 20]
 
 
@@ -108,6 +111,5 @@ def test_the_first_images_are_first_by_number():
         (images("a", 1) + images("b", 1), "no image to test on"),
     ],
 )
-def test_too_little_is_refused_with_its_cause(entries, words):
-    with pytest.raises(Refusal, match=words):
-        divided(entries)
+def test_too_little_to_train_is_told_with_its_cause(entries, words):
+    assert words in divided(entries).obstacle()

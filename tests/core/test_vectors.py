@@ -3,7 +3,7 @@ import pytest
 
 import core
 from core import Refusal
-from core.evaluation.candour import cautions
+from core.findings.cautions import cautions
 from tests.making import blobs, timeless
 
 FEATURES, LABELS = blobs(spread=0.3)
@@ -58,8 +58,8 @@ def test_a_wrong_file_is_refused_with_its_cause(arrays, words, tmp_path):
 
 @pytest.mark.parametrize("kind", ["vectors", "images"])
 def test_past_the_kernel_matrix_everything_goes_on_and_says_so(kind, shapes, tmp_path, monkeypatch):
-    monkeypatch.setattr("core.samples.MAX_KERNEL_IMAGES", 10)
-    monkeypatch.setattr("core.samples.LINEAR_LANDMARKS", 32)
+    monkeypatch.setattr("core.cascade.samples.MAX_KERNEL_IMAGES", 10)
+    monkeypatch.setattr("core.cascade.samples.LINEAR_LANDMARKS", 32)
     np.savez(tmp_path / "own.npz", features=FEATURES, labels=LABELS)
     source = shapes if kind == "images" else tmp_path / "own.npz"
     project = core.train(source)

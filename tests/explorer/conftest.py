@@ -7,8 +7,9 @@ from tests.explorer.driving import User
 
 @pytest.fixture
 def user(qtbot, tmp_path):
-    """Someone at an empty window."""
+    """Someone at an empty window, who has once answered "No download"."""
     user = User(qtbot, QSettings(str(tmp_path / "preferences.ini"), QSettings.Format.IniFormat))
+    user.preferences.setValue("features", "pyramid+colour")
     yield user
     user.leave()
 

@@ -15,7 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from explorer.state import ExplorerState
-from explorer.window import Window
+from explorer.views.readouts import PENDING
+from explorer.window.main import Window
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 120_000
@@ -31,12 +32,12 @@ class User:
         self.window.resize(1500, 900)
         self.window.show()
         if not preferences.contains("layout"):
-            self.window.arrange()
+            self.window.panels.arrange()
         self.window.activateWindow()
         self.view = self.window.taxonomy.view
 
     def leave(self):
-        self.window.documents.may_discard = lambda: True
+        self.window.files.may_discard = lambda: True
         self.window.close()
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, 0)
@@ -57,7 +58,10 @@ class User:
         self.until(
             lambda: (
                 not any(lane.busy for lane in lanes)
+                and not self.window.document.inbox.busy
                 and self.state.points.outcome(self.project.choice)
+                # A worker stores the point a moment before the views are told of it.
+                and self.window.readouts.accuracy.value != PENDING
                 and self.state.taxonomy.complete
                 and all(widget.updatesEnabled() for widget in self.window.findChildren(QWidget))
             )
@@ -101,13 +105,18 @@ class User:
             ),
         )
 
+    def drag(self, widget, start, by):
+        QTest.mousePress(widget, LEFT, pos=start)
+        self.move(widget, start + by, LEFT)
+        QTest.mouseRelease(widget, LEFT, pos=start + by)
+
     def wheel(self, widget, at, steps, keys=NO_KEYS):
         at, phase = QPointF(at), Qt.ScrollPhase.NoScrollPhase
         QApplication.sendEvent(
             widget,
             QWheelEvent(
                 at,
-                at,
+                widget.mapToGlobal(at),
                 QPoint(),
                 QPoint(0, 120 * steps),
                 Qt.MouseButton.NoButton,
@@ -139,10 +148,16 @@ class User:
             QTest.mousePress(slider, LEFT, pos=handle(slider.value()))
         self.move(slider, handle(stop), LEFT)
 
-    def pick(self, combo, text):
-        combo.setCurrentText(text)
-        assert combo.currentText() == text
-        combo.textActivated.emit(text)
+    def pick(self, combo, data):
+        combo.setCurrentIndex(combo.findData(data))
+        assert combo.currentData() == data
+        combo.activated.emit(combo.currentIndex())
+
+    def held_out(self):
+        """The gallery of test images, which shows once one has been tried."""
+        self.click(self.window.guide.example)
+        self.until(lambda: self.state.queries.answer)
+        return self.window.descent.held_out
 
     def tile(self, name):
         tiles = (tile for row in self.view.drawing.dag.rows for tile in row.tiles)

@@ -238,6 +238,7 @@ def test_each_papers_protocol_is_set_beside_its_figures(run, tmp_path):
     )
     rows = parsed(run("paper", "gp", root, "--json"))
     assert "points" in rows[1]["ours"] and rows[-1]["ours"] == "too few images to try"
+    assert sum(row["figure"].endswith("on the paper's own counts") for row in rows) == 3
 
 
 @pytest.mark.parametrize(
@@ -318,3 +319,17 @@ def test_the_wheel_works_elsewhere_with_its_sample(tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path / "site", capture_output=True, text=True
     ).stdout
     assert out.startswith(f"{tmp_path / 'site/core/__init__.py'} True") and "24 classes" in out
+
+
+def test_closer_is_a_flag_and_train_names_the_better_features(run, shapes, tiny_models, tmp_path):
+    best, file = ("--features", "best", "--json"), tmp_path / "p.taxo"
+    result = parsed(run("train", shapes, *best, "--closer", 0.2, "-o", file))
+    assert [result[key]["closer"] for key in ("settings", "point", "flat")] == [0.2, 0.2, 1]
+    assert result["point"]["total_seconds"] > result["point"]["seconds"]
+    assert run("export", file, "--view", "tradeoff", "-o", tmp_path / "t.svg")[0] == 0
+    assert "file to label" in (tmp_path / "t.svg").read_text(encoding="utf-8")
+    within = parsed(run("train", shapes, *best, "--within", 60, "--cost", "total_seconds"))
+    assert within["point"]["closer"] == 0
+    swept = parsed(run("sweep", shapes, *best, "--method", "kmeans", "--closer", 0.5))
+    assert {point["closer"] for point in swept["points"]} == {0.5}
+    assert "--features best" in run("train", shapes)[2]

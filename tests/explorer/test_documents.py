@@ -9,14 +9,15 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QInputDialog, QLabel, QMessageBox
 
 import core
 from explorer.dialogs.export import VIEWS, ExportDialog
 from explorer.dialogs.questions import NameList
-from explorer.exports import ENDINGS
+from explorer.drawing.theme import DARK
+from explorer.exports.views import ENDINGS
 from explorer.state import Selection
-from explorer.theme import DARK
 from tests.explorer.driving import User
 from tests.making import AWKWARD, blobs, make_shapes
 
@@ -84,14 +85,14 @@ def test_an_export_ignores_the_zoom_and_has_legend_and_settings(explorer, tmp_pa
     export(explorer, "taxonomy", tmp_path / "after.svg")
     assert (tmp_path / "before.svg").read_bytes() == (tmp_path / "after.svg").read_bytes()
     text = " ".join(svg_texts(tmp_path / "after.svg"))
-    assert "postponed: sent down both branches" in text and str(explorer.project.choice) in text
+    assert "go both ways (postponed)" in text and str(explorer.project.choice) in text
 
 
 def test_an_export_never_replaces_one_of_the_users_images(user, tmp_path):
     user.open(make_shapes(tmp_path / "set", count=4))
     image = tmp_path / "set/round/disc/0.png"
     before = image.read_bytes()
-    user.window.documents.export("taxonomy", image, None)
+    user.window.files.exports.export("taxonomy", image, None)
     assert "one of the project's own images" in user.message()
     assert image.read_bytes() == before
 
@@ -128,8 +129,8 @@ def test_a_folder_of_unlabelled_images_is_classified(user, shapes, shapes_file):
     user.open(shapes_file)
     user.menu("Classify Folder")
     user.choose_file(shapes / "round/ring")
-    user.until(lambda: len(user.state.trials.predictions) == 12)
-    assert {prediction.label for prediction in user.state.trials.predictions.values()} == {"ring"}
+    user.until(lambda: len(user.state.queries.predictions) == 12)
+    assert {prediction.label for prediction in user.state.queries.predictions.values()} == {"ring"}
 
 
 def test_a_project_of_vectors_says_so_when_an_image_is_dropped(user, shapes, tmp_path):
@@ -140,7 +141,7 @@ def test_a_project_of_vectors_says_so_when_an_image_is_dropped(user, shapes, tmp
     user.drop(shapes / "round/ring/0.png")
     assert "trained on vectors" in user.message()
     user.drop(tmp_path / "new.npz")
-    user.until(lambda: len(user.state.trials.predictions) == 3 and user.state.trials.answer)
+    user.until(lambda: len(user.state.queries.predictions) == 3 and user.state.queries.answer)
 
 
 def test_edit_undo_retrain_compare_export_save_and_reopen(user, shapes_file, tmp_path):
@@ -175,12 +176,37 @@ def test_edit_undo_retrain_compare_export_save_and_reopen(user, shapes_file, tmp
     user.choose_file(tmp_path / "mine")
     user.settle()
     assert not window.isWindowModified()
-    assert window.documents.recent[0] == str(tmp_path / "mine.taxo")
+    assert window.files.recent[0] == str(tmp_path / "mine.taxo")
     again = core.load(tmp_path / "mine.taxo")
     assert (again.choice.depth, again.annotations) == (1, user.project.annotations)
     user.menu("Undo")
     user.menu("Retrain with Edits")
     user.until(lambda: "oval" in user.project.classes)
+
+
+def test_typing_a_new_name_makes_a_class_and_a_class_can_be_renamed(user, shapes_file):
+    user.open(shapes_file)
+    gallery, notices = user.held_out(), user.window.notices.notices
+    at = gallery.visualRect(gallery.cards.index(0)).center()
+    user.click(gallery.viewport(), at)
+    user.right_click(gallery.viewport(), at, "Relabel…")
+    dialog = user.dialog()
+    QTest.keyClicks(dialog.findChild(NameList).filter, "blob")
+    dialog.accept()
+    user.menu("Clear Selection and Descent")
+    user.right_click(user.view.viewport(), user.tile("oval"), "Rename")
+    dialog = user.dialog(QInputDialog)
+    dialog.setTextValue("egg")
+    dialog.accept()
+    user.menu("Retrain with Edits")
+    user.until(lambda: "egg" in user.project.classes)
+    assert "blob" in user.project.classes and "oval" not in user.project.classes
+
+    row = user.project.dataset.test[0]
+    user.state.editor.move("relabel", [user.project.dataset.paths[row]], "egg")
+    user.menu("Retrain with Edits")
+    user.until(lambda: "on the original labels" in user.window.readouts.accuracy.remark)
+    assert notices["edited tests"].isVisible()
 
 
 @pytest.mark.parametrize(
@@ -198,9 +224,10 @@ def test_unsaved_work_is_asked_about(button, closes, saved, user, shapes_file, t
 def test_work_done_while_another_folder_trains_is_asked_about_too(user, shapes, shapes_file):
     user.open(shapes_file)
     project, asked = user.project, []
-    user.window.documents.open(shapes)
+    user.window.files.open(shapes)
     user.state.editor.name(("bars", "cross"), "lines")
-    user.state.may_replace = lambda: asked.append(user.state.unsaved)
+    document = user.window.document
+    document.may_replace = lambda: asked.append(document.unsaved)
     user.until(lambda: asked)
     assert asked == [True] and user.project is project
 
@@ -233,8 +260,23 @@ def test_layout_and_theme_are_remembered(explorer, qtbot):
 def test_an_unexpected_error_shows_its_details_and_loses_nothing(explorer, qtbot):
     explorer.state.select(Selection((1,)))
     explorer.state.crashed.disconnect(explorer.crashes.append)
-    explorer.state.open(lambda _: 1 / 0)
+    explorer.window.document.open(lambda _: 1 / 0)
     box = explorer.dialog(QMessageBox)
     next(button for button in box.buttons() if button.text() == "Copy Details").click()
     assert "ZeroDivisionError" in QApplication.clipboard().text()
     assert explorer.state.selection.label == 1 and explorer.view.drawing
+
+
+def test_a_drop_leaves_the_predictions_of_earlier_drops_alone(user, shapes, shapes_file):
+    user.open(shapes_file)
+    queries = user.state.queries
+    user.drop(shapes / "round/ring/0.png")
+    user.until(
+        lambda: queries.predictions and not any(lane.busy for lane in user.state.lanes.values())
+    )
+    (first,) = queries.predictions.values()
+    user.drop(shapes / "round/disc/0.png")
+    user.until(lambda: len(queries.predictions) == 2)
+    assert queries.predictions[queries.dropped[0]] is first
+    assert queries.answer.query is queries.dropped[1]
+    assert queries.answer.prediction.label == "disc"

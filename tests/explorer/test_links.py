@@ -2,17 +2,17 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QDesktopServices
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QDesktopServices, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QInputDialog, QLabel
+from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QLabel
 
 from core import Choice
-from core.evaluation.findings import FINDINGS
+from core.findings.catalogue import FINDINGS
 from core.hierarchy import folding
 from explorer.dialogs.questions import NameList
 from explorer.state import Selection
-from tests.explorer.driving import LEFT
+from tests.explorer.driving import LEFT, NO_KEYS
 
 
 def cards(gallery):
@@ -21,11 +21,8 @@ def cards(gallery):
 
 def cell(explorer, truth, said):
     view = explorer.window.confusion.view
-    matrix, lines = view.heatmap.matrix_area(view.area), view.heatmap.line_of
-    return (
-        matrix.topLeft()
-        + QPointF(lines[said] + 0.5, lines[truth] + 0.5) * matrix.width() / view.seen.span
-    ).toPoint()
+    lines = view.heatmap.line_of
+    return view.on_screen(lines[said] + 0.5, lines[truth] + 0.5).toPoint()
 
 
 def test_pointing_at_a_class_lights_every_place_where_it_occurs(explorer):
@@ -112,9 +109,9 @@ def test_a_cell_reads_out_and_shows_its_images_beside_their_neighbours(explorer)
         (confusion.counts(np.arange(24)) * (1 - np.eye(24))).argmax(), (24, 24)
     )
     images, names = confusion.images([truth], [said]).tolist(), project.classes
-    explorer.move(panel.view, cell(explorer, truth, said))
+    explorer.move(panel.view.viewport(), cell(explorer, truth, said))
     assert panel.reading.text().startswith(f"{names[truth]}: {len(images)} of ")
-    explorer.click(panel.view, cell(explorer, truth, said))
+    explorer.click(panel.view.viewport(), cell(explorer, truth, said))
     shown, own, other = map(cards, explorer.window.inspector.galleries)
     assert [card.row for card in shown] == images
     assert ({card.caption for card in own}, {card.caption for card in other}) == (
@@ -135,10 +132,30 @@ def test_the_heatmaps_switches(explorer):
         action.trigger()
         assert explorer.looks(view) != before
     assert len(view.heatmap.groups) <= 8 and sum(map(len, view.heatmap.groups)) == 24
-    panel.source.setCurrentText("Held-out")
+    panel.source.setCurrentText("Test images (held-out)")
     assert view.heatmap.confusion.accuracy == explorer.project.point().accuracy
-    explorer.wheel(view, view.rect().center(), 2)
-    assert view.seen.span < len(view.heatmap.groups)
+
+
+def test_the_heatmap_zooms_about_the_pointer_pans_and_keeps_its_cells_square(explorer):
+    view, whole = explorer.window.confusion.view, QRectF(0, 0, 24, 24)
+    at = view.on_screen(6.5, 15.5).toPoint()
+    explorer.wheel(view.viewport(), at, 20)
+    explorer.wheel(view.viewport(), at, 1)
+    assert view.box.viewRect().size().toTuple() == pytest.approx((4, 4))
+    assert view.cell_at(QPointF(at)) == (15, 6)
+    explorer.drag(view.viewport(), at, QPoint(round(view.box.width() / 4), 0))
+    assert view.cell_at(QPointF(at)) == (15, 5)
+    assert explorer.state.selection == Selection()
+    explorer.wheel(view.viewport(), view.box.geometry().topLeft() + QPointF(-12, 40), -2)
+    assert 4 < view.box.viewRect().width() == pytest.approx(view.box.viewRect().height())
+    QTest.mouseDClick(view.viewport(), LEFT, pos=at)
+    assert view.box.viewRect() == whole
+    QTest.keyClick(view, Qt.Key.Key_Minus)
+    assert view.box.viewRect() == whole
+    QTest.keyClick(view, Qt.Key.Key_Plus)
+    assert view.box.viewRect() == QRectF(4, 4, 16, 16)
+    QTest.keyClick(view, Qt.Key.Key_Up)
+    assert view.box.viewRect() == QRectF(0, 8, 16, 16)
 
 
 def test_typing_finds_a_class_and_shows_its_images(explorer):
@@ -157,20 +174,52 @@ def test_typing_finds_a_class_and_shows_its_images(explorer):
 
 def test_the_curve_overlays_methods_switches_cost_and_selects_on_a_click(explorer):
     panel = explorer.window.tradeoff
-    next(action for action in panel.overlays.actions() if action.text() == "folders").trigger()
+    next(action for action in panel.overlays.actions() if action.data() == "folders").trigger()
     explorer.until(lambda: not explorer.state.lanes["sweep"].busy)
-    panel.measure.setCurrentText("Kernel evaluations")
+    panel.measure.setCurrentText("Comparisons (kernel evaluations)")
     chart = panel.view.chart
     mark = next(series for series in chart.series if series.name == "folders").marks[0]
     assert mark.x == mark.meaning.kernel_evaluations and mark.error > 0
-    explorer.click(
-        panel.view, chart.frame(panel.view.area, explorer.state.theme).at(mark.x, mark.y).toPoint()
-    )
+    explorer.click(panel.view.viewport(), panel.view.position(mark).toPoint())
     assert explorer.project.point().kernel_evaluations == mark.x
-    assert explorer.window.controls.method.currentText() == "folders"
+    assert explorer.window.controls.method.currentData() == "folders"
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FINDINGS if kind != "edits"])
+def test_a_zoomed_curve_pans_and_keeps_its_range_until_a_double_click(explorer):
+    view, state, choice = explorer.window.tradeoff.view, explorer.state, explorer.project.choice
+    explorer.until(lambda: not state.lanes["sweep"].busy and len(view.chart.marks) > 10)
+    mark = max(view.chart.series[0].marks, key=lambda mark: abs(mark.x - view.chart.current.x))
+    at = view.position(mark).toPoint()
+    explorer.wheel(view.viewport(), at, 3)
+    assert view.box.viewRect().width() < view.chart.extent.width() / 2
+    assert (view.position(mark).toPoint() - at).manhattanLength() <= 3
+    by = (view.box.geometry().center().toPoint() - at) / 2
+    explorer.drag(view.viewport(), at, by)
+    assert (view.position(mark).toPoint() - at - by).manhattanLength() <= 3
+    assert explorer.project.choice == choice
+
+    seen, known = view.box.viewRect(), len(view.chart.marks)
+    state.points.overlay(frozenset({"folders"}))
+    explorer.until(lambda: len(view.chart.marks) > known + 2)
+    assert view.box.viewRect() == seen
+
+    explorer.click(view.viewport(), at + by)
+    assert explorer.project.choice != choice
+    second = QMouseEvent.Type.MouseButtonDblClick, QPointF(at + by), view.mapToGlobal(at + by)
+    QApplication.sendEvent(view.viewport(), QMouseEvent(*second, LEFT, LEFT, NO_KEYS))
+    assert explorer.project.choice == choice
+    assert view.box.viewRect() == view.chart.extent
+
+
+def test_another_measure_of_cost_fits_the_curve_again(explorer):
+    panel = explorer.window.tradeoff
+    QTest.keyClick(panel.view, Qt.Key.Key_Plus)
+    assert panel.view.box.viewRect() != panel.view.chart.extent
+    panel.measure.setCurrentText("Time to decide")
+    assert panel.view.box.viewRect() == panel.view.chart.extent
+
+
+@pytest.mark.parametrize("kind", [kind for kind in FINDINGS if kind not in ("edits", "next")])
 def test_a_finding_sorts_and_leads_to_its_images(kind, explorer):
     panel = explorer.window.findings
     explorer.window.docks["Findings"].show()
@@ -189,26 +238,26 @@ def test_a_finding_sorts_and_leads_to_its_images(kind, explorer):
 
 def test_a_confused_pair_is_outlined_in_the_matrix_that_it_came_from(explorer):
     panel, confusion = explorer.window.findings, explorer.window.confusion
-    confusion.source.setCurrentText("Held-out")
+    confusion.source.setCurrentText("Test images (held-out)")
     explorer.window.docks["Findings"].show()
     explorer.until(lambda: panel.finding)
     assert panel.finding.note.startswith("From leave-one-out")
     explorer.click(
         panel.table.viewport(), panel.table.visualRect(panel.table.rows.index(0, 0)).center()
     )
-    assert confusion.source.currentText() == "Leave-one-out"
+    assert confusion.source.currentText() == "Training (leave-one-out)"
     assert not confusion.view.heatmap.confusion.held_out
 
 
 def test_an_image_can_be_enlarged_shown_and_made_the_cover(explorer, monkeypatch):
-    gallery, project, opened = explorer.window.descent.held_out, explorer.project, []
+    gallery, project, opened = explorer.held_out(), explorer.project, []
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
     at, row = gallery.visualRect(gallery.cards.index(0)).center(), gallery.cards.card(0).row
     explorer.click(gallery.viewport(), at)
     explorer.right_click(gallery.viewport(), at, "Show in File Manager")
     assert opened[0].toLocalFile() == project.dataset.file(row).parent.as_posix()
     explorer.right_click(gallery.viewport(), at, "Use as Cover")
-    assert project.cover(project.dataset.labels[row]) == project.corpus.thumbnails[row]
+    assert project.cover(project.dataset.labels[row]) == project.thumbnail(row)
     explorer.right_click(gallery.viewport(), at, "Enlarge")
     assert explorer.dialog().findChild(QLabel).pixmap().width() >= 420
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from core import Edit
-from core.methods import METHODS
+from core.model.methods import METHODS
 from explorer.state import Selection
 
 
@@ -29,10 +29,10 @@ def actions(user, shapes, files):
         "depth": lambda n: slide(window.controls.levels, n),
         "method": lambda n: user.pick(window.controls.method, list(METHODS)[n % len(METHODS)]),
         "drop": lambda n: user.drop(shapes / f"round/disc/{n % 12}.png"),
-        "open": lambda n: window.documents.open(files[n % len(files)]),
+        "open": lambda n: window.files.open(files[n % len(files)]),
         "taxonomy": lambda n: anywhere(user.view.viewport(), n),
-        "heatmap": lambda n: anywhere(window.confusion.view, n),
-        "curve": lambda n: anywhere(window.tradeoff.view, n),
+        "heatmap": lambda n: anywhere(window.confusion.view.viewport(), n),
+        "curve": lambda n: anywhere(window.tradeoff.view.viewport(), n),
         "gallery": lambda n: anywhere(window.descent.held_out.viewport(), n),
         "findings": lambda n: window.findings.kind.setCurrentIndex(
             n % window.findings.kind.count()
@@ -43,8 +43,11 @@ def actions(user, shapes, files):
         "only": lambda n: state.fold(type(state.folds)(only=(0, 1, 2)[: n % 4])),
         "leave out": leave_out,
         "undo": lambda n: state.editor.step(back=bool(n % 2)),
-        "retrain": lambda n: state.retrain(),
+        "retrain": lambda n: window.document.retrain(),
         "zoom": lambda n: user.view.zoom_by(0.5 + n % 4 / 2),
+        "zoom plots": lambda n: (window.confusion, window.tradeoff)[n % 2].view.zoom_by(
+            0.5 + n % 5
+        ),
         "cancel": lambda n: state.cancel(),
         "wait": lambda n: user.qtbot.wait(n % 60),
     }
@@ -54,7 +57,7 @@ def test_no_sequence_of_actions_crashes_or_leaves_a_stale_result(
     user, shapes, shapes_file, sample_file
 ):
     window, state = user.window, user.state
-    window.documents.may_discard = state.may_replace = lambda: True
+    window.files.may_discard = window.document.may_replace = lambda: True
     user.open(shapes_file)
     window.docks["Findings"].show()
     possible = actions(user, shapes, [shapes, shapes_file, sample_file])
@@ -69,7 +72,7 @@ def test_no_sequence_of_actions_crashes_or_leaves_a_stale_result(
         for name, number in steps:
             possible[name](number)
             QApplication.processEvents()
-            project, answer = state.project, state.trials.answer
+            project, answer = state.project, state.queries.answer
             assert not user.crashes, user.crashes[0]
             assert answer is None or (
                 answer.choice == project.choice and answer.prediction.label in project.classes
@@ -77,7 +80,7 @@ def test_no_sequence_of_actions_crashes_or_leaves_a_stale_result(
             assert user.view.drawing is None or user.view.drawing.taxonomy.project is project
             outcome, shown = (
                 state.points.outcome(project.choice),
-                window.figures.accuracy.value.text(),
+                window.readouts.accuracy.value,
             )
             assert shown == "pending…" or shown == f"{outcome.point.accuracy:.1%}"
             current = window.tradeoff.view.chart.current

@@ -15,13 +15,14 @@ pytestmark = pytest.mark.skipif(
 
 # The entry point, with one addition: it prints what the window has answered.
 PROGRAM = """
-from explorer import cli, window
+from explorer import cli
+from explorer.window import main as window
 show = window.Window.show
 def watched(self):
     self.setGeometry(0, 0, 1280, 720)
-    trials = self.state.trials
+    queries = self.state.queries
     self.state.project_changed.connect(lambda: print("open"))
-    trials.answered.connect(lambda: trials.answer and print(trials.answer.prediction.label))
+    queries.answered.connect(lambda: queries.answer and print(queries.answer.prediction.label))
     show(self)
 window.Window.show = watched
 cli.main()

@@ -11,11 +11,11 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
+import core
 import resources
 from core import Choice, Progress
-from core.features import pretrained
 from core.features.pyramid import Pyramid
-from core.report import dataset_summary
+from core.project.summary import dataset_summary
 from core.settings import FLAT
 from explorer.dialogs.review import ReviewDialog
 from explorer.state import shown
@@ -35,8 +35,8 @@ def test_a_dropped_folder_is_trained_and_three_views_show(user, shapes):
         for view in (user.view, window.confusion.view, window.tradeoff.view)
     ]
     assert areas[0] > 2 * max(areas[1:])
-    assert window.figures.accuracy.value.text() == f"{user.project.point().accuracy:.1%}"
-    assert "leave-one-out" in window.figures.flat.remark.text()
+    assert window.readouts.accuracy.value == f"{user.project.point().accuracy:.1%}"
+    assert "leave-one-out" in window.readouts.flat.remark
 
 
 def test_the_sliders_redraw_everything_while_they_are_dragged(explorer):
@@ -45,7 +45,7 @@ def test_the_sliders_redraw_everything_while_they_are_dragged(explorer):
         before = (
             explorer.view.drawing.dag.picture.sets,
             window.tradeoff.view.chart.current,
-            window.figures.classifiers.value.text(),
+            window.readouts.classifiers.value,
         )
         explorer.hold(dial.slider, stop)
         assert dial.slider.isSliderDown()
@@ -54,7 +54,7 @@ def test_the_sliders_redraw_everything_while_they_are_dragged(explorer):
         after = (
             explorer.view.drawing.dag.picture.sets,
             window.tradeoff.view.chart.current,
-            window.figures.classifiers.value.text(),
+            window.readouts.classifiers.value,
         )
         assert all(old != new for old, new in zip(before, after, strict=True))
         QTest.mouseRelease(dial.slider, Qt.MouseButton.LeftButton)
@@ -63,12 +63,13 @@ def test_the_sliders_redraw_everything_while_they_are_dragged(explorer):
 
 def test_a_new_point_shows_as_pending_and_is_computed_next(explorer):
     state, window = explorer.state, explorer.window
-    known = len(state.points.all())
-    state.choose(wanted := Choice("greedy", None, 3, 0.1))
-    assert window.figures.accuracy.value.text() == window.tradeoff.view.chart.note == "pending…"
+    wanted, arrivals = Choice("greedy", None, 3, 0.1), []
+    state.points.measured.connect(lambda: arrivals.append(state.points.outcome(wanted)))
+    state.choose(wanted)
+    assert window.readouts.accuracy.value == window.tradeoff.view.chart.note == "pending…"
     explorer.settle()
-    assert wanted in [point.choice for point in state.points.all()[known : known + 2]]
-    assert window.figures.accuracy.value.text().endswith("%")
+    assert arrivals[0].point.choice == wanted
+    assert window.readouts.accuracy.value == f"{arrivals[0].point.accuracy:.1%}"
 
 
 def test_a_slider_that_the_method_lacks_is_disabled_and_says_why(explorer):
@@ -96,7 +97,7 @@ def test_a_dropped_image_lights_its_paths_and_is_accounted_for(method, explorer)
     explorer.drop(CAT, FLAG)
     account = explorer.window.descent.account
     explorer.until(
-        lambda: "% sure" in account.toPlainText() and len(explorer.state.trials.predictions) == 2
+        lambda: "% sure" in account.toPlainText() and len(explorer.state.queries.predictions) == 2
     )
     (expected,) = explorer.project.classify(CAT)
     picture, paths = explorer.view.drawing.dag.picture, shown.marks(explorer.state).paths
@@ -119,24 +120,26 @@ def test_a_dropped_image_lights_its_paths_and_is_accounted_for(method, explorer)
 
 def test_a_drop_works_over_every_part_of_the_window(explorer):
     window = explorer.window
+    explorer.held_out()
     places = (
         window.search,
         window.descent.account,
         window.descent.held_out,
-        window.confusion,
+        window.confusion.view,
+        window.tradeoff.view,
         window.controls.within,
     )
     for count, place in enumerate(places, 1):
         explorer.drop(CAT, on=place)
-        explorer.until(lambda count=count: len(explorer.state.trials.dropped) == count)
+        explorer.until(lambda count=count: len(explorer.state.queries.dropped) == count)
     assert window.search.text() == ""
 
 
 def test_a_held_out_image_is_at_hand(explorer):
-    gallery = explorer.window.descent.held_out
+    gallery = explorer.held_out()
     explorer.click(gallery.viewport(), gallery.visualRect(gallery.cards.index(0)).center())
-    explorer.until(lambda: explorer.state.trials.answer)
-    assert explorer.state.trials.answer.trial.row in explorer.project.dataset.test
+    explorer.until(lambda: explorer.state.queries.answer)
+    assert explorer.state.queries.answer.query.row in explorer.project.dataset.test
 
 
 @pytest.mark.parametrize(
@@ -158,8 +161,8 @@ def test_what_a_browser_drops_is_classified(kind, explorer, tmp_path):
         else:
             data.setData("image/webp", FLAG.read_bytes())
         explorer.drop(data)
-    explorer.until(lambda: explorer.state.trials.answer)
-    assert explorer.state.trials.answer.prediction.label == "flags"
+    explorer.until(lambda: explorer.state.queries.answer)
+    assert explorer.state.queries.answer.prediction.label == "flags"
 
 
 def test_bad_input_gets_a_message_and_what_was_open_stays(explorer, tmp_path):
@@ -167,8 +170,9 @@ def test_bad_input_gets_a_message_and_what_was_open_stays(explorer, tmp_path):
     address.setUrls([QUrl("https://example.invalid/cat.jpg")])
     (tmp_path / "notes <b>.txt").write_text("words")
     (tmp_path / "old.taxo").write_text("words")
+    (tmp_path / "bare" / "cats").mkdir(parents=True)
     for thing, words in (
-        (make_shapes(tmp_path / "one", SHAPES[:1], 3), "at least two classes"),
+        (tmp_path / "bare", "at least two classes"),
         (tmp_path / "notes <b>.txt", "notes <b>.txt cannot be classified: not an image"),
         (tmp_path / "old.taxo", "not a Taxonomy Explorer project"),
         (address, "Save the image"),
@@ -220,11 +224,11 @@ def test_the_latest_folder_wins(user, shapes, tmp_path, stuck):
 def test_no_view_is_painted_with_half_of_a_new_project(user, shapes, shapes_file, tmp_path):
     user.open(shapes_file)
     user.drop(shapes / "round/disc/0.png")
-    user.until(lambda: user.state.trials.answer)
+    user.until(lambda: user.state.queries.answer)
     answers = []
     # A progress bar paints the window at once when its value changes.
     user.state.activity_changed.connect(
-        lambda: answers.append((user.project.classes, user.state.trials.answer))
+        lambda: answers.append((user.project.classes, user.state.queries.answer))
     )
     user.open(make_shapes(tmp_path / "others", SHAPES[-3:], 5))
     assert answers[-1][1] is None
@@ -241,7 +245,7 @@ def test_closing_in_mid_training_leaves_no_thread(user, shapes, stuck):
 def test_the_menu_shows_the_report_before_training_and_classes_can_be_left_out(
     user, tmp_path, run, monkeypatch
 ):
-    monkeypatch.setattr(pretrained, "available", lambda: False)
+    monkeypatch.setattr("explorer.dialogs.review.available", lambda: False)
     root = make_shapes(tmp_path / "set", ["cat/day1", "cat/day2", "clutter/x", "dog/day1"], 4)
     (root / "dog/day1/empty.jpg").touch()
     user.menu("Open Folder")
@@ -252,7 +256,7 @@ def test_the_menu_shows_the_report_before_training_and_classes_can_be_left_out(
     assert review.skipped.rows.table.rows == [("dog/day1/empty.jpg", "an empty file")]
     review.features.setCurrentText("pretrained+colour")
     user.until(lambda: "install deep" in review.hint.text() and not review.lane.busy)
-    assert not review.train.isEnabled()
+    assert review.train.isEnabled()  # The default model needs no extra.
     review.features.setCurrentText("colour")
     review.class_depth.setValue(1)
     user.until(lambda: review.classes.list.count() == 3)
@@ -263,15 +267,10 @@ def test_the_menu_shows_the_report_before_training_and_classes_can_be_left_out(
     user.click(review.train)
     user.until(lambda: user.project)
     assert (user.project.classes, user.project.settings.features) == (("cat", "dog"), "colour")
-    assert "its class was left out" in " ".join(dataset_summary(user.project.dataset))
+    assert "its class was left out" in " ".join(
+        dataset_summary(user.project.dataset, user.project.settings)
+    )
     assert user.window.notices.notices["skipped"].isVisible()
-
-
-def test_with_the_extra_pretrained_is_offered_first(user, shapes, monkeypatch):
-    monkeypatch.setattr(pretrained, "available", lambda: True)
-    user.window.documents.review(shapes)
-    features = user.dialog(ReviewDialog).features
-    assert features.itemText(0) == features.currentText() == "pretrained+colour"
 
 
 def test_the_fastest_point_is_one_click(user, shapes_file):
@@ -304,11 +303,25 @@ def test_it_fits_a_small_screen_and_everything_has_a_name(explorer):
 def test_a_replaced_project_is_freed_without_the_garbage_collector(user, shapes, shapes_file):
     user.open(shapes)
     user.drop(shapes / "round/disc/0.png")
-    user.until(lambda: user.state.trials.answer and not user.state.lanes["sweep"].busy)
+    user.until(lambda: user.state.queries.answer and not user.state.lanes["sweep"].busy)
     gc.disable()
     try:
-        old = weakref.ref(user.project.fit.trainer(Progress()))
+        old = weakref.ref(user.project.fit.foundation.trainer(Progress()))
         user.open(shapes_file)
         assert old() is None
     finally:
         gc.enable()
+
+
+def test_with_best_a_slider_sets_the_closer_look_and_the_account_tells_it(
+    explorer, shapes, tiny_models, tmp_path
+):
+    window, dial = explorer.window, explorer.window.controls.closer
+    assert not dial.isVisible()
+    core.train(shapes, core.Settings(features="best")).save(tmp_path / "best.taxo")
+    explorer.open(tmp_path / "best.taxo")
+    assert dial.isVisible() and window.tradeoff.view.chart.x.title.endswith("file to label")
+    explorer.drop(shapes / "round/disc/0.png")
+    for stop, words in ((0, "A quick look was enough"), (len(dial.stops) - 1, "Looked closer")):
+        explorer.hold(dial.slider, stop)
+        explorer.until(lambda words=words: words in window.descent.account.toPlainText())

@@ -1,0 +1,1 @@
+"""From a heap of images to a labelled set: suggestions, discovered groups, and review."""

@@ -1,0 +1,162 @@
+"""Which items to look at, and in what order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from core.curation.suggestions import Suggestions
+from core.curation.words import fit_to, understands_words
+from core.dataset.edits import Revision
+from core.dataset.items import PARTS, UNLABELLED
+from core.project.project import Project
+from core.runtime.arrays import Floats, Ints, Mask
+from core.runtime.progress import Progress
+
+SURE = 0.98
+MARKS = ("edited", "not reviewed", "doubtful", "unfamiliar", "suspect")
+ORDERS = ("label", "suggestion", "doubt", "suspicion", "likeness")
+_DOUBTFUL = 0.9  # With few labels nothing is known to be sure, and yet not all is in doubt.
+
+
+@dataclass(frozen=True)
+class Sieve:
+    """What is empty lets everything through."""
+
+    part: str = ""
+    """One of `PARTS`."""
+    label: str = ""
+    mark: str = ""
+    """One of `MARKS`."""
+    text: str = ""
+    """With `best`, words that order the images, after those named so. Else a part of a name."""
+    order: str = ""
+    """One of `ORDERS`."""
+    like: int | None = None
+    """The row to which `likeness` refers."""
+
+    @property
+    def needs_suggestions(self) -> bool:
+        return self.mark in MARKS[2:] or self.order in ("suggestion", "doubt", "suspicion")
+
+
+INBOX = Sieve(part=PARTS[UNLABELLED], order="suggestion")
+
+
+class Section(NamedTuple):
+    title: str
+    start: int
+    stop: int
+
+
+class Listing(NamedTuple):
+    rows: Ints
+    sections: Sequence[Section] = ()
+    """Runs of places in `rows`, if they fall into groups."""
+
+
+def listed(
+    project: Project,
+    revision: Revision,
+    said: Suggestions | None,
+    among: Sequence[int] | None,
+    sieve: Sieve,
+    progress: Progress,
+) -> Listing:
+    """Those of the rows `among`, or of all, that pass the sieve. Ties keep their order."""
+    n = len(revision.labels)
+    said = said or Suggestions((), np.full(n, -1), np.zeros(n), np.zeros(n, bool))
+    rows: Ints = np.arange(n) if among is None else np.array(list(dict.fromkeys(among)), np.int64)
+    if sieve.part:
+        rows = rows[revision.dataset(project.settings.seed).parts[rows] == PARTS.index(sieve.part)]
+    if sieve.label:
+        rows = rows[np.array([revision.labels[row] == sieve.label for row in rows], bool)]
+    if sieve.mark:
+        rows = rows[_marked(revision, said, sieve.mark)[rows]]
+    if wanted := sieve.text.strip().casefold():
+        named = _named(revision, wanted)
+        if understands_words(project):
+            known, cosines = fit_to(project, [wanted], progress)
+            fit = np.full(n, -1.0)
+            fit[known] = cosines[:, 0]
+            return Listing(_by(rows, -(fit + 2 * named)))
+        rows = rows[named[rows]]
+    match sieve.order:
+        case "label":
+            names = sorted({name for name in revision.labels if name}, key=str.casefold)
+            return _grouped(rows, _numbered(revision, names), names, "No label")
+        case "suggestion":
+            titles = [f"Suggested: {name}" for name in said.classes]
+            return _grouped(_by(rows, -said.confidence), said.labels, titles, "No suggestion")
+        case "doubt":
+            rows = _by(rows, np.where(said.labels < 0, np.inf, said.confidence))
+        case "suspicion":
+            rows = _by(rows, -suspicion(revision, said))
+        case "likeness" if sieve.like is not None:
+            rows = _by(rows, _distances(project, sieve.like, n, progress))
+    return Listing(rows)
+
+
+def suspicion(revision: Revision, said: Suggestions) -> Floats:
+    """Above 0, how sure the classifier is of another label; below, of the same.
+
+    It is -1 for what has no label or has been reviewed, so that a suspect does not come back.
+    """
+    own = _numbered(revision, said.classes)
+    values = np.where(own == said.labels, -said.confidence, said.confidence)
+    values[(own < 0) | _mask(revision, revision.reviewed)] = -1
+    return values
+
+
+def waiting(revision: Revision, rows: Sequence[int] | Ints) -> list[int]:
+    """Those that are still in the inbox."""
+    labels = revision.labels
+    return [int(row) for row in rows if labels[row] is None and not revision.is_left_out(row)]
+
+
+def _marked(revision: Revision, said: Suggestions, mark: str) -> Mask:
+    match mark:
+        case "edited":
+            return _mask(revision, revision.reviewed | revision.accepted)
+        case "not reviewed":
+            return ~_mask(revision, revision.reviewed)
+        case "doubtful":
+            return (said.labels >= 0) & ~said.sure_ones(SURE) & (said.confidence < _DOUBTFUL)
+        case "unfamiliar":
+            return said.unfamiliar
+    return suspicion(revision, said) > 0
+
+
+def _mask(revision: Revision, rows: set[int]) -> Mask:
+    mask = np.zeros(len(revision.labels), bool)
+    mask[list(rows)] = True
+    return mask
+
+
+def _named(revision: Revision, wanted: str) -> Mask:
+    pairs = zip(revision.source.items, revision.labels, strict=True)
+    return np.array([wanted in f"{item.id}\n{name or ''}".casefold() for item, name in pairs])
+
+
+def _numbered(revision: Revision, names: Sequence[str]) -> Ints:
+    numbers: dict[str | None, int] = {name: label for label, name in enumerate(names)}
+    return np.array([numbers.get(name, -1) for name in revision.labels], np.int64)
+
+
+def _distances(project: Project, row: int, n: int, progress: Progress) -> Floats:
+    space, distances = project.collection.space(progress), np.full(n, np.inf)
+    for place in space.places(np.array([row])):
+        distances[space.rows] = np.square(space.points - space.points[place]).sum(axis=1)
+    return distances
+
+
+def _by(rows: Ints, keys: Floats | Ints) -> Ints:
+    return rows[np.argsort(keys[rows], kind="stable")]
+
+
+def _grouped(rows: Ints, numbers: Ints, titles: Sequence[str], rest: str) -> Listing:
+    numbers, titles = np.where(numbers < 0, len(titles), numbers), [*titles, rest]
+    rows = _by(rows, numbers)
+    runs = np.array(np.unique(numbers[rows], return_index=True, return_counts=True)).T.tolist()
+    return Listing(rows, [Section(titles[one], start, start + count) for one, start, count in runs])

@@ -1,0 +1,48 @@
+"""Opening images that have no labels, and giving them labels from a table."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from core.dataset.edits import Edit
+from core.dataset.items import fragment
+from core.dataset.readers.reading import Folder
+from core.dataset.readers.tables import read_table
+from core.dataset.walk import Skipped
+from core.project.project import Project
+from core.project.training import collect
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
+from core.settings import Settings
+
+
+def discover(
+    path: str | PathLike[str], settings: Settings | None = None, *, progress: Progress | None = None
+) -> Project:
+    """A project of all the images under a folder, with no labels unless `settings` name some."""
+    settings = settings or Settings()
+    return collect(path, replace(settings, labels=settings.labels or "none"), progress=progress)
+
+
+def edits_from(
+    project: Project, table: Path, progress: Progress
+) -> tuple[list[Edit], list[Skipped]]:
+    """What a table of path and label asks for, and the rows of it that cannot be used."""
+    if not table.is_file():
+        raise Refusal(f"There is no table {table}. It needs the columns path and label.")
+    dataset, revision = project.dataset, project.revision()
+    folder = Folder(dataset.root, list(dataset.targets), (), Settings(), progress)
+    reading = read_table(folder, table.absolute().as_posix())
+    edits = []
+    for item in reading.items:
+        target = item.path + fragment(item.box)
+        if target not in dataset.targets:
+            reading.report(target, "there is no such box in the project")
+        elif item.label:
+            same = all(revision.labels[row] == item.label for row in dataset.targets[target])
+            edits += (
+                [Edit("confirm", target)]
+                if same
+                else revision.moving("relabel", [target], item.label)
+            )
+    return edits, reading.skipped

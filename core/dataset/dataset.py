@@ -1,0 +1,169 @@
+"""Every item, with the label and the part that it has now."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from core.dataset.formats import is_about_format
+from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, UNLABELLED, VAL, Item
+from core.dataset.names import Folders, natural
+from core.dataset.scan import files_of
+from core.dataset.walk import Skipped
+from core.runtime.arrays import Ints
+
+NO_LABEL = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Row i of every array is `items[i]`. Edits change labels and parts, and never a row."""
+
+    root: Path
+    items: tuple[Item, ...]
+    names: tuple[str, ...]
+    """What the labels stand for: first the classes that train, then all others."""
+    groups: Mapping[str, Folders]
+    """The user's own taxonomy: by class, the groups above it."""
+    labels: Ints
+    parts: Ints
+    of_vectors: bool = False
+    """Whether `root` is a file of vectors and not a folder."""
+    given_split: bool = False
+    """Whether the test images are the user's choice."""
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    unlisted: tuple[tuple[str, int], ...] = ()
+    """For each class, images past its cap that format 1 counted and did not list."""
+    source: str = "folders"
+    label_files: tuple[str, ...] = ()
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        """Those that have training images."""
+        return self.names[: int(self.labels[self.train].max(initial=-1)) + 1]
+
+    @cached_property
+    def parents(self) -> tuple[Folders, ...]:
+        """For each of `classes`, the groups above it."""
+        return tuple(self.groups.get(name, ()) for name in self.classes)
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(item.path for item in self.items)
+
+    @cached_property
+    def train(self) -> Ints:
+        return np.flatnonzero(self.parts == TRAIN)
+
+    @cached_property
+    def val(self) -> Ints:
+        return np.flatnonzero(self.parts == VAL)
+
+    @cached_property
+    def test(self) -> Ints:
+        return np.flatnonzero(self.parts == TEST)
+
+    @cached_property
+    def used(self) -> Ints:
+        """The rows of the split."""
+        return np.flatnonzero(self.parts < LEFT_OUT)
+
+    @cached_property
+    def unlabelled(self) -> Ints:
+        return np.flatnonzero(self.parts == UNLABELLED)
+
+    @cached_property
+    def training_scenes(self) -> Ints | None:
+        """A number for each training image, if some are shots of one scene or crops of one file."""
+        items = [self.items[row] for row in self.train.tolist()]
+        if not any(item.scene or item.box for item in items):
+            return None
+        return np.unique([i.scene or i.digest or i.path for i in items], return_inverse=True)[1]
+
+    @cached_property
+    def copies_in_test(self) -> int:
+        trained = {self.items[row].content for row in self.train.tolist()} - {""}
+        return sum(self.items[row].content in trained for row in self.test.tolist())
+
+    @cached_property
+    def capped(self) -> dict[str, int]:
+        """Classes with images that the split did not need, and how many."""
+        spare = Counter(self.names[label] for label in self.labels[self.parts == SPARE].tolist())
+        return dict(spare + Counter(dict(self.unlisted)))
+
+    @cached_property
+    def targets(self) -> dict[str, list[int]]:
+        """The rows that an edit may name: one by its id, or all of a file by its path."""
+        rows: dict[str, list[int]] = defaultdict(list)
+        for row, item in enumerate(self.items):
+            rows[item.path].append(row)
+        return dict(rows) | {item.id: [row] for row, item in enumerate(self.items)}
+
+    def file(self, row: int) -> Path:
+        return (self.root.parent if self.of_vectors else self.root) / self.items[row].path
+
+    def files(self) -> Iterator[Path]:
+        return files_of(self.root, self.of_vectors, self.items, self.skipped, self.label_files)
+
+    def label_of(self, row: int) -> str | None:
+        return None if self.labels[row] == NO_LABEL else self.names[self.labels[row]]
+
+    def obstacle(self) -> str:
+        """Why no classifier can be trained and tested on it; empty if one can."""
+        if len(self.classes) < 2:
+            found = f"only one, {self.classes[0]}" if self.classes else "none"
+            unread = [one for one in self.skipped if is_about_format(one.reason)]
+            if unread and len(unread) >= len(self.items):
+                ((why, count),) = Counter(one.reason for one in unread).most_common(1)
+                path = next(one.path for one in unread if one.reason == why)
+                files = f"{path} and {count - 1:,} more: each" if count > 1 else path
+                return (
+                    f"{self.root} needs at least two classes with usable images and has {found}. "
+                    f"{files} is {why}."
+                )
+            example = f" ({self.skipped[0].path}: {self.skipped[0].reason})" if self.skipped else ""
+            return (
+                f"{self.root} needs at least two classes with usable images and has {found}"
+                f"{example}. Put the images of each class in a folder of their own, or give a "
+                "table of their labels with --labels."
+            )
+        if not len(self.test):
+            return f"{self.root} leaves no image to test on. Give a class two different images."
+        return ""
+
+    def without(self, failures: Mapping[int, str]) -> "Dataset":
+        """Set aside the rows that could not be read after all, each with its reason."""
+        if not failures:
+            return self
+        parts = self.parts.copy()
+        parts[list(failures)] = LEFT_OUT
+        lost = (Skipped(self.items[row].path, why) for row, why in failures.items())
+        return replace(self, skipped=(*self.skipped, *lost)).assigned(parts)
+
+    def assigned(self, parts: Ints, labels: Sequence[str | None] | None = None) -> "Dataset":
+        """The same items with other parts or labels. A class that does not train is not tested."""
+        if labels is None:
+            labels = [self.label_of(row) for row in range(len(parts))]
+        trained = {labels[row] for row in np.flatnonzero(parts == TRAIN).tolist()}
+        names = sorted(
+            (name for name in set(labels) if name is not None),
+            key=lambda name: (name not in trained, natural(name)),
+        )
+        numbers = {None: NO_LABEL} | {name: label for label, name in enumerate(names)}
+        numbered = np.array([numbers[name] for name in labels], np.int64)
+        orphans = (numbered >= len(trained)) & (parts < LEFT_OUT)
+        lost = (
+            Skipped(self.items[row].path, "its class has no training images")
+            for row in np.flatnonzero(orphans)
+        )
+        return replace(
+            self,
+            names=tuple(names),
+            labels=numbered,
+            parts=np.where(orphans, LEFT_OUT, parts),
+            skipped=(*self.skipped, *lost),
+        )

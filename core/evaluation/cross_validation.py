@@ -1,0 +1,135 @@
+"""Images to calibrate and choose on that are not the test images.
+
+They are the user's `val` if there is one. Otherwise the whole of training is repeated on four
+fifths of the training images and tried on the last fifth, as often as it takes to have enough.
+Where scenes are known, each is held out whole.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from core.cascade.svm import KernelTrainer, spread_ranks
+from core.evaluation.tradeoff import Tradeoff
+from core.features.scenes import held_out
+from core.model.fit import Fit, train_flat
+from core.model.methods import GROUPS_METHOD
+from core.runtime.arrays import members
+from core.runtime.metrics import mean_class_accuracy, standard_error
+from core.runtime.parallel import Memo
+from core.runtime.progress import Progress
+from core.settings import FLAT, Choice
+
+FOLDS = 5
+
+
+class CrossValidation:
+    def __init__(self, fit: Fit, val: Tradeoff | None) -> None:
+        self.fit = fit
+        self.val = val
+        self._folds: Memo[int, Tradeoff | None] = Memo()
+
+    def folds(self, enough: int, progress: Progress) -> Iterator[Tradeoff]:
+        """Fits with images that they did not see, until there have been `enough` of those."""
+        if self.val:
+            yield self.val
+            return
+        for number in range(FOLDS):
+            fold = self._folds.get(number, partial(self._fold, number, progress), progress)
+            if fold and enough > 0:
+                yield fold
+                enough -= len(fold.truth)
+            if enough <= 0:
+                return
+
+    def _fold(self, fold: int, progress: Progress) -> Tradeoff | None:
+        progress.report("Cross-validating", fold, FOLDS)
+        samples = self.fit.samples
+        labels = samples.labels
+        place = spread_ranks(members(labels, samples.n_classes), samples.seed + 1).astype(int)
+        out = ((place + labels) % FOLDS == fold) & (np.bincount(labels)[labels] > 1)
+        if samples.scenes is not None:
+            out = held_out(labels, samples.scenes, fold, FOLDS, samples.seed)
+        if not out.any():
+            return None
+        kept, held = np.flatnonzero(~out), np.flatnonzero(out)
+        trainer = self.fit.foundation.trainer(progress)
+        matrix = trainer.matrix[np.ix_(kept, kept)] if isinstance(trainer, KernelTrainer) else None
+        fewer = replace(
+            samples,
+            load_vectors=partial(samples.vectors.take, kept),
+            labels=labels[kept],
+            matrix=matrix,
+            scenes=None if samples.scenes is None else samples.scenes[kept],
+        )
+        fewer = fewer.made_linear() if fewer.linear else fewer
+        fewer = replace(fewer, parents=self.fit.methods[GROUPS_METHOD].parents)
+        return Tradeoff(
+            train_flat(fewer, progress.quiet()), partial(samples.vectors.take, held), labels[held]
+        )
+
+    def safer(self, choice: Choice, progress: Progress) -> Choice:
+        """A default that was judged by leave-one-out, with α lowered until it passes here too.
+
+        That is needed where leave-one-out may flatter: if there is a `val`, or there are scenes.
+        """
+        method = self.fit.method(choice.method)
+        if method.most_lost is None or not (self.val or self.fit.samples.scenes is not None):
+            return choice
+        folds = list(self.folds(500, progress))
+
+        def loss(tried: Choice) -> float:
+            answers = []
+            for fold in folds:
+                cascade = fold.fit.method(tried.method).preview(
+                    tried.always_closer, progress.quiet()
+                )
+                queries, flat = fold.queries(progress.quiet()), fold.outcome(FLAT, progress.quiet())
+                said = cascade.descend_all(fold.fit.samples.basis, queries, progress.quiet())[:, 0]
+                answers.append((fold.truth, flat.predicted, said))
+            truth, flat_said, said = map(np.concatenate, zip(*answers, strict=True))
+            return mean_class_accuracy(truth, flat_said) - mean_class_accuracy(truth, said)
+
+        for alpha in sorted((a for a in method.alphas() if a <= (choice.alpha or 0)), reverse=True):
+            progress.report("Trying the first splits")
+            choice = replace(choice, alpha=alpha)
+            choice = replace(choice, depth=method.default_depth(choice, progress))
+            if not folds or loss(choice) <= method.most_lost:
+                break
+        return choice
+
+    def fastest_within(
+        self,
+        loss: float,
+        choices: Sequence[Choice],
+        measure: str,
+        progress: Progress,
+        fallback: Choice = FLAT,
+    ) -> Choice:
+        """The cheapest choice that loses at most `loss` of accuracy against flat; else `fallback`.
+
+        The cheapest of many noisy points tends to be a lucky one, so a choice must pass with one
+        standard error to spare.
+        """
+        folds = list(self.folds(3_000, progress))
+        if not folds:
+            return fallback
+        truth = np.concatenate([fold.truth for fold in folds])
+        sizes = np.bincount(truth)
+        weights = 1 / (sizes[truth] * np.count_nonzero(sizes))
+        right, costs = {}, {}
+        for done, choice in enumerate(dict.fromkeys([FLAT, fallback, *choices])):
+            progress.report("Trying operating points", done, len(choices) + 2)
+            outcomes = [fold.outcome(choice, progress.quiet()) for fold in folds]
+            right[choice] = (np.concatenate([o.predicted for o in outcomes]) == truth).astype(int)
+            costs[choice] = [
+                sum(o.point.cost(m) for o in outcomes) for m in (measure, "classifiers")
+            ]
+
+        def passes(choice: Choice) -> bool:
+            lost = right[FLAT] - right[choice]
+            return bool(weights @ lost + standard_error(truth, lost) <= loss)
+
+        return min([fallback, *filter(passes, choices)], key=costs.__getitem__)

@@ -1,0 +1,189 @@
+"""The whole answer for one image: its label, how sure that is, what else it might be, and why."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from core.cascade.descent import Cascade, Descent, Step
+from core.cascade.leave_one_out import TOP
+from core.cascade.logistic import softmax
+from core.cascade.query import Queries
+from core.evaluation.calibration import Calibration
+from core.evaluation.familiarity import UNFAMILIAR, Familiarity, likeness
+from core.features.kernels import Vectors
+from core.model.fit import Fit
+from core.model.glance import Glance
+from core.runtime.arrays import Floats, Ints, Mask, members
+
+RUNNERS_UP = 4
+
+
+class RunnerUp(NamedTuple):
+    label: str
+    probability: float
+
+
+class Group(NamedTuple):
+    """A node of the taxonomy, as an answer."""
+
+    name: str
+    classes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    path: str
+    label: str
+    confidence: float
+    """The probability that the label is right."""
+    runners_up: tuple[RunnerUp, ...]
+    familiarity: float
+    """The share of known images that resemble their class less than this resembles its label's."""
+    steps: tuple[Step, ...]
+    candidates: tuple[str, ...]
+    """The classes that were left at the end of the descent, best first."""
+    node: int
+    """The terminal node that gave the label."""
+    classifiers: int
+    kernel_evaluations: int
+    seconds: float
+    looked_closer: bool | None = None
+    """With `best`: whether the answer at a glance was close enough to need SigLIP."""
+    first_label: str | None = None
+    """If it looked closer: the label that the glance alone gave."""
+    accepted: bool | None = None
+    """If a sureness was asked for: whether the label has it."""
+    group: Group | None = None
+    """Then, the smallest node that has it: the label's class, a few classes, or all of them."""
+
+    @property
+    def unfamiliar(self) -> bool:
+        """Whether the image may belong to none of the classes."""
+        return self.familiarity < UNFAMILIAR
+
+    def to_json(self) -> dict[str, Any]:
+        own = dict(vars(self))
+        accepted, group = own.pop("accepted"), own.pop("group")
+        return (
+            own
+            | ({"accepted": accepted, "group": group._asdict()} if group else {})
+            | {
+                "unfamiliar": self.unfamiliar,
+                "runners_up": [other._asdict() for other in self.runners_up],
+                "steps": [step._asdict() for step in self.steps],
+            }
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """One cascade, with all that turns its descents into predictions."""
+
+    fit: Fit
+    classes: tuple[str, ...]
+    cascade: Cascade
+    familiarity: Familiarity
+    calibration: Calibration | None
+    """Without it the descent is the same, but the confidence is NaN."""
+    glance: Glance | None = None
+    closer: float | None = None
+
+    def needs_closer_look(self, images: Vectors) -> Mask:
+        """`predict` reads the closer look's part of a vector only for these."""
+        return self.glance.in_doubt(images, self.closer) if self.glance else np.ones(images.n, bool)
+
+    @cached_property
+    def _calibrated(self) -> Cascade:
+        return (
+            replace(self.cascade, sharpness=self.calibration.sharpness)
+            if self.calibration
+            else self.cascade
+        )
+
+    @cached_property
+    def _members(self) -> list[Ints]:
+        return members(self.fit.samples.labels, len(self.classes))
+
+    def predict(self, path: str, image: Vectors) -> Prediction:
+        samples, cascade = self.fit.samples, self._calibrated
+        basis, looked, first = samples.basis, None, None
+        if self.glance:
+            glanced, looked = self.glance.seen(image, 0), bool(self.needs_closer_look(image)[0])
+            if looked:
+                first = self.classes[cascade.descend(basis, Queries.of(glanced)).label]
+            else:
+                image = glanced
+        queries = Queries.of(image)
+        start = time.perf_counter()
+        descent = cascade.descend(basis, queries)
+        seconds = time.perf_counter() - start
+
+        temperature = self.fit.flat.left_out.temperature
+        confidence = (
+            self.calibration.confidence(descent, temperature) if self.calibration else np.nan
+        )
+        own = samples.vectors.take(self._members[descent.label])
+        ranked = descent.ranked
+        return Prediction(
+            path=path,
+            label=self.classes[descent.label],
+            confidence=confidence,
+            runners_up=self._runners_up(descent, confidence),
+            familiarity=self.familiarity.of(likeness(samples, image, own)[0]),
+            steps=descent.steps,
+            candidates=tuple(self.classes[int(label)] for label in ranked[:, 0]),
+            node=int(ranked[0, 2]),
+            classifiers=descent.classifiers,
+            kernel_evaluations=descent.kernel_evaluations,
+            seconds=seconds,
+            looked_closer=looked,
+            first_label=first,
+        )
+
+    def _runners_up(self, descent: Descent, confidence: float) -> tuple[RunnerUp, ...]:
+        """Share what the confidence leaves among the other classes, at no further cost.
+
+        Classes that were reached share by their scores. A branch not taken has its probability,
+        and gives it to its classes by how often they rivalled the label in training.
+        """
+        ranked = descent.ranked[:TOP]
+        reached = set(descent.found[:, 0].astype(int).tolist())
+        shares: dict[int, float] = defaultdict(float)
+        steps = descent.steps
+        taken = {(step.node, step.child) for step in steps}
+        reach = {0: 1.0} | {step.child: step.reach for step in steps}
+        hierarchy, rivalry = self.cascade.hierarchy, self._rivalry(descent.label)
+        explored = 1.0
+        for node in reach:
+            skipped = [child for child in hierarchy.below(node) if (node, child) not in taken]
+            if not skipped:
+                continue
+            lost = reach[node] - sum(step.reach for step in steps if step.node == node)
+            explored -= lost
+            labels = np.array(
+                [c for child in skipped for c in hierarchy.sets[child] if c not in reached], int
+            )
+            weights = rivalry[labels]
+            for best in np.argsort(-weights, kind="stable")[:RUNNERS_UP]:
+                shares[int(labels[best])] += lost * weights[best] / weights.sum()
+        scores = np.nan_to_num(ranked[:, 1]) / self.fit.flat.left_out.temperature
+        for label, share in zip(ranked[1:, 0], softmax(scores)[1:], strict=True):
+            shares[int(label)] += explored * share
+        total = sum(shares.values()) or 1
+        order = sorted(shares, key=lambda label: -shares[label])[:RUNNERS_UP]
+        return tuple(
+            RunnerUp(
+                self.classes[label],
+                float(min((1 - confidence) * shares[label] / total, confidence)),
+            )
+            for label in order
+        )
+
+    def _rivalry(self, label: int) -> Floats:
+        rivals = self.fit.flat.left_out.classes[self._members[label]]
+        votes = np.broadcast_to(0.6 ** np.arange(rivals.shape[1]), rivals.shape)
+        return np.bincount(rivals.ravel(), votes.ravel(), len(self.classes)) + 0.01

@@ -1,0 +1,1 @@
+"""A project's results in the formats that other programs read."""

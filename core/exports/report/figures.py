@@ -1,0 +1,162 @@
+"""The report's taxonomy, heatmap and curve, as the numbers and words that its template draws."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from core.evaluation.confusion import Confusion, taxonomy_order
+from core.evaluation.tradeoff import MEASURES, Point, usual_measure
+from core.hierarchy import folding
+from core.hierarchy.graph import ClassSet, Hierarchy
+from core.project.project import Project
+from core.project.summary import duration
+from core.runtime.progress import Progress
+from core.settings import FLAT, Choice
+
+_MOST_NODES = 500  # With the next three, they keep the page to a few megabytes.
+_MOST_LISTED = 120
+_MOST_LINES = 130
+_PREVIEWED = 8
+
+
+@dataclass
+class Node:
+    name: str
+    suggested: bool
+    classes: Sequence[int]
+    """Those that best tell it from its sibling come first."""
+    postponed: ClassSet
+    """Of its classes, those that its sibling has too."""
+    unfolded: bool
+    children: list["Node"] = field(default_factory=list)
+
+    @property
+    def preview(self) -> Sequence[int]:
+        return self.classes[:_PREVIEWED]
+
+    @property
+    def listed(self) -> Sequence[int]:
+        return self.classes[:_MOST_LISTED]
+
+
+def taxonomy(project: Project, whole: Hierarchy, picture: Hierarchy) -> Node:
+    """The DAG as a tree, unfolded as `picture` is. A node with two parents divides under one."""
+    names, opened = project.names_in(whole), folding.opened_in(picture)
+
+    def node(classes: ClassSet, ranked: Sequence[int], postponed: ClassSet) -> Node:
+        name = names.get(classes)
+        text = name.text if name else project.name_of(classes)
+        return Node(text, bool(name and name.suggested), ranked, postponed, classes in opened)
+
+    root = node(whole.sets[0], project.representatives([whole.sets[0]])[0], ())
+    nodes, waiting = {0: root}, [0]
+    while waiting and len(nodes) < _MOST_NODES:
+        waiting.sort(key=lambda n: (whole.sets[n] not in opened, -len(whole.sets[n])))
+        children = whole.below(number := waiting.pop(0))
+        sets = [whole.sets[child] for child in children]
+        ranks = project.representatives(sets) if sets else ()
+        for child, classes, ranked in zip(children, sets, ranks, strict=True):
+            nodes[number].children.append(made := node(classes, ranked, whole.postponed(number)))
+            made.unfolded &= child not in nodes
+            if nodes.setdefault(child, made) is made and len(classes) > _PREVIEWED // 2:
+                waiting.append(child)
+    return root
+
+
+class Heatmap(NamedTuple):
+    names: list[str]
+    cells: list[tuple[int, int, int, float]]
+    """Line, column, images, and how dark it is drawn."""
+    borders: list[int]
+    """The lines at which a row of the taxonomy begins."""
+    by_class: bool
+
+
+def heatmap(
+    project: Project, confusion: Confusion, whole: Hierarchy, picture: Hierarchy
+) -> Heatmap:
+    """A line a class, in the taxonomy's order; or a line for a run of them, if there are many."""
+    blocks = taxonomy_order(whole, [picture.sets[node] for node in folding.row_order(picture)])
+    run = math.ceil(len(project.classes) / _MOST_LINES)
+    lines, borders = list[ClassSet](), []
+    for block in blocks:
+        borders.append(len(lines))
+        lines += [block[start : start + run] for start in range(0, len(block), run)]
+    line_of = np.empty(len(project.classes), np.int64)
+    for number, line in enumerate(lines):
+        line_of[list(line)] = number
+    counts = confusion.counts(line_of)
+    rates = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    cells = [
+        (row, column, int(counts[row, column]), round(math.sqrt(rates[row, column]), 2))
+        for row, column in np.argwhere(counts).tolist()
+    ]
+    names = [project.classes[line[0]] + f" +{len(line) - 1}" * (len(line) > 1) for line in lines]
+    return Heatmap(names, cells, borders[1:], run == 1)
+
+
+class Spot(NamedTuple):
+    """A point, placed from 0 to 1 across and down."""
+
+    x: float
+    y: float
+    point: Point
+
+
+class Curve(NamedTuple):
+    cost: str
+    dial: str
+    spots: list[Spot]
+    flat: Spot
+    chosen: Spot
+    across: list[tuple[float, str]]
+    down: list[tuple[float, str]]
+
+
+def curve(project: Project, choice: Choice, progress: Progress) -> Curve:
+    """Along the one setting that the window's curve follows, through the project's own point."""
+    method = project.method(choice.method)
+    dial = "closer" if project.closer_stops else method.dial
+    stops = project.closer_stops or dict.fromkeys(getattr(one, dial) for one in method.grid())
+    turns: list[dict[str, Any]] = [{dial: stop} for stop in stops]
+    points = project.measure([replace(choice, **turn) for turn in turns], progress)
+    flat, chosen = (project.point(one, progress=progress) for one in (FLAT, project.choice))
+    measure, everyone = usual_measure(flat), [*points, flat, chosen]
+    costs = [math.log10(max(point.cost(measure), 1e-9)) for point in everyone]
+    least, most = min(costs) - 0.05, max(costs) + 0.05
+    low = min(point.accuracy for point in everyone) - 0.01
+    high = min(max(point.accuracy for point in everyone) + 0.01, 1.005)
+
+    def spot(point: Point, cost: float) -> Spot:
+        return Spot((cost - least) / (most - least), (high - point.accuracy) / (high - low), point)
+
+    *spots, flat_spot, chosen_spot = map(spot, everyone, costs)
+    word = duration if measure.endswith("seconds") else "{:,g}".format
+    across = [
+        ((math.log10(cost) - least) / (most - least), word(cost))
+        for cost in _round_costs(10**least, 10**most)
+    ]
+    step = next(step for step in (1, 2, 5, 10, 20) if 100 * (high - low) <= 6 * step)
+    down = [
+        ((high - percent / 100) / (high - low), f"{percent}%")
+        for percent in range(0, 101, step)
+        if low <= percent / 100 <= high
+    ]
+    settings = {"closer": "how often it looks closer", "alpha": "α", "depth": "depth"}
+    cost = "time from file to label" if measure.endswith("seconds") else MEASURES[measure]
+    return Curve(
+        cost, settings[dial], sorted(spots, key=lambda s: s.x), flat_spot, chosen_spot, across, down
+    )
+
+
+def _round_costs(least: float, most: float) -> list[float]:
+    """Two to six ticks for a logarithmic axis."""
+    powers = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
+    ticks: list[float] = []
+    for digits in ((1, 2, 5), (1, 1.5, 2, 3, 5, 7), np.arange(1, 10, 0.5).tolist()):
+        if len(ticks) < 2:
+            ticks = [d * 10.0**p for p in powers for d in digits if least <= d * 10.0**p <= most]
+    return ticks[:: len(ticks) // 7 + 1]

@@ -1,0 +1,202 @@
+"""What the report says, and writing it."""
+
+import base64
+from collections import Counter
+from collections.abc import Sequence
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any, NamedTuple
+
+import jinja2
+
+from core.dataset.items import PARTS
+from core.dataset.names import as_text, is_outside
+from core.evaluation.tradeoff import price, usual_measure
+from core.exports.graphs import printable
+from core.exports.report import figures
+from core.findings.catalogue import finding
+from core.findings.cautions import cautions, look_for_bursts
+from core.findings.confused import trusted_confusion
+from core.findings.edits import comparison
+from core.findings.finding import Lead
+from core.project.project import Project
+from core.project.summary import by_reason, interval, split_sentence, title_of
+from core.project.training import up_to_date
+from core.runtime.atomic import replacing
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
+from core.settings import FLAT
+
+_CARDS = 12
+_PICTURES_A_CARD = 4
+_MOST_ROWS = 300
+_MOST_COVERS = 600
+_CAPTIONS = {
+    "confused": "{class} taken for {taken_for}: {images}; the other way: {other_way}",
+    "labels": "Labelled {label}, but looks like {suggested}",
+    "duplicates": "{kind}",
+    "odd": "{reason}",
+}
+
+
+class Card(NamedTuple):
+    caption: str
+    pictures: list[int | None]
+    files: list[str]
+
+
+class Pictures:
+    """Each is in the page once, under a number, however often it shows."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._numbers = project, dict[bytes, int]()
+        self._covered: set[int] = set()
+
+    def of_item(self, row: int) -> int | None:
+        return self._number(self._project.thumbnail(row))
+
+    def of_class(self, label: int) -> int | None:
+        if len(self._covered) < _MOST_COVERS:
+            self._covered.add(label)
+        return self._number(self._project.cover(label)) if label in self._covered else None
+
+    def _number(self, jpeg: bytes) -> int | None:
+        return self._numbers.setdefault(jpeg, len(self._numbers) + 1) if jpeg else None
+
+    def encoded(self) -> list[tuple[int, str]]:
+        return [(number, base64.b64encode(jpeg).decode()) for jpeg, number in self._numbers.items()]
+
+
+def export_report(
+    project: Project, path: str | PathLike[str], *, progress: Progress | None = None
+) -> list[str]:
+    """Write one `.html` file that needs no network, and return its cautions. Edits are trained."""
+    path, progress = Path(path), progress or Progress()
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise Refusal(f"{path} should end in .html for the report.")
+    project.require_exportable(path)
+    project = up_to_date(project, progress)
+    pictures = Pictures(project)
+    facts = _contents(project) | _edits(project)
+    if project.has_classifier:
+        facts |= _classifier(project, progress)
+    facts["findings"] = _findings(project, pictures, progress)
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {
+        "count": "{:,}".format,
+        "percent": "{:.1%}".format,
+        "interval": interval,
+    }
+    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
+    progress.report("Writing the report")
+    page = template.render(facts, trained=project.has_classifier, pictures=pictures)
+    with replacing(path) as file:
+        file.write(printable(as_text(page)).encode())
+    return list(facts.get("cautions", []))
+
+
+def _contents(project: Project) -> dict[str, Any]:
+    dataset, parts = project.dataset, Counter(project.dataset.parts.tolist())
+    places = [dataset.root, *(Path(f).parent for f in dataset.label_files if is_outside(f))]
+
+    def without_places(text: str) -> str:
+        for place in sorted(map(str, places), key=len, reverse=True):
+            text = text.replace(place, Path(place).name)
+        return text
+
+    return {
+        "title": title_of(project),
+        "classes": project.classes,
+        "total": len(dataset.items),
+        "split": split_sentence(dataset, project.settings),
+        "parts": {name: parts[part] for part, name in enumerate(PARTS) if parts[part]},
+        "notes": [without_places(note) for note in dataset.notes],
+        "skipped": {
+            without_places(why): len(own) for why, own in by_reason(dataset.skipped).items()
+        },
+    }
+
+
+def _edits(project: Project) -> dict[str, Any]:
+    edits, items = project.annotations.edits, project.dataset.targets
+    return {
+        "actions": Counter(edit.action for edit in edits),
+        "edits": [
+            (edit.action, _local(edit.target) if edit.target in items else edit.target, edit.into)
+            for edit in sorted(edits, key=lambda edit: edit.target in items)[:_MOST_ROWS]
+        ],
+    }
+
+
+def _classifier(project: Project, progress: Progress) -> dict[str, Any]:
+    choice = project.pictured(progress)
+    whole, picture = project.hierarchy(choice, progress), project.opening(choice, progress)
+    own = choice if project.choice.method == FLAT.method else project.choice
+    curve, confusion = figures.curve(project, own, progress), trusted_confusion(project, progress)
+    flat, point = curve.flat.point, curve.chosen.point
+    look_for_bursts(project, progress)
+    project.on_original_labels(FLAT, progress)
+    tested = project.confusion(project.outcome(FLAT, progress))
+    sizes = Counter(
+        project.dataset.labels[project.dataset.parts != PARTS.index("left out")].tolist()
+    )
+    accuracies = (tested.class_accuracies, tested.sizes)
+    by_class = [
+        (project.classes[label], sizes[label], size, accuracy)
+        for label, (accuracy, size) in enumerate(
+            zip(*(a.tolist() for a in accuracies), strict=True)
+        )
+    ]
+    by_class.sort(key=lambda row: row[3] if row[2] else 2)
+    return {
+        "flat": flat,
+        "point": point,
+        "price": price(point, flat, usual_measure(flat)),
+        "n_test": len(project.dataset.test),
+        "left_out": project.confusion().accuracy,
+        "cautions": [caution.text for caution in cautions(project)],
+        "comparison": comparison(project),
+        "by_class": by_class[:_MOST_ROWS],
+        "root": figures.taxonomy(project, whole, picture),
+        "heatmap": figures.heatmap(project, confusion, whole, picture),
+        "held_out": confusion.held_out,
+        "curve": curve,
+    }
+
+
+def _findings(
+    project: Project, pictures: Pictures, progress: Progress
+) -> list[tuple[str, int, list[Card]]]:
+    """Each heading with its count and its first cards. Similar pairs count apart from copies."""
+    found = []
+    for kind, caption in _CAPTIONS.items():
+        if project.has_classifier or kind in ("duplicates", "odd"):
+            table = finding(project, kind, progress=progress)
+            sections: dict[str, list[tuple[str, Lead]]] = {table.title: []}
+            for record, lead in zip(table.records(), table.leads, strict=True):
+                title = "Very similar pairs" if record.get("kind") == "similar" else table.title
+                across = f", across {record['across']}" if record.get("across") else ""
+                sections.setdefault(title, []).append((caption.format_map(record) + across, lead))
+            for title, own in sections.items():
+                found.append((title, len(own), _cards(project, pictures, own)))
+    return found
+
+
+def _cards(project: Project, pictures: Pictures, found: Sequence[tuple[str, Lead]]) -> list[Card]:
+    cards: dict[Sequence[int], Card] = {}
+    for text, lead in found:
+        if len(cards) < _CARDS and (rows := tuple(lead.images[:_PICTURES_A_CARD])) not in cards:
+            names = [_local(project.dataset.items[row].id) for row in rows]
+            cards[rows] = Card(text, list(map(pictures.of_item, rows)), names)
+    return list(cards.values())
+
+
+def _local(path: str) -> str:
+    """Of a file outside the project's folder, only the name: the rest tells of this computer."""
+    foreign = PureWindowsPath(path)
+    if foreign.drive:
+        return foreign.name
+    return PurePosixPath(path).name if is_outside(path) else path

@@ -1,0 +1,187 @@
+"""`quick` and `best`: pretrained networks in int8, on the whole picture."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+from PIL import Image
+
+from core.features.encoder import Encoder, File
+from core.features.networks import published
+from core.runtime.arrays import Array
+from core.runtime.errors import Refusal
+from core.runtime.parallel import Memo
+from core.runtime.progress import Progress
+from core.settings import DEFAULT_MODEL, Settings
+
+if TYPE_CHECKING:
+    from core.features.networks.graph import Graph
+    from core.features.networks.session import Session
+    from core.features.networks.transformers import Checkpoint
+
+_sessions: "Memo[str, Session]" = Memo(size=3)
+
+
+def given_folder(settings: Settings) -> Path | None:
+    """What `--model` names, if it is a folder."""
+    with suppress(OSError, RuntimeError):  # No such user's home, or no such name at all.
+        if settings.model and (folder := Path(settings.model).expanduser()).is_dir():
+            return folder.resolve()
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding(Encoder):
+    """The picture is squeezed to a square, so that nothing at its edges is lost."""
+
+    metric, version = "euclidean", 2
+    model: ClassVar[published.Published]
+    published_width: ClassVar[int]
+    published_patch: ClassVar[int]
+    side: ClassVar[int]
+    mean: ClassVar[tuple[float, float, float]]
+    deviation: ClassVar[tuple[float, float, float]]
+
+    revision: str
+    dimensions: int
+    int8: bool = True
+
+    @classmethod
+    def fit(cls, training: Sequence[File], settings: Settings, progress: Progress) -> Self:
+        from core.features.networks.session import checkpoint_in
+
+        given = given_folder(settings)
+        # Whoever names a folder for these features does not want a download.
+        downloads = settings.model == DEFAULT_MODEL or "pretrained" in settings.channels
+        folder = (published.fetch if downloads else published.find)(cls.model, progress, given)
+        if not folder:
+            raise Refusal(
+                f"{settings.model} is not a folder that holds {published.contents(cls.model)}. "
+                "Give --model such a folder, or leave it out to download the model."
+            )
+        with checkpoint_in(folder, progress) as checkpoint:
+            return cls(cls.model.revision, cls.dimensions_of(checkpoint))._in(folder)
+
+    @classmethod
+    def most_bytes(cls, settings: Settings) -> int:
+        return 4 * 768  # As wide as SigLIP, and as two of DINOv2's tokens.
+
+    @classmethod
+    @abstractmethod
+    def dimensions_of(cls, checkpoint: "Checkpoint") -> int: ...
+
+    @abstractmethod
+    def pooled(self, graph: "Graph", pixels: str, checkpoint: "Checkpoint") -> str:
+        """From normalised pixels to the embedding."""
+
+    @property
+    def width(self) -> int:
+        return self.dimensions
+
+    def restored(self, settings: Settings) -> Self:
+        return self._in(given_folder(settings))
+
+    def _in(self, folder: Path | None) -> Self:
+        """Where to look first. It travels to a cluster's workers, but is not saved or hashed."""
+        vars(self)["_first_place"] = folder
+        return self
+
+    def folder(self, progress: Progress) -> Path:
+        """The model's files. Only `fit` ever downloads them."""
+        if self.revision != self.model.revision:
+            raise Refusal(f"This project used another revision of {self.model.title}. Train again.")
+        return published.folder_of(self.model, progress, vars(self).get("_first_place"))
+
+    def prepare(self, progress: Progress) -> None:
+        self._session(progress)
+
+    def _session(self, progress: Progress) -> "Session":
+        return _sessions.get(self.key, partial(self._load, progress), progress)
+
+    def encode(self, pictures: Sequence[Image.Image], progress: Progress) -> Array:
+        session = self._session(progress)
+        vectors = []
+        for picture in pictures:
+            progress.check()
+            square = picture.resize((self.side, self.side), Image.Resampling.BICUBIC)
+            vectors.append(session(np.asarray(square, np.float32)))
+        return np.array(vectors)
+
+    def add_to(self, graph: "Graph", square: str, progress: Progress) -> str:
+        """From floats up to 255, shape (side, side, 3), to a vector of length 1."""
+        from core.features.networks.session import checkpoint_in
+
+        centred = graph.op("Sub", square, 255 * np.array(self.mean))
+        pixels = graph.op("Div", centred, 255 * np.array(self.deviation))
+        folder = self.folder(progress)
+        progress.report(f"Loading {self.model.title}")
+        with checkpoint_in(folder, progress) as checkpoint:
+            return graph.unit(self.pooled(graph, pixels, checkpoint))
+
+    def _load(self, progress: Progress) -> "Session":
+        from core.features.networks.graph import Graph, floats
+        from core.features.networks.session import Session, gpu
+
+        graph = Graph(self.int8 and not gpu())  # A GPU has no use for these integers.
+        result = self.add_to(graph, "square", progress)
+        return Session(graph, floats("square", self.side, self.side, 3), result)
+
+
+@dataclass(frozen=True, eq=False)
+class Quick(Embedding):
+    """DINOv2-small's class token, beside the mean of its patches.
+
+    In leave-one-out on training images, the mean and a larger side each lowered the log loss. This
+    side is about the largest at which skipping the closer look still saves two thirds of the time.
+    """
+
+    name = "quick"
+    model = published.DINOV2
+    published_width, published_patch = 384, 14
+    side = 168
+    mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+    @classmethod
+    def dimensions_of(cls, checkpoint: "Checkpoint") -> int:
+        return 2 * len(checkpoint.tensor("layernorm.bias"))
+
+    def pooled(self, graph: "Graph", pixels: str, checkpoint: "Checkpoint") -> str:
+        from core.features.networks.transformers import dinov2
+
+        tokens = dinov2(graph, pixels, checkpoint, (self.side, self.side))
+        patches = graph.op("ReduceMean", graph.rows(tokens, 1, self.side**2), np.array([0]))
+        return graph.op("Concat", graph.rows(tokens, 0, 1), patches, axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Siglip(Embedding):
+    """The closer look of `best`. Its vectors lie in one space with those of words."""
+
+    name = "siglip"
+    model = published.SIGLIP
+    published_width, published_patch = 768, 16
+    side = 224
+    mean = deviation = (0.5, 0.5, 0.5)
+
+    @classmethod
+    def dimensions_of(cls, checkpoint: "Checkpoint") -> int:
+        return len(checkpoint.tensor("vision_model.post_layernorm.bias"))
+
+    def pooled(self, graph: "Graph", pixels: str, checkpoint: "Checkpoint") -> str:
+        from core.features.networks.transformers import siglip
+
+        return siglip(graph, pixels, checkpoint, (self.side, self.side))
+
+
+def models_of(settings: Settings) -> list[published.Published]:
+    return [kind.model for kind in (Quick, Siglip) if kind.name in settings.channels]
+
+
+def fetch_models(settings: Settings, progress: Progress) -> list[Path]:
+    """The folders of the published models that these settings use, downloaded if need be."""
+    return [published.fetch(model, progress) for model in models_of(settings)]

@@ -1,0 +1,1 @@
+"""Pretrained transformers, run through onnxruntime from their publishers' own weights."""

@@ -1,0 +1,104 @@
+"""The three plain choices of features, and what each would take on this machine."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from core.dataset.decode import Unreadable, decode
+from core.dataset.walk import list_images
+from core.features.colour import Colour
+from core.features.embeddings import Embedding, Quick, Siglip, given_folder, models_of
+from core.features.networks import published
+from core.features.pyramid import DEFAULT_WORDS, Pyramid
+from core.runtime.parallel import one_blas_thread
+from core.runtime.progress import Progress
+from core.settings import Settings
+
+NO_DOWNLOAD = Settings().features
+OFFERED = ("best", "quick", NO_DOWNLOAD)
+_LAYERS = 12  # In both published networks.
+_HEAD_WIDTH = 64
+
+
+class Estimate(NamedTuple):
+    images: int
+    seconds: dict[str, float]
+    """To describe them all with none in the cache, by each of `OFFERED`."""
+
+
+def to_download(settings: Settings) -> list[published.Published]:
+    """The published models that training with these settings would have to fetch."""
+    given = given_folder(settings)
+    return [model for model in models_of(settings) if not published.is_here(model, given)]
+
+
+def download_phrase(settings: Settings) -> str:
+    """Such as "DINOv2 and SigLIP (902 MB)". Empty if all is here."""
+    if not (models := to_download(settings)):
+        return ""
+    size = published.megabytes(sum(model.size for model in models))
+    return f"{' and '.join(model.title for model in models)} ({size})"
+
+
+def preview(settings: Settings) -> Settings | None:
+    """With `quick` in place of `best`: ready far sooner, and none of its work is wasted."""
+    if "best" not in settings.representations:
+        return None
+    names = ("quick" if name == "best" else name for name in settings.representations)
+    return replace(settings, features="+".join(dict.fromkeys(names)))
+
+
+def estimate(folder: Path, settings: Settings, progress: Progress) -> Estimate:
+    """It reads a few of the images, and needs no model: random weights take just as long."""
+    paths, _ = list_images(folder, progress)
+    by_folder = Counter(PurePath(path).parent for path in paths)
+    images = sum(min(count, 2 * settings.max_per_class) for count in by_folder.values())
+    picture, reading = Image.new("RGB", (64, 64)), []
+    with one_blas_thread():
+        for path in paths[:: len(paths) // 5 + 1]:
+            with suppress(Unreadable):
+                start = time.perf_counter()
+                picture = decode(folder / path)
+                reading.append(time.perf_counter() - start)
+        words = np.random.default_rng(0).random(
+            (settings.words or DEFAULT_WORDS, 128 + 1), np.float32
+        )
+        plain = (partial(e.encode, [picture], progress) for e in (Pyramid(words), Colour()))
+        each = {NO_DOWNLOAD: sum(_timed(work, progress) for work in plain)}
+    each["quick"] = _network_seconds(Quick, progress)
+    each["best"] = each["quick"] + _network_seconds(Siglip, progress)
+    read = float(np.median(reading or [0]))
+    return Estimate(images, {n: (read + t) * images / progress.jobs for n, t in each.items()})
+
+
+def _network_seconds(kind: type[Embedding], progress: Progress) -> float:
+    """The layers are alike, and are nearly all of the work, so one is timed."""
+    from core.features.networks.graph import Graph, floats
+    from core.features.networks.session import Session, gpu
+    from core.features.networks.transformers import random_block
+
+    shape = (kind.side // kind.published_patch) ** 2, kind.published_width
+    graph = Graph(int8=not gpu())
+    result = graph.unit(random_block(graph, "tokens", shape[1], shape[1] // _HEAD_WIDTH))
+    session = Session(graph, floats("tokens", *shape), result)
+    tokens = np.random.default_rng(0).standard_normal(shape, np.float32)
+    return _LAYERS * _timed(partial(session, tokens), progress)
+
+
+def _timed(work: Callable[[], object], progress: Progress) -> float:
+    """The least of a few runs, which leaves out compiling and other programs' turns."""
+    times = []
+    for _ in range(5):
+        progress.check()
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)

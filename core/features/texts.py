@@ -1,0 +1,59 @@
+"""Words as vectors, in the space of SigLIP's images."""
+
+import hashlib
+import re
+import string
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from core.features.embeddings import Siglip
+from core.runtime.arrays import Floats
+from core.runtime.cache import Cache, from_bytes, to_bytes
+from core.runtime.parallel import Memo, each
+from core.runtime.progress import Progress
+
+_END = 1  # It also pads.
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_towers: Memo[str, Callable[[str], Floats]] = Memo(size=1)
+
+
+def embed_texts(encoder: Siglip, texts: Sequence[str], progress: Progress) -> Floats:
+    """Shape (n_texts, width), each of length 1. The model is loaded only for texts not cached."""
+    kind = f"text-{encoder.key}"
+    digests = {text: hashlib.sha256(text.encode(errors="replace")).hexdigest() for text in texts}
+    with Cache() as cache:
+        known = cache.get(kind, digests.values())
+        if new := [text for text, digest in digests.items() if digest not in known]:
+            tower = _towers.get(encoder.key, partial(_load, encoder, progress), progress)
+            vectors = each(tower, new, progress, "Reading words")
+            made = {digests[text]: to_bytes(one) for text, one in zip(new, vectors, strict=True)}
+            cache.put(kind, made)
+            known |= made
+    rows = [from_bytes(known[digests[text]]) for text in texts]
+    return np.array(rows, np.float32).reshape(len(texts), encoder.width)
+
+
+def _load(encoder: Siglip, progress: Progress) -> Callable[[str], Floats]:
+    from sentencepiece import SentencePieceProcessor
+
+    from core.features.networks.graph import Graph, floats
+    from core.features.networks.session import Session, checkpoint_in, gpu
+    from core.features.networks.transformers import TEXT_LENGTH, siglip_text
+
+    folder = encoder.folder(progress)
+    progress.report(f"Loading {encoder.model.title}")
+    pieces = SentencePieceProcessor(model_proto=(folder / "spiece.model").read_bytes())
+    graph = Graph(encoder.int8 and not gpu())
+    with checkpoint_in(folder, progress) as checkpoint:
+        result = graph.unit(siglip_text(graph, "tokens", checkpoint))
+    session = Session(graph, floats("tokens", TEXT_LENGTH), result)
+
+    def embed(text: str) -> Floats:
+        """SigLIP was trained on lower case with no punctuation."""
+        plain = " ".join(_PUNCTUATION.sub("", text.lower()).split())
+        own = pieces.encode(plain.encode(errors="replace"))[: TEXT_LENGTH - 1]
+        return session(np.array(own + [_END] * (TEXT_LENGTH - len(own)), np.float32))
+
+    return embed

@@ -1,0 +1,1 @@
+"""What a curator wants to know about a project: one file for each kind."""

@@ -1,0 +1,101 @@
+"""Copies, near copies and very similar pictures, in groups of which one is the best."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, partial
+
+from core.dataset.decode import Unreadable, size_of
+from core.dataset.edits import Edit, Revision
+from core.dataset.items import LEFT_OUT
+from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.likeness import Pair, alike, components
+from core.project.project import Project
+from core.runtime.arrays import members
+from core.runtime.progress import Progress
+from core.settings import Choice
+
+
+def duplicates(project: Project, choice: Choice, progress: Progress) -> Finding:
+    """Copies of copies are one group. Similar pictures do not chain: a pair joins just its two."""
+    revision, items = project.revision(), project.dataset.items
+    kept = [row for row in range(len(items)) if not revision.is_left_out(row)]
+    pairs = alike(project.collection, kept, progress)
+    family = components(len(items), [pair[:2] for pair in pairs if pair.kind != "similar"])
+    families = members(family, int(family.max(initial=0)) + 1)
+    merit = cache(partial(_merit, project, revision))
+    trained = {name: label for label, name in enumerate(project.classes)}
+
+    def urgency(pair: Pair) -> tuple[bool, bool, bool, float]:
+        doubtful = pair.kind == "similar"
+        across = "" if doubtful else _across(project, revision, pair)
+        return doubtful, "classes" not in across, "split" not in across, -pair.likeness
+
+    groups: dict[frozenset[int], tuple[int, Lead]] = {}
+    rows: list[Row] = []
+    for pair in sorted(pairs, key=urgency):
+        progress.check()
+        if (key := frozenset(family[list(pair[:2])].tolist())) not in groups:
+            images = sorted((row for one in key for row in families[one].tolist()), key=merit)
+            labels = {trained[n] for row in images if (n := revision.labels[row]) in trained}
+            groups[key] = len(groups) + 1, Lead(tuple(sorted(labels)), images)
+        number, lead = groups[key]
+        ids, across = (items[row].id for row in pair[:2]), _across(project, revision, pair)
+        rows.append(((*ids, pair.kind, across, pair.likeness, number), lead))
+    note = (
+        "Copies and near copies come first: those across classes, which contradict, then those "
+        "across the split, which flatter. Similar pairs follow, the likest first: look at them."
+    )
+    return tabulated("Image|Other|Kind|Across|Likeness|Group", rows, note, whole=True)
+
+
+def near_copies(project: Project, progress: Progress) -> dict[tuple[int, int], str]:
+    """The pairs of copies and near copies within the split, and what each lies across."""
+    revision = project.revision()
+    rows = [row for row in project.dataset.used.tolist() if not revision.is_left_out(row)]
+    pairs = alike(project.collection, rows, progress, similar=False)
+    return {pair[:2]: _across(project, revision, pair) for pair in pairs}
+
+
+def keep_best(project: Project, *, progress: Progress | None = None) -> list[Edit]:
+    """The edits that leave out all but the best of each group of copies and near copies."""
+    return all_but_best(
+        project, certain(duplicates(project, project.choice, progress or Progress()))
+    )
+
+
+def certain(found: Finding) -> list[Sequence[int]]:
+    """The groups that need no look: those of copies and near copies, and no similar pairs."""
+    pairs = zip(found.records(), found.leads, strict=True)
+    return [lead.images for record, lead in pairs if record["kind"] != "similar"]
+
+
+def all_but_best(project: Project, groups: Sequence[Sequence[int]]) -> list[Edit]:
+    """Groups of rows may overlap. Each is judged on the images that the earlier ones left."""
+    revision, items = project.revision(), project.dataset.items
+    merit = cache(partial(_merit, project, revision))
+    dropped: dict[int, None] = {}
+    for group in dict.fromkeys(map(tuple, groups)):
+        left = {row for row in group if row not in dropped and not revision.is_left_out(row)}
+        dropped |= dict.fromkeys(sorted(left, key=merit)[1:])
+    return [Edit("leave out image", items[row].id) for row in dropped]
+
+
+def _merit(project: Project, revision: Revision, row: int) -> tuple[float, ...]:
+    """Least for the best: a person's label, the most pixels, a place in the split, most bytes."""
+    dataset, pixels, size = project.dataset, 0.0, 0
+    if box := dataset.items[row].box:
+        pixels = box.width * box.height
+    elif not dataset.of_vectors:
+        with suppress(Unreadable, OSError):
+            width, height = size_of(dataset.file(row))
+            pixels, size = width * height, dataset.file(row).stat().st_size
+    unlabelled = revision.labels[row] is None or row in revision.accepted
+    return unlabelled, -pixels, bool(dataset.parts[row] >= LEFT_OUT), -size, row
+
+
+def _across(project: Project, revision: Revision, pair: Pair) -> str:
+    labels = {revision.labels[row] for row in pair[:2]} - {None}
+    sides = {part for row in pair[:2] if (part := project.dataset.parts[row]) < LEFT_OUT}
+    return " and ".join(
+        name for name, found in (("classes", labels), ("split", sides)) if len(found) > 1
+    )

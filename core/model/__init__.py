@@ -1,0 +1,1 @@
+"""From labelled vectors to any cascade, by any method."""

@@ -1,0 +1,38 @@
+"""The ways of classifying. Each is a file of this package that defines `METHOD`.
+
+They are imported on first use, so that their names can be listed without loading the engine.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from core.runtime.errors import Refusal
+
+if TYPE_CHECKING:
+    from core.model.methods.method import Method
+
+METHODS = (
+    "relaxed",
+    "hedged",
+    "spectral",
+    "greedy",
+    "random",
+    "ncut",
+    "kmeans",
+    "linkage",
+    "folders",
+    "flat",
+)
+
+DEFAULT_METHOD = "relaxed"
+FASTEST_METHOD = "hedged"
+"""Where `--within` looks, and what stands in for the default if that cannot run."""
+GROUPS_METHOD = "folders"
+SWEPT_METHODS = ("relaxed", "spectral", "hedged")
+
+
+def method_named(name: str) -> "type[Method]":
+    if name not in METHODS:
+        raise Refusal(f"There is no method called {name!r}. Choose from {', '.join(METHODS)}.")
+    kind: type[Method] = import_module(f"{__name__}.{name}").METHOD
+    return kind

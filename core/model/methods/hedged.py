@@ -1,0 +1,102 @@
+"""A tree that is descended along every branch that is still in doubt."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+
+from core.cascade import hedged
+from core.cascade.descent import Cascade, lay_routes
+from core.cascade.scorers import Scorer, pack, unpack
+from core.cascade.svm import KernelTrainer
+from core.hierarchy.graph import Hierarchy
+from core.hierarchy.splitting import kmeans_tree
+from core.model.foundation import Foundation
+from core.model.methods.method import Method
+from core.runtime.parallel import Memo, each
+from core.runtime.progress import Progress
+from core.settings import Choice
+
+
+class Hedged(Method):
+    name = "hedged"
+    title = "Second guesses"
+    summary = "Doubtful images go down both branches: the most accuracy for its cost"
+    no_alpha = ""
+    usual_fractions = (0.15, 0.1, 0.05, 1.0)
+    dial = "alpha"
+    hedges = True
+
+    def __init__(self, foundation: Foundation) -> None:
+        super().__init__(foundation)
+        self._whole: Memo[float, Cascade] = Memo()
+        """By branch fraction. Depth and α only choose how much of it an image meets."""
+
+    def alphas(self) -> tuple[float, ...]:
+        return tuple(step / 25 for step in range(26))
+
+    def fractions(self, wanted: float | None = None) -> tuple[float, ...]:
+        """The fraction picks landmarks, and a linear model has its own."""
+        return (1.0,) if self.samples.linear else super().fractions(wanted)
+
+    def default_alpha(self, progress: Progress) -> float:
+        return 0.4
+
+    def default_depth(self, choice: Choice, progress: Progress) -> None:
+        return None
+
+    @classmethod
+    def shape(cls, choice: Choice) -> Choice:
+        return Choice(choice.method, branch_fraction=choice.branch_fraction)
+
+    def build(self, choice: Choice, progress: Progress) -> Hierarchy:
+        return self._trained(choice, progress).hierarchy
+
+    def cascade(self, choice: Choice, progress: Progress) -> Cascade:
+        cascade = super().cascade(replace(choice, alpha=None), progress)
+        return replace(cascade, doubt=hedged.doubt(choice.alpha or 0, self._odds))
+
+    def restore(self, choice: Choice, cascade: Cascade) -> None:
+        self._whole.put(self._fraction(choice), cascade)
+
+    def train(self, choice: Choice, progress: Progress) -> Cascade:
+        whole = self._trained(choice, progress)
+        top = whole.hierarchy.to_depth(choice.depth)
+        return replace(whole, hierarchy=top, routes=lay_routes(top, whole.routes.landmarks))
+
+    @cached_property
+    def _odds(self) -> tuple[float, float]:
+        return hedged.odds_of_a_score(self.foundation.flat.left_out)
+
+    def _fraction(self, choice: Choice) -> float:
+        return self.fractions(choice.branch_fraction or 1.0)[0]
+
+    def _trained(self, choice: Choice, progress: Progress) -> Cascade:
+        fraction = self._fraction(choice)
+        return self._whole.get(fraction, partial(self._train_whole, fraction, progress), progress)
+
+    def _train_whole(self, fraction: float, progress: Progress) -> Cascade:
+        flat, trainer = self.foundation.flat, self.foundation.trainer(progress)
+        landmarks, deciders = self.foundation.shared_columns, flat.scorers
+        if isinstance(trainer, KernelTrainer):
+            exact, landmarks = trainer, hedged.choose_landmarks(trainer, fraction)
+
+            def reduce(label: int) -> Scorer:
+                scorer = hedged.reduced(exact, landmarks, label, unpack(flat.scorers, label))
+                return scorer.shifted(flat.offsets[label])
+
+            if fraction < 1:
+                labels = range(self.samples.n_classes)
+                deciders = pack(each(reduce, labels, progress, "Training compact classifiers"))
+            progress.report("Whitening")
+            trainer = hedged.on_landmarks(exact, landmarks, self.samples.seed)
+        linear = trainer
+        tree = kmeans_tree(linear.class_means(), progress)
+        branches = each(
+            lambda sides: linear.branch(*sides, 1.0),
+            tree.decisions(),
+            progress,
+            "Training branches",
+        )
+        return Cascade(tree, lay_routes(tree, landmarks), pack(branches), deciders)
+
+
+METHOD = Hedged

@@ -1,0 +1,47 @@
+"""What nodes are called, and which pictures stand for classes."""
+
+from collections.abc import Mapping
+from functools import lru_cache, partial
+
+from core.dataset.annotations import Annotations
+from core.dataset.dataset import Dataset
+from core.hierarchy.folders import folder_sets
+from core.hierarchy.graph import ClassSet, Hierarchy
+from core.hierarchy.names.nodes import Name, NodeNames
+from core.hierarchy.names.phrases import Phrases
+from core.hierarchy.names.terms import Terms, folder_terms, merged
+
+__all__ = ["Name", "Naming"]
+
+
+class Naming:
+    """The user's names and covers follow their classes through merging and renaming."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        annotations: Annotations,
+        successors: Mapping[str, str],
+        terms: Terms,
+    ) -> None:
+        self._classes = dataset.classes
+        numbers = {name: label for label, name in enumerate(dataset.classes)}
+
+        def now(names: tuple[str, ...]) -> ClassSet:
+            current = {successors.get(name, name) for name in names}
+            return tuple(sorted(numbers[name] for name in current if name in numbers))
+
+        given = {now(classes): name for classes, name in annotations.names.items()}
+        self._names = folder_sets(dataset.parents) | given
+        phrases = Phrases(merged(folder_terms(dataset.parents), terms), len(dataset.classes))
+        self._in = lru_cache(maxsize=8)(partial(NodeNames, given=self._names, phrases=phrases))
+        covers = annotations.covers
+        self.covers = {successors.get(name, name): jpeg for name, jpeg in covers.items()} | covers
+
+    def in_hierarchy(self, hierarchy: Hierarchy) -> Mapping[ClassSet, Name]:
+        """For each node of several classes that has a name: `of_node`, else a suggested one."""
+        return self._in(hierarchy)
+
+    def of_node(self, classes: ClassSet) -> str:
+        """The user's name, else that of the folder with just these classes, else none."""
+        return self._classes[classes[0]] if len(classes) == 1 else self._names.get(classes, "")

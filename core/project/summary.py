@@ -1,0 +1,98 @@
+"""Accounts of a dataset and a project, the same for the window and the command line."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import PurePath
+from typing import Any
+
+from core.dataset.dataset import Dataset
+from core.dataset.walk import Skipped
+from core.evaluation.tradeoff import Point
+from core.features.pretrained import MENDED
+from core.project.project import Project
+from core.settings import Settings
+
+
+def title_of(project: Project) -> str:
+    root = project.dataset.root
+    name = f"{root.parent.name}/{root.name}" if root.name.casefold() == "train" else root.name
+    return f"{name}, {project.settings.features}"
+
+
+def split_sentence(dataset: Dataset, settings: Settings) -> str:
+    parts = (dataset.train, "training"), (dataset.val, "validation"), (dataset.test, "test")
+    used = ", ".join(f"{len(rows):,} {name}" for rows, name in parts if len(rows))
+    chosen = "each class's first images train" if settings.first_images else "split at random"
+    whose = "your own split" if dataset.given_split else chosen
+    noun = (
+        "vectors"
+        if dataset.of_vectors
+        else "boxes"
+        if any(item.box for item in dataset.items)
+        else "images"
+    )
+    files = _some([PurePath(path).name for path in dataset.label_files], 1)
+    source = f" Labels from {files}." if files else ""
+    return f"{len(dataset.classes):,} classes: {used or 0} {noun} ({whose}).{source}"
+
+
+def dataset_summary(dataset: Dataset, settings: Settings) -> list[str]:
+    """What was used, capped and skipped, a sentence each."""
+    lines = [split_sentence(dataset, settings)]
+    if dataset.capped:
+        total = sum(dataset.capped.values())
+        some = _some([f"{name} ({count:,})" for name, count in dataset.capped.items()])
+        lines.append(f"{total:,} more were past the cap for their class: {some}.")
+    return lines + list(dataset.notes) + skipped_summary(dataset.skipped)
+
+
+def by_reason(skipped: tuple[Skipped, ...]) -> dict[str, list[str]]:
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for item in skipped:
+        reasons["damaged" if item.reason.startswith("damaged") else item.reason].append(item.path)
+    return reasons
+
+
+def skipped_summary(skipped: tuple[Skipped, ...]) -> list[str]:
+    reasons = by_reason(skipped).items()
+    return [f"Skipped {len(paths):,} ({why}): {_some(paths)}." for why, paths in reasons]
+
+
+def _some(names: list[str], most: int = 3) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def resolved_settings(project: Project) -> dict[str, Any]:
+    """The settings with every default, and all that was chosen from the data, filled in."""
+    resolved = asdict(project.settings) | asdict(project.choice)
+    if project.closer_stops and project.choice.closer is None:
+        resolved["closer"] = 1.0
+    resolved["weights"] = {c.name: round(c.weight, 6) for c in project.fit.samples.kernel.channels}
+    resolved["linear"] = project.fit.samples.linear
+    for encoder in reversed(project.collection.encoders):
+        if hasattr(encoder, "vocabulary"):
+            resolved["words"] = len(encoder.vocabulary)
+    # That of `model` where it is used; else those of the published models, joined as features are.
+    revisions = {e.name: e.revision for e in project.collection.encoders if hasattr(e, "revision")}
+    own = revisions.get("pretrained", "").removesuffix(MENDED)
+    resolved["model_revision"] = own or "+".join(revisions.values()) or None
+    return resolved
+
+
+def interval(point: Point) -> str:
+    """Where the accuracy lies, with 95% confidence."""
+    return f"{100 * point.accuracy_low:.1f}–{point.accuracy_high:.1%}"
+
+
+def margin(error: float) -> str:
+    """An accuracy's spread in points, with a second decimal where one would show none."""
+    points = 100 * error
+    return f"± {points:.{2 if 0 < points < 0.095 else 1}f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.1f} s"
+    value, unit = (1e3 * seconds, "ms") if seconds >= 1e-3 else (1e6 * seconds, "µs")
+    return f"{value:.{int(value < 10)}f} {unit}"

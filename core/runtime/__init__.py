@@ -1,0 +1,1 @@
+"""What every layer rests on: errors, progress, threads, compilation, limits, the cache, files."""

@@ -1,0 +1,108 @@
+"""Writing a file or a folder so that it is either wholly as it was or wholly new."""
+
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from core.runtime.errors import Refusal, reason
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file beside `path` that takes its place once the block has ended and the disk has it."""
+    require_writable(path)
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{secrets.token_hex(6)}.partial")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(OSError):
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise Refusal(
+            f"{path} could not be written: {reason(error)}. Nothing was changed."
+        ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def filling(path: Path) -> Iterator[Path]:
+    """A folder whose contents go to `path`, which is new or empty, once the block has ended."""
+    require_empty(path)
+    target = Path(os.path.realpath(path))
+    # One that exists may be a mount point or someone's working directory, so it stays.
+    draft = (target if target.is_dir() else target.parent) / f".{secrets.token_hex(6)}.partial"
+    try:
+        draft.mkdir()
+        yield draft
+        if draft.parent == target:
+            for entry in list(draft.iterdir()):
+                entry.rename(target / entry.name)
+        else:
+            draft.rename(target)
+    except OSError as error:
+        raise Refusal(
+            f"{path} could not be written: {reason(error)}. Nothing was changed."
+        ) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def require_empty(path: Path, sources: Iterable[Path] = ()) -> None:
+    """Refuse a folder that holds something, or that is or lies in one of the `sources`."""
+    target = Path(os.path.realpath(path))
+    try:
+        around = [place.stat() for place in (target, *target.parents) if place.exists()]
+        taken = target.exists() and (not target.is_dir() or any(target.iterdir()))
+    except (OSError, ValueError) as error:
+        raise Refusal(f"{path} cannot be written: {reason(error)}.") from error
+    for source in sources:
+        with suppress(OSError, ValueError):
+            if any(map(partial(os.path.samestat, source.stat()), around)):
+                raise Refusal(
+                    f"{path} lies among the project's own images, where nothing is ever written. "
+                    "Choose a place outside their folder."
+                )
+    if taken:
+        raise Refusal(f"{path} already holds something. Choose a new or an empty folder.")
+    if not target.parent.is_dir():
+        raise Refusal(f"{path} cannot be written: the folder above it does not exist.")
+
+
+def require_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse now what would otherwise be refused after the work, or would destroy something.
+
+    Only a regular file is ever replaced, and none of the `inputs`, by whatever name or link.
+    """
+    folder = Path(os.path.realpath(path)).parent
+    try:
+        there = path.stat()
+    except FileNotFoundError:
+        there = None
+    except (OSError, ValueError) as error:
+        raise Refusal(f"{path} cannot be written: {reason(error)}.") from error
+    if there and not stat.S_ISREG(there.st_mode):
+        what = "a folder" if stat.S_ISDIR(there.st_mode) else "not a regular file"
+        raise Refusal(f"{path} is {what}. Give the name of a file.")
+    for source in inputs if there else ():
+        with suppress(OSError, ValueError):
+            if there and os.path.samestat(there, source.stat()):
+                raise Refusal(
+                    f"{path} is one of the project's own images or files, and is never replaced. "
+                    "Choose another name."
+                )
+    if not folder.is_dir():
+        raise Refusal(f"{path} cannot be written: its folder does not exist.")
+    if not os.access(folder, os.W_OK) or (there and not os.access(path, os.W_OK)):
+        raise Refusal(f"{path} cannot be written: that place is read-only.")

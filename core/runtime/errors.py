@@ -1,0 +1,31 @@
+"""The ways in which the engine stops on purpose."""
+
+OUT_OF_MEMORY = "Memory ran out. Lower --max-per-class, or leave classes out with --exclude."
+
+
+class Refusal(Exception):
+    """The input cannot be used. The message is one line: the cause, and what to do."""
+
+
+class Question(Refusal):
+    """The input can be read in several ways. A window asks; a command line names the flag."""
+
+    def __init__(self, message: str, prompt: str, setting: str, answers: dict[str, str]) -> None:
+        super().__init__(message)
+        self.prompt, self.setting, self.answers = prompt, setting, answers
+        """`answers` are the values that the setting may take, by the words that offer them."""
+
+
+class Cancelled(Exception):
+    """The work was stopped through its `Progress`."""
+
+
+def reason(error: BaseException) -> str:
+    """What went wrong, as a phrase to quote in a one-line message."""
+    text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    return text.strip().partition("\n")[0] or type(error).__name__
+
+
+def message_of(error: OSError) -> str:
+    """One line for a refusal by the system that nothing nearer to it has put into words."""
+    return f"{error.filename or 'The output'} cannot be used: {reason(error)}."

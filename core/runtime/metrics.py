@@ -1,0 +1,49 @@
+"""Accuracy, and how far it can be trusted."""
+
+import math
+
+import numpy as np
+
+from core.runtime.arrays import Ints
+
+_Z = 1.96
+
+
+def mean_class_accuracy(truth: Ints, predicted: Ints) -> float:
+    """Both papers' measure: the mean, over the classes that have images, of each one's accuracy."""
+    sizes = np.bincount(truth)
+    right = np.bincount(truth, weights=truth == predicted)
+    return float(np.mean(right[sizes > 0] / sizes[sizes > 0]))
+
+
+def standard_error(truth: Ints, values: Ints) -> float:
+    """That of the mean of the classes' means of `values`, one for each image."""
+    sizes = np.bincount(truth)
+    deviations = values - (np.bincount(truth, weights=values) / np.maximum(sizes, 1))[truth]
+    # A class with one image shows no spread of its own, so it is given that of all images.
+    squares = np.where(
+        sizes[truth] > 1, deviations**2 / np.maximum(sizes[truth] - 1, 1), values.var()
+    )
+    return math.sqrt(np.sum(squares / sizes[truth])) / int(np.count_nonzero(sizes))
+
+
+def accuracy_error(truth: Ints, predicted: Ints) -> float:
+    """The `standard_error` of an accuracy, which a few images that are all right do not make 0.
+
+    What is added is the reach of Wilson's interval of one deviation, when all are right.
+    """
+    return math.hypot(standard_error(truth, truth == predicted), 1 / (_effective_size(truth) + 1))
+
+
+def accuracy_interval(truth: Ints, predicted: Ints) -> tuple[float, float]:
+    """Wilson's 95% interval for the `mean_class_accuracy`."""
+    n, accuracy = _effective_size(truth), mean_class_accuracy(truth, predicted)
+    centre = (n * accuracy + _Z**2 / 2) / (n + _Z**2)
+    reach = _Z * math.sqrt(n * accuracy * (1 - accuracy) + _Z**2 / 4) / (n + _Z**2)
+    return max(min(centre - reach, accuracy), 0.0), min(max(centre + reach, accuracy), 1.0)
+
+
+def _effective_size(truth: Ints) -> float:
+    """How many images in equal classes would tell as much. Small classes weigh on it."""
+    sizes = np.unique(truth, return_counts=True)[1]
+    return float(len(sizes) ** 2 / np.sum(1 / sizes))

@@ -1,0 +1,241 @@
+"""The classifier's sections of a project file, written and read side by side."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from core.cascade.descent import Cascade, lay_routes
+from core.cascade.leave_one_out import TOP, LeaveOneOut
+from core.cascade.samples import Samples
+from core.cascade.scorers import Scorers
+from core.dataset.dataset import Dataset
+from core.evaluation.calibration import N_CUES, Calibration
+from core.evaluation.classifier import Classifier
+from core.evaluation.familiarity import Familiarity
+from core.evaluation.tradeoff import Outcome, Point, Timing
+from core.features.kernels import Kernel
+from core.features.store import Features
+from core.hierarchy.graph import Hierarchy, Split
+from core.hierarchy.relaxed import node_budget
+from core.model.fit import Fit, shape_of
+from core.model.foundation import Flat, Foundation
+from core.model.glance import Glance
+from core.model.methods import method_named
+from core.runtime.progress import Progress
+from core.settings import CLOSER_CHANNEL, FLAT, Choice
+from core.storage import schema
+from core.storage.container import Reader, Writer
+from core.storage.record import Trained
+from core.storage.schema import check, fields_of
+
+
+def complete(trained: Trained, progress: Progress) -> None:
+    """Do now what a project needs in order to answer as soon as it is opened."""
+    for choice in (FLAT, trained.choice):
+        trained.classifier.predictor(choice, progress)
+        trained.classifier.tradeoff.outcome(choice, progress)
+
+
+def write_classifier(writer: Writer, trained: Trained, progress: Progress) -> dict[str, Any]:
+    classifier, choice, fit = trained.classifier, trained.choice, trained.classifier.fit
+    flat, cascade = fit.flat, fit.cascade(choice, progress)
+    hierarchies = {
+        shape: hierarchy
+        for method in fit.methods.values()
+        if not method.hedges  # Such a hierarchy is of no use without its own classifiers.
+        for shape, hierarchy in method.hierarchies.items()
+    } | {shape_of(choice): fit.hierarchy(choice, progress)}
+    outcomes, own_deciders = (
+        classifier.tradeoff.outcomes.values(),
+        cascade.deciders is not flat.scorers,
+    )
+
+    _write_scorers(writer, "flat", flat.scorers)
+    writer.array("flat/offsets", "biases", flat.offsets)
+    writer.array("flat/landmarks", "columns", fit.samples.landmarks)
+    for name in ("classes", "scores", "own"):
+        writer.array(f"leave_one_out/{name}", "scores", getattr(flat.left_out, name))
+    writer.array("familiarity", "percentiles", classifier.familiarity.usual)
+    for index, hierarchy in enumerate(hierarchies.values()):
+        sets = [np.array(classes) for classes in hierarchy.sets]
+        writer.ragged(f"hierarchies/{index}/sets", "class sets", sets, np.int32)
+        writer.array(f"hierarchies/{index}/children", "nodes", hierarchy.children)
+    _write_scorers(writer, "cascade/branches", cascade.branches)
+    if own_deciders:
+        _write_scorers(writer, "cascade/deciders", cascade.deciders)
+    writer.array("cascade/landmarks", "columns", cascade.routes.landmarks)
+    writer.array("points/predicted", "labels", np.array([o.predicted for o in outcomes]))
+    if trained.unedited_labels is not None:
+        writer.array("unedited", "labels", trained.unedited_labels)
+    glance = fit.glance(progress) if fit.can_glance else None
+    for name in ("guess", "scorer", "margins") if glance else ():
+        writer.array(f"glance/{name}", "glance", getattr(glance, name))
+    return {
+        "usual_closer": glance and glance.usual,
+        "channels": [fields_of(c, schema.CHANNEL) for c in fit.samples.kernel.channels],
+        "linear": fit.samples.linear,
+        "choice": fields_of(choice, schema.CHOICE),
+        "own_deciders": own_deciders,
+        "hierarchies": [
+            {"shape": fields_of(shape, schema.CHOICE), "budget_bound": hierarchy.budget_bound}
+            for shape, hierarchy in hierarchies.items()
+        ],
+        "points": [fields_of(outcome.point, schema.POINT) for outcome in outcomes],
+        "calibrations": [
+            {
+                "choice": fields_of(key, schema.CHOICE),
+                "sharpness": calibration.sharpness,
+                "coefficients": calibration.coefficients.tolist(),
+            }
+            for key, calibration in classifier.calibrations.items()
+        ],
+        "burst_share": trained.burst_share,
+        "has_unedited": trained.unedited_labels is not None,
+    }
+
+
+def _write_scorers(writer: Writer, name: str, scorers: Scorers) -> None:
+    for part, array in scorers._asdict().items():
+        writer.array(f"{name}/{part}", "classifiers", array)
+
+
+def read_classifier(
+    reader: Reader,
+    found: Dataset,
+    dataset: Dataset,
+    features: Features,
+    kernel: Kernel,
+    seed: int,
+    timing: Timing,
+) -> Trained:
+    listed, labels = reader.manifest["classifier"], dataset.labels[dataset.train]
+    n, linear = len(labels), bool(listed["linear"])
+    landmarks = reader.array("flat/landmarks", np.int64, (range(n + 1 if linear else 1),), range(n))
+    vectors = partial(features.take, dataset.train)
+    samples = Samples(kernel, vectors, labels, seed, linear, landmarks, dataset.parents)
+    fit = _fit(reader, replace(samples, scenes=dataset.training_scenes))
+    familiarity = Familiarity(reader.array("familiarity", np.float64, (101,)))
+    classifier = Classifier(dataset, features, fit, timing, familiarity)
+    choice = _choice(listed["choice"])
+    check(choice.alpha is not None or method_named(choice.method).no_alpha, "the operating point")
+    choice = fit.complete(choice)
+    _cascade(reader, fit, choice)
+    _measurements(reader, classifier)
+    unedited = None
+    if listed["has_unedited"]:
+        unedited = reader.array("unedited", np.int32, (len(found.test),), range(len(found.classes)))
+    return Trained(classifier, choice, listed["burst_share"], unedited)
+
+
+def _choice(values: dict[str, Any]) -> Choice:
+    method_named(values["method"])
+    return Choice(**values)
+
+
+def _fit(reader: Reader, samples: Samples) -> Fit:
+    n, n_classes = len(samples.labels), samples.n_classes
+    top = (n, min(TOP, n_classes))
+    left_out = LeaveOneOut(
+        samples.labels,
+        reader.array("leave_one_out/classes", np.int32, top, range(n_classes)),
+        reader.array("leave_one_out/scores", np.float32, top),
+        reader.array("leave_one_out/own", np.float32, (n,)),
+    )
+    scorers = _scorers(reader, "flat", samples, len(samples.landmarks), n_classes)
+    offsets = reader.array("flat/offsets", np.float32, (n_classes,))
+    check(samples.linear or not scorers.dense.size, "the width of flat")
+    return Fit(Foundation(samples, Flat(scorers, left_out, offsets)), _glance(reader, samples))
+
+
+def _glance(reader: Reader, samples: Samples) -> Glance | None:
+    quick, closer = (samples.kernel.span(name) for name in ("quick", CLOSER_CHANNEL))
+    if not closer:
+        return None
+    usual = reader.manifest["classifier"]["usual_closer"]
+    check(quick and 0 <= usual <= 1, "the glance")
+    given = quick.stop - quick.start + 1 if quick else 0
+    return Glance(
+        samples.kernel,
+        reader.array("glance/guess", np.float32, (given, closer.stop - closer.start)),
+        reader.array("glance/scorer", np.float32, (given, samples.n_classes)),
+        reader.array("glance/margins", np.float64, (101,)),
+        usual,
+    )
+
+
+def _basis_size(samples: Samples) -> int:
+    return len(samples.landmarks if samples.linear else samples.labels)
+
+
+def _scorers(reader: Reader, name: str, samples: Samples, landmarks: int, n: int) -> Scorers:
+    width, basis = landmarks or samples.kernel.widths[1], _basis_size(samples)
+    starts = reader.array(f"{name}/starts", np.int64, (n + 1,))
+    lengths = np.diff(starts)
+    check(starts[0] == 0 and ((lengths >= 0) & (lengths <= basis)).all(), f"a length in {name}")
+    return Scorers(
+        bias=reader.array(f"{name}/bias", np.float32, (n,)),
+        dense=reader.array(f"{name}/dense", np.float32, (n, range(0, width + 1, width or 1))),
+        starts=starts,
+        columns=reader.array(f"{name}/columns", np.int32, (int(starts[-1]),), range(basis)),
+        weights=reader.array(f"{name}/weights", np.float32, (int(starts[-1]),)),
+    )
+
+
+def _hierarchy(reader: Reader, index: int, n_classes: int, bound: bool) -> Hierarchy:
+    name, nodes = f"hierarchies/{index}", range(1, node_budget(n_classes).nodes + 1)
+    stored = reader.ragged(f"{name}/sets", np.int32, nodes, n_classes, range(n_classes))
+    sets = [tuple(classes.tolist()) for classes in stored]
+    children = reader.array(f"{name}/children", np.int32, (len(sets), 2), range(-1, len(sets)))
+    splits = {}
+    for classes, (left, right) in zip(sets, children.tolist(), strict=True):
+        check(classes and classes == tuple(sorted(set(classes))), "a node")
+        if left >= 0:
+            sides = sets[left], sets[right]
+            smaller = max(map(len, sides)) < len(classes)
+            check(smaller and set(sides[0] + sides[1]) == set(classes), "a split")
+            splits[classes] = Split(*sides)
+    hierarchy = Hierarchy.of(tuple(range(n_classes)), splits, bound)
+    check(np.array_equal(hierarchy.children, children), "the order of the nodes")
+    return hierarchy
+
+
+def _cascade(reader: Reader, fit: Fit, choice: Choice) -> None:
+    samples, listed, method = fit.samples, reader.manifest["classifier"], fit.method(choice.method)
+    for index, entry in enumerate(listed["hierarchies"]):
+        shape = _choice(entry["shape"])
+        hierarchy = _hierarchy(reader, index, samples.n_classes, bool(entry["budget_bound"]))
+        if not fit.methods[shape.method].hedges or shape == shape_of(choice):
+            fit.methods[shape.method].hierarchies.put(shape, hierarchy)
+    whole = dict(method.hierarchies.items())[shape_of(choice)]
+    if choice.depth == 0:
+        return
+    used = whole if method.hedges else whole.to_depth(choice.depth)
+    inner = int(np.sum(used.children[:, 0] >= 0))
+    # A hedged descent has room for every node once, so it must never meet one twice.
+    check(not method.hedges or len(used.sets) == 2 * inner + 1, "the tree")
+    basis = _basis_size(samples)
+    count = basis if samples.linear else range(basis + 1)
+    landmarks = reader.array("cascade/landmarks", np.int32, (count,), range(basis))
+    branches = _scorers(reader, "cascade/branches", samples, len(landmarks), inner)
+    deciders = fit.flat.scorers
+    if listed["own_deciders"]:
+        deciders = _scorers(reader, "cascade/deciders", samples, len(landmarks), samples.n_classes)
+    method.restore(
+        choice.always_closer, Cascade(used, lay_routes(used, landmarks), branches, deciders)
+    )
+
+
+def _measurements(reader: Reader, classifier: Classifier) -> None:
+    listed, tradeoff = reader.manifest["classifier"], classifier.tradeoff
+    points = [Point(**point) for point in listed["points"]]
+    shape, labels = (len(points), len(tradeoff.truth)), range(classifier.fit.samples.n_classes)
+    answers = reader.array("points/predicted", np.int32, shape, labels)
+    for point, predicted in zip(points, answers, strict=True):
+        whole = replace(point, **tradeoff.accuracy_of(predicted))
+        tradeoff.outcomes.put(_choice(vars(point.choice)), Outcome(whole, predicted))
+    for entry in listed["calibrations"]:
+        check(len(entry["coefficients"]) == N_CUES and entry["sharpness"] > 0, "a calibration")
+        calibration = Calibration(entry["sharpness"], np.array(entry["coefficients"], float))
+        classifier.calibrations.put(_choice(entry["choice"]), calibration)

@@ -1,0 +1,127 @@
+"""From each released format to the next. A step never changes once its target is released."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from core.dataset.items import Item, identified
+from core.runtime.arrays import Array, Ints, blocks
+from core.storage.container import Reader
+from core.storage.schema import THUMBNAILS_A_PAGE, VERSION, check
+
+_TRAIN, _UNUSED = 0, 3
+
+
+def migrated(reader: Reader) -> Reader:
+    for version in range(reader.manifest["version"], VERSION):
+        check(version in _STEPS, "the version")
+        reader = _STEPS[version](reader)
+    return reader
+
+
+def _from_1(reader: Reader) -> Reader:
+    """Format 1 lists only the images of the split, has no ids, and always has a classifier."""
+    old, listed = reader.manifest, reader.manifest["dataset"]
+    paths, classes = listed["paths"], listed["classes"]
+    n = len(paths)
+    labels = reader.array("images/labels", np.int64, (n,), range(-1, len(classes)))
+    parts = reader.array("images/parts", np.int64, (n,), range(_UNUSED + 1))
+    order, new_labels, new_parts, orphans = _as_edited_in_1(listed, labels, parts, old["applied"])
+    sections: dict[str, Array | str] = {
+        "items/given_parts": parts if listed["given_split"] else np.zeros_like(parts),
+        "items/boxes": np.zeros((n, 4)),
+        "found/labels": labels,
+        "found/parts": parts,
+        "edited/labels": new_labels,
+        "edited/parts": new_parts,
+        "features/rows": np.arange(n),
+        "features/counts": "images/counts",
+        "features/reals": "images/reals",
+    }
+    pictures = reader.blobs("images/thumbnails", n)
+    for page, block in enumerate(blocks(n, THUMBNAILS_A_PAGE)):
+        sections[f"thumbnails/{page}/ends"] = np.cumsum([len(jpeg) for jpeg in pictures[block]])
+        sections[f"thumbnails/{page}/values"] = np.frombuffer(b"".join(pictures[block]), np.uint8)
+    groups = dict(zip(classes, listed["parents"], strict=True))
+    manifest = old | {
+        "version": 2,
+        "root": listed["root"],
+        "given_split": listed["given_split"],
+        "notes": listed["notes"],
+        "unlisted": listed["capped"],
+        "items": {
+            "ids": [item.id for item in identified([Item(path, "", None) for path in paths])],
+            "paths": paths,
+            "digests": listed["digests"],
+            "scenes": [""] * n,
+        },
+        "found": {"names": classes, "groups": groups, "skipped": listed["skipped"]},
+        "edited": {
+            "names": [classes[label] for label in order],
+            "groups": groups,
+            "skipped": [
+                {"path": paths[row], "reason": "its class has no training images"}
+                for row in orphans
+            ],
+        },
+        "encoders": [
+            {"name": encoder["name"], "version": encoder["version"], "fields": encoder}
+            for encoder in old["encoders"]
+        ],
+        "channels": [channel | {"scale": 1.0, "weight": 1.0} for channel in old["channels"]],
+        "seconds_to_look_closer": 0.0,
+        "classifier": _classifier_from_1(old),
+        "senses": {},
+    }
+    return replace(reader, manifest=manifest, sections=sections)
+
+
+def _classifier_from_1(old: dict[str, Any]) -> dict[str, Any]:
+    always = {"closer": None}
+    return {key: old[key] for key in ("channels", "linear", "own_deciders", "burst_share")} | {
+        "choice": old["choice"] | always,
+        "hierarchies": [one | {"shape": one["shape"] | always} for one in old["hierarchies"]],
+        "calibrations": [one | {"choice": one["choice"] | always} for one in old["calibrations"]],
+        "points": [
+            point | always | {"total_seconds": point["seconds"] + old["seconds_to_describe"]}
+            for point in old["points"]
+        ],
+        "has_unedited": bool(old["applied"]),
+        "usual_closer": None,
+    }
+
+
+def _as_edited_in_1(
+    listed: dict[str, Any], labels: Ints, parts: Ints, edits: Sequence[dict[str, str]]
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """What the file's classifier was trained on: the order of the classes, labels, parts, orphans.
+
+    In format 1 a merged class's name stood for all of the class that it joined, and a path for its
+    last row alone. The next retraining gives the same edits their right meaning.
+    """
+    labels, parts = labels.copy(), parts.copy()
+    numbers = {name: label for label, name in enumerate(listed["classes"])}
+    rows = {path: row for row, path in enumerate(listed["paths"])}
+    for edit in edits:
+        match edit["action"]:
+            case "leave out image":
+                parts[rows[edit["target"]]] = _UNUSED
+            case "leave out class":
+                parts[labels == numbers[edit["target"]]] = _UNUSED
+            case "relabel":
+                labels[rows[edit["target"]]] = numbers[edit["into"]]
+            case "merge":
+                old, new = numbers[edit["target"]], numbers[edit["into"]]
+                labels[labels == old] = new
+                numbers = {name: new if now == old else now for name, now in numbers.items()}
+    trains = np.isin(np.arange(len(numbers)), labels[parts == _TRAIN])
+    order = np.argsort(~trains, kind="stable")
+    labels = np.append(np.argsort(order), -1)[labels]
+    orphans = np.flatnonzero((labels >= trains.sum()) & (parts != _UNUSED))
+    parts[orphans] = _UNUSED
+    return order, labels, parts, orphans
+
+
+_STEPS: dict[int, Callable[[Reader], Reader]] = {1: _from_1}

@@ -1,0 +1,189 @@
+"""A project out of its file, trusting nothing in it."""
+
+from contextlib import suppress
+from dataclasses import fields, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.dataset.annotations import Annotations
+from core.dataset.dataset import NO_LABEL, Dataset
+from core.dataset.edits import Edit, Revision
+from core.dataset.items import PARTS, Box, Item
+from core.dataset.walk import Skipped
+from core.evaluation.tradeoff import Timing
+from core.features.bag import MAX_WORDS
+from core.features.describe import ENCODERS
+from core.features.encoder import Encoder
+from core.features.kernels import Channel, Kernel, Vectors
+from core.features.store import Features
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
+from core.settings import Settings
+from core.storage import schema
+from core.storage.classifier import read_classifier
+from core.storage.container import Reader, naming_damage, opened
+from core.storage.migrations import migrated
+from core.storage.record import Map, Record
+from core.storage.schema import THUMBNAILS_A_PAGE, check, conforming
+
+
+def read_project(path: Path, progress: Progress) -> Record:
+    """Features and thumbnails are only looked over: they are read when they are first needed."""
+    stored = opened(path, progress)
+    with naming_damage(path):
+        reader = migrated(stored)
+        reader = replace(reader, manifest=conforming(reader.manifest, schema.MANIFEST))
+        manifest = reader.manifest
+        settings, covers = Settings(**manifest["settings"]), manifest["covers"]
+        encoders = tuple(_encoder(reader, e).restored(settings) for e in manifest["encoders"])
+        kernel, found = _kernel(manifest["channels"], encoders), _found(reader, not encoders)
+        features, dataset = _features(reader, kernel, found), _labelled(reader, "edited", found)
+        edits, applied = (tuple(Edit(**e) for e in manifest[key]) for key in ("edits", "applied"))
+        for sequence in {edits, applied} - {()}:
+            Revision(found, sequence)
+        annotations = Annotations(
+            {node["classes"]: node["name"] for node in manifest["names"]},
+            dict(zip(covers, reader.blobs("covers", len(covers)), strict=True)),
+            edits,
+            manifest["groups"],
+        )
+        trained, timing = (
+            None,
+            Timing(manifest["seconds_to_describe"], manifest["seconds_to_look_closer"]),
+        )
+        if listed := manifest["classifier"]:
+            weighted = _kernel(listed["channels"], encoders)
+            check(weighted.channels[0].width == kernel.channels[0].width, "the kernel")
+            check(not dataset.obstacle() and not len(features.missing(dataset.used)), "the split")
+            trained = read_classifier(
+                reader, found, dataset, features, weighted, settings.seed, timing
+            )
+        return Record(
+            settings,
+            found,
+            encoders,
+            kernel,
+            features,
+            _StoredThumbnails(reader.after_opening(), len(found.items)),
+            timing,
+            annotations,
+            applied,
+            dataset,
+            trained,
+            manifest["senses"],
+            _map(reader, features) if manifest["has_map"] else None,
+        )
+
+
+def _encoder(reader: Reader, listed: dict[str, Any]) -> Encoder:
+    kind = ENCODERS[listed["name"]]
+    check(listed["version"] == kind.version, f"the version of {kind.name}")
+    values = conforming(listed["fields"], schema.ENCODER_FIELDS[kind.name], kind.name)
+    if any(field.name == "vocabulary" for field in fields(kind)):
+        shape = range(1, MAX_WORDS + 1), range(129, 258, 128)
+        values["vocabulary"] = reader.array(f"encoders/{kind.name}", np.float32, shape)
+    return kind(**values)
+
+
+def _kernel(listed: tuple[dict[str, Any], ...], encoders: tuple[Encoder, ...]) -> Kernel:
+    channels = tuple(Channel(**channel) for channel in listed)
+    shapes = [(channel.name, channel.metric, channel.width) for channel in channels]
+    expected = [(encoder.name, encoder.metric, encoder.width) for encoder in encoders]
+    check(shapes == (expected or [("vectors", "euclidean", shapes[0][2])]), "the kernel")
+    check(all(c.scale > 0 and 0 <= c.weight <= 1 for c in channels), "the kernel")
+    return Kernel(channels)
+
+
+def _found(reader: Reader, of_vectors: bool) -> Dataset:
+    manifest, listed = reader.manifest, reader.manifest["items"]
+    n = len(listed["ids"])
+    check(n and len(set(listed["ids"])) == n, "the list of items")
+    empty = Dataset(
+        Path(manifest["root"]),
+        (),
+        (),
+        {},
+        np.zeros(n, np.int64),
+        np.zeros(n, np.int64),
+        of_vectors,
+        bool(manifest["given_split"]),
+        notes=manifest["notes"],
+        source="vectors" if of_vectors else manifest["source"],
+        label_files=manifest["label_files"],
+        unlisted=tuple(manifest["unlisted"].items()),
+    )
+    found = _labelled(reader, "found", empty)
+    given = reader.array("items/given_parts", np.int64, (n,), range(len(PARTS))).tolist()
+    boxes = reader.array("items/boxes", np.float64, (n, 4)).tolist()
+    columns = (
+        listed["paths"],
+        listed["digests"],
+        map(found.label_of, range(n)),
+        (PARTS[part] for part in given),
+        (Box(*box) if box[2] > 0 else None for box in boxes),
+        listed["scenes"],
+        listed["ids"],
+    )
+    return replace(found, items=tuple(map(Item._make, zip(*columns, strict=True))))
+
+
+def _labelled(reader: Reader, name: str, before: Dataset) -> Dataset:
+    """The same items with the labels and parts that are stored under `name`."""
+    listed, n = reader.manifest[name], len(before.labels)
+    names = listed["names"]
+    dataset = replace(
+        before,
+        names=names,
+        groups=listed["groups"],
+        labels=reader.array(f"{name}/labels", np.int64, (n,), range(NO_LABEL, len(names))),
+        parts=reader.array(f"{name}/parts", np.int64, (n,), range(len(PARTS))),
+        skipped=(*before.skipped, *(Skipped(**skipped) for skipped in listed["skipped"])),
+    )
+    classes = list(range(len(dataset.classes)))
+    check(len(set(names)) == len(names), "the list of classes")
+    for rows in (dataset.train, dataset.used):
+        check(np.unique(dataset.labels[rows]).tolist() == classes, "the split")
+    return dataset
+
+
+def _features(reader: Reader, kernel: Kernel, found: Dataset) -> Features:
+    n = len(found.items)
+    rows = reader.array("features/rows", np.int64, (range(n + 1),), range(n))
+    check((np.diff(rows) > 0).all(), "the order of the features")
+    check(not found.of_vectors or len(rows) == n, "the number of vectors")
+    counted, real = kernel.widths
+    counts = reader.later("features/counts", np.uint16, (len(rows), counted))
+    reals = reader.later("features/reals", np.float32, (len(rows), real))
+    return Features(rows, lambda: Vectors(counts(), reals()))
+
+
+def _map(reader: Reader, features: Features) -> Map:
+    rows = reader.array("map/rows", np.int64, (range(1, len(features.rows) + 1),))
+    check((np.diff(rows) > 0).all() and not len(features.missing(rows)), "the rows of the map")
+    return Map(rows, reader.array("map/positions", np.float32, (len(rows), 2)))
+
+
+class _StoredThumbnails:
+    """Read a page at a time, of which the latest are kept."""
+
+    def __init__(self, reader: Reader, n: int) -> None:
+        self._page = lru_cache(maxsize=512)(partial(_page, reader, n))
+        self._added: dict[int, bytes] = {}
+
+    def get(self, row: int) -> bytes | None:
+        page, place = divmod(int(row), THUMBNAILS_A_PAGE)
+        return self._page(page)[place] or self._added.get(row)
+
+    def __setitem__(self, row: int, jpeg: bytes) -> None:
+        self._added[row] = jpeg
+
+
+def _page(reader: Reader, n: int, page: int) -> list[bytes]:
+    """A damaged page counts as empty, so its pictures are made again from their files."""
+    count = min(n - page * THUMBNAILS_A_PAGE, THUMBNAILS_A_PAGE)
+    with suppress(Refusal), naming_damage(reader.archive.path):
+        return reader.blobs(f"thumbnails/{page}", count)
+    return [b""] * count

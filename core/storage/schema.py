@@ -1,0 +1,159 @@
+"""The manifest of a project file, field by field. `docs/projects.md` lists the sections.
+
+It is written out here, apart from any dataclass, so that changing a class cannot change the format
+unnoticed. A change to a released version takes a new `VERSION` and a step in `migrations.py`.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+FORMAT = "taxonomy-explorer project"
+VERSION = 2
+THUMBNAILS_A_PAGE = 64
+LARGEST_JPEG = 1 << 18
+
+# A schema is a type, a list of one schema, a dictionary of schemas, or one of these three.
+Schema = Any
+
+
+@dataclass(frozen=True)
+class OrNull:
+    schema: Schema
+
+
+@dataclass(frozen=True)
+class ByName:
+    """An object with any keys."""
+
+    schema: Schema
+
+
+@dataclass(frozen=True)
+class Optional:
+    """A field that a file may lack."""
+
+    schema: Schema
+    default: Any
+
+
+SETTINGS = {
+    "features": str,
+    "train_per_class": OrNull(int),
+    "max_per_class": int,
+    "first_images": bool,
+    "first_classes": OrNull(int),
+    "exclude": [str],
+    "class_depth": OrNull(int),
+    "group_bursts": bool,
+    "words": OrNull(int),
+    "vocabulary": str,
+    "model": str,
+    "seed": int,
+    "labels": Optional(OrNull(str), None),
+    "image_column": Optional(OrNull(str), None),
+    "label_column": Optional(OrNull(str), None),
+}
+ENCODER_FIELDS: dict[str, dict[str, Schema]] = {
+    "pyramid": {},
+    "bag": {},
+    "colour": {},
+    "pretrained": {"model": str, "revision": str, "dimensions": int},
+    "quick": {"revision": str, "dimensions": int, "int8": bool},
+    "siglip": {"revision": str, "dimensions": int, "int8": bool},
+}
+"""By encoder, besides its vocabulary, which is a section."""
+CHANNEL = {"name": str, "metric": str, "width": int, "scale": float, "weight": float}
+EDIT = {"action": str, "target": str, "into": str}
+SKIPPED = {"path": str, "reason": str}
+CHOICE = {
+    "method": str,
+    "alpha": OrNull(float),
+    "depth": OrNull(int),
+    "branch_fraction": OrNull(float),
+    "closer": OrNull(float),
+}
+POINT = CHOICE | {
+    "accuracy": float,
+    "accuracy_std": float,
+    "accuracy_error": float,
+    "classifiers": float,
+    "kernel_evaluations": float,
+    "seconds": float,
+    "total_seconds": float,
+    "nodes": float,
+    "budget_bound": bool,
+}
+LABELLING = {"names": [str], "groups": ByName([str]), "skipped": [SKIPPED]}
+CLASSIFIER = {
+    "channels": [CHANNEL],
+    "linear": bool,
+    "choice": CHOICE,
+    "own_deciders": bool,
+    "hierarchies": [{"shape": CHOICE, "budget_bound": bool}],
+    "points": [POINT],
+    "calibrations": [{"choice": CHOICE, "sharpness": float, "coefficients": [float]}],
+    "burst_share": OrNull(float),
+    "has_unedited": bool,
+    "usual_closer": OrNull(float),
+}
+MANIFEST = {
+    "settings": SETTINGS,
+    "root": str,
+    "source": Optional(str, "folders"),
+    "label_files": Optional([str], []),
+    "given_split": bool,
+    "notes": [str],
+    "unlisted": ByName(int),
+    "items": {"ids": [str], "paths": [str], "digests": [str], "scenes": [str]},
+    "found": LABELLING,
+    "edited": LABELLING,
+    "encoders": [{"name": str, "version": int, "fields": dict}],
+    "channels": [CHANNEL],
+    "seconds_to_describe": float,
+    "seconds_to_look_closer": float,
+    "names": [{"classes": [str], "name": str}],
+    "covers": [str],
+    "groups": Optional(ByName([str]), {}),
+    "edits": [EDIT],
+    "applied": [EDIT],
+    "classifier": OrNull(CLASSIFIER),
+    "senses": ByName(int),
+    "has_map": Optional(bool, False),
+}
+
+
+def fields_of(thing: object, schema: dict[str, Schema]) -> dict[str, Any]:
+    return {name: getattr(thing, name) for name in schema}
+
+
+def conforming(value: Any, schema: Schema, what: str = "the manifest") -> Any:
+    """`value` with its lists as tuples and no field that the schema lacks; or a `ValueError`."""
+    if isinstance(schema, Optional):
+        return conforming(value, schema.schema, what)
+    if isinstance(schema, OrNull):
+        return None if value is None else conforming(value, schema.schema, what)
+    if isinstance(schema, ByName):
+        check(isinstance(value, dict), what)
+        return {key: conforming(one, schema.schema, what) for key, one in value.items()}
+    if isinstance(schema, dict):
+        check(isinstance(value, dict), what)
+        value = {k: own.default for k, own in schema.items() if isinstance(own, Optional)} | value
+        check(value.keys() >= schema.keys(), what)
+        return {key: conforming(value[key], own, key) for key, own in schema.items()}
+    if isinstance(schema, list):
+        check(isinstance(value, list | tuple), what)
+        if schema == [str]:  # There may be millions.
+            check(set(map(type, value)) <= {str}, what)
+            return tuple(value)
+        return tuple(conforming(one, schema[0], what) for one in value)
+    if schema is float:
+        check(isinstance(value, int | float) and math.isfinite(value), what)
+    else:
+        check(isinstance(value, int if schema is bool else schema), what)
+    return value
+
+
+def check(sound: object, what: str) -> None:
+    if not sound:
+        raise ValueError(f"{what} is wrong")

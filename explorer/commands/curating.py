@@ -1,0 +1,124 @@
+"""The commands that bring images and labels into a project: discover, add and label."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from core.settings import FLAT, Settings
+from explorer.commands.console import print_json, print_table, warn, working
+from explorer.commands.options import (
+    Images,
+    Jobs,
+    Json,
+    ProjectFile,
+    Scheduler,
+    takes_settings,
+    with_wildcards,
+)
+
+_OUTPUT = Option("--output", "-o", metavar="FILE.taxo", help="Save the project here.")
+
+
+@takes_settings
+def discover(
+    settings: Settings,
+    folder: Annotated[Path, Argument(help="A folder of images. Its subfolders are no labels.")],
+    output: Annotated[Path | None, _OUTPUT] = None,
+    groups: Annotated[
+        int | None, Option(min=1, help="How many; else as the images suggest.")
+    ] = None,
+    as_json: Json = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find groups among images that have no labels."""
+    import core
+    from core.project.summary import skipped_summary
+    from core.runtime.atomic import require_writable
+    from core.runtime.table import Table
+
+    if output:
+        require_writable(output, [folder])
+    with working(jobs, scheduler) as progress:
+        project = core.discover(folder, settings, progress=progress)
+        found = core.groups_of(project, groups, progress=progress)
+        if output:
+            project.save(output, progress=progress)
+    warn(skipped_summary(project.dataset.skipped))
+    if as_json:
+        print_json({"groups": [group._asdict() for group in found]})
+    else:
+        rows = [(group.name, len(group.images), group.images[0]) for group in found]
+        print_table(Table("", ("group", "images", "most typical"), rows))
+
+
+def add(
+    file: ProjectFile,
+    inputs: Images,
+    output: Annotated[Path, _OUTPUT],
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Add images, unlabelled. If some cannot be read, the rest are added and the status is 1."""
+    import core
+    from core.runtime.atomic import require_writable
+
+    require_writable(output, inputs := with_wildcards(inputs))
+    with working(jobs, scheduler) as progress:
+        before = core.load(file, progress=progress)
+        project, failures = core.add(before, inputs, progress=progress)
+        require_writable(output, (Path(failure.path) for failure in failures))
+        project.save(output, progress=progress)
+    count = len(project.dataset.items) - len(before.dataset.items)
+    print(f"Added {count:,}; {len(project.dataset.unlabelled):,} have no label. Saved as {output}.")
+    if failures:
+        warn(f"{failure.path}: {failure.error}" for failure in failures)
+        raise Exit(1)
+
+
+def label(
+    file: ProjectFile,
+    table: Annotated[Path, Argument(help="With the columns path and label.")],
+    output: Annotated[Path, _OUTPUT],
+    as_json: Json = False,
+    jobs: Jobs = None,
+) -> None:
+    """Give images the labels in a table, and train."""
+    import core
+    from core.curation.labelling import edits_from
+    from core.findings.cautions import cautions
+    from core.project.summary import dataset_summary, skipped_summary
+    from core.runtime.atomic import require_writable
+
+    require_writable(output, [table])
+    with working(jobs) as progress:
+        project = core.load(file, progress=progress)
+        edits, skipped = edits_from(project, table, progress)
+        project = core.retrain(project, [*project.annotations.edits, *edits], progress=progress)
+        flat = project.point(FLAT, progress=progress) if project.has_classifier else None
+        project.save(output, progress=progress)
+    dataset = project.dataset
+    warnings = skipped_summary(tuple(skipped)) + (
+        [caution.text for caution in cautions(project)]
+        if flat
+        else ["There are too few labels to test a classifier on."]
+    )
+    warn(warnings)
+    result: dict[str, Any] = {
+        "labelled": sum(edit.action != "add class" for edit in edits),
+        "unlabelled": len(dataset.unlabelled),
+        "skipped": [one._asdict() for one in skipped],
+        "n_classes": len(dataset.classes),
+        "n_train": len(dataset.train),
+        "n_val": len(dataset.val),
+        "n_test": len(dataset.test),
+        "warnings": warnings,
+        "flat": asdict(flat) if flat else None,
+    }
+    if as_json:
+        print_json(result)
+    else:
+        print(f"{result['labelled']:,} labelled.", dataset_summary(dataset, project.settings)[0])
+        print(f"Flat gets {flat.accuracy:.1%}. " if flat else "", f"Saved as {output}.", sep="")

@@ -1,0 +1,104 @@
+"""The command that takes work out of a project: export."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from core.runtime.errors import Refusal
+from explorer.commands.console import warn, working
+from explorer.commands.options import COSTS, Jobs, ProjectFile
+
+_DRAWN = ("taxonomy", "confusion", "tradeoff")
+_TAKEN = ("dataset", "model", "report")
+
+
+def export(
+    file: ProjectFile,
+    output: Annotated[
+        Path,
+        Option(
+            "--output",
+            "-o",
+            help=(
+                "A data set: CSV, COCO's JSON or a folder. A model: ONNX. A report: HTML. A view: "
+                "PNG, SVG or PDF; JSON, GraphML, DOT or NWK for the taxonomy; CSV for the others."
+            ),
+        ),
+    ],
+    view: Annotated[str, Option(help=f"{', '.join(_DRAWN + _TAKEN)}.")] = "taxonomy",
+    layout: Annotated[
+        str,
+        Option(help="Of a data set's folder: classes, groups, or source for COCO, VOC or YOLO."),
+    ] = "classes",
+    link: Annotated[
+        bool, Option("--link", help="Link a data set's images, and copy none.")
+    ] = False,
+    all_images: Annotated[
+        bool, Option("--all-images", help="Train the model on every labelled image.")
+    ] = False,
+    size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "1920x1080",
+    whole: Annotated[bool, Option("--whole", help="Grow until every class is shown.")] = False,
+    unfolded: Annotated[bool, Option("--unfolded", help="Grow until every node is shown.")] = False,
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS", help="Show this class and no unnamed one. May be repeated."),
+    ] = None,
+    held_out: Annotated[
+        bool | None,
+        Option(
+            "--held-out/--leave-one-out",
+            help="Else leave-one-out; but where that flatters, a picture is of held-out images.",
+        ),
+    ] = None,
+    hide_diagonal: Annotated[
+        bool, Option("--hide-diagonal", help="For the confusion heatmap.")
+    ] = False,
+    cost: Annotated[str | None, Option(help=f"For the trade-off: {COSTS}.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Write the data set, the model or a report; or a view, as a picture, a graph or a table."""
+    from core import load
+    from core.evaluation.tradeoff import MEASURES
+    from core.findings.cautions import divergence
+    from core.runtime.atomic import require_writable
+    from explorer.qt import start_qt
+
+    if view not in _DRAWN + _TAKEN:
+        raise Refusal(f"The view is one of {', '.join(_DRAWN + _TAKEN)}, not {view!r}.")
+    if (view != "dataset" and (link or layout != "classes")) or (view != "model" and all_images):
+        raise Refusal("--layout and --link go with --view dataset, and --all-images with model.")
+    if view in _TAKEN:
+        from core.exports.takeaways import Takeaway
+
+        with working(jobs) as progress:
+            project = load(file, progress=progress)
+            notes = Takeaway(view, layout, link, all_images).save(project, output, progress)
+        warn(notes)
+        return
+    start_qt(window=False)
+    from explorer.exports.views import Shape, check_format, views_of
+
+    check_format(view, output)
+    require_writable(output, [file])
+    sides = re.fullmatch(r"(\d+)[x×](\d+)", size)
+    if not sides or not all(320 <= int(side) <= 10_000 for side in sides.groups()):
+        raise Refusal(f"--size is two numbers from 320 to 10000, such as 1920x1080, not {size!r}.")
+    if cost is not None and cost not in MEASURES:
+        raise Refusal(f"--cost is one of {', '.join(MEASURES)}, not {cost!r}.")
+    shape = Shape(
+        int(sides[1]), int(sides[2]), "unfolded" if unfolded else "whole" if whole else "folded"
+    )
+    with working(jobs, stages=False) as progress:
+        project = load(file, progress=progress)
+        project.require_exportable(output)
+        if view == "tradeoff":
+            project.sweep([project.choice.method], progress=progress)
+        if output.suffix.lower() == ".csv":  # A program reads it, and gets what it always got.
+            held_out = bool(held_out)
+        views_of(project, progress, only or [], held_out, not hide_diagonal, cost).save(
+            view, output, shape, progress
+        )
+    if view == "confusion":
+        warn(filter(None, [divergence(project)]))

@@ -1,0 +1,96 @@
+"""The one question that opening a folder asks: Best, Quick or No download."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QGridLayout, QRadioButton, QWidget
+
+from core.features.networks.published import megabytes
+from core.features.offers import NO_DOWNLOAD, OFFERED, Estimate, estimate, to_download
+from core.settings import Settings
+from explorer.dialogs.questions import ok_and_cancel
+from explorer.state.jobs import Lane
+from explorer.widgets.layout import column
+from explorer.widgets.text import label
+
+_WORDS = {
+    "best": ("&Best", "The most accurate on photos. A first taxonomy shows as early as Quick's."),
+    "quick": ("&Quick", "Nearly as accurate on most photos, and several times faster."),
+    NO_DOWNLOAD: ("&No download", "Shape and colour alone. Far less accurate on photos."),
+}
+
+
+class FeaturesDialog(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        folder: Path,
+        settings: Settings,
+        lane: Lane,
+        answered: Callable[[Settings], object],
+    ) -> None:
+        """The times are worked out on `lane`, and nobody has to wait for them."""
+        super().__init__(parent)
+        self.setWindowTitle(f"Open {folder.name}")
+        self.choices = {name: QRadioButton(_WORDS[name][0]) for name in OFFERED}
+        self.downloads = {name: label(_download(settings, name)) for name in OFFERED}
+        self.times = {name: label("Timing…") for name in OFFERED}
+        self.basis = label("The times are for this folder, on this computer.", muted=True)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(24)
+        grid.setVerticalSpacing(2)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("About 100 minutes"))
+        for index, (name, choice) in enumerate(self.choices.items()):
+            account = label(_WORDS[name][1], muted=True)
+            account.setContentsMargins(22, 0, 0, 10)
+            choice.setAccessibleDescription(f"{account.text()} {self.downloads[name].text()}")
+            for place, widget in enumerate((choice, self.downloads[name], self.times[name])):
+                grid.addWidget(widget, 2 * index, place)
+            grid.addWidget(account, 2 * index + 1, 0, 1, 3)
+        self.choices["best"].setChecked(True)
+        question = label("How should the images be described?")
+        font = question.font()
+        font.setBold(True)
+        question.setFont(font)
+        kept = "Your images stay here. You can change this answer in Classes and Settings."
+        notes = column(self.basis, label(kept, muted=True), spacing=2)
+        buttons = ok_and_cancel(self, "Open")
+        self.setLayout(column(question, grid, notes, buttons, margin=16, spacing=12))
+        self.finished.connect(lane.cancel)
+        self.accepted.connect(lambda: answered(replace(settings, features=self.features)))
+        lane.run(partial(estimate, folder, settings), self._show, self._show_no_times)
+
+    @property
+    def features(self) -> str:
+        return next(name for name, choice in self.choices.items() if choice.isChecked())
+
+    def _show(self, found: Estimate) -> None:
+        for name, seconds in found.seconds.items():
+            self.times[name].setText(duration(seconds))
+        self.basis.setText(f"The times are to describe {found.images:,} images on this computer.")
+
+    def _show_no_times(self) -> None:
+        """Training will say what is wrong with the folder."""
+        for time in self.times.values():
+            time.clear()
+
+
+def duration(seconds: float) -> str:
+    """No more exact than an estimate is."""
+    if seconds < 7.5:
+        return "A few seconds"
+    if seconds < 90:
+        return f"About {5 * round(seconds / 5)} seconds"
+    if seconds < 90 * 60:
+        return f"About {round(seconds / 60)} minutes"
+    return f"About {round(seconds / 3600)} hours"
+
+
+def _download(settings: Settings, features: str) -> str:
+    if features == NO_DOWNLOAD:
+        return "Nothing to download"
+    size = sum(model.size for model in to_download(replace(settings, features=features)))
+    return f"Downloads {megabytes(size)}, once" if size else "Already on this computer"

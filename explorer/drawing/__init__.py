@@ -1,0 +1,1 @@
+"""Pictures that we paint ourselves: on screen, and into PNG, SVG and PDF alike."""

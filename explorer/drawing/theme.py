@@ -1,0 +1,118 @@
+"""The colours of the window and of every figure."""
+
+from dataclasses import dataclass
+
+from PySide6.QtGui import QColor, QPalette
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    ground: str
+    card: str
+    line: str
+    ink: str
+    muted: str
+    ribbon: str
+    postponed: str
+    postponed_ground: str
+    postponed_ink: str
+    accent: str
+    """What is selected or pointed at."""
+    path: str
+    """An image's descent."""
+    join: str
+    """The branches into a node that has several parents."""
+    wrong: str
+    heat: tuple[str, ...]
+    series: tuple[str, ...]
+    """Told apart also with the common kinds of colour blindness."""
+
+    def colour(self, index: int) -> str:
+        return self.series[index % len(self.series)]
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """The series, less the colours that mean something else in a taxonomy."""
+        free = (colour for colour in self.series if colour not in (self.path, self.join))
+        return (*free, self.ink)
+
+    def palette(self) -> QPalette:
+        palette = QPalette(QColor(self.card), QColor(self.window))
+        role = QPalette.ColorRole
+        for colour, roles in (
+            (self.ink, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+            (self.ground, (role.Base, role.ToolTipBase, role.HighlightedText)),
+            (self.card, (role.AlternateBase,)),
+            (self.muted, (role.PlaceholderText,)),
+            (self.accent, (role.Highlight, role.Link, role.Accent)),
+        ):
+            for one in roles:
+                palette.setColor(one, QColor(colour))
+        for one in (role.WindowText, role.Text, role.ButtonText):
+            palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(faded(self.muted, 0.7)))
+        palette.setColor(QPalette.ColorGroup.Disabled, role.Highlight, QColor(self.line))
+        palette.setColor(QPalette.ColorGroup.Disabled, role.Accent, QColor(self.line))
+        return palette
+
+
+def faded(colour: str, opacity: float) -> str:
+    return f"#{round(255 * opacity):02x}{colour[1:]}"
+
+
+LIGHT = Theme(
+    window="#eef1f6",
+    ground="#ffffff",
+    card="#f7f9fc",
+    line="#dbe2ec",
+    ink="#1b2638",
+    muted="#586880",
+    ribbon="#c8d3e1",
+    postponed="#f6ac33",
+    postponed_ground="#fdeed6",
+    postponed_ink="#9a5200",
+    accent="#2563eb",
+    path="#0a8f6c",
+    join="#6f4ad1",
+    wrong="#d22d3d",
+    heat=("#ffffff", "#bcd7f2", "#5f9fdd", "#2a5db5", "#14204d"),
+    series=(
+        "#2563eb",
+        "#0a8f6c",
+        "#c2459b",
+        "#d9660a",
+        "#6f4ad1",
+        "#12a0c0",
+        "#8a7a12",
+        "#7a5343",
+        "#64748b",
+    ),
+)
+DARK = Theme(
+    window="#1d232e",
+    ground="#12161e",
+    card="#1b222e",
+    line="#2f394a",
+    ink="#e4eaf4",
+    muted="#98a7bd",
+    ribbon="#3d4b61",
+    postponed="#e39a22",
+    postponed_ground="#3a2c14",
+    postponed_ink="#ffcf80",
+    accent="#6ba4ff",
+    path="#35d6a4",
+    join="#ab8fff",
+    wrong="#ff6b76",
+    heat=("#12161e", "#27456f", "#3a7cc4", "#86c4f2", "#f2f9ff"),
+    series=(
+        "#6ba4ff",
+        "#35d6a4",
+        "#f085cd",
+        "#ff9d4d",
+        "#ab8fff",
+        "#4fd0ec",
+        "#d6c552",
+        "#c99c87",
+        "#a3b1c6",
+    ),
+)

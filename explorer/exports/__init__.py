@@ -1,0 +1,1 @@
+"""Views and experiments as pages and files."""

@@ -1,1 +1,0 @@
-"""Pictures as values that paint themselves: on screen, and into PNG, SVG and PDF alike."""

@@ -1,0 +1,113 @@
+"""The groups that have been discovered among the open images, as the user cuts and picks them."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from core.curation.discovered import Discovered
+from core.curation.discovery import Grouping, Tree, tree_of
+from core.findings.catalogue import finding
+from core.findings.finding import Finding
+from core.hierarchy.graph import ClassSet
+from explorer.drawing.taxonomy import Taxonomy
+from explorer.state.curation import Scope
+from explorer.state.explorer import ExplorerState
+from explorer.state.folds import Folds
+
+_MOST_GROUPS = 1_000
+
+
+class Discovery(QObject):
+    changed = Signal()
+    chosen_changed = Signal()
+
+    def __init__(self, state: ExplorerState) -> None:
+        super().__init__(state)
+        self._state = state
+        self.grouping: Grouping | None = None
+        self.groups: Discovered | None = None
+        self.taxonomy: Taxonomy | None = None
+        self.chosen: ClassSet = ()
+        self.folds = Folds()
+        self._items: object = None
+        state.curation.opened.connect(self._follow_project)
+        state.curation.relabelled.connect(self._draw)
+
+    def want(self) -> None:
+        """Groups need every image described, so they are sought only when they are to be seen."""
+        project, lane = self._state.curation.project, self._state.lanes["discovering"]
+        if project and not self.grouping and not lane.busy:
+            lane.run(partial(tree_of, project), self._start)
+
+    @property
+    def counts(self) -> list[int]:
+        """The numbers of groups worth offering: all small ones, then steps of a tenth."""
+        most = min(self.grouping.tree.n_leaves, _MOST_GROUPS) if self.grouping else 2
+        return sorted({min(round(2 * 1.1**step), most) for step in range(70)})
+
+    def cut(self, count: int) -> None:
+        if self.grouping:
+            self._regroup(Grouping.of(self.grouping.tree, count))
+
+    def choose(self, groups: ClassSet) -> None:
+        self.chosen = groups
+        self.chosen_changed.emit()
+
+    def fold(self, folds: Folds) -> None:
+        self.folds = folds
+        self._draw()
+
+    def split(self) -> None:
+        if self.grouping and len(self.chosen) == 1:
+            finer = self.grouping.split(group := self.chosen[0])
+            self._regroup(finer, (group, group + 1)[: len(finer.cut) - len(self.grouping.cut) + 1])
+
+    def merge(self) -> None:
+        if self.grouping and len(self.chosen) > 1:
+            self._regroup(self.grouping.merged(self.chosen), self.chosen[:1])
+
+    def name(self, name: str) -> None:
+        """Nothing is labelled until the user has looked over the least typical images."""
+        if self.groups and self.chosen and (name := name.strip()):
+            title = f"To be called {name}, the least typical first"
+            self._state.curation.browse(Scope(title, self.groups.waiting(self.chosen), name))
+
+    def ask_next(self) -> None:
+        def show(table: Finding) -> None:
+            rows = [lead.images[0] for lead in table.leads]
+            if rows:
+                self._state.curation.browse(Scope("The images that would teach most", rows))
+            else:
+                self._state.told.emit(table.note)
+
+        if project := self._state.curation.project:
+            self._state.lanes["browsing"].run(lambda p: finding(project, "next", progress=p), show)
+
+    def _follow_project(self) -> None:
+        project = self._state.curation.project
+        if project and project.items_key is not self._items:
+            self._items = project.items_key
+            self._state.lanes["discovering"].cancel()
+            self._regroup(None)
+        else:
+            self._draw()
+
+    def _start(self, tree: Tree) -> None:
+        self._regroup(grouping := Grouping.of(tree))
+        self.choose((max(range(len(grouping.nodes)), key=lambda g: tree.size(grouping.nodes[g])),))
+
+    def _regroup(self, grouping: Grouping | None, chosen: ClassSet = ()) -> None:
+        self.grouping, self.folds, self.chosen = grouping, Folds(), chosen
+        self._draw()
+
+    def _draw(self) -> None:
+        curation, self.groups, self.taxonomy = self._state.curation, None, None
+        if self.grouping and curation.project and curation.revision:
+            self.groups = Discovered(curation.project, self.grouping, curation.revision)
+            whole = self.grouping.hierarchy
+            picture = self.folds.picture(whole, None, frozenset())
+            self.taxonomy = Taxonomy(
+                self.groups, whole, picture, None, self.folds.expanded, self.chosen[:2]
+            )
+        self.changed.emit()
+        self.chosen_changed.emit()

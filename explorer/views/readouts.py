@@ -1,0 +1,93 @@
+"""Accuracy and cost, beside those of the most accurate classifier."""
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from core.project.summary import duration, interval
+from core.settings import FLAT
+from explorer.state import ExplorerState
+from explorer.views import explanations
+from explorer.widgets.text import tip
+
+PENDING = "pending…"
+
+
+class Readout(QWidget):
+    """A figure, its name and a remark. Labels would lay the whole bar out at each new value."""
+
+    def __init__(self, name: str, explanation: str) -> None:
+        super().__init__()
+        self.name, self.value, self.remark = name, "–", ""
+        self._large = QFont(self.font())
+        self._large.setBold(True)
+        self._large.setPointSizeF(1.25 * self._large.pointSizeF())
+        self.setAccessibleName(name)
+        self.setToolTip(tip(explanation))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def set(self, value: str, remark: str) -> None:
+        if (value, remark) != (self.value, self.remark):
+            self.value, self.remark = value, remark
+            self.setAccessibleDescription(f"{value}; {remark}")
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, QFontMetrics(self._large).height() + self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        large, small = QFontMetrics(self._large), self.fontMetrics()
+        with QPainter(self) as painter:
+            painter.drawText(large.horizontalAdvance(self.value) + 6, large.ascent(), self.name)
+            painter.setFont(self._large)
+            painter.drawText(0, large.ascent(), self.value)
+            painter.setFont(self.font())
+            painter.setPen(self.palette().placeholderText().color())
+            remark = small.elidedText(self.remark, Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(0, large.height() + small.ascent(), remark)
+
+
+class Readouts(QObject):
+    def __init__(self, parent: QObject, state: ExplorerState) -> None:
+        super().__init__(parent)
+        self._state = state
+        self.accuracy = Readout("right, on test images", explanations.HELD_OUT)
+        self.flat = Readout(
+            "with no questions (flat)",
+            f"{explanations.HELD_OUT} Leave-one-out: {explanations.LEFT_OUT}",
+        )
+        self.seconds = Readout("an image", explanations.COSTS["total_seconds"])
+        self.classifiers = Readout("classifiers", explanations.COSTS["classifiers"])
+        self.evaluations = Readout("kernel evaluations", explanations.COSTS["kernel_evaluations"])
+        self.main = self.accuracy, self.flat, self.seconds
+        self.counts = self.classifiers, self.evaluations
+        state.choice_changed.connect(self._show)
+        state.points.measured.connect(self._show)
+
+    def _show(self) -> None:
+        if not (project := self._state.project):
+            return
+        now, base = (project.measured(choice) for choice in (project.choice, FLAT))
+        left_out = f"leave-one-out {project.confusion().accuracy:.1%}"
+        self.flat.set(f"{base.point.accuracy:.1%}" if base else PENDING, left_out)
+        if not now or not base:
+            for readout in (self.accuracy, self.seconds, *self.counts):
+                readout.set(PENDING, "")
+            return
+        point, flat = now.point, base.point
+        gap = 100 * (point.accuracy - flat.accuracy)
+        remark = f"{abs(gap):.1f} points {'gained' if gap >= 0.05 else 'lost'}"
+        if original := project.measured_on_original_labels(project.choice):
+            remark = f"{original.accuracy:.1%} on the original labels"
+        self.accuracy.set(f"{point.accuracy:.1%}", f"{interval(point)}; {remark}")
+        for readout, measure in zip(
+            self.counts, ("classifiers", "kernel_evaluations"), strict=True
+        ):
+            own, whole = point.cost(measure), flat.cost(measure)
+            saving = f"; {whole / own:.1f}× fewer" if 0 < own < whole / 1.05 else ""
+            readout.set(f"{own:,.{int(own < 100)}f}", f"flat {whole:,.0f}{saving}")
+        if project.closer_stops:
+            remark = f"flat, always closer: {duration(flat.total_seconds)}"
+        else:
+            remark = f"deciding: {duration(point.seconds)}, flat {duration(flat.seconds)}"
+        self.seconds.set(duration(point.total_seconds), remark)

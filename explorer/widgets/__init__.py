@@ -1,0 +1,1 @@
+"""Building blocks for dialogs and views. They know nothing of a project."""

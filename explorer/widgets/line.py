@@ -1,0 +1,35 @@
+"""Text that keeps to one line, however narrow the window."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy
+
+from explorer.widgets.text import tip
+
+
+class Line(QLabel):
+    """It shows as many whole sentences as fit. The tooltip has them all."""
+
+    shortened = Signal(bool)
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.say(text)
+
+    def say(self, text: str) -> None:
+        self.whole = text
+        shown = fitting(text, self.fontMetrics(), self.width())
+        self.setText(shown)
+        self.setToolTip(tip(text) if shown != text else "")
+        self.shortened.emit(shown != text)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.say(self.whole)
+
+
+def fitting(text: str, metrics: QFontMetrics, room: int) -> str:
+    while metrics.horizontalAdvance(text) > room and ". " in text:
+        text = text.rpartition(". ")[0] + "."
+    return metrics.elidedText(text, Qt.TextElideMode.ElideRight, room + 1)

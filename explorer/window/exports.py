@@ -1,0 +1,128 @@
+"""Exporting and copying, with the questions that go with them."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from core.evaluation.prediction import Prediction
+from core.exports.tables import predictions_table
+from core.exports.takeaways import Takeaway
+from core.features.inputs import Failure
+from core.runtime.atomic import require_writable
+from core.runtime.progress import Progress
+from core.runtime.table import Table
+from explorer.dialogs import questions
+from explorer.dialogs.export import ExportDialog
+from explorer.exports.views import Shape, Views
+from explorer.state import ExplorerState, shown
+from explorer.state.document import Document
+
+
+class Exports:
+    def __init__(self, window: QWidget, state: ExplorerState, document: Document) -> None:
+        self._window, self._state, self._document = window, state, document
+
+    def ask(self) -> None:
+        def save(view: str, ending: str, shape: Shape) -> None:
+            questions.pick_target(
+                self._window,
+                "Export",
+                self._document.suggested(f"-{view}", ending),
+                lambda path: self.export(view, path, shape),
+            )
+
+        def take(what: Takeaway, ending: str) -> None:
+            title = "Export" if ending else "Export: name a new folder"
+            suggested = self._document.suggested(f"-{what.view}", ending)
+            questions.pick_target(self._window, title, suggested, partial(self.take, what))
+
+        if project := self._state.curation.project:
+            questions.opened(ExportDialog(self._window, project, save, self.copy, take))
+
+    def take(self, what: Takeaway, path: Path) -> None:
+        """Of the project as it is now, whatever is edited while it is being written."""
+
+        def done(notes: list[str]) -> None:
+            self._state.told.emit(f"Exported {path}.")
+            if notes:
+                text = "\n\n".join([f"Exported {path}.", *notes])
+                questions.opened(
+                    questions.message(self._window, text, QMessageBox.Icon.Information)
+                )
+
+        if project := self._state.curation.project:
+            now, dropped = project.snapshot(), self._state.queries.files()
+
+            def work(progress: Progress) -> list[str]:
+                if path.suffix and not path.is_dir():
+                    require_writable(path, dropped)
+                return what.save(now, path, progress)
+
+            self._document.write(work, done)
+
+    def export(self, view: str, path: Path, shape: Shape) -> None:
+        if views := self._views():
+            self._write(path, partial(views.save, view, path, shape))
+
+    def copy(self, view: str, shape: Shape | None = None) -> None:
+        def done(image: QImage) -> None:
+            QGuiApplication.clipboard().setImage(image)
+            self._state.told.emit("Copied to the clipboard.")
+
+        if views := self._views():
+            self._document.write(lambda p: views.page(view, shape or Shape(), p).image(), done)
+
+    def export_table(self, table: Table) -> None:
+        name = "-" + table.title.lower().replace(" ", "-")
+        questions.pick_target(
+            self._window,
+            "Export",
+            self._document.suggested(name, ".csv"),
+            lambda path: self._write(path, lambda _: table.save(path)),
+        )
+
+    def export_predictions(self) -> None:
+        project, queries = self._state.project, self._state.queries
+        if not project or not (queries.dropped or queries.failures):
+            self._state.refused.emit(
+                "There are no predictions yet. Drop some images, or choose File › Classify Folder."
+            )
+            return
+        dropped, failures, choice = queries.dropped, queries.failures, project.choice
+
+        def work(path: Path, progress: Progress) -> None:
+            predictor = project.predictor(choice, progress)
+            answers: list[Prediction | Failure] = []
+            for query in dropped:
+                progress.report("Classifying", len(answers), len(dropped))
+                answers.append(predictor.predict(query.name, query.vectors))
+            predictions_table([*answers, *failures]).save(path)
+
+        questions.pick_target(
+            self._window,
+            "Export",
+            self._document.suggested("-predictions", ".csv"),
+            lambda path: self._write(path, partial(work, path)),
+        )
+
+    def _views(self) -> Views | None:
+        views = shown.views(self._state)
+        if not views:
+            self._state.refused.emit(
+                "This operating point is still pending. Export it when it shows."
+            )
+        return views
+
+    def _write(self, path: Path, work: Callable[[Progress], None]) -> None:
+        project, dropped = self._state.curation.project, self._state.queries.files()
+
+        def guarded(progress: Progress) -> None:
+            require_writable(path, dropped)
+            if project:
+                project.require_exportable(path)
+            work(progress)
+
+        self._document.write(guarded, lambda _: self._state.told.emit(f"Exported {path}."))

@@ -1,0 +1,223 @@
+"""Opening and saving, with the questions that go with them."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QMimeData, QObject, QSettings, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+import resources
+from core.dataset.caltech import SETS, fetch
+from core.dataset.covers import covers_from
+from core.dataset.dataset import Dataset
+from core.dataset.walk import WHOLE_SET_ENDINGS, is_label_file
+from core.project.loading import load
+from core.project.project import Project
+from core.project.training import is_project
+from core.settings import Settings
+from explorer.dialogs import questions
+from explorer.dialogs.review import ReviewDialog
+from explorer.state import ExplorerState
+from explorer.state.document import Document
+from explorer.state.queries import Arrival
+from explorer.window import drops
+from explorer.window.exports import Exports
+from explorer.window.features import FeatureChoice
+
+_RECENT = 8
+_OPENED = " ".join(f"*{ending}" for ending in (".taxo", ".npz", *WHOLE_SET_ENDINGS))
+_Button = QMessageBox.StandardButton
+
+
+class Files(QObject):
+    def __init__(
+        self, window: QWidget, state: ExplorerState, document: Document, preferences: QSettings
+    ) -> None:
+        super().__init__(window)
+        self._window, self._state, self._preferences = window, state, preferences
+        self._document = document
+        self.exports = Exports(window, state, document)
+        self.features = FeatureChoice(window, preferences)
+        self.features.lane.crashed.connect(state.crashed)
+        self._given_up: object = None
+        document.may_replace = self.may_discard
+        state.curation.opened.connect(self._remember)
+        document.saved.connect(self._remember)
+        document.asked.connect(partial(questions.put, window))
+
+    # Opening
+
+    def open(self, path: Path, settings: Settings | None = None) -> None:
+        """A folder, a label file, vectors or a project. Without `settings`, the user's features."""
+        if settings is None:
+            folder, labels = (path.parent, str(path)) if is_label_file(path) else (path, None)
+            self.features.settle(folder, Settings(labels=labels), partial(self.open, folder))
+        elif self.may_discard():
+            if is_project(path):
+                self._document.open(lambda progress: load(path, progress=progress), path.absolute())
+            else:
+                self._document.train(path, settings)
+
+    def open_sample(self) -> None:
+        self.open(resources.SAMPLE)
+
+    def ask_for_folder(self) -> None:
+        questions.pick_folder(self._window, "Open a folder of labelled images", self.review)
+
+    def ask_for_file(self) -> None:
+        questions.pick_file(
+            self._window, "Open", self.open, kinds=f"Projects, vectors and labels ({_OPENED})"
+        )
+
+    def review(self, folder: Path) -> None:
+        def show(settings: Settings) -> None:
+            self._review(folder, settings, partial(self.open, folder))
+
+        self.features.settle(folder, Settings(), show)
+
+    def review_open_project(self) -> None:
+        if project := self._state.curation.project:
+            dataset = project.dataset
+            self._review(dataset.root, project.settings, self._document.train_again, dataset)
+
+    def _review(
+        self,
+        path: Path,
+        settings: Settings,
+        train: Callable[[Settings], None],
+        known: Dataset | None = None,
+    ) -> None:
+        def accepted(chosen: Settings) -> None:
+            if chosen.features != settings.features:
+                self.features.remember(chosen)
+            train(chosen)
+
+        questions.opened(ReviewDialog(self._window, path, settings, accepted, known))
+
+    def download(self, name: str) -> None:
+        text = (
+            f"Download {SETS[name].title} ({SETS[name].megabytes:,} MB) from CaltechDATA? It is "
+            "kept for next time."
+        )
+        box = questions.message(self._window, text, QMessageBox.Icon.Question)
+        box.setStandardButtons(_Button.Ok | _Button.Cancel)
+        box.accepted.connect(
+            lambda: self._state.lanes["training"].run(partial(fetch, name), self.review)
+        )
+        questions.opened(box)
+
+    def locate(self) -> None:
+        project = self._state.curation.project
+        pick = (
+            questions.pick_file if project and project.dataset.of_vectors else questions.pick_folder
+        )
+        pick(self._window, "Where are the project's images now?", self._document.relocate)
+
+    def take_covers(self) -> None:
+        def read(project: Project, folder: Path) -> None:
+            self._state.lanes["covers"].run(
+                partial(covers_from, folder, project.classes), self._state.editor.set_covers
+            )
+
+        if project := self._state.project:
+            questions.pick_folder(
+                self._window, "A folder with a picture for each class", partial(read, project)
+            )
+
+    @property
+    def recent(self) -> list[str]:
+        stored = self._preferences.value("recent", [], list)
+        return [str(path) for path in stored] if isinstance(stored, list) else []
+
+    def _remember(self) -> None:
+        if project := self._state.curation.project:
+            path = self._document.file or project.dataset.root
+            if path != resources.SAMPLE:
+                self._preferences.setValue(
+                    "recent", list(dict.fromkeys([str(path), *self.recent]))[:_RECENT]
+                )
+
+    # Classifying
+
+    def receive(self, data: QMimeData) -> None:
+        """A drop or a paste. Opening may ask a question, which must wait for the drop to end."""
+
+        def act() -> None:
+            dropped = drops.interpret(data, self._state.curation.project is not None)
+            if dropped.to_open:
+                QTimer.singleShot(0, self, partial(self.open, dropped.to_open))
+            else:
+                self._document.inbox.receive(dropped.to_classify)
+
+        self._state.attempt(act)
+
+    def paste(self) -> None:
+        self.receive(QGuiApplication.clipboard().mimeData() or QMimeData())
+
+    def ask_for_images(self) -> None:
+        questions.pick_file(
+            self._window, "Classify images", self._classify, QFileDialog.FileMode.ExistingFiles
+        )
+
+    def ask_for_unlabelled_folder(self) -> None:
+        questions.pick_folder(self._window, "Classify the images in a folder", self._classify)
+
+    def _classify(self, path: Path) -> None:
+        self._document.inbox.receive([Arrival(str(path), path)])
+
+    # Saving
+
+    def save(self) -> None:
+        if self._document.file:
+            self._document.save(self._document.file)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        questions.pick_target(
+            self._window,
+            "Save the project",
+            self._document.suggested("", ".taxo"),
+            self._document.save,
+        )
+
+    def may_discard(self) -> bool:
+        """Whether the open project may go: all is saved, or the user has given it up."""
+        state = self._state
+        self._finish_writing()
+        if not (project := state.curation.project) or not self._document.unsaved:
+            return True
+        if self._given_up == (
+            work := (id(project), id(project.items_key), project.annotations, project.choice)
+        ):
+            return True
+        box = questions.message(
+            self._window, "This project has changes that are not saved. Save them?"
+        )
+        box.setStandardButtons(_Button.Save | _Button.Discard | _Button.Cancel)
+        answer = box.exec()
+        box.deleteLater()
+        if answer == _Button.Discard:
+            self._given_up = work
+            self._document.give_up()
+            return True
+        if answer == _Button.Save:
+            dialog = questions.save_dialog(
+                self._window, "Save the project", self._document.suggested("", ".taxo")
+            )
+            if file := self._document.file or (
+                Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+            ):
+                self._document.save(file)
+                self._finish_writing()
+            dialog.deleteLater()
+        return not self._document.unsaved
+
+    def _finish_writing(self) -> None:
+        lane, loop = self._state.lanes["files"], QEventLoop()
+        lane.changed.connect(loop.quit)
+        while lane.busy:
+            loop.exec()
+        lane.changed.disconnect(loop.quit)

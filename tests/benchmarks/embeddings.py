@@ -1,0 +1,120 @@
+"""`quick` and `best`: accuracy, speed, and what the closer look saves."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import core
+from core import Progress, Settings
+from core.features.describe import describe
+from core.features.encoder import File
+from core.features.store import Features
+from core.project.sweep import splits
+from core.project.training import learn, scan
+from core.settings import FLAT
+from tests.benchmarks.measuring import PAPERS, best_of, ratio, report
+from tests.making import DATA
+
+
+def three_splits(name, features):
+    return splits(scan(DATA / name), replace(PAPERS, features=features), 3, Progress())
+
+
+def report_accuracy(what, projects, target=None):
+    runs = [project.point(FLAT).accuracy for project in projects]
+    spread = f" ± {100 * np.std(runs, ddof=1):.1f}" if len(runs) > 1 else ""
+    judged = (f"{target:.1%}", np.mean(runs) >= target) if target else ()
+    report(what, f"{np.mean(runs):.2%}{spread}", *judged)
+
+
+def embeddings():
+    for features, on_caltech, on_fruit in (("quick", 0.955, None), ("best", 0.975, 0.88)):
+        report_accuracy(f"caltech101, {features}", three_splits("caltech101", features), on_caltech)
+        fruit = core.train(DATA / "fruit", Settings(features=features))
+        report_accuracy(f"fruit, {features}", [fruit], on_fruit)
+
+
+def handwriting():
+    for features in ("pyramid", "quick", "best"):
+        report_accuracy(f"omniglot, {features}", three_splits("omniglot", features))
+
+
+def in_float32(project):
+    collection, rows = project.collection, project.dataset.used
+    encoders = tuple(replace(encoder, int8=False) for encoder in collection.encoders)
+    files = [File.of(project.dataset, row) for row in rows]
+    vectors = collection.kernel.pack(describe(files, encoders, Progress())[0])
+    exact = replace(collection, encoders=encoders, features=Features(rows, lambda: vectors))
+    return learn(exact, (), Progress())
+
+
+def precision():
+    for what, projects in (
+        ("caltech101, quick", three_splits("caltech101", "quick")),
+        ("fruit, best", [core.train(DATA / "fruit", Settings(features="best"))]),
+    ):
+        pairs = [[one.point(FLAT).accuracy for one in (p, in_float32(p))] for p in projects]
+        int8, exact = np.mean(pairs, axis=0)
+        report(
+            f"int8 against float32, {what}",
+            f"{int8:.1%} against {exact:.1%}",
+            "within 0.7 points",
+            int8 >= exact - 0.007,
+        )
+
+
+def describing():
+    """Against `pretrained` as transformers and torch run it, which needs the deep extra."""
+    import torch
+    import transformers
+
+    from core.dataset.decode import decode
+
+    project = core.train(DATA / "caltech101", replace(PAPERS, features="quick"))
+    files = [File(project.dataset.file(row), "") for row in project.dataset.test[::25]]
+    name = Settings().model
+    prepare = transformers.AutoImageProcessor.from_pretrained(name)
+    model = transformers.AutoModel.from_pretrained(name).eval()
+    torch.set_num_threads(Progress().jobs)
+
+    def through_torch():
+        with torch.inference_mode():
+            batches = ([decode(f.path) for f in files[i : i + 8]] for i in range(0, len(files), 8))
+            return [model(**prepare(b, return_tensors="pt")).pooler_output for b in batches]
+
+    theirs, _ = best_of(2, through_torch)
+    ours, _ = best_of(
+        2, lambda: describe(files, project.collection.encoders, Progress(), cached=False)
+    )
+    vnni = Path("/proc/cpuinfo").is_file() and "vnni" in Path("/proc/cpuinfo").read_text()
+    ratio(f"quick, from file to vector, {len(files)} images", theirs, ours, 5 if vnni else 3)
+
+
+def closer():
+    losses, modelled, really = [], [], []
+    for project in three_splits("caltech101", "best"):
+        choice = project.fastest_within(0.5, cost="total_seconds")
+        point, always = project.point(choice), project.point(FLAT)
+        files, seconds = [project.dataset.file(row) for row in project.dataset.test[::20]], []
+        for project.choice in (FLAT, choice):
+            project.classify(files[0])
+            one_at_a_time = Progress(jobs=1)
+            seconds.append(
+                best_of(
+                    1,
+                    lambda p=project, f=files, o=one_at_a_time: [
+                        p.classify(file, progress=o) for file in f
+                    ],
+                )[0]
+            )
+        losses.append(100 * (always.accuracy - point.accuracy))
+        modelled.append(always.total_seconds / point.total_seconds)
+        really.append(seconds)
+        report(
+            f"  {choice}",
+            f"{point.accuracy:.1%} against {always.accuracy:.1%}; {modelled[-1]:.1f}×",
+        )
+    report("Points lost on the test images", f"{np.mean(losses):.2f}", "1", np.mean(losses) <= 1)
+    report("Faster by total_seconds", f"{np.mean(modelled):.1f}×", "3×", np.mean(modelled) >= 3)
+    ratio("Faster by the clock, one file at a time", *np.sum(really, axis=0), 3)

@@ -1,0 +1,92 @@
+"""The report, as a parser and as Chromium read it."""
+
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+
+import core
+from core import Edit, Settings
+from tests.making import AWKWARD, drawing, make_shapes
+
+HOSTILE = '<img src="http://127.0.0.1:9/x"><script>console.error(1)</script>{{ 7*7 }}'
+
+
+class Page(HTMLParser):
+    def __init__(self, file):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(file.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        self.texts.append(text.strip())
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    home = tmp_path_factory.mktemp("private")
+    root = make_shapes(home / "a" / "set", [*AWKWARD, *"bcdefg"], 8)
+    shutil.copy(root / "b/0.png", root / "c/<b>twin.png")
+    drawing("ring", 5).save(home / "added.png")
+    project = core.add(core.train(root), home / "added.png")[0]
+    edits = Edit("rename", "d", HOSTILE), Edit("accept", project.dataset.paths[-1], "b")
+    project.annotate(replace(project.annotations, edits=edits))
+    core.export_report(project, home / "report.html")
+    return home / "report.html"
+
+
+def test_it_tells_the_whole_story_with_names_as_text_and_no_path_of_this_computer(report):
+    page = Page(report)
+    headings = ["What the set holds", "Accuracy", "Taxonomy", "Confusion", "Findings", "Edits"]
+    assert {*AWKWARD, HOSTILE, *headings, "added.png", "accepted from the model"} <= set(page.texts)
+    assert any("c/<b>twin.png" in text for text in page.texts)
+    assert not {"script", "img", "iframe"} & {tag for tag, _ in page.tags}
+    links = [own.get("href") or own.get("src") or "#" for _, own in page.tags]
+    assert all(link.startswith(("#", "data:")) for link in links)
+    ids = {own.get("id") for _, own in page.tags}
+    assert {own["href"][1:] for tag, own in page.tags if tag == "use"} <= ids
+    assert sum(tag == "image" for tag, _ in page.tags) > 10
+    assert sum(tag == "details" and own["class"] == "node" for tag, own in page.tags) > 1
+    assert not re.search(rf"{report.parent.name}|\.\./", report.read_text(encoding="utf-8"))
+
+
+def test_a_project_with_no_labels_has_a_report_too(shapes, tmp_path):
+    core.export_report(core.discover(shapes, Settings(features="colour")), tmp_path / "r.html")
+    texts = Page(tmp_path / "r.html").texts
+    assert {"96", "unlabelled", "Duplicates"} <= set(texts) and "Accuracy" not in texts
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_chromium_makes_no_request_and_logs_no_error(report, tmp_path):
+    def visit(file):
+        """What the console says, and the addresses that were asked for on behalf of the page."""
+        run = subprocess.run(
+            [
+                *("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-proxy-server"),
+                *("--disable-background-networking", "--disable-component-update"),
+                "--host-resolver-rules=MAP * ~NOTFOUND",
+                *("--enable-logging=stderr", f"--log-net-log={tmp_path / 'net.json'}"),
+                *(f"--user-data-dir={tmp_path / file.stem}", "--dump-dom", file.as_uri()),
+            ],
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert "What the set holds" in run.stdout
+        events = (
+            e.get("params", {}) for e in json.loads((tmp_path / "net.json").read_bytes())["events"]
+        )
+        asked = [e["url"] for e in events if "file://" in e.get("network_isolation_key", "")]
+        return [line for line in run.stderr.splitlines() if ":CONSOLE" in line], asked
+
+    assert visit(report) == ([], [])
+    control = tmp_path / "control.html"
+    control.write_text(f"What the set holds{HOSTILE.replace('127.0.0.1:9', 'example.invalid')}")
+    assert all(visit(control))

@@ -1,0 +1,55 @@
+"""From a folder with no labels to a classifier, on the command line."""
+
+import json
+
+from tests.making import drawing, make_shapes
+
+
+def test_discover_label_add_and_classify_surely(run, tmp_path):
+    heap, file = make_shapes(tmp_path / "heap", ("disc", "bars"), 20), tmp_path / "p.taxo"
+    status, out, _ = run(
+        "discover", heap, "-o", file, "--groups", 2, "--json", "--features", "pyramid"
+    )
+    groups = [group["images"] for group in json.loads(out)["groups"]]
+    assert status == 0 and [len({image[:4] for image in own}) for own in groups] == [1, 1]
+    asked = json.loads(run("findings", file, "--kind", "next", "--rows", 2, "--json")[1])["next"]
+    assert {row["image"][:4] for row in asked} == {"disc", "bars"}
+    assert run("findings", file)[0] == 0
+
+    rows = [f"{image},{image[:4]}" for own in groups for image in own]
+    (table := tmp_path / "t.csv").write_text("\n".join(["path,label", *rows]))
+    assert run("label", file, table, "-o", table)[0] == 1
+    result = json.loads(run("label", file, table, "-o", file, "--json")[1])
+    assert (result["labelled"], result["flat"]["accuracy"]) == (40, 1)
+
+    drawing("bars", 999).save(new := tmp_path / "new.png")
+    assert run("add", file, new, "-o", new)[0] == 1
+    assert run("add", file, new, "-o", file)[1].startswith("Added 1; 1 have no label")
+    (answer,) = json.loads(run("classify", file, new, "--sure", 0.9, "--json")[1])
+    assert answer["accepted"] and answer["group"] == {"name": "bars", "classes": ["bars"]}
+    assert run("classify", file, new, "--sure", 0.9, "--csv")[1].strip().endswith(",yes,bars")
+
+
+def test_the_data_set_the_model_and_a_report_are_views_of_export(
+    run, tiny_models, shapes, tmp_path
+):
+    file = tmp_path / "p.taxo"
+    assert run("train", shapes, "--features", "quick", "-o", file)[0] == 0
+    for view, name, *flags in (
+        ("dataset", "t.csv"),
+        ("dataset", "folders", "--layout", "groups", "--link"),
+        ("model", "m.onnx", "--all-images"),
+        ("report", "r.html"),
+    ):
+        assert run("export", file, "--view", view, "-o", tmp_path / name, *flags)[:2] == (0, "")
+        assert (tmp_path / name).exists()
+    assert next((tmp_path / "folders/test/round/disc").iterdir()).is_symlink()
+    for view, name, words in (
+        ("model", "m.png", ".onnx"),
+        ("report", "r.pdf", ".html"),
+        ("dataset", "t.xlsx", ".csv or as a folder"),
+        ("dataset", "t.json", "COCO"),
+        ("dataset", "folders", "already holds something"),
+    ):
+        status, _, said = run("export", file, "--view", view, "-o", tmp_path / name)
+        assert status == 1 and words in said
