@@ -82,14 +82,15 @@ class Memo(Generic[Key, Result]):
         self._changed = threading.Condition()
 
     def get(self, key: Key, compute: Callable[[], Result], progress: Progress) -> Result:
-        with self._changed:
-            while key in self._computing:
-                progress.check()
-                self._changed.wait(0.05)
-            if key in self._results:
-                self._results.move_to_end(key)
-                return self._results[key]
-            self._computing.add(key)
+        while True:
+            with self._changed:
+                if self._changed.wait_for(lambda: key not in self._computing, 0.05):
+                    if key in self._results:
+                        self._results.move_to_end(key)
+                        return self._results[key]
+                    self._computing.add(key)
+                    break
+            progress.check()  # It may pause, and so must not hold up those who only peek.
         try:
             result = compute()
             self.put(key, result)

@@ -187,7 +187,7 @@ class Document(QObject):
             if not project.has_classifier:
                 return project, None
             top = project.built(project.choice) or project.opening(project.choice, progress)
-            project.vector(int(project.dataset.used[0]))  # Or a click would wait for them to load.
+            _load_ahead(project)
             return project, top
 
         self._awaited = None
@@ -232,3 +232,10 @@ class Document(QObject):
             self._saved = None
             self.changed.emit()
             state.told.emit(f"The images are now read from {root}.")
+
+
+def _load_ahead(project: Project) -> None:
+    """Have the project compute and keep what its first frame or first click would wait for."""
+    project.vector(int(project.dataset.used[0]))
+    project.representatives([tuple(range(len(project.classes)))])
+    _ = project.dataset.copies_in_test

@@ -77,7 +77,7 @@ class ExplorerState(QObject):
 
     def __init__(self, jobs: int | None = None) -> None:
         super().__init__()
-        self.lanes = {name: Lane(self, jobs) for name in LANES}
+        self.lanes = {name: Lane(self, jobs, yielding=name == "sweep") for name in LANES}
         for lane in self.lanes.values():
             # Queued, since lanes change in the midst of other changes, and a progress bar paints
             # the window at once.

@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from core.runtime.errors import OUT_OF_MEMORY, Cancelled, Question, Refusal, message_of
 from core.runtime.progress import Progress
+from explorer.state.right_of_way import RightOfWay, YieldingProgress
 
 Result = TypeVar("Result")
 
@@ -24,7 +25,8 @@ class Lane(QObject):
     """Runs one kind of job. A new job cancels the last, whose answer is dropped if it still comes.
 
     Jobs run on threads of their own and never touch a widget: whatever they have to say is
-    delivered on the thread that owns the lane.
+    delivered on the thread that owns the lane. The jobs of a `yielding` lane pause while that
+    thread is in a long frame.
     """
 
     changed = Signal()
@@ -32,7 +34,7 @@ class Lane(QObject):
     crashed = Signal(str)
     _posted = Signal(object, object)
 
-    def __init__(self, parent: QObject, jobs: int | None = None) -> None:
+    def __init__(self, parent: QObject, jobs: int | None = None, yielding: bool = False) -> None:
         super().__init__(parent)
         self.status = ("", 0, 0)
         """The stage, and how much of it is done, of how much."""
@@ -41,6 +43,9 @@ class Lane(QObject):
         self._current: Progress | None = None
         self._threads: list[threading.Thread] = []
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._way = RightOfWay(self)
+        if yielding:
+            self.changed.connect(self._watch_frames)
 
     @property
     def busy(self) -> bool:
@@ -82,7 +87,8 @@ class Lane(QObject):
                 ending = [failed, partial(self.crashed.emit, traceback.format_exc())]
             self._posted.emit(progress, partial(self._finish, ending))
 
-        progress = self._current = Progress(listen, jobs=self._jobs, scheduler=self.scheduler)
+        progress = YieldingProgress(self._way, listen, jobs=self._jobs, scheduler=self.scheduler)
+        self._current = progress
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         self._threads.append(threading.Thread(target=job, name="explorer job"))
         self._threads[-1].start()
@@ -99,6 +105,9 @@ class Lane(QObject):
         self.cancel()
         for thread in self._threads:
             thread.join()
+
+    def _watch_frames(self) -> None:
+        self._way.watch(self.busy)
 
     def _deliver(self, progress: Progress, message: Callable[[], None]) -> None:
         if progress is self._current:
