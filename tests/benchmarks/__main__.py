@@ -13,6 +13,7 @@ BENCHMARKS = {
     "pipeline": "speed",
     "descent": "speed",
     "window": "interaction",
+    "loading": "interaction",
     "grid": "grid",
     "startup": "interaction",
     "release": "history",

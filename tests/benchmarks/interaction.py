@@ -10,6 +10,8 @@ from itertools import pairwise
 
 from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 
+import resources
+from core import Settings
 from explorer.qt import start_qt
 from explorer.state import ExplorerState, Selection
 from explorer.state.queries import Arrival
@@ -137,6 +139,18 @@ def window():
             "200 ms",
             milliseconds <= 200,
         )
+        state.close()
+
+
+def loading():
+    """The sample with `best`: both models are fetched and loaded, and describe it."""
+    driver = Driver()
+    state = driver.state
+    with cold_cache():
+        driver.window.files.open(resources.SAMPLE, Settings(features="best"))
+        gaps = driver.until(lambda: state.project and state.project.closer_stops)
+        worst = 1e3 * max(gaps)
+        report("Longest stall while the models load", f"{worst:.0f} ms", "100 ms", worst <= 100)
         state.close()
 
 
