@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 import core
 from core.features.embeddings import Quick, Siglip
 from tests.checkpoints import make_dinov2, make_siglip, published_as
-from tests.making import DATA, make_shapes
+from tests.making import DATA, SHAPES, make_shapes
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
@@ -87,6 +87,12 @@ def data():
 def shapes(tmp_path_factory):
     """Eight classes of twelve drawings, in two folders."""
     return make_shapes(tmp_path_factory.mktemp("images") / "shapes")
+
+
+@pytest.fixture(scope="session")
+def few_shapes(tmp_path_factory):
+    """Four classes of nine drawings, for `bag`, whose detectors are slow."""
+    return make_shapes(tmp_path_factory.mktemp("images") / "shapes", SHAPES[::2], 9)
 
 
 @pytest.fixture(scope="session")

@@ -14,10 +14,10 @@ def whole_job(shapes, file, progress):
     project.save(file, progress=progress)
 
 
-def test_every_stage_can_be_cancelled_and_nothing_follows(shapes, tmp_path, monkeypatch):
+def test_every_stage_can_be_cancelled_and_nothing_follows(few_shapes, tmp_path, monkeypatch):
     def run(cache, listener):
         monkeypatch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path / cache))
-        whole_job(shapes, tmp_path / "out" / "p.taxo", listener)
+        whole_job(few_shapes, tmp_path / "out" / "p.taxo", listener)
 
     (tmp_path / "out").mkdir()
     stages = {}

@@ -113,10 +113,10 @@ def test_a_large_jpeg_is_never_decoded_at_full_size(monkeypatch):
 
 
 @pytest.mark.parametrize("features", ["pyramid+colour", "bag"])
-def test_extreme_images_get_an_answer(features, shapes, tmp_path):
+def test_extreme_images_get_an_answer(features, few_shapes, tmp_path):
     for size in ((1, 1), (10, 4_000), (4_000, 1), (64, 64), (8_000, 6_300)):
         Image.new("RGB", size, "teal").save(tmp_path / f"{size}.jpg")
-    answers = core.train(shapes, core.Settings(features=features)).classify(tmp_path)
+    answers = core.train(few_shapes, core.Settings(features=features)).classify(tmp_path)
     assert len(answers) == 5
     for answer in answers:
         assert 0 <= answer.confidence <= 1

@@ -126,10 +126,10 @@ def test_sweep_averages_over_splits(run, tmp_path):
     assert [(p["alpha"], p["depth"]) for p in fixed["points"]] == [(0.5, None)]
 
 
-def test_one_seed_gives_one_result_whatever_the_jobs(run, shapes, tmp_path, monkeypatch):
+def test_one_seed_gives_one_result_whatever_the_jobs(run, few_shapes, tmp_path, monkeypatch):
     def result(jobs):
         monkeypatch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path / str(jobs)))
-        out = run("sweep", shapes, "--features", "pyramid+bag", "--jobs", jobs, "--json")[1]
+        out = run("sweep", few_shapes, "--features", "pyramid+bag", "--jobs", jobs, "--json")[1]
         return [line for line in out.splitlines() if "seconds" not in line]
 
     assert result(1) == result(3) != []
