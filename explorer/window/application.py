@@ -74,6 +74,7 @@ def prepare_for_a_window(application: "QCoreApplication") -> None:
     # A frame hands the GIL back and forth many times, and by default waits 5 ms for each.
     sys.setswitchinterval(0.0005)
     gc.disable()  # The collector must not run on a worker, where it could destroy a widget.
+    gc.freeze()  # `Collector` counts only what is made from here on.
     timer = QTimer(application)
     collector = Collector()
     timer.timeout.connect(lambda: collector.collect())  # A bound method would be held weakly.

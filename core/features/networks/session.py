@@ -12,10 +12,11 @@ from safetensors import safe_open
 from core.features.networks.graph import Graph
 from core.features.networks.messages import proto
 from core.features.networks.transformers import Checkpoint
-from core.runtime.arrays import Array, Floats
+from core.runtime.arrays import Array, Floats, blocks
 from core.runtime.progress import Progress
 
 _GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+_ROWS_AT_ONCE = 256
 
 
 def gpu() -> str | None:
@@ -27,8 +28,13 @@ def checkpoint_in(folder: Path, progress: Progress) -> Iterator[Checkpoint]:
     with safe_open(folder / "model.safetensors", "np") as file:
 
         def tensor(name: str) -> Floats:
-            progress.check()
-            return np.asarray(file.get_tensor(name), np.float32)
+            """In pieces: safetensors holds the GIL as it reads, which would stall a window."""
+            stored = file.get_slice(name)
+            whole = np.empty(stored.get_shape(), np.float32)
+            for rows in blocks(len(whole), _ROWS_AT_ONCE):
+                progress.check()
+                whole[rows] = stored[rows]
+            return whole
 
         yield Checkpoint(json.loads((folder / "config.json").read_bytes()), tensor)
 
