@@ -3,8 +3,13 @@
 They are imported on first use, so that a program pays only for the parts that it needs.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+# onnxruntime and the model hub's client report on their use unless these are set when they are
+# imported. Every process of ours, a cluster's worker too, runs this file before it reaches either.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 if TYPE_CHECKING:
     from core.curation.discovery import groups_of
