@@ -20,7 +20,7 @@ from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
 
-class Doubt(NamedTuple):
+class StopRule(NamedTuple):
     """When a hedged descent stops looking."""
 
     threshold: float
@@ -98,7 +98,7 @@ class Cascade:
     branches: Scorers
     deciders: Scorers
     """A row a class: its one-against-rest classifier in the terminal nodes."""
-    doubt: Doubt | None = None
+    doubt: StopRule | None = None
     sharpness: float = 1.0
     """A branch's probability is sigmoid(sharpness · margin)."""
 

@@ -140,11 +140,11 @@ def best_discriminant(scatter: Scatter, points: Floats, labels: Ints) -> tuple[D
             if bar >= 1 or (bar >= 0 and candidate.leverage > 0.5):
                 return best, reached
             white = (turned / np.sqrt(candidate.variances)).astype(np.float32)
-            said = [
+            predictions = [
                 candidate.left_out(white[block], labels[block]).argmax(axis=1)
                 for block in blocks(len(labels), 512)
             ]
-            accuracy = float(np.mean(np.concatenate(said) == labels))
+            accuracy = float(np.mean(np.concatenate(predictions) == labels))
             if accuracy > bar:
                 best, reached, bar = candidate, accuracy, to_beat(accuracy, len(labels))
     return best, reached

@@ -6,7 +6,7 @@ kernel evaluations. A class's classifier adds only its own images and its neares
 
 import numpy as np
 
-from core.cascade.descent import Doubt
+from core.cascade.descent import StopRule
 from core.cascade.leave_one_out import LeaveOneOut
 from core.cascade.linear import LinearTrainer, nystroem
 from core.cascade.logistic import fit_logistic
@@ -22,9 +22,9 @@ _RIDGE = 0.05
 _OWN_WEIGHT = 3.0
 
 
-def doubt(alpha: float, odds: tuple[float, float]) -> Doubt:
+def doubt(alpha: float, odds: tuple[float, float]) -> StopRule:
     """α sets the threshold, on a log scale up to 1."""
-    return Doubt(_LEAST_THRESHOLD ** (1 - alpha), *odds)
+    return StopRule(_LEAST_THRESHOLD ** (1 - alpha), *odds)
 
 
 def odds_of_a_score(left_out: LeaveOneOut) -> tuple[float, float]:

@@ -21,7 +21,7 @@ _DOUBTFUL = 0.9  # With few labels nothing is known to be sure, and yet not all 
 
 
 @dataclass(frozen=True)
-class Sieve:
+class Filter:
     """What is empty lets everything through."""
 
     part: str = ""
@@ -41,7 +41,7 @@ class Sieve:
         return self.mark in MARKS[2:] or self.order in ("suggestion", "doubt", "suspicion")
 
 
-INBOX = Sieve(part=PARTS[UNLABELLED], order="suggestion")
+INBOX = Filter(part=PARTS[UNLABELLED], order="suggestion")
 
 
 class Section(NamedTuple):
@@ -59,22 +59,24 @@ class Listing(NamedTuple):
 def listed(
     project: Project,
     revision: Revision,
-    said: Suggestions | None,
+    predictions: Suggestions | None,
     among: Sequence[int] | None,
-    sieve: Sieve,
+    criteria: Filter,
     progress: Progress,
 ) -> Listing:
-    """Those of the rows `among`, or of all, that pass the sieve. Ties keep their order."""
+    """Those of the rows `among`, or of all, that pass the filter. Ties keep their order."""
     n = len(revision.labels)
-    said = said or Suggestions((), np.full(n, -1), np.zeros(n), np.zeros(n, bool))
+    predictions = predictions or Suggestions((), np.full(n, -1), np.zeros(n), np.zeros(n, bool))
     rows: Ints = np.arange(n) if among is None else np.array(list(dict.fromkeys(among)), np.int64)
-    if sieve.part:
-        rows = rows[revision.dataset(project.settings.seed).parts[rows] == PARTS.index(sieve.part)]
-    if sieve.label:
-        rows = rows[np.array([revision.labels[row] == sieve.label for row in rows], bool)]
-    if sieve.mark:
-        rows = rows[_marked(revision, said, sieve.mark)[rows]]
-    if wanted := sieve.text.strip().casefold():
+    if criteria.part:
+        rows = rows[
+            revision.dataset(project.settings.seed).parts[rows] == PARTS.index(criteria.part)
+        ]
+    if criteria.label:
+        rows = rows[np.array([revision.labels[row] == criteria.label for row in rows], bool)]
+    if criteria.mark:
+        rows = rows[_marked(revision, predictions, criteria.mark)[rows]]
+    if wanted := criteria.text.strip().casefold():
         named = _named(revision, wanted)
         if understands_words(project):
             known, cosines = fit_to(project, [wanted], progress)
@@ -82,29 +84,31 @@ def listed(
             fit[known] = cosines[:, 0]
             return Listing(_by(rows, -(fit + 2 * named)))
         rows = rows[named[rows]]
-    match sieve.order:
+    match criteria.order:
         case "label":
             names = sorted({name for name in revision.labels if name}, key=str.casefold)
             return _grouped(rows, _numbered(revision, names), names, "No label")
         case "suggestion":
-            titles = [f"Suggested: {name}" for name in said.classes]
-            return _grouped(_by(rows, -said.confidence), said.labels, titles, "No suggestion")
+            titles = [f"Suggested: {name}" for name in predictions.classes]
+            return _grouped(
+                _by(rows, -predictions.confidence), predictions.labels, titles, "No suggestion"
+            )
         case "doubt":
-            rows = _by(rows, np.where(said.labels < 0, np.inf, said.confidence))
+            rows = _by(rows, np.where(predictions.labels < 0, np.inf, predictions.confidence))
         case "suspicion":
-            rows = _by(rows, -suspicion(revision, said))
-        case "likeness" if sieve.like is not None:
-            rows = _by(rows, _distances(project, sieve.like, n, progress))
+            rows = _by(rows, -suspicion(revision, predictions))
+        case "likeness" if criteria.like is not None:
+            rows = _by(rows, _distances(project, criteria.like, n, progress))
     return Listing(rows)
 
 
-def suspicion(revision: Revision, said: Suggestions) -> Floats:
+def suspicion(revision: Revision, predictions: Suggestions) -> Floats:
     """Above 0, how sure the classifier is of another label; below, of the same.
 
     It is -1 for what has no label or has been reviewed, so that a suspect does not come back.
     """
-    own = _numbered(revision, said.classes)
-    values = np.where(own == said.labels, -said.confidence, said.confidence)
+    own = _numbered(revision, predictions.classes)
+    values = np.where(own == predictions.labels, -predictions.confidence, predictions.confidence)
     values[(own < 0) | _mask(revision, revision.reviewed)] = -1
     return values
 
@@ -115,17 +119,21 @@ def waiting(revision: Revision, rows: Sequence[int] | Ints) -> list[int]:
     return [int(row) for row in rows if labels[row] is None and not revision.is_left_out(row)]
 
 
-def _marked(revision: Revision, said: Suggestions, mark: str) -> Mask:
+def _marked(revision: Revision, predictions: Suggestions, mark: str) -> Mask:
     match mark:
         case "edited":
             return _mask(revision, revision.reviewed | revision.accepted)
         case "not reviewed":
             return ~_mask(revision, revision.reviewed)
         case "doubtful":
-            return (said.labels >= 0) & ~said.sure_ones(SURE) & (said.confidence < _DOUBTFUL)
+            return (
+                (predictions.labels >= 0)
+                & ~predictions.sure_ones(SURE)
+                & (predictions.confidence < _DOUBTFUL)
+            )
         case "unfamiliar":
-            return said.unfamiliar
-    return suspicion(revision, said) > 0
+            return predictions.unfamiliar
+    return suspicion(revision, predictions) > 0
 
 
 def _mask(revision: Revision, rows: set[int]) -> Mask:

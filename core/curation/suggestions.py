@@ -9,10 +9,10 @@ import numpy as np
 from core.cascade.samples import needs_linear
 from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit, Revision
+from core.evaluation.accept_threshold import AcceptThreshold, Ranking, check_sure, ranked
 from core.evaluation.classifier import Classifier
-from core.evaluation.familiarity import UNFAMILIAR, likeness
+from core.evaluation.novelty import UNFAMILIAR, likeness
 from core.evaluation.prediction import Group, Prediction
-from core.evaluation.sureness import Ranking, Sureness, check_sure, ranked
 from core.features.inputs import Described, Failure, Paths
 from core.features.kernels import Vectors
 from core.hierarchy.graph import ClassSet
@@ -36,7 +36,7 @@ class Suggestions:
     confidence: Floats
     unfamiliar: Mask
     ranking: Ranking | None = None
-    sureness: Sureness | None = None
+    sureness: AcceptThreshold | None = None
     """None where the suggestions come from words, and nothing is known of how often they hold."""
 
     def label(self, row: int) -> str | None:
@@ -52,11 +52,11 @@ class Suggestions:
 
     def groups(self, project: Project, rows: Ints, sure: float, progress: Progress) -> list[Group]:
         """For each row, the smallest node of the project's taxonomy that is sure enough."""
-        nodes, said = _nodes(project, self.classes, progress), np.full(len(rows), -1)
+        nodes, predictions = _nodes(project, self.classes, progress), np.full(len(rows), -1)
         if self.sureness and (whole := self.ranking):
             own = Ranking(rows, whole.classes[rows], whole.scores[rows], whole.own[rows])
-            said = self.sureness.groups(own, list(nodes), sure)
-        said[self.unfamiliar[rows]] = -1
+            predictions = self.sureness.groups(own, list(nodes), sure)
+        predictions[self.unfamiliar[rows]] = -1
         groups = [
             Group(name, tuple(self.classes[label] for label in node))
             for node, name in nodes.items()
@@ -64,7 +64,7 @@ class Suggestions:
         return [
             Group(self.classes[label], (self.classes[label],)) if accepted else groups[node]
             for label, accepted, node in zip(
-                self.labels[rows], self.sure_ones(sure)[rows], said, strict=True
+                self.labels[rows], self.sure_ones(sure)[rows], predictions, strict=True
             )
         ]
 
@@ -167,9 +167,11 @@ def classify_surely_in_batches(
 
     def answers(read: Sequence[Described]) -> Iterator[Prediction]:
         vectors = Vectors(*map(np.concatenate, zip(*(one.vectors for one in read), strict=True)))
-        said = _judged(classifier, project.dataset, revision, vectors, progress.quiet())
-        groups = said.groups(project, np.arange(len(read)), sure, progress)
-        for one, accepted, group in zip(read, said.sure_ones(sure).tolist(), groups, strict=True):
+        predictions = _judged(classifier, project.dataset, revision, vectors, progress.quiet())
+        groups = predictions.groups(project, np.arange(len(read)), sure, progress)
+        for one, accepted, group in zip(
+            read, predictions.sure_ones(sure).tolist(), groups, strict=True
+        ):
             yield replace(predictor.predict(*one), accepted=accepted, group=group)
 
     for batch, _ in project.inputs.in_batches(paths, progress):
@@ -195,7 +197,7 @@ def _judged(
             fit.flat.left_out.classes,
             fit.flat.left_out.scores,
         )
-    sureness = Sureness(
+    sureness = AcceptThreshold(
         classifier.validation, np.isin(dataset.train, list(revision.accepted)), progress
     )
     unfamiliar = np.zeros(images.n, bool)
@@ -209,16 +211,16 @@ def _judged(
     return Suggestions(dataset.classes, ranking.labels, confidence, unfamiliar, ranking, sureness)
 
 
-def _by_row(said: Suggestions, rows: Ints, n: int) -> Suggestions:
-    assert said.ranking
+def _by_row(predictions: Suggestions, rows: Ints, n: int) -> Suggestions:
+    assert predictions.ranking
     places = np.full(n, -1)
     places[rows] = np.arange(len(rows))
-    there, whole = places >= 0, said.ranking
+    there, whole = places >= 0, predictions.ranking
     return replace(
-        said,
-        labels=np.where(there, said.labels[places], -1),
-        confidence=said.confidence[places] * there,
-        unfamiliar=said.unfamiliar[places] & there,
+        predictions,
+        labels=np.where(there, predictions.labels[places], -1),
+        confidence=predictions.confidence[places] * there,
+        unfamiliar=predictions.unfamiliar[places] & there,
         ranking=Ranking(places, whole.classes[places], whole.scores[places], whole.own[places]),
     )
 

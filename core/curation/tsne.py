@@ -42,8 +42,8 @@ def embed(neighbours: "Ints", start: "Floats", progress: "Progress") -> "Floats"
                 child.kill()
                 raise
         if child.returncode:
-            said = (folder / "errors").read_text(errors="replace")
-            raise RuntimeError(f"The layout ended with status {child.returncode}.\n{said}")
+            message = (folder / "errors").read_text(errors="replace")
+            raise RuntimeError(f"The layout ended with status {child.returncode}.\n{message}")
         return np.asarray(np.load(folder / "positions.npy"), np.float32)
 
 

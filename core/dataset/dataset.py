@@ -112,7 +112,7 @@ class Dataset:
     def label_of(self, row: int) -> str | None:
         return None if self.labels[row] == NO_LABEL else self.names[self.labels[row]]
 
-    def obstacle(self) -> str:
+    def why_unavailable(self) -> str:
         """Why no classifier can be trained and tested on it; empty if one can."""
         if len(self.classes) < 2:
             found = f"only one, {self.classes[0]}" if self.classes else "none"

@@ -172,9 +172,11 @@ def _opened(name: str, file: IO[bytes]) -> Image.Image:
             raise
         why = formats.unread_format(name, head)
         if not why and head.startswith(formats.TIFF_MARKS):
-            why = tiffs.obstacle(tiffs.first_tags(file), opened=False)
+            why = tiffs.why_unavailable(tiffs.first_tags(file), opened=False)
         raise Unreadable(why or "not an image in a format that can be read") from None
-    if isinstance(stored, TiffImageFile) and (why := tiffs.obstacle(stored.tag_v2, opened=True)):
+    if isinstance(stored, TiffImageFile) and (
+        why := tiffs.why_unavailable(stored.tag_v2, opened=True)
+    ):
         raise Unreadable(why)
     return stored
 

@@ -104,7 +104,7 @@ class Revision:
     def plainly_trains(self) -> bool:
         """Whether two classes keep a training image, and one of them a test image.
 
-        Where they do, `dataset` has no obstacle, and need not be made to find that out.
+        Where they do, `dataset` can be trained, and need not be made to find that out.
         """
 
         def keeps(name: str, part: int) -> bool:
@@ -322,7 +322,7 @@ class Revisions:
     def check(self, edits: tuple[Edit, ...], seed: int) -> None:
         """Refuse what `edited` would refuse."""
         revision = self.at(edits)
-        if not self.source.obstacle() and not revision.plainly_trains():
+        if not self.source.why_unavailable() and not revision.plainly_trains():
             edited(self.source, edits, seed)
 
 
@@ -331,7 +331,7 @@ def edited(source: Dataset, edits: Sequence[Edit], seed: int = 0) -> Dataset:
     if not edits:
         return source
     dataset = Revision(source, edits).dataset(seed)
-    if dataset.obstacle() and not source.obstacle():
+    if dataset.why_unavailable() and not source.why_unavailable():
         lack = "no image to test on" if len(dataset.classes) > 1 else "fewer than two classes"
         raise Refusal(f"These edits leave {lack}. Undo some.")
     return dataset

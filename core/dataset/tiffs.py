@@ -29,7 +29,7 @@ def first_tags(file: IO[bytes]) -> Tags:
     return tags
 
 
-def obstacle(tags: Tags, *, opened: bool) -> str:
+def why_unavailable(tags: Tags, *, opened: bool) -> str:
     """Why the picture is not read. Pillow opens some that it would then get wrong."""
     preview = tags.get(Tag.NewSubfileType) == 1 and Tag.SubIFDs in tags
     if preview or Tag.DNGVersion in tags or tags.get(Tag.PhotometricInterpretation) in _SENSOR_DATA:

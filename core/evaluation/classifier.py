@@ -6,7 +6,7 @@ from core.dataset.dataset import Dataset
 from core.evaluation.calibration import Calibration, calibrate
 from core.evaluation.confusion import Confusion
 from core.evaluation.cross_validation import CrossValidation
-from core.evaluation.familiarity import Familiarity
+from core.evaluation.novelty import NoveltyScore
 from core.evaluation.prediction import Predictor
 from core.evaluation.tradeoff import Outcome, Timing, Tradeoff
 from core.features.store import Features
@@ -24,7 +24,7 @@ class Classifier:
         features: Features,
         fit: Fit,
         timing: Timing,
-        familiarity: Familiarity | None = None,
+        familiarity: NoveltyScore | None = None,
         progress: Progress | None = None,
     ) -> None:
         def held_out(rows: Ints) -> Tradeoff:
@@ -34,7 +34,7 @@ class Classifier:
         self.fit = fit
         self.tradeoff = held_out(dataset.test)
         self.validation = CrossValidation(fit, val)
-        self.familiarity = familiarity or Familiarity.fit(fit.samples, val, progress or Progress())
+        self.familiarity = familiarity or NoveltyScore.fit(fit.samples, val, progress or Progress())
         self.calibrations: Memo[Choice, Calibration] = Memo()
         self._dataset, self._features = dataset, features
 
@@ -59,7 +59,7 @@ class Classifier:
             else self.calibrations.peek(choice)
         )
         cascade = self.fit.cascade(choice, progress)
-        glance = self.fit.glance(progress) if self.fit.can_glance else None
+        glance = self.fit.early_exit(progress) if self.fit.can_exit_early else None
         classes = self._dataset.classes
         return Predictor(
             self.fit, classes, cascade, self.familiarity, calibration, glance, choice.closer

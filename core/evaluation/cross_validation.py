@@ -55,7 +55,7 @@ class CrossValidation:
         if not out.any():
             return None
         kept, held = np.flatnonzero(~out), np.flatnonzero(out)
-        trainer = self.fit.foundation.trainer(progress)
+        trainer = self.fit.shared_fit.trainer(progress)
         matrix = trainer.matrix[np.ix_(kept, kept)] if isinstance(trainer, KernelTrainer) else None
         fewer = replace(
             samples,
@@ -87,10 +87,14 @@ class CrossValidation:
                     tried.always_closer, progress.quiet()
                 )
                 queries, flat = fold.queries(progress.quiet()), fold.outcome(FLAT, progress.quiet())
-                said = cascade.descend_all(fold.fit.samples.basis, queries, progress.quiet())[:, 0]
-                answers.append((fold.truth, flat.predicted, said))
-            truth, flat_said, said = map(np.concatenate, zip(*answers, strict=True))
-            return mean_class_accuracy(truth, flat_said) - mean_class_accuracy(truth, said)
+                predictions = cascade.descend_all(
+                    fold.fit.samples.basis, queries, progress.quiet()
+                )[:, 0]
+                answers.append((fold.truth, flat.predicted, predictions))
+            truth, flat_predictions, predictions = map(np.concatenate, zip(*answers, strict=True))
+            return mean_class_accuracy(truth, flat_predictions) - mean_class_accuracy(
+                truth, predictions
+            )
 
         for alpha in sorted((a for a in method.alphas() if a <= (choice.alpha or 0)), reverse=True):
             progress.report("Trying the first splits")

@@ -13,10 +13,10 @@ from core.cascade.leave_one_out import TOP
 from core.cascade.logistic import softmax
 from core.cascade.query import Queries
 from core.evaluation.calibration import Calibration
-from core.evaluation.familiarity import UNFAMILIAR, Familiarity, likeness
+from core.evaluation.novelty import UNFAMILIAR, NoveltyScore, likeness
 from core.features.kernels import Vectors
+from core.model.early_exit import EarlyExit
 from core.model.fit import Fit
-from core.model.glance import Glance
 from core.runtime.arrays import Floats, Ints, Mask, members
 
 RUNNERS_UP = 4
@@ -86,10 +86,10 @@ class Predictor:
     fit: Fit
     classes: tuple[str, ...]
     cascade: Cascade
-    familiarity: Familiarity
+    familiarity: NoveltyScore
     calibration: Calibration | None
     """Without it the descent is the same, but the confidence is NaN."""
-    glance: Glance | None = None
+    glance: EarlyExit | None = None
     closer: float | None = None
 
     def needs_closer_look(self, images: Vectors) -> Mask:

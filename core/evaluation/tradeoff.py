@@ -118,7 +118,7 @@ class Tradeoff:
     def looks_closer(self, closer: float | None, progress: Progress) -> Mask:
         if closer is None:
             return np.ones(len(self.truth), bool)
-        return self.fit.glance(progress).in_doubt(self.vectors, closer)
+        return self.fit.early_exit(progress).in_doubt(self.vectors, closer)
 
     def outcome(self, choice: Choice, progress: Progress) -> Outcome:
         return self.outcomes.get(choice, partial(self._measure, choice, progress), progress)
@@ -163,7 +163,7 @@ class Tradeoff:
         }
 
     def _settings(self, choice: Choice) -> dict[str, Any]:
-        always = self.fit.can_glance and choice.closer is None
+        always = self.fit.can_exit_early and choice.closer is None
         return vars(choice) | {"closer": 1.0 if always else choice.closer}
 
     def _seconds(self, cascade: Cascade, queries: Queries) -> float:

@@ -17,7 +17,7 @@ from core.experiments.design import (
     spot,
 )
 from core.model.fit import Fit
-from core.model.foundation import Foundation
+from core.model.shared_fit import SharedFit
 from core.project.project import Project
 from core.runtime.arrays import Floats
 from core.runtime.progress import Progress
@@ -139,7 +139,7 @@ def published(design: Design) -> Table:
     return Table("Griffin and Perona", ("figure", "published", "ours"), rows)
 
 
-class _Counted(Foundation):
+class _Counted(SharedFit):
     def mutual_confusion(self) -> Floats:
         return self.flat.left_out.mutual_confusion(self.samples.n_classes, runners_up=False)
 
@@ -147,7 +147,7 @@ class _Counted(Foundation):
 def _on_counts(project: Project, progress: Progress) -> Tradeoff:
     """The same classifiers and test images, with trees from the counted mistakes alone."""
     fit, tested = project.fit, project.classifier.tradeoff
-    counted = Fit(_Counted(fit.samples, fit.flat, fit.foundation.trainer(progress)))
+    counted = Fit(_Counted(fit.samples, fit.flat, fit.shared_fit.trainer(progress)))
     return Tradeoff(counted, lambda: tested.vectors, tested.truth)
 
 

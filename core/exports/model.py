@@ -46,7 +46,7 @@ def export_model(
     path, progress = Path(path), progress or Progress()
     if path.suffix.lower() != ".onnx":
         raise Refusal(f"{path} should end in .onnx for the model.")
-    if why := model_obstacle(project):
+    if why := why_no_model(project):
         raise Refusal(why)
     project.require_exportable(path)
     project = up_to_date(project, progress)
@@ -97,7 +97,7 @@ def export_model(
     return [f"Held-out accuracy: {point.accuracy:.1%} ({interval(point)}){before}.", *warnings]
 
 
-def model_obstacle(project: Project) -> str:
+def why_no_model(project: Project) -> str:
     """Why it gives no model; empty if it does."""
     if not project.has_classifier:
         return "There is no model yet. Label some images of at least two classes, and train."
@@ -128,7 +128,7 @@ def _on_all_images(project: Project, progress: Progress) -> Fit:
 
 
 def _scores(graph: Graph, vector: str, fit: Fit) -> str:
-    """Shape (n_classes,), as `sureness.ranked` has them."""
+    """Shape (n_classes,), as `accept_threshold.ranked` has them."""
     samples, scorers = fit.samples, fit.flat.scorers
     weights, rows = scorers.dense, samples.landmarks
     if not samples.linear:

@@ -17,7 +17,7 @@ def confusion_table(confusion: Confusion, classes: Sequence[str]) -> Table:
     """Counts, a row for each true class. Past the size of a spreadsheet, a row for each cell."""
     if len(classes) > MAX_PAIRED_CLASSES:
         cells = zip(*(column.tolist() for column in confusion.cells), strict=True)
-        rows = [(classes[truth], classes[said], count) for truth, said, count in cells]
+        rows = [(classes[truth], classes[predicted], count) for truth, predicted, count in cells]
         return Table("Confusion", ("class", "taken for", "images"), rows)
     counts = confusion.counts(np.arange(len(classes))).tolist()
     return Table(

@@ -169,7 +169,7 @@ def _distances(metric: int, rows: Vectors, columns: Vectors, start: int, stop: i
 
 @inner
 def _intersection(a: Array, b: Array) -> int:
-    # A histogram sums to less than 2¹⁶, so the total fits the narrowest lanes there are.
+    # A histogram sums to less than 2¹⁶, so the total fits the narrowest runners there are.
     total = np.uint16(0)
     for i in range(len(a)):
         total = np.uint16(total + min(a[i], b[i]))

@@ -115,9 +115,9 @@ def _load(model: str, folder: Path, progress: Progress, as_released: bool) -> _N
 
 def _library_at_fault(error: BaseException | None) -> str | None:
     while error:
-        said = str(error).lower()
+        message = str(error).lower()
         for library in ("torchvision", "timm"):
-            if f"{library}::" in said or (isinstance(error, ImportError) and library in said):
+            if f"{library}::" in message or (isinstance(error, ImportError) and library in message):
                 return library
         error = error.__cause__ or error.__context__
     return None

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import Choice
@@ -39,6 +39,6 @@ def lossy_branches(project: Project, choice: Choice, progress: Progress) -> Find
             len(sets[node]),
             ", ".join(project.classes[label] for label, _ in worst),
         )
-        rows.append((cells, Lead(sets[node], project.dataset.test[images].tolist())))
+        rows.append((cells, FindingTarget(sets[node], project.dataset.test[images].tolist())))
     note = f"Held-out images that {choice} sent away from their class, of {len(tradeoff.truth):,}."
     return tabulated("Branch|Images lost|Depth|Classes|Mostly", rows, note)

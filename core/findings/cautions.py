@@ -87,7 +87,7 @@ def cautions(project: Project) -> list[Caution]:
             "Images that fit no group are missing from them, so the accuracy flatters."
         )
         found.append(Caution("own tests", text))
-    if text := flattery(project):
+    if text := edited_test_warning(project):
         found.append(Caution("edited tests", text))
     return found
 
@@ -112,7 +112,7 @@ def weakness(project: Project, picture: Hierarchy) -> str:
     )
 
 
-def flattery(project: Project) -> str:
+def edited_test_warning(project: Project) -> str:
     """Once test images have been edited: the flat accuracy without those edits, if measured."""
     now, original = project.measured(FLAT), project.measured_on_original_labels(FLAT)
     if not now or not original:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import Choice
@@ -21,7 +21,7 @@ def class_accuracies(project: Project, choice: Choice, progress: Progress) -> Fi
                 int(left_out.sizes[label]),
                 int(tested.sizes[label]),
             ),
-            Lead((label,)),
+            FindingTarget((label,)),
         )
         for label in np.argsort(held, kind="stable").tolist()
     ]

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from core.evaluation.confusion import Confusion
 from core.findings.cautions import diverges
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
@@ -28,17 +28,17 @@ def confused_pairs(project: Project, choice: Choice, progress: Progress) -> Find
     confusion, names = trusted_confusion(project, progress), project.classes
     images: dict[tuple[int, int], list[int]] = defaultdict(list)
     wrong = confusion.truth != confusion.predicted
-    for row, truth, said in zip(
+    for row, truth, predicted in zip(
         *(a[wrong].tolist() for a in (confusion.rows, confusion.truth, confusion.predicted)),
         strict=True,
     ):
-        images[truth, said].append(row)
+        images[truth, predicted].append(row)
     rows: list[Row] = []
     for (a, b), there in images.items():
         back = images.get((b, a), [])
         if (len(there), b) > (len(back), a):
             rate = (len(there) + len(back)) / int(confusion.sizes[a] + confusion.sizes[b])
-            lead = Lead((a,), there + back, (b,), confusion.held_out)
+            lead = FindingTarget((a,), there + back, (b,), confusion.held_out)
             rows.append(((names[a], names[b], len(there), len(back), rate), lead))
     rows.sort(key=lambda row: (-float(row[0][4] or 0), row[1].classes))
     note = f"{_source(confusion)} The rate is the share of both classes' images that were swapped."

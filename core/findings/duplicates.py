@@ -7,7 +7,7 @@ from functools import cache, partial
 from core.dataset.decode import Unreadable, size_of
 from core.dataset.edits import Edit, Revision
 from core.dataset.items import LEFT_OUT
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.findings.likeness import Pair, alike, components
 from core.project.project import Project
 from core.runtime.arrays import members
@@ -30,14 +30,14 @@ def duplicates(project: Project, choice: Choice, progress: Progress) -> Finding:
         across = "" if doubtful else _across(project, revision, pair)
         return doubtful, "classes" not in across, "split" not in across, -pair.likeness
 
-    groups: dict[frozenset[int], tuple[int, Lead]] = {}
+    groups: dict[frozenset[int], tuple[int, FindingTarget]] = {}
     rows: list[Row] = []
     for pair in sorted(pairs, key=urgency):
         progress.check()
         if (key := frozenset(family[list(pair[:2])].tolist())) not in groups:
             images = sorted((row for one in key for row in families[one].tolist()), key=merit)
             labels = {trained[n] for row in images if (n := revision.labels[row]) in trained}
-            groups[key] = len(groups) + 1, Lead(tuple(sorted(labels)), images)
+            groups[key] = len(groups) + 1, FindingTarget(tuple(sorted(labels)), images)
         number, lead = groups[key]
         ids, across = (items[row].id for row in pair[:2]), _across(project, revision, pair)
         rows.append(((*ids, pair.kind, across, pair.likeness, number), lead))

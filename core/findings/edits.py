@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.findings.cautions import flattery
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.cautions import edited_test_warning
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.metrics import mean_class_accuracy
 from core.runtime.progress import Progress
@@ -15,14 +15,17 @@ def edits_made(project: Project, choice: Choice, progress: Progress) -> Finding:
     same = [one == other for one, other in zip(edits, project.applied, strict=False)]
     trained = [*same, False].index(False)
     rows: list[Row] = [
-        ((edit.action, edit.target, edit.into, "yes" if place < trained else "no"), Lead(()))
+        (
+            (edit.action, edit.target, edit.into, "yes" if place < trained else "no"),
+            FindingTarget(()),
+        )
         for place, edit in enumerate(edits)
     ]
     note = "Right-click an image or a class to edit it. Your files are never touched."
     if project.has_classifier and project.applied:
         project.outcome(FLAT, progress)
         project.on_original_labels(FLAT, progress)
-        note = " ".join(filter(None, [comparison(project), flattery(project), note]))
+        note = " ".join(filter(None, [comparison(project), edited_test_warning(project), note]))
     return tabulated("Action|Target|Into|Trained", rows, note)
 
 

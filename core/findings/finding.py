@@ -10,7 +10,7 @@ from core.runtime.table import Cell, Table
 MOST_ROWS = 2_000
 
 
-class Lead(NamedTuple):
+class FindingTarget(NamedTuple):
     """What a row is about."""
 
     classes: ClassSet
@@ -23,10 +23,10 @@ class Lead(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding(Table):
-    leads: Sequence[Lead] = ()
+    leads: Sequence[FindingTarget] = ()
 
 
-Row = tuple[Sequence[Cell], Lead]
+Row = tuple[Sequence[Cell], FindingTarget]
 
 
 def tabulated(columns: str, rows: Sequence[Row], note: str, *, whole: bool = False) -> Finding:

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.findings.confused import confused_pairs, trusted_confusion
 from core.findings.duplicates import near_copies
-from core.findings.finding import Lead
+from core.findings.finding import FindingTarget
 from core.findings.labels import evident_mistakes
 from core.project.project import Project
 from core.runtime.progress import Progress
@@ -19,7 +19,7 @@ _MOST_COMPARED = 20_000  # Looking for duplicates grows with the square of the i
 
 class Highlight(NamedTuple):
     sentence: str
-    lead: Lead
+    lead: FindingTarget
 
 
 def highlights(project: Project, progress: Progress, count: int = 3) -> list[Highlight]:
@@ -37,7 +37,7 @@ def _in_order(project: Project, progress: Progress) -> Iterator[Highlight]:
         own, other = names[suspects[0].classes[0]], names[suspects[0].taken_for[0]]
         yield Highlight(
             f"{_images(len(suspects))} may have the wrong label: one of {own} looks like {other}.",
-            Lead((), [lead.images[0] for lead in suspects]),
+            FindingTarget((), [lead.images[0] for lead in suspects]),
         )
 
     if len(project.dataset.used) <= _MOST_COMPARED and not project.dataset.of_vectors:
@@ -48,18 +48,18 @@ def _in_order(project: Project, progress: Progress) -> Iterator[Highlight]:
             count = (
                 "1 pair of images is" if len(twins) == 1 else f"{len(twins):,} pairs of images are"
             )
-            yield Highlight(f"{count} nearly the same{where}.", Lead((), rows))
+            yield Highlight(f"{count} nearly the same{where}.", FindingTarget((), rows))
 
     accuracies = np.nan_to_num(confusion.class_accuracies, nan=1)
     if accuracies[hardest := int(accuracies.argmin())] < 1:
         sentence = (
             f"The hardest class is {names[hardest]}: {accuracies[hardest]:.0%} of it is recognised."
         )
-        yield Highlight(sentence, Lead((hardest,)))
+        yield Highlight(sentence, FindingTarget((hardest,)))
     yield from (_confused(project, lead) for lead in pairs[1:])
 
 
-def _confused(project: Project, lead: Lead) -> Highlight:
+def _confused(project: Project, lead: FindingTarget) -> Highlight:
     first, second = (project.classes[side[0]] for side in (lead.classes, lead.taken_for))
     return Highlight(f"{first} and {second} get mixed up, in {_images(len(lead.images))}.", lead)
 

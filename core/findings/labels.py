@@ -5,7 +5,7 @@ import numpy as np
 from core.dataset.edits import Revision
 from core.dataset.items import PARTS
 from core.features.space import Space
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.findings.likeness import components
 from core.findings.ridge import verdicts
 from core.project.project import Project
@@ -50,7 +50,9 @@ def wrong_labels(
             if wanted and witnessed[labels[place]] and row not in revision.reviewed:
                 part = PARTS[dataset.parts[row]]
                 cells = dataset.items[row].id, own, other, float(suspicion[place]), part
-                found.append((cells, Lead(trained.get(own, ()), [row], trained.get(other, ()))))
+                found.append(
+                    (cells, FindingTarget(trained.get(own, ()), [row], trained.get(other, ())))
+                )
     note = (
         "Suspicion is the probability that an image is not of its class, going by all the other "
         "images. Hard images rank here too: look before you edit."
@@ -77,7 +79,7 @@ def _scenes(revision: Revision, space: Space, progress: Progress) -> Ints:
     return components(len(space.rows), links)
 
 
-def evident_mistakes(project: Project, progress: Progress) -> list[Lead]:
+def evident_mistakes(project: Project, progress: Progress) -> list[FindingTarget]:
     """Images that the flat classifier gets wrong unseen, and whose neighbours agree with it.
 
     It asks only what training left behind, so it is quick enough for a project that is opening.
@@ -92,9 +94,9 @@ def evident_mistakes(project: Project, progress: Progress) -> list[Lead]:
         return float(np.sort(values[0])[-_NEIGHBOURS:].mean())
 
     images = np.concatenate([dataset.train, dataset.test]).tolist()
-    said = [project.fit.flat.left_out.labels, project.outcome(FLAT, progress).predicted]
+    predictions = [project.fit.flat.left_out.labels, project.outcome(FLAT, progress).predicted]
     settled, found = revision.reviewed | revision.accepted, []
-    for row, better in zip(images, np.concatenate(said).tolist(), strict=True):
+    for row, better in zip(images, np.concatenate(predictions).tolist(), strict=True):
         label = int(dataset.labels[row])
         if better == label or len(classes[label]) < 2 or not len(classes[better]):
             continue
@@ -102,5 +104,5 @@ def evident_mistakes(project: Project, progress: Progress) -> list[Lead]:
         merged = revision.labels[row] == revision.became(project.classes[better])
         if not (row in settled or merged or revision.is_left_out(row)):
             lost = 1 - likeness(row, label) / max(likeness(row, better), 1e-9)
-            found.append((-lost, Lead((label,), [row], (better,))))
+            found.append((-lost, FindingTarget((label,), [row], (better,))))
     return [lead for gain, lead in sorted(found) if -gain > _EVIDENT]

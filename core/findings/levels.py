@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.evaluation.confusion import Confusion
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.arrays import Ints
 from core.runtime.progress import Progress
@@ -33,6 +33,6 @@ def folder_levels(project: Project, choice: Choice, progress: Progress) -> Findi
         ]
         strays = tested.rows[folder[tested.truth] != folder[tested.predicted]].tolist()
         name = "classes" if level == deepest else f"folders at depth {level}"
-        rows.append(((name, int(folder.max()) + 1, *accuracies), Lead((), strays)))
+        rows.append(((name, int(folder.max()) + 1, *accuracies), FindingTarget((), strays)))
     note = "An answer counts as right at a level if it lies in the right folder there."
     return tabulated("Level|Groups|Held-out|Leave-one-out", rows, note)

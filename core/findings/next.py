@@ -2,7 +2,7 @@
 
 from core.curation.asking import next_to_label
 from core.curation.discovery import tree_of
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import Choice
@@ -24,7 +24,7 @@ def label_next(
         else []
     )
     rows: list[Row] = [
-        ((project.dataset.items[row].id, size), Lead((), [row])) for row, size in chosen
+        ((project.dataset.items[row].id, size), FindingTarget((), [row])) for row, size in chosen
     ]
     note = "Each is the most typical image of a group that has no label yet."
     return tabulated("Image|Stands for", rows, note if waiting else "Every image has a label.")

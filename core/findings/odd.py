@@ -13,7 +13,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from core.features.space import nearest
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.findings.likeness import of_thumbnails
 from core.project.project import Project
 from core.runtime.progress import Progress
@@ -60,7 +60,7 @@ def odd_images(project: Project, choice: Choice, progress: Progress) -> Finding:
     ):
         if row not in revision.reviewed:
             name = revision.labels[row] or ""
-            lead = Lead(trained.get(name, ()), [row])
+            lead = FindingTarget(trained.get(name, ()), [row])
             rows.append(((items[row].id, name, reason, oddness), lead))
     note = "Oddness is how far an image falls from what is usual in this set, from 0 to 1."
     return tabulated("Image|Label|Reason|Oddness", rows, note, whole=True)

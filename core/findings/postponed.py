@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import Choice
@@ -17,7 +17,7 @@ def postponed_classes(project: Project, choice: Choice, progress: Progress) -> F
         (met if hierarchy.below(node) else homes).update(classes)
         postponed.update(hierarchy.postponed(node))
     rows: list[Row] = [
-        ((project.classes[label], times, met[label], homes[label]), Lead((label,)))
+        ((project.classes[label], times, met[label], homes[label]), FindingTarget((label,)))
         for label, times in postponed.most_common()
     ]
     note = "Postponed classes straddle a split; that is not the same as being often wrong."

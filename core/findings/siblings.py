@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.findings.finding import Finding, Lead, Row, tabulated
+from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import Choice
@@ -11,7 +11,7 @@ from core.settings import Choice
 def unlike_siblings(project: Project, choice: Choice, progress: Progress) -> Finding:
     """Classes whose mean image is nearer to an outsider's than to any sibling's."""
     parents, names = project.dataset.parents, project.classes
-    means = project.fit.foundation.trainer(progress).class_means()
+    means = project.fit.shared_fit.trainer(progress).class_means()
     folders = {above: number for number, above in enumerate(dict.fromkeys(parents))}
     folder, lengths = np.array([folders[above] for above in parents]), (means**2).sum(axis=1)
     rows: list[Row] = []
@@ -27,7 +27,7 @@ def unlike_siblings(project: Project, choice: Choice, progress: Progress) -> Fin
         )
         if (ratio := float(distances[sibling] / distances[outsider])) > 1:
             cells = (names[label], "/".join(above), names[outsider], names[sibling], ratio)
-            rows.append((cells, Lead(tuple(sorted((label, outsider, sibling))))))
+            rows.append((cells, FindingTarget(tuple(sorted((label, outsider, sibling))))))
     rows.sort(key=lambda row: -float(row[0][4] or 0))
     note = "The ratio is the distance to the nearest sibling over that to the class it looks like."
     if not any(parents):

@@ -9,10 +9,10 @@ from core.cascade.samples import Samples
 from core.dataset.names import Folders
 from core.features.kernels import Vectors
 from core.hierarchy.graph import Hierarchy
-from core.model.foundation import Foundation
-from core.model.glance import Glance
+from core.model.early_exit import EarlyExit
 from core.model.methods import DEFAULT_METHOD, FASTEST_METHOD, METHODS, method_named
 from core.model.methods.method import Method
+from core.model.shared_fit import SharedFit
 from core.runtime.errors import Refusal
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
@@ -20,16 +20,16 @@ from core.settings import CLOSER_CHANNEL, FLAT, Choice, Depth
 
 
 class Fit:
-    """Every method on one foundation, each trained on demand. Several threads may use it."""
+    """Every method on one shared fit, each trained on demand. Several threads may use it."""
 
-    def __init__(self, foundation: Foundation, glance: Glance | None = None) -> None:
-        self.foundation = foundation
-        self.samples = foundation.samples
-        self.flat = foundation.flat
-        self.methods = {name: method_named(name)(foundation) for name in METHODS}
-        self._glances: Memo[None, Glance] = Memo()
+    def __init__(self, shared_fit: SharedFit, glance: EarlyExit | None = None) -> None:
+        self.shared_fit = shared_fit
+        self.samples = shared_fit.samples
+        self.flat = shared_fit.flat
+        self.methods = {name: method_named(name)(shared_fit) for name in METHODS}
+        self._early_exits: Memo[None, EarlyExit] = Memo()
         if glance:
-            self._glances.put(None, glance)
+            self._early_exits.put(None, glance)
 
     def regrouped(self, parents: tuple[Folders, ...]) -> "Fit":
         """With other groups of the user's. All that does not depend on them is shared."""
@@ -37,29 +37,31 @@ class Fit:
         fit.methods = dict(self.methods)
         for name, method in self.methods.items():
             if method.follows_groups:
-                fit.methods[name] = type(method)(self.foundation)
+                fit.methods[name] = type(method)(self.shared_fit)
                 fit.methods[name].parents = parents
         return fit
 
     @property
-    def can_glance(self) -> bool:
+    def can_exit_early(self) -> bool:
         """Whether an image can be described in two steps, as with `best`."""
         return self.samples.kernel.span(CLOSER_CHANNEL) is not None
 
-    def glance(self, progress: Progress) -> Glance:
-        return self._glances.get(None, partial(Glance.trained, self.samples, progress), progress)
+    def early_exit(self, progress: Progress) -> EarlyExit:
+        return self._early_exits.get(
+            None, partial(EarlyExit.trained, self.samples, progress), progress
+        )
 
     def seen(self, images: Vectors, closer: float | None, progress: Progress) -> Vectors:
-        return images if closer is None else self.glance(progress).seen(images, closer)
+        return images if closer is None else self.early_exit(progress).seen(images, closer)
 
     @property
     def default_method(self) -> str:
-        return FASTEST_METHOD if self.methods[DEFAULT_METHOD].obstacle() else DEFAULT_METHOD
+        return FASTEST_METHOD if self.methods[DEFAULT_METHOD].why_unavailable() else DEFAULT_METHOD
 
     def method(self, name: str) -> Method:
         """The method, or a refusal that says why it cannot run here."""
         method = self.methods[method_named(name).name]
-        if why := method.obstacle():
+        if why := method.why_unavailable():
             raise Refusal(why)
         return method
 
@@ -78,11 +80,11 @@ class Fit:
             name, alpha, None if depth == "auto" else depth, branch_fraction, closer
         )  # Checks ranges.
         way = self.method(name)
-        closer = closer if self.can_glance else None
+        closer = closer if self.can_exit_early else None
         if way.no_depth:  # The baseline gives up nothing unasked.
             return Choice(name, closer=closer)
-        if closer is None and self.can_glance:
-            closer = self.glance(progress).usual
+        if closer is None and self.can_exit_early:
+            closer = self.early_exit(progress).usual
         if alpha is None or way.no_alpha:
             alpha = way.default_alpha(progress)
         choice = Choice(name, alpha, None, way.fractions(branch_fraction)[0], closer)
@@ -110,7 +112,7 @@ class Fit:
 
 
 def train_flat(samples: Samples, progress: Progress) -> Fit:
-    return Fit(Foundation.trained(samples, progress))
+    return Fit(SharedFit.trained(samples, progress))
 
 
 def shape_of(choice: Choice) -> Choice:

@@ -7,7 +7,7 @@ from core.cascade.leave_one_out import LeaveOneOut
 from core.cascade.samples import Samples
 from core.cascade.scorers import Scorers
 from core.model.fit import Fit, train_flat
-from core.model.foundation import Flat, Foundation
+from core.model.shared_fit import Flat, SharedFit
 from core.runtime.cache import Cache, from_bytes, to_bytes
 from core.runtime.progress import Progress
 
@@ -27,7 +27,7 @@ def flat_fit(samples: Samples, sources: Sequence[str], progress: Progress) -> Fi
         if len(known) == len(names):
             scorers = Scorers(*(known[name] for name in Scorers._fields))
             left_out = LeaveOneOut(samples.labels, *(known[name] for name in _LEFT_OUT))
-            return Fit(Foundation(samples, Flat(scorers, left_out, known["offsets"])))
+            return Fit(SharedFit(samples, Flat(scorers, left_out, known["offsets"])))
         fit = train_flat(samples, progress)
         flat = fit.flat
         arrays = (*flat.scorers, *(getattr(flat.left_out, n) for n in _LEFT_OUT), flat.offsets)

@@ -196,7 +196,7 @@ class Project(Workspace):
         if self._classifier:
             self._classifier = self._classifier.regrouped(self.dataset)
             vars(self).pop("_original", None)
-            if self.obstacle(self.choice.method):
+            if self.why_unavailable(self.choice.method):
                 self._choice = replace(FLAT, closer=self.choice.closer)
 
     def cover(self, label: int) -> bytes:
@@ -214,7 +214,7 @@ class Project(Workspace):
     @property
     def classifier(self) -> Classifier:
         if not self._classifier:
-            raise Refusal(f"There is no classifier yet: {self.dataset.obstacle()}")
+            raise Refusal(f"There is no classifier yet: {self.dataset.why_unavailable()}")
         return self._classifier
 
     @cached_property
@@ -235,11 +235,11 @@ class Project(Workspace):
     @property
     def closer_stops(self) -> tuple[float, ...]:
         """The values of `closer` worth trying; none, unless the features are `best`."""
-        return CLOSER_STOPS if self.fit.can_glance else ()
+        return CLOSER_STOPS if self.fit.can_exit_early else ()
 
-    def obstacle(self, method: str) -> str:
+    def why_unavailable(self, method: str) -> str:
         """Why a method cannot run here; empty if it can."""
-        return self.fit.methods[method].obstacle()
+        return self.fit.methods[method].why_unavailable()
 
     def method(self, name: str) -> Method:
         return self.fit.method(name)

@@ -45,7 +45,7 @@ def sweep(
     for project in splits(found, settings, repeats, progress):
         if first is None:
             first = project
-            for method in methods or [m for m in SWEPT_METHODS if not project.obstacle(m)]:
+            for method in methods or [m for m in SWEPT_METHODS if not project.why_unavailable(m)]:
                 choices += _choices(project, method, alpha, depth, fraction)
             stops = project.closer_stops
             stops = (closer,) if stops and closer is not None else stops or (1.0,)

@@ -101,7 +101,9 @@ def train_again(project: Project, settings: Settings, progress: Progress) -> Pro
     fresh = learn(gather(found, settings, progress, to_train=False), (), progress)
     if fresh.has_classifier:
         method = project.choice.method if project.has_classifier else None
-        fresh.choose(None if not method or fresh.obstacle(method) else method, progress=progress)
+        fresh.choose(
+            None if not method or fresh.why_unavailable(method) else method, progress=progress
+        )
     if added := added_files(project.dataset):
         fresh = add(fresh, added, progress=progress)[0]
     edits = applicable(fresh.collection.dataset, project.annotations.edits)
@@ -142,7 +144,7 @@ def retrain(
         fresh.unedited_labels = before.unedited_labels
         if not before.applied:
             fresh.unedited_labels = before.outcome(FLAT, progress).predicted
-    if before and fresh.has_classifier and not fresh.obstacle(before.choice.method):
+    if before and fresh.has_classifier and not fresh.why_unavailable(before.choice.method):
         fresh.choice = before.choice
     elif fresh.has_classifier:
         fresh.choose(progress=progress)
@@ -186,7 +188,7 @@ def gather(
         kernel = Kernel((Channel(VECTORS, "euclidean", found.vectors.shape[1]),))
         rows, vectors = np.arange(len(found.items)), kernel.pack({VECTORS: found.vectors})
     else:
-        seen = wanted if dataset.obstacle() else dataset.train
+        seen = wanted if dataset.why_unavailable() else dataset.train
         files = [File.of(dataset, row) for row in seen.tolist()]
         encoders = tuple(ENCODERS[n].fit(files, settings, progress) for n in settings.channels)
         kernel = Kernel(tuple(encoder.channel for encoder in encoders))
@@ -229,7 +231,7 @@ def learn(
             f"The edits bring in {dataset.file(row)}, which cannot be read: {why}. Leave it out "
             "or, if the folder has moved, locate it."
         )
-    if dataset.obstacle():
+    if dataset.why_unavailable():
         return Project(collection, dataset, edits)
     vectors, labels = collection.features.take(dataset.train), dataset.labels[dataset.train]
     kernel, scenes = collection.kernel.scaled_to(vectors), dataset.training_scenes
@@ -255,8 +257,8 @@ def learn(
 def _with_training_scenes(
     dataset: Dataset, kernel: Kernel, features: Features, progress: Progress
 ) -> Dataset:
-    """Strong features know every twin, so they can be weighed only with bursts kept together."""
-    if dataset.obstacle() or dataset.training_scenes is not None:
+    """Embeddings match repeated shots almost perfectly, so weighing must keep bursts together."""
+    if dataset.why_unavailable() or dataset.training_scenes is not None:
         return dataset
     training = features.take(dataset.train)
     if burst_share(dataset, kernel.scaled_to(training), training, progress) < BURSTY:
@@ -267,7 +269,7 @@ def _with_training_scenes(
 
 def _wanted(dataset: Dataset, to_train: bool) -> Ints:
     """The rows to describe at once."""
-    if not (why := dataset.obstacle()):
+    if not (why := dataset.why_unavailable()):
         return dataset.used
     rows = np.flatnonzero(dataset.parts != LEFT_OUT)
     if to_train or not len(rows):

@@ -13,16 +13,16 @@ from core.cascade.scorers import Scorers
 from core.dataset.dataset import Dataset
 from core.evaluation.calibration import N_CUES, Calibration
 from core.evaluation.classifier import Classifier
-from core.evaluation.familiarity import Familiarity
+from core.evaluation.novelty import NoveltyScore
 from core.evaluation.tradeoff import Outcome, Point, Timing
 from core.features.kernels import Kernel
 from core.features.store import Features
 from core.hierarchy.graph import Hierarchy, Split
 from core.hierarchy.relaxed import node_budget
+from core.model.early_exit import EarlyExit
 from core.model.fit import Fit, shape_of
-from core.model.foundation import Flat, Foundation
-from core.model.glance import Glance
 from core.model.methods import method_named
+from core.model.shared_fit import Flat, SharedFit
 from core.runtime.progress import Progress
 from core.settings import CLOSER_CHANNEL, FLAT, Choice
 from core.storage import schema
@@ -69,7 +69,7 @@ def write_classifier(writer: Writer, trained: Trained, progress: Progress) -> di
     writer.array("points/predicted", "labels", np.array([o.predicted for o in outcomes]))
     if trained.unedited_labels is not None:
         writer.array("unedited", "labels", trained.unedited_labels)
-    glance = fit.glance(progress) if fit.can_glance else None
+    glance = fit.early_exit(progress) if fit.can_exit_early else None
     for name in ("guess", "scorer", "margins") if glance else ():
         writer.array(f"glance/{name}", "glance", getattr(glance, name))
     return {
@@ -116,7 +116,7 @@ def read_classifier(
     vectors = partial(features.take, dataset.train)
     samples = Samples(kernel, vectors, labels, seed, linear, landmarks, dataset.parents)
     fit = _fit(reader, replace(samples, scenes=dataset.training_scenes))
-    familiarity = Familiarity(reader.array("familiarity", np.float64, (101,)))
+    familiarity = NoveltyScore(reader.array("familiarity", np.float64, (101,)))
     classifier = Classifier(dataset, features, fit, timing, familiarity)
     choice = _choice(listed["choice"])
     check(choice.alpha is not None or method_named(choice.method).no_alpha, "the operating point")
@@ -146,17 +146,17 @@ def _fit(reader: Reader, samples: Samples) -> Fit:
     scorers = _scorers(reader, "flat", samples, len(samples.landmarks), n_classes)
     offsets = reader.array("flat/offsets", np.float32, (n_classes,))
     check(samples.linear or not scorers.dense.size, "the width of flat")
-    return Fit(Foundation(samples, Flat(scorers, left_out, offsets)), _glance(reader, samples))
+    return Fit(SharedFit(samples, Flat(scorers, left_out, offsets)), _early_exit(reader, samples))
 
 
-def _glance(reader: Reader, samples: Samples) -> Glance | None:
+def _early_exit(reader: Reader, samples: Samples) -> EarlyExit | None:
     quick, closer = (samples.kernel.span(name) for name in ("quick", CLOSER_CHANNEL))
     if not closer:
         return None
     usual = reader.manifest["classifier"]["usual_closer"]
     check(quick and 0 <= usual <= 1, "the glance")
     given = quick.stop - quick.start + 1 if quick else 0
-    return Glance(
+    return EarlyExit(
         samples.kernel,
         reader.array("glance/guess", np.float32, (given, closer.stop - closer.start)),
         reader.array("glance/scorer", np.float32, (given, samples.n_classes)),

@@ -57,7 +57,10 @@ def read_project(path: Path, progress: Progress) -> Record:
         if listed := manifest["classifier"]:
             weighted = _kernel(listed["channels"], encoders)
             check(weighted.channels[0].width == kernel.channels[0].width, "the kernel")
-            check(not dataset.obstacle() and not len(features.missing(dataset.used)), "the split")
+            check(
+                not dataset.why_unavailable() and not len(features.missing(dataset.used)),
+                "the split",
+            )
             trained = read_classifier(
                 reader, found, dataset, features, weighted, settings.seed, timing
             )

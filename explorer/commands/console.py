@@ -34,13 +34,13 @@ def working(
     console = Console(stderr=True, soft_wrap=True)
     # Results that come while the bar shows are printed above it, if they go to the same screen.
     bar = Bar(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty())
-    task, said = bar.add_task("Starting", total=None), set()
+    task, announced = bar.add_task("Starting", total=None), set()
 
     def listen(stage: str, done: int, total: int) -> None:
         if terminal:
             bar.update(task, description=stage, completed=done, total=total or max(done, 1) * 1e6)
-        elif stages and stage not in said:
-            said.add(stage)
+        elif stages and stage not in announced:
+            announced.add(stage)
             warn([f"{stage}…"])
 
     progress = Progress(listen, jobs=jobs, scheduler=scheduler)

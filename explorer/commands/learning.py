@@ -50,7 +50,7 @@ def scan(
             folder or resources.SAMPLE, settings, progress=progress, to_train=False
         )
     divided = split(found, settings)
-    dataset = None if divided.obstacle() else divided
+    dataset = None if divided.why_unavailable() else divided
     if as_json:
         result: dict[str, Any] = {
             "classes": found.counts,
@@ -83,7 +83,7 @@ def scan(
             )
         )
     if not dataset:
-        raise found.question or Refusal(divided.obstacle())
+        raise found.question or Refusal(divided.why_unavailable())
 
 
 @takes_settings

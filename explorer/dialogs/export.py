@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from core.exports.dataset.source import has_own_form
-from core.exports.model import model_obstacle
+from core.exports.model import why_no_model
 from core.exports.takeaways import Takeaway
 from core.project.project import Project
 from explorer.dialogs.questions import ok_and_cancel
@@ -128,16 +128,16 @@ class ExportDialog(QDialog):
         view, chosen = self.view.currentData(), self.ending.currentData() or "."
         for widget in (self.preset, self.extent, self.copy, *self.sides):
             widget.setEnabled(chosen in FORMATS)
-        obstacle = model_obstacle(self._project) if view == "model" else ""
-        self.hint.setText(obstacle or _HINTS.get(view, ""))
-        self.export.setEnabled(not obstacle)
+        why_not = why_no_model(self._project) if view == "model" else ""
+        self.hint.setText(why_not or _HINTS.get(view, ""))
+        self.export.setEnabled(not why_not)
         self.copy.setVisible(view in VIEWS)
         self._form.setRowVisible(self._size, view in VIEWS)
         for field, shown in (
             (self.extent, view in VIEWS),
             (self.preset, view in VIEWS),
             (self.link, not chosen.startswith(".")),
-            (self.all_images, view == "model" and not obstacle),
+            (self.all_images, view == "model" and not why_not),
             (self.hint, view in TAKEAWAYS),
         ):
             self._form.setRowVisible(field, shown)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QGridLayout, QRadioButton, QWidget
 
+from core.features.estimates import NO_DOWNLOAD, OFFERED, Estimate, estimate, to_download
 from core.features.networks.published import megabytes
-from core.features.offers import NO_DOWNLOAD, OFFERED, Estimate, estimate, to_download
 from core.settings import Settings
 from explorer.dialogs.questions import ok_and_cancel
-from explorer.state.jobs import Lane
+from explorer.state.jobs import JobRunner
 from explorer.widgets.layout import column
 from explorer.widgets.text import label
 
@@ -28,10 +28,10 @@ class FeaturesDialog(QDialog):
         parent: QWidget,
         folder: Path,
         settings: Settings,
-        lane: Lane,
+        runner: JobRunner,
         answered: Callable[[Settings], object],
     ) -> None:
-        """The times are worked out on `lane`, and nobody has to wait for them."""
+        """The times are worked out on `runner`, and nobody has to wait for them."""
         super().__init__(parent)
         self.setWindowTitle(f"Open {folder.name}")
         self.choices = {name: QRadioButton(_WORDS[name][0]) for name in OFFERED}
@@ -59,9 +59,9 @@ class FeaturesDialog(QDialog):
         notes = column(self.basis, label(kept, muted=True), spacing=2)
         buttons = ok_and_cancel(self, "Open")
         self.setLayout(column(question, grid, notes, buttons, margin=16, spacing=12))
-        self.finished.connect(lane.cancel)
+        self.finished.connect(runner.cancel)
         self.accepted.connect(lambda: answered(replace(settings, features=self.features)))
-        lane.run(partial(estimate, folder, settings), self._show, self._show_no_times)
+        runner.run(partial(estimate, folder, settings), self._show, self._show_no_times)
 
     @property
     def features(self) -> str:

@@ -24,8 +24,8 @@ from core.dataset.scan import Scan, chosen_classes
 from core.dataset.split import split
 from core.features import pretrained
 from core.features.embeddings import models_of
+from core.features.estimates import OFFERED, download_phrase
 from core.features.networks.through_torch import available
-from core.features.offers import OFFERED, download_phrase
 from core.project.summary import dataset_summary, skipped_summary
 from core.project.training import scan
 from core.runtime.errors import Refusal
@@ -34,7 +34,7 @@ from core.runtime.table import Table
 from core.settings import DEFAULT_MODEL, REPRESENTATIONS, VOCABULARIES, Settings
 from explorer.dialogs.label_source import LabelSource
 from explorer.dialogs.questions import NameList, ok_and_cancel, put
-from explorer.state.jobs import Lane
+from explorer.state.jobs import JobRunner
 from explorer.widgets.layout import column, row
 from explorer.widgets.table import TableView
 from explorer.widgets.text import label
@@ -59,7 +59,7 @@ class ReviewDialog(QDialog):
         self.setWindowTitle(f"Classes and settings: {path.name}")
         self._path, self._settings, self._known = path, settings, known
         self._found: Scan | None = None
-        self.lane = Lane(self)
+        self.runner = JobRunner(self)
         self.report = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.report.setAccessibleName("Report")
         self.report.setMaximumHeight(120)
@@ -76,12 +76,12 @@ class ReviewDialog(QDialog):
         sides = row((self.tabs, 1), (column(self._form(settings), self.hint, None), 1), spacing=14)
         self.setLayout(column(self.report, (sides, 1), buttons, margin=12, spacing=10))
         self.resize(860, 620)
-        self.lane.changed.connect(self._show_progress)
-        self.lane.refused.connect(self._show_refusal)
-        self.lane.crashed.connect(self._show_refusal)
+        self.runner.changed.connect(self._show_progress)
+        self.runner.refused.connect(self._show_refusal)
+        self.runner.crashed.connect(self._show_refusal)
         self.classes.list.itemChanged.connect(self._summarise_soon)
         self.accepted.connect(lambda: train(self.settings()))
-        self.finished.connect(self.lane.close)
+        self.finished.connect(self.runner.close)
         self._scan()
 
     def _form(self, settings: Settings) -> QFormLayout:
@@ -159,7 +159,7 @@ class ReviewDialog(QDialog):
         self._found = None
         self.train.setEnabled(False)
         everything = self.labels.applied_to(Settings(class_depth=self.class_depth.value() or None))
-        self.lane.run(
+        self.runner.run(
             lambda progress: scan(self._path, everything, progress=progress, to_train=False),
             self._list,
         )
@@ -208,7 +208,7 @@ class ReviewDialog(QDialog):
             widget.setEnabled(wanted and images)
         if self._found:
             self.train.setEnabled(False)
-            self.lane.run(partial(_split, self._found, settings), partial(self._show, True))
+            self.runner.run(partial(_split, self._found, settings), partial(self._show, True))
 
     def _show(self, can_train: bool, dataset: Dataset) -> None:
         self.report.setPlainText("\n".join(dataset_summary(dataset, self.settings())))
@@ -219,8 +219,8 @@ class ReviewDialog(QDialog):
         self.train.setEnabled(can_train)
 
     def _show_progress(self) -> None:
-        stage, done, total = self.lane.status
-        if self.lane.busy and not self._found:
+        stage, done, total = self.runner.status
+        if self.runner.busy and not self._found:
             self.report.setPlainText(
                 f"{stage or 'Reading'}… " + (f"{done / total:.0%}" if total else "")
             )
@@ -237,6 +237,6 @@ class ReviewDialog(QDialog):
 
 def _split(found: Scan, settings: Settings, progress: Progress) -> Dataset:
     dataset = split(found.narrowed(settings), settings)
-    if why := dataset.obstacle():
+    if why := dataset.why_unavailable():
         raise Refusal(why)
     return dataset

@@ -38,8 +38,8 @@ def by_name(names: Labels, nameless: str, theme: Theme) -> Colouring:
     return Colouring(np.array([numbers[name] for name in names]), keys, True)
 
 
-def by_error(labels: Labels, rows: Ints, said: Suggestions | None, theme: Theme) -> Colouring:
-    answers = [said and said.label(row) for row in rows.tolist()]
+def by_error(labels: Labels, rows: Ints, predicted: Suggestions | None, theme: Theme) -> Colouring:
+    answers = [predicted and predicted.label(row) for row in rows.tolist()]
     kinds = [
         0 if None in (label, answer) else 1 + (label != answer)
         for label, answer in zip(labels, answers, strict=True)

@@ -50,10 +50,10 @@ class Heatmap:
     def cells(self) -> tuple[Ints, Ints, Floats]:
         """The row, column and value of each cell that has images."""
         n, confusion = len(self.groups), self.confusion
-        truth, said = self.line_of[confusion.truth], self.line_of[confusion.predicted]
+        truth, predicted = self.line_of[confusion.truth], self.line_of[confusion.predicted]
         sizes = np.bincount(truth[truth >= 0], minlength=n)
-        shown = (truth >= 0) & (said >= 0) & (self.diagonal | (truth != said))
-        codes, counts = np.unique(truth[shown] * n + said[shown], return_counts=True)
+        shown = (truth >= 0) & (predicted >= 0) & (self.diagonal | (truth != predicted))
+        codes, counts = np.unique(truth[shown] * n + predicted[shown], return_counts=True)
         return codes // n, codes % n, counts / (sizes[codes // n] if self.rates else 1)
 
     @cached_property

@@ -110,9 +110,9 @@ class HeatmapPlot(Plot):
             self.fit()
         self.arrange()
 
-    def outline(self, truth: ClassSet, said: ClassSet) -> None:
-        if (truth, said) != self._outlined:
-            self._outlined = truth, said
+    def outline(self, truth: ClassSet, predicted: ClassSet) -> None:
+        if (truth, predicted) != self._outlined:
+            self._outlined = truth, predicted
             self.overlay.update()
 
     def fit(self) -> None:

@@ -14,7 +14,7 @@ from core.curation.words import sorted_into
 from core.dataset.edits import Edit, Revision
 from core.project.project import Project
 from explorer.state.editor import Editor
-from explorer.state.jobs import Lane
+from explorer.state.jobs import JobRunner
 
 _REST = 300  # Milliseconds after a decision, before the suggestions follow it.
 
@@ -39,9 +39,9 @@ class Curation(QObject):
     scoped = Signal()
     """The user has asked to see `scope`."""
 
-    def __init__(self, parent: QObject, editor: Editor, lane: Lane) -> None:
+    def __init__(self, parent: QObject, editor: Editor, runner: JobRunner) -> None:
         super().__init__(parent)
-        self._editor, self._lane = editor, lane
+        self._editor, self._runner = editor, runner
         self.project: Project | None = None
         self.revision: Revision | None = None
         self.suggestions: Suggestions | None = None
@@ -65,7 +65,7 @@ class Curation(QObject):
             self.suggestions = None
         self.project, self._suggester = project, Suggester(project)
         self.revision, self._edits = project.revision(), project.annotations.edits
-        self._lane.cancel()
+        self._runner.cancel()
         self._suggest()
         self.opened.emit()
 
@@ -93,15 +93,15 @@ class Curation(QObject):
 
     def accept(self, rows: Sequence[int]) -> None:
         """Take the suggestions: as the model's where there was no label, else as corrections."""
-        if (revision := self.revision) and (said := self.suggestions):
+        if (revision := self.revision) and (predictions := self.suggestions):
             corrections = [
                 Edit("relabel", revision.source.items[row].id, label)
                 for row in rows
                 if revision.labels[row] is not None
                 and not revision.is_left_out(row)
-                and (label := said.label(row))
+                and (label := predictions.label(row))
             ]
-            self._editor.edit(*accepting(revision, said, rows), *corrections)
+            self._editor.edit(*accepting(revision, predictions, rows), *corrections)
 
     def confirm(self, rows: Iterable[int]) -> None:
         if revision := self.revision:
@@ -124,9 +124,9 @@ class Curation(QObject):
         if not (self._wanted and self.project and self._suggester and self.revision):
             return
         if set(self.words) <= set(self.revision.classes):
-            self._lane.run(partial(self._suggester.suggest, self._edits), self._show)
+            self._runner.run(partial(self._suggester.suggest, self._edits), self._show)
         else:
-            self._lane.run(
+            self._runner.run(
                 partial(sorted_into, self.project, self.words), self._show, self._forget_words
             )
 

@@ -35,9 +35,9 @@ class Discovery(QObject):
 
     def want(self) -> None:
         """Groups need every image described, so they are sought only when they are to be seen."""
-        project, lane = self._state.curation.project, self._state.lanes["discovering"]
-        if project and not self.grouping and not lane.busy:
-            lane.run(partial(tree_of, project), self._start)
+        project, runner = self._state.curation.project, self._state.runners["discovering"]
+        if project and not self.grouping and not runner.busy:
+            runner.run(partial(tree_of, project), self._start)
 
     @property
     def counts(self) -> list[int]:
@@ -81,13 +81,15 @@ class Discovery(QObject):
                 self._state.told.emit(table.note)
 
         if project := self._state.curation.project:
-            self._state.lanes["browsing"].run(lambda p: finding(project, "next", progress=p), show)
+            self._state.runners["browsing"].run(
+                lambda p: finding(project, "next", progress=p), show
+            )
 
     def _follow_project(self) -> None:
         project = self._state.curation.project
         if project and project.items_key is not self._items:
             self._items = project.items_key
-            self._state.lanes["discovering"].cancel()
+            self._state.runners["discovering"].cancel()
             self._regroup(None)
         else:
             self._draw()

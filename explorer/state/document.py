@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from core.dataset.annotations import Annotations
 from core.dataset.edits import applicable
 from core.dataset.readers.vectors import holds_vectors
-from core.features.offers import preview
+from core.features.estimates import preview
 from core.hierarchy.graph import Hierarchy
 from core.project.adding import add
 from core.project.journal import Journal, Unsaved
@@ -133,7 +133,7 @@ class Document(QObject):
     def retrain(self) -> None:
         if project := self._state.curation.project:
             edits = project.annotations.edits
-            awaited = self._awaited if self._state.lanes["training"].busy else None
+            awaited = self._awaited if self._state.runners["training"].busy else None
             self._continue(lambda progress: retrain(project, edits, progress=progress), awaited)
 
     def _train_once_possible(self) -> None:
@@ -143,7 +143,7 @@ class Document(QObject):
             return
         if len(curation.revision.classes) < 2:
             return
-        if not curation.revision.dataset(curation.project.settings.seed).obstacle():
+        if not curation.revision.dataset(curation.project.settings.seed).why_unavailable():
             self.retrain()
 
     def train_again(self, settings: Settings) -> None:
@@ -191,7 +191,7 @@ class Document(QObject):
             return project, top
 
         self._awaited = None
-        self._state.lanes["training"].run(work, lambda result: done(*result), ask=ask)
+        self._state.runners["training"].run(work, lambda result: done(*result), ask=ask)
 
     def save(self, file: Path) -> None:
         if project := self._state.curation.project:
@@ -214,10 +214,10 @@ class Document(QObject):
     def write(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         """Unlike other work, writing a file must not be cancelled by the next request."""
         state = self._state
-        if state.lanes["files"].busy:
+        if state.runners["files"].busy:
             state.refused.emit("Another file is still being written. Try again when that is done.")
         else:
-            state.lanes["files"].run(work, done)
+            state.runners["files"].run(work, done)
 
     def suggested(self, what: str, ending: str) -> Path:
         """A name for a file that comes of the project."""

@@ -20,13 +20,13 @@ from explorer.drawing.theme import LIGHT, Theme
 from explorer.state.curation import Curation
 from explorer.state.editor import Editor
 from explorer.state.folds import Folds
-from explorer.state.jobs import Lane
+from explorer.state.jobs import JobRunner
 from explorer.state.points import Points
 from explorer.state.queries import Queries
 from explorer.state.selection import Selection
 
 # In the order in which the status bar prefers them.
-LANES = (
+RUNNERS = (
     "training",
     "files",
     "choosing",
@@ -77,19 +77,19 @@ class ExplorerState(QObject):
 
     def __init__(self, jobs: int | None = None) -> None:
         super().__init__()
-        self.lanes = {name: Lane(self, jobs, yielding=name == "sweep") for name in LANES}
-        for lane in self.lanes.values():
-            # Queued, since lanes change in the midst of other changes, and a progress bar paints
+        self.runners = {name: JobRunner(self, jobs, yielding=name == "sweep") for name in RUNNERS}
+        for runner in self.runners.values():
+            # Queued, since runners change in the midst of other changes, and a progress bar paints
             # the window at once.
-            lane.changed.connect(self.activity_changed, Qt.ConnectionType.QueuedConnection)
-            lane.refused.connect(self.refused)
-            lane.crashed.connect(self.crashed)
-        self.points = Points(self, self.lanes["sweep"])
+            runner.changed.connect(self.activity_changed, Qt.ConnectionType.QueuedConnection)
+            runner.refused.connect(self.refused)
+            runner.crashed.connect(self.crashed)
+        self.points = Points(self, self.runners["sweep"])
         self.queries = Queries(
-            self, self.lanes["reading"], self.lanes["answering"], self.lanes["listing"]
+            self, self.runners["reading"], self.runners["answering"], self.runners["listing"]
         )
         self.editor = Editor(self)
-        self.curation = Curation(self, self.editor, self.lanes["suggesting"])
+        self.curation = Curation(self, self.editor, self.runners["suggesting"])
         self.project: Project | None = None
         """What is open, if it has a classifier. `curation.project` is what is open in any case."""
         self.taxonomy: Taxonomy | None = None
@@ -114,18 +114,18 @@ class ExplorerState(QObject):
     def close(self) -> None:
         self.points.close()
         self.curation.close()
-        for lane in self.lanes.values():
-            lane.cancel()
-        for lane in self.lanes.values():
-            lane.close()
+        for runner in self.runners.values():
+            runner.cancel()
+        for runner in self.runners.values():
+            runner.close()
 
     def cancel(self) -> None:
         """Stop the work that the status bar shows."""
-        name = next((name for name, lane in self.lanes.items() if lane.busy), None)
+        name = next((name for name, runner in self.runners.items() if runner.busy), None)
         if name == "sweep":
             self.points.pause()
         elif name:
-            self.lanes[name].cancel()
+            self.runners[name].cancel()
             self.choice_changed.emit()
         self.told.emit("Cancelled.")
 
@@ -134,7 +134,7 @@ class ExplorerState(QObject):
     def show(self, project: Project, top: Hierarchy | None) -> None:
         """Put a project in place of the last. `top` is as much of its hierarchy as there is."""
         for name in ("choosing", "findings"):
-            self.lanes[name].cancel()
+            self.runners[name].cancel()
         had_closer = bool(self.project and self.project.closer_stops)
         self.project, self.taxonomy, self.pointed = project if top else None, None, None
         self.selection, self.folds, self._descent = Selection(), Folds(), frozenset()
@@ -149,7 +149,7 @@ class ExplorerState(QObject):
                 self.set_display(measure="total_seconds")
         else:
             self.points.close()
-            self.lanes["sweep"].cancel()
+            self.runners["sweep"].cancel()
             self.queries.project = None
             self.queries.clear()
             self.taxonomy_changed.emit()
@@ -194,7 +194,7 @@ class ExplorerState(QObject):
     # The operating point
 
     def choose(self, choice: Choice) -> None:
-        self.lanes["choosing"].cancel()
+        self.runners["choosing"].cancel()
         if self.project and choice != self.project.choice:
             self._last_choices.pop(choice.method, None)
             self.project.choice = self._last_choices[choice.method] = choice
@@ -220,7 +220,7 @@ class ExplorerState(QObject):
             self.choose(replace(self._last_choices[method], closer=self.project.choice.closer))
         else:
             resolve = partial(self.project.default_choice, method)
-            self.lanes["choosing"].run(resolve, self.choose, self.choice_changed.emit)
+            self.runners["choosing"].run(resolve, self.choose, self.choice_changed.emit)
 
     def choose_most_accurate(self) -> None:
         if self.project:
@@ -228,7 +228,7 @@ class ExplorerState(QObject):
 
     def choose_clearest(self) -> None:
         if self.project:
-            self.lanes["choosing"].run(self.project.clearest, self.choose)
+            self.runners["choosing"].run(self.project.clearest, self.choose)
 
     def choose_fastest(self, points: float) -> None:
         """Among the fastest method and the method in use."""
@@ -241,7 +241,7 @@ class ExplorerState(QObject):
                 self.choose(choice)
                 self.told.emit(f"Chose {choice}, on {unseen}.")
 
-            self.lanes["choosing"].run(
+            self.runners["choosing"].run(
                 lambda p: project.fastest_within(points, methods, cost=cost, progress=p), done
             )
 
@@ -325,5 +325,5 @@ class ExplorerState(QObject):
 
     def _pinned(self, project: Project) -> frozenset[int]:
         answer = self.queries.answer
-        said = project.classes.index(answer.prediction.label) if answer else None
-        return frozenset(label for label in (self.selection.label, said) if label is not None)
+        predicted = project.classes.index(answer.prediction.label) if answer else None
+        return frozenset(label for label in (self.selection.label, predicted) if label is not None)

@@ -38,7 +38,7 @@ class Inbox(QObject):
 
     def __init__(self, state: ExplorerState) -> None:
         super().__init__(state)
-        self._state, self._lane = state, state.lanes["adding"]
+        self._state, self._runner = state, state.runners["adding"]
         self._batches: list[_Batch] = []
         self._running = False
         state.queries.received.connect(self._queue)
@@ -61,18 +61,20 @@ class Inbox(QObject):
 
     def _advance(self) -> None:
         state, project = self._state, self._state.curation.project
-        if self._running and not self._lane.busy:  # It was cancelled, or it failed.
+        if self._running and not self._runner.busy:  # It was cancelled, or it failed.
             self._running, self._batches = False, self._batches[1:]
-        if self._running or not project or state.lanes["training"].busy:
+        if self._running or not project or state.runners["training"].busy:
             return
         self._batches = [b for b in self._batches if b.project.dataset.root == project.dataset.root]
         if self._batches:
             self._running = True
-            self._lane.run(partial(_grown, project, self._batches[0]), partial(self._take, project))
+            self._runner.run(
+                partial(_grown, project, self._batches[0]), partial(self._take, project)
+            )
 
     def _take(self, project: Project, grown: _Grown) -> None:
         state, self._running = self._state, False
-        if project is not state.curation.project or state.lanes["training"].busy:
+        if project is not state.curation.project or state.runners["training"].busy:
             return  # It is done again, for the project that comes of the training.
         batch = self._batches.pop(0)
         if count := grow(project, grown.project):

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from core.runtime.errors import OUT_OF_MEMORY, Cancelled, Question, Refusal, message_of
 from core.runtime.progress import Progress
-from explorer.state.right_of_way import RightOfWay, YieldingProgress
+from explorer.state.frame_pause import FramePause, YieldingProgress
 
 Result = TypeVar("Result")
 
@@ -21,11 +21,11 @@ _REPORT_EVERY = 0.1
 _NICENESS = 10  # With every core at work, the window must still get its turn.
 
 
-class Lane(QObject):
+class JobRunner(QObject):
     """Runs one kind of job. A new job cancels the last, whose answer is dropped if it still comes.
 
     Jobs run on threads of their own and never touch a widget: whatever they have to say is
-    delivered on the thread that owns the lane. The jobs of a `yielding` lane pause while that
+    delivered on the thread that owns the runner. The jobs of a `yielding` runner pause while that
     thread is in a long frame.
     """
 
@@ -43,7 +43,7 @@ class Lane(QObject):
         self._current: Progress | None = None
         self._threads: list[threading.Thread] = []
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self._way = RightOfWay(self)
+        self._way = FramePause(self)
         if yielding:
             self.changed.connect(self._watch_frames)
 

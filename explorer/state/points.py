@@ -16,7 +16,7 @@ from core.model.methods import GROUPS_METHOD
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
-from explorer.state.jobs import Lane
+from explorer.state.jobs import JobRunner
 
 _REST = 400  # Milliseconds. While a slider moves, the cores are left to the views and its point.
 
@@ -37,9 +37,9 @@ class Points(QObject):
     examined = Signal()
     """The search for bursts has ended."""
 
-    def __init__(self, parent: QObject, lane: Lane) -> None:
+    def __init__(self, parent: QObject, runner: JobRunner) -> None:
         super().__init__(parent)
-        self.lane = lane
+        self.runner = runner
         self.project: Project | None = None
         self.overlays: frozenset[str] = frozenset()
         self.wants_confidence = False
@@ -55,10 +55,10 @@ class Points(QObject):
         self._moving.timeout.connect(self.advance)
 
     def start(self, project: Project, top: Hierarchy) -> None:
-        self.lane.cancel()
+        self.runner.cancel()
         self.project, self._paused, self._done = project, False, set()
         self._tops, self.highlights = {shape_of(project.choice): top}, None
-        self.overlays = frozenset(m for m in self.overlays if not project.obstacle(m))
+        self.overlays = frozenset(m for m in self.overlays if not project.why_unavailable(m))
         self._choice = project.choice
         self._moving.stop()
         self.advance()
@@ -66,10 +66,10 @@ class Points(QObject):
     def regroup(self) -> None:
         """The user's groups have changed, and with them all that was known of their method."""
         if project := self.project:
-            self.lane.cancel()
+            self.runner.cancel()
             self._done = {task for task in self._done if task.choice.method != GROUPS_METHOD}
             self._tops = {c: top for c, top in self._tops.items() if c.method != GROUPS_METHOD}
-            self.overlays = frozenset(m for m in self.overlays if not project.obstacle(m))
+            self.overlays = frozenset(m for m in self.overlays if not project.why_unavailable(m))
             self._choice = project.choice
             self.advance()
             self.measured.emit()
@@ -77,7 +77,7 @@ class Points(QObject):
     def of_own_groups(self) -> Choice | None:
         """The point that sets the user's groups against the one in use, if they have made any."""
         project = self.project
-        if not project or not project.annotations.groups or project.obstacle(GROUPS_METHOD):
+        if not project or not project.annotations.groups or project.why_unavailable(GROUPS_METHOD):
             return None
         if self._choice.method == GROUPS_METHOD:
             return self._choice
@@ -92,7 +92,7 @@ class Points(QObject):
             and shape_of(running.choice) in (FLAT, shape_of(choice))
         )
         if not useful:
-            self.lane.cancel()
+            self.runner.cancel()
         self._moving.start()
         self.advance()
 
@@ -109,7 +109,7 @@ class Points(QObject):
     def pause(self) -> None:
         """Stop sweeping. Points that the sliders ask for are still measured."""
         self._paused = True
-        self.lane.cancel()
+        self.runner.cancel()
 
     def outcome(self, choice: Choice) -> Outcome | None:
         return self.project.measured(choice) if self.project else None
@@ -123,7 +123,7 @@ class Points(QObject):
         return (whole, True) if whole else (self._tops.get(shape_of(choice)), False)
 
     def advance(self) -> None:
-        if self.lane.busy or not self.project:
+        if self.runner.busy or not self.project:
             return
         waiting = [
             task for task in dict.fromkeys(self._tasks(self.project)) if not self._is_done(task)
@@ -131,7 +131,7 @@ class Points(QObject):
         self.remaining = len(waiting)
         self._running = task = waiting[0] if waiting else None
         if task:
-            self.lane.run(
+            self.runner.run(
                 self._work(self.project, task),
                 partial(self._finish, task),
                 partial(self._finish, task, None),

@@ -20,7 +20,7 @@ from core.project.project import Project
 from core.project.similarity import most_similar
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
-from explorer.state.jobs import Lane
+from explorer.state.jobs import JobRunner
 
 SIMILAR = 5
 
@@ -76,7 +76,9 @@ class Queries(QObject):
     """Some arrivals, and the queries that came of them."""
     rejected = Signal(str)
 
-    def __init__(self, parent: QObject, reading: Lane, answering: Lane, listing: Lane) -> None:
+    def __init__(
+        self, parent: QObject, reading: JobRunner, answering: JobRunner, listing: JobRunner
+    ) -> None:
         super().__init__(parent)
         self._reading, self._answering, self._listing = reading, answering, listing
         self.project: Project | None = None

@@ -66,10 +66,12 @@ class HeatmapView(HeatmapPlot):
 
     def _select(self, line: int, other: int) -> None:
         if heatmap := self.heatmap:
-            truth, said = (tuple(sorted(heatmap.groups[one])) for one in (line, other))
+            truth, predicted = (tuple(sorted(heatmap.groups[one])) for one in (line, other))
             reading = heatmap.reading(line, other)
             self._state.select(
-                Selection(truth, said, heatmap.confusion.images(truth, said).tolist(), reading)
+                Selection(
+                    truth, predicted, heatmap.confusion.images(truth, predicted).tolist(), reading
+                )
             )
             self.read.emit(reading)
 

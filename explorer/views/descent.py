@@ -78,8 +78,8 @@ class DescentPanel(QSplitter):
 
             def card(index: int) -> Card:
                 outcome = project.measured(project.choice)
-                said = int(outcome.predicted[order[index]]) if outcome else None
-                return card_of(project, int(project.dataset.test[order[index]]), said)
+                predicted = int(outcome.predicted[order[index]]) if outcome else None
+                return card_of(project, int(project.dataset.test[order[index]]), predicted)
 
             self.held_out.present(len(order), card)
             self.tabs.setTabText(0, f"Held-out ({len(order):,})")
@@ -91,9 +91,9 @@ class DescentPanel(QSplitter):
         def card(index: int) -> Card:
             query = dropped[index]
             prediction = queries.predictions.get(query)
-            said = f"{prediction.label}, {confidence(prediction)}" if prediction else ""
+            predicted = f"{prediction.label}, {confidence(prediction)}" if prediction else ""
             caption = prediction.label if prediction else "…"
-            return Card(query.thumbnail, caption, (query.name, said), file=query.file)
+            return Card(query.thumbnail, caption, (query.name, predicted), file=query.file)
 
         if len(dropped) != self.dropped.cards.count:
             self.dropped.present(len(dropped), card)

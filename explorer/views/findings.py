@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from core.findings.catalogue import FINDINGS
 from core.findings.duplicates import all_but_best, certain
-from core.findings.finding import Finding, Lead
+from core.findings.finding import Finding, FindingTarget
 from core.runtime.table import Table, display
 from explorer.state import ExplorerState, Selection
 from explorer.state.curation import Scope
@@ -59,17 +59,17 @@ class FindingsPanel(QWidget):
         project, name = self._state.project, self.kind.currentData()
         if not project or not self.isVisible():
             return
-        kind, lane = FINDINGS[name], self._state.lanes["findings"]
+        kind, runner = FINDINGS[name], self._state.runners["findings"]
         asked = (
             project,
             name,
             kind.follows_choice and project.choice,
             name in ("edits", "branches") and project.annotations,
         )
-        if asked != self._asked or not (self.finding or lane.busy):
+        if asked != self._asked or not (self.finding or runner.busy):
             self._asked = asked
             self._show(None)
-            lane.run(partial(kind.find, project, project.choice), self._show)
+            runner.run(partial(kind.find, project, project.choice), self._show)
 
     def _show(self, finding: Finding | None) -> None:
         self._found = finding
@@ -81,7 +81,7 @@ class FindingsPanel(QWidget):
         if not revision or name not in ("labels", "odd", "duplicates"):
             return finding
 
-        def is_open(lead: Lead) -> bool:
+        def is_open(lead: FindingTarget) -> bool:
             if name == "duplicates":
                 return sum(not revision.is_left_out(one) for one in lead.images) > 1
             return not revision.reviewed.issuperset(lead.images)
@@ -96,7 +96,7 @@ class FindingsPanel(QWidget):
             if len(finding.rows) != len(self.finding.rows):
                 self._present(finding)
 
-    def _leads(self) -> list[Lead]:
+    def _leads(self) -> list[FindingTarget]:
         return [self.finding.leads[p] for p in self.table.rows.order] if self.finding else []
 
     def _browse(self) -> None:
@@ -123,7 +123,7 @@ class FindingsPanel(QWidget):
         self.export.setEnabled(finding is not None)
         self.table.present(finding or Table("", (), []))
 
-    def _lead(self) -> Lead | None:
+    def _lead(self) -> FindingTarget | None:
         index = self.table.currentIndex()
         return (
             self.finding.leads[self.table.rows.order[index.row()]]

@@ -43,12 +43,12 @@ class Card(NamedTuple):
     box: Box | None = None
 
 
-def card_of(project: Project, row: int, said: int | None = None) -> Card:
-    """An image under its class's name, marked if it was `said` to be of another."""
+def card_of(project: Project, row: int, predicted: int | None = None) -> Card:
+    """An image under its class's name, marked if another was `predicted`."""
     dataset = project.dataset
     name = dataset.label_of(row) or "unlabelled"
-    wrong = said is not None and said != dataset.labels[row]
-    verdict = f"Taken for {project.classes[said]}" if said is not None and wrong else ""
+    wrong = predicted is not None and predicted != dataset.labels[row]
+    verdict = f"Taken for {project.classes[predicted]}" if predicted is not None and wrong else ""
     details = dataset.items[row].id, f"{name}, {PARTS[dataset.parts[row]]}", verdict
     return Card(
         project.thumbnail(row),

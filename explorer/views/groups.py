@@ -161,7 +161,7 @@ class GroupsPanel(QWidget):
 
     def _show_cost(self) -> None:
         project, own = self._state.project, self._state.points.of_own_groups()
-        self.draw.setEnabled(bool(project and not project.obstacle(GROUPS_METHOD)))
+        self.draw.setEnabled(bool(project and not project.why_unavailable(GROUPS_METHOD)))
         self.cost.setVisible(bool(own))
         if not project or not own:
             return

@@ -35,7 +35,7 @@ class ImageTiles:
         self.nodes: Mapping[int, str] = {}
 
     def caption(self, row: int) -> Caption:
-        revision, said = self._state.curation.revision, self._state.curation.suggestions
+        revision, predictions = self._state.curation.revision, self._state.curation.suggestions
         if not revision:
             return Caption()
         name = revision.labels[row] or ""
@@ -48,11 +48,11 @@ class ImageTiles:
             changed = "relabelled" if found else "labelled"
             same = found and revision.became(found) == name
             return Caption(name, decision="confirmed" if same else changed)
-        if not said or not (suggestion := said.label(row)):
+        if not predictions or not (suggestion := predictions.label(row)):
             return Caption(name)
-        confidence = f"{min(said.confidence[row], 0.99):.0%}"
+        confidence = f"{min(predictions.confidence[row], 0.99):.0%}"
         node = "" if name else self.nodes.get(row, "")
-        return Caption(name, suggestion, confidence, node, "", bool(said.unfamiliar[row]))
+        return Caption(name, suggestion, confidence, node, "", bool(predictions.unfamiliar[row]))
 
     def tip(self, row: int) -> str:
         project, caption = self._state.curation.project, self.caption(row)

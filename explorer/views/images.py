@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QPushButton, QSlider, QWidget
 
-from core.curation.browsing import INBOX, SURE, Listing, Sieve, listed, waiting
+from core.curation.browsing import INBOX, SURE, Filter, Listing, listed, waiting
 from core.curation.suggestions import EVERYTHING, Suggestions
 from core.curation.words import understands_words
 from core.project.project import Project
@@ -19,8 +19,8 @@ from explorer.dialogs.enlarged import enlarge
 from explorer.state import ExplorerState
 from explorer.state.curation import Scope
 from explorer.views.context_menus import images_menu
+from explorer.views.filters import FilterBar
 from explorer.views.image_tiles import ImageTiles, cell_for
-from explorer.views.sieve import SieveBar
 from explorer.widgets.grid import Grid
 from explorer.widgets.layout import button, column, row
 from explorer.widgets.text import label, menu_text
@@ -44,7 +44,7 @@ class ImagesPage(QWidget):
         self._size = 0
         self._stale = self._afresh = True
         self._undisturbed = True
-        self.tiles, self.filters = ImageTiles(state), SieveBar()
+        self.tiles, self.filters = ImageTiles(state), FilterBar()
         self.grid = Grid(self.tiles.paint, self.tiles.tip)
         self.grid.setAccessibleName("Images")
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -122,7 +122,7 @@ class ImagesPage(QWidget):
 
     def _follow_scope(self) -> None:
         self._scope, self._dropped = self._curation.scope, set()
-        self.filters.set_sieve(INBOX if self._scope.inbox else Sieve())
+        self.filters.set_criteria(INBOX if self._scope.inbox else Filter())
         self.grid.present(_NOTHING, afresh=True)
         self._sift()
         if self.isVisible():
@@ -145,12 +145,14 @@ class ImagesPage(QWidget):
         self._catch_up()
 
     def _follow_suggestions(self) -> None:
-        project, said = self._curation.project, self._curation.suggestions
-        if self._undisturbed and self.filters.sieve.needs_suggestions:
+        project, predictions = self._curation.project, self._curation.suggestions
+        if self._undisturbed and self.filters.criteria.needs_suggestions:
             self._list()
         self.tiles.nodes = {}
-        if project and said:
-            self._state.lanes["hedging"].run(partial(_sure_nodes, project, said), self._show_nodes)
+        if project and predictions:
+            self._state.runners["hedging"].run(
+                partial(_sure_nodes, project, predictions), self._show_nodes
+            )
         self._catch_up()
 
     def _show_nodes(self, nodes: dict[int, str]) -> None:
@@ -158,14 +160,14 @@ class ImagesPage(QWidget):
         self.grid.viewport().update()
 
     def _sift(self) -> None:
-        if self.filters.sieve.order == "likeness" and len(self.grid.rows):
+        if self.filters.criteria.order == "likeness" and len(self.grid.rows):
             self.filters.like = int(self.grid.rows[self.grid.current])
         self._afresh = self._undisturbed = True
         self._list()
 
     def _list(self) -> None:
         self._stale = True
-        self._state.lanes["browsing"].cancel()
+        self._state.runners["browsing"].cancel()
         self._catch_up()
 
     def _catch_up(self) -> None:
@@ -182,14 +184,19 @@ class ImagesPage(QWidget):
             rows = self._scope.rows
             among = None if rows is None else [one for one in rows if one not in self._dropped]
             work = partial(
-                listed, project, curation.revision, curation.suggestions, among, self.filters.sieve
+                listed,
+                project,
+                curation.revision,
+                curation.suggestions,
+                among,
+                self.filters.criteria,
             )
-            self._state.lanes["browsing"].run(work, self._present)
+            self._state.runners["browsing"].run(work, self._present)
         self._count()
         self.grid.viewport().update()
 
     def _present(self, listing: Listing) -> None:
-        self.grid.empty_text = _NO_INBOX if self.filters.sieve == INBOX else "No image fits."
+        self.grid.empty_text = _NO_INBOX if self.filters.criteria == INBOX else "No image fits."
         self.grid.present(listing, afresh=self._afresh)
         self._afresh = False
         self._count()
@@ -202,7 +209,7 @@ class ImagesPage(QWidget):
         self.inbox.setText(f"Inbox ({revision.count_waiting():,})")
         self.sure.setText(f"Accept all that are {SURE:.0%} sure ({sure:,})")
         self.sure.setEnabled(bool(sure))
-        self.sure.setVisible(not name and bool(sure or self.filters.sieve.part == INBOX.part))
+        self.sure.setVisible(not name and bool(sure or self.filters.criteria.part == INBOX.part))
         if name:
             count = len(self._group())
             self.name.setText(menu_text(f"Label these {count:,} as {name}"))
@@ -219,10 +226,14 @@ class ImagesPage(QWidget):
             one.setEnabled(bool(chosen))
 
     def _sure_ones(self) -> list[int]:
-        revision, said, rows = self._curation.revision, self._curation.suggestions, self.grid.rows
-        if not (revision and said):
+        revision, predictions, rows = (
+            self._curation.revision,
+            self._curation.suggestions,
+            self.grid.rows,
+        )
+        if not (revision and predictions):
             return []
-        rows = rows[said.sure_ones(SURE)[rows] & (revision.source.labels[rows] < 0)]
+        rows = rows[predictions.sure_ones(SURE)[rows] & (revision.source.labels[rows] < 0)]
         return waiting(revision, rows.tolist())
 
     # Decisions
@@ -247,7 +258,7 @@ class ImagesPage(QWidget):
 
     def _sort_by_likeness(self) -> None:
         if self.grid.selected():
-            self.filters.set_sieve(replace(self.filters.sieve, order="likeness", text=""))
+            self.filters.set_criteria(replace(self.filters.criteria, order="likeness", text=""))
             self._sift()
 
     def _enlarge(self) -> None:
@@ -296,11 +307,11 @@ class ImagesPage(QWidget):
         self.named.emit()
 
 
-def _sure_nodes(project: Project, said: Suggestions, progress: Progress) -> dict[int, str]:
+def _sure_nodes(project: Project, predictions: Suggestions, progress: Progress) -> dict[int, str]:
     """For the unlabelled rows whose class is in doubt, the node that is not."""
     rows = project.found.unlabelled
-    rows = rows[rows < len(said.labels)]
-    rows = rows[(said.labels[rows] >= 0) & ~said.sure_ones(SURE)[rows]]
-    groups = said.groups(project, rows, SURE, progress) if len(rows) else []
+    rows = rows[rows < len(predictions.labels)]
+    rows = rows[(predictions.labels[rows] >= 0) & ~predictions.sure_ones(SURE)[rows]]
+    groups = predictions.groups(project, rows, SURE, progress) if len(rows) else []
     pairs = zip(rows.tolist(), groups, strict=True)
     return {one: group.name for one, group in pairs if group.name != EVERYTHING}

@@ -166,21 +166,23 @@ def _one_class(project: Project, label: int, tested: Confusion | None) -> tuple[
             continue
         own = np.flatnonzero(confusion.truth == label)
         own = own[np.argsort(confusion.predicted[own] == label, kind="stable")]
-        rows, said = confusion.rows[own].tolist(), confusion.predicted[own].tolist()
-        mistakes = Counter(other for other in said if other != label).most_common(3)
+        rows, predicted = confusion.rows[own].tolist(), confusion.predicted[own].tolist()
+        mistakes = Counter(other for other in predicted if other != label).most_common(3)
         taken = ", ".join(f"{project.classes[other]} ({count})" for other, count in mistakes)
         lines.append(
-            f"{source}: {said.count(label)} of {len(said)} right."
+            f"{source}: {predicted.count(label)} of {len(predicted)} right."
             + (f" Taken for {taken}." if taken else "")
         )
-        strips.append(_verdicts(project, f"{name} ({len(rows)})", rows, said))
+        strips.append(_verdicts(project, f"{name} ({len(rows)})", rows, predicted))
     return "\n".join(lines), strips
 
 
-def _verdicts(project: Project, heading: str, rows: Sequence[int], said: Sequence[int]) -> _Strip:
+def _verdicts(
+    project: Project, heading: str, rows: Sequence[int], predicted: Sequence[int]
+) -> _Strip:
     def card(index: int) -> Card:
-        return card_of(project, rows[index], said[index])._replace(
-            caption=project.classes[said[index]]
+        return card_of(project, rows[index], predicted[index])._replace(
+            caption=project.classes[predicted[index]]
         )
 
     return heading, len(rows), card

@@ -33,7 +33,7 @@ _PICTURES_AT_ONCE = 48
 class MapPanel(QWidget):
     def __init__(self, state: ExplorerState) -> None:
         super().__init__()
-        self._state, self._lane = state, state.lanes["mapping"]
+        self._state, self._runner = state, state.runners["mapping"]
         self._project: Project | None = None
         self._map, self._current, self._stopped, self._running = _NOTHING, False, False, False
         self._grouping: Grouping | None = None
@@ -51,7 +51,7 @@ class MapPanel(QWidget):
         self.plot.lassoed.connect(self._browse)
         self.plot.pictures_wanted.connect(self._advance, Qt.ConnectionType.QueuedConnection)
         self.colours.activated.connect(self._recolour)
-        self._lane.changed.connect(self._notice_stop, Qt.ConnectionType.QueuedConnection)
+        self._runner.changed.connect(self._notice_stop, Qt.ConnectionType.QueuedConnection)
         state.curation.opened.connect(self._follow_project)
         for signal in (
             state.curation.relabelled,
@@ -71,7 +71,7 @@ class MapPanel(QWidget):
         self._project = project
         if not (before and project and project.items_key is before.items_key):
             self._current, self._grouping, self._stopped, self._running = False, None, False, False
-            self._lane.cancel()
+            self._runner.cancel()
         if project and not (before and project.shares_items_with(before)):
             self._map = _NOTHING
             self.colours.setCurrentText(CLASS if project.dataset.names else FOUND_GROUP)
@@ -102,11 +102,11 @@ class MapPanel(QWidget):
             self._advance()
 
         self._running = True
-        self._lane.run(work, done)
+        self._runner.run(work, done)
 
     def _notice_stop(self) -> None:
         """Work that was cancelled or refused waits until the user asks for it again."""
-        if self._running and not self._lane.busy:
+        if self._running and not self._runner.busy:
             self._running, self._stopped = False, True
             self._refresh()
 
@@ -191,8 +191,11 @@ class MapPanel(QWidget):
         curation, row = self._state.curation, int(self._map.rows[place])
         if not (revision := curation.revision):
             return ""
-        name, said = revision.labels[row], curation.suggestions and curation.suggestions.label(row)
-        doubt = f"Suggested: {said}" if said and said != name else ""
+        name, predicted = (
+            revision.labels[row],
+            curation.suggestions and curation.suggestions.label(row),
+        )
+        doubt = f"Suggested: {predicted}" if predicted and predicted != name else ""
         return tip(name or "Unlabelled", doubt, revision.source.items[row].id)
 
     def _arm(self) -> None:

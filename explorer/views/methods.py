@@ -43,12 +43,12 @@ class MethodBox(QComboBox):
 
     def _offer(self) -> None:
         for name in METHODS if (project := self._state.project) else ():
-            item, obstacle = (
+            item, why_not = (
                 self._items.item(self.findData(name)),
-                project and project.obstacle(name),
+                project and project.why_unavailable(name),
             )
-            item.setEnabled(not obstacle)
-            item.setToolTip(tip(obstacle) if obstacle else "")
+            item.setEnabled(not why_not)
+            item.setToolTip(tip(why_not) if why_not else "")
 
     def _show(self) -> None:
         if project := self._state.project:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
 import resources
-from core.features.offers import NO_DOWNLOAD, download_phrase
+from core.features.estimates import NO_DOWNLOAD, download_phrase
 from core.findings.cautions import cautions, weakness
 from core.findings.edits import comparison
 from core.hierarchy.folding import divider, opening

@@ -46,13 +46,14 @@ class Status(QStatusBar):
             self._lag.start()
 
     def _show_activity(self) -> None:
-        name, lane = next(
-            ((name, lane) for name, lane in self._state.lanes.items() if lane.busy), ("", None)
+        name, runner = next(
+            ((name, runner) for name, runner in self._state.runners.items() if runner.busy),
+            ("", None),
         )
         for widget in (self.stage, self.bar, self.cancel):
-            widget.setVisible(lane is not None)
-        if lane:
-            stage, done, total = lane.status
+            widget.setVisible(runner is not None)
+        if runner:
+            stage, done, total = runner.status
             if name == "sweep":
                 stage, done = (
                     f"Measuring: {self._state.points.remaining} to go",

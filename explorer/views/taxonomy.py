@@ -53,7 +53,7 @@ class TaxonomyView(QAbstractScrollArea):
         for signal in (state.pointed_changed, state.theme_changed):
             signal.connect(self.viewport().update)
         state.annotations_changed.connect(self._lay_out)
-        state.lanes["training"].changed.connect(self._update_if_empty)
+        state.runners["training"].changed.connect(self._update_if_empty)
 
     # From the drawing to the screen and back
 
@@ -168,7 +168,7 @@ class TaxonomyView(QAbstractScrollArea):
             painter.fillRect(event.rect(), QColor(state.theme.ground))
             smooth(painter)
             if not self.drawing:
-                training, middle = state.lanes["training"], self.viewport().rect().center()
+                training, middle = state.runners["training"], self.viewport().rect().center()
                 text = f"{training.status[0] or 'Starting'}…" if training.busy else WELCOME
                 text = "Building this hierarchy…" if state.project else text
                 for index, line in enumerate(painting.wrapped(text, self.width() - 40, 15)):

@@ -115,10 +115,12 @@ class TradeoffPanel(QWidget):
 
     def _offer_methods(self) -> None:
         for action in self.overlays.actions():
-            obstacle = self._state.project.obstacle(action.data()) if self._state.project else ""
-            action.setEnabled(not obstacle)
+            why_not = (
+                self._state.project.why_unavailable(action.data()) if self._state.project else ""
+            )
+            action.setEnabled(not why_not)
             action.setChecked(action.data() in self._state.points.overlays)
-            action.setToolTip(tip(obstacle or method_named(action.data()).summary))
+            action.setToolTip(tip(why_not or method_named(action.data()).summary))
 
     def _overlay(self) -> None:
         self._state.points.overlay(

@@ -37,16 +37,16 @@ def show_window(
     import resources
     from core.project.warm_up import warm_up
     from explorer.state import ExplorerState
-    from explorer.state.jobs import Lane
+    from explorer.state.jobs import JobRunner
 
     state = ExplorerState(jobs)
-    warming = Lane(state, jobs=1)
+    warming = JobRunner(state, jobs=1)
     warming.crashed.connect(state.crashed)
     warming.run(warm_up, lambda _: None)
 
     from explorer.window.main import Window
 
-    state.lanes["training"].scheduler = scheduler
+    state.runners["training"].scheduler = scheduler
     window = Window(state, QSettings("taxonomy-explorer", "taxonomy-explorer"))
 
     def unexpected(

@@ -10,7 +10,7 @@ from core.dataset.readers.vectors import has_labels, holds_vectors
 from core.dataset.walk import is_label_file, looks_labelled
 from core.runtime.errors import Refusal
 from explorer.state.queries import Arrival
-from explorer.window import offers
+from explorer.window import mime_images
 
 _READ_AT_ONCE = 8
 _LARGEST = 30_000_000
@@ -23,7 +23,7 @@ class Dropped(NamedTuple):
 
 
 def acceptable(data: QMimeData) -> bool:
-    return data.hasUrls() or data.hasText() or offers.may_hold_pictures(data)
+    return data.hasUrls() or data.hasText() or mime_images.may_hold_pictures(data)
 
 
 def interpret(data: QMimeData, has_project: bool) -> Dropped:
@@ -31,9 +31,11 @@ def interpret(data: QMimeData, has_project: bool) -> Dropped:
     paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
     if len(paths) == 1 and _opens(paths[0], has_project):
         return Dropped(to_open=paths[0])
-    pictures = [] if paths and all(path.exists() for path in paths) else offers.pictures(data)
+    pictures = [] if paths and all(path.exists() for path in paths) else mime_images.pictures(data)
     if not pictures and not paths:
-        if data.hasUrls() or any(one.lower().startswith(_WEB) for one in offers.addresses(data)):
+        if data.hasUrls() or any(
+            one.lower().startswith(_WEB) for one in mime_images.addresses(data)
+        ):
             raise Refusal(
                 "That is a web address, and nothing is fetched from the web. Save the image and "
                 "drop the file, or copy the image itself and paste it."

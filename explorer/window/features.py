@@ -9,18 +9,18 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
 import resources
-from core.features.offers import to_download
+from core.features.estimates import to_download
 from core.runtime.errors import Refusal
 from core.settings import DEFAULT_MODEL, Settings
 from explorer.dialogs import questions
 from explorer.dialogs.features import FeaturesDialog
-from explorer.state.jobs import Lane
+from explorer.state.jobs import JobRunner
 
 
 class FeatureChoice:
     def __init__(self, window: QWidget, preferences: QSettings) -> None:
         self._window, self._preferences = window, preferences
-        self.lane = Lane(window)
+        self.runner = JobRunner(window)
 
     def settle(self, path: Path, settings: Settings, then: Callable[[Settings], object]) -> None:
         """Go on with the user's features in `settings`. A download is always asked for."""
@@ -36,7 +36,7 @@ class FeatureChoice:
         else:
             for earlier in self._window.findChildren(FeaturesDialog):
                 earlier.reject()
-            questions.opened(FeaturesDialog(self._window, path, settings, self.lane, answered))
+            questions.opened(FeaturesDialog(self._window, path, settings, self.runner, answered))
 
     def remember(self, settings: Settings) -> None:
         self._preferences.setValue("features", settings.features)

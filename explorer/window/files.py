@@ -40,7 +40,7 @@ class Files(QObject):
         self._document = document
         self.exports = Exports(window, state, document)
         self.features = FeatureChoice(window, preferences)
-        self.features.lane.crashed.connect(state.crashed)
+        self.features.runner.crashed.connect(state.crashed)
         self._given_up: object = None
         document.may_replace = self.may_discard
         state.curation.opened.connect(self._remember)
@@ -104,7 +104,7 @@ class Files(QObject):
         box = questions.message(self._window, text, QMessageBox.Icon.Question)
         box.setStandardButtons(_Button.Ok | _Button.Cancel)
         box.accepted.connect(
-            lambda: self._state.lanes["training"].run(partial(fetch, name), self.review)
+            lambda: self._state.runners["training"].run(partial(fetch, name), self.review)
         )
         questions.opened(box)
 
@@ -117,7 +117,7 @@ class Files(QObject):
 
     def take_covers(self) -> None:
         def read(project: Project, folder: Path) -> None:
-            self._state.lanes["covers"].run(
+            self._state.runners["covers"].run(
                 partial(covers_from, folder, project.classes), self._state.editor.set_covers
             )
 
@@ -216,8 +216,8 @@ class Files(QObject):
         return not self._document.unsaved
 
     def _finish_writing(self) -> None:
-        lane, loop = self._state.lanes["files"], QEventLoop()
-        lane.changed.connect(loop.quit)
-        while lane.busy:
+        runner, loop = self._state.runners["files"], QEventLoop()
+        runner.changed.connect(loop.quit)
+        while runner.busy:
             loop.exec()
-        lane.changed.disconnect(loop.quit)
+        runner.changed.disconnect(loop.quit)

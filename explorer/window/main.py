@@ -196,5 +196,5 @@ class Window(QMainWindow):
         for dialog in self.findChildren(QDialog):
             dialog.reject()
         self.hide()
-        self.files.features.lane.close()
+        self.files.features.runner.close()
         self.state.close()

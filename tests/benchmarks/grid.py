@@ -49,7 +49,7 @@ def grid():
 
     def settle():
         frames(lambda: time.sleep(0.005))
-        while any(lane.busy for lane in state.lanes.values()):
+        while any(runner.busy for runner in state.runners.values()):
             frames(lambda: time.sleep(0.005))
 
     def turn_a_page():

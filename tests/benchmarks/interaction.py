@@ -50,7 +50,7 @@ class Driver:
         return [after - before for before, after in pairwise(beats)]
 
     def idle(self):
-        return not any(lane.busy for lane in self.state.lanes.values())
+        return not any(runner.busy for runner in self.state.runners.values())
 
     def frames(self, action, count):
         def frame(step):

@@ -161,7 +161,7 @@ def race(project, shared, loss, target):
             target,
         )
 
-    linear = fit.foundation.trainer(
+    linear = fit.shared_fit.trainer(
         progress
     )  # The peer gets our whitening too: it is of no use without.
     points = linear.whitened(values)

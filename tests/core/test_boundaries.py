@@ -21,7 +21,7 @@ def test_no_module_is_part_of_an_import_cycle():
         if isinstance(node, ast.ImportFrom) and not file.endswith("__init__.py"):
             for module in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names)):
                 graph.add_edge(file, module.replace(".", "/") + ".py")
-    assert graph.has_edge("core/model/fit.py", "core/model/foundation.py")
+    assert graph.has_edge("core/model/fit.py", "core/model/shared_fit.py")
     assert list(networkx.simple_cycles(graph)) == []
 
 

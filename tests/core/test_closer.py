@@ -51,7 +51,7 @@ def test_the_doubtful_get_the_closer_look_and_gain_more_than_their_share(tradeof
 
 
 def test_a_glance_never_reads_the_closer_look(tradeoff):
-    glance, images = tradeoff.fit.glance(Progress()), tradeoff.vectors
+    glance, images = tradeoff.fit.early_exit(Progress()), tradeoff.vectors
     blind = images._replace(reals=images.reals * (np.arange(24) < 12).astype("f"))
     clear = ~glance.in_doubt(blind, 0.3)
     assert np.array_equal(

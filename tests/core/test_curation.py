@@ -11,7 +11,7 @@ from core.curation.discovery import Grouping, tree_of
 from core.curation.labelling import edits_from
 from core.curation.suggestions import Suggester
 from core.dataset.items import TEST, TRAIN
-from core.evaluation.sureness import ranked
+from core.evaluation.accept_threshold import ranked
 from core.features.space import nearest
 from core.findings.cautions import cautions
 from core.project.training import train_again

@@ -25,7 +25,7 @@ def test_labels_and_scores_match_real_refitting(copies):
     features, labels = blobs(5, 16, spread=2.2, dimensions=40)
     if copies:
         features[1::16] = features[::16]
-    trainer = fitted(features, labels).foundation.trainer(Progress())
+    trainer = fitted(features, labels).shared_fit.trainer(Progress())
     _, estimated, _ = trainer.flat(Progress())
     real = np.array(
         [refitted(trainer.matrix, labels, image)[image] for image in range(len(labels))]
@@ -38,7 +38,7 @@ def test_labels_and_scores_match_real_refitting(copies):
 
 def test_vectors_at_the_bound_are_left_out_too():
     features, labels = blobs(3, 30, spread=1.2, dimensions=3)
-    trainer = fitted(features, labels).foundation.trainer(Progress())
+    trainer = fitted(features, labels).shared_fit.trainer(Progress())
     scorers, estimated, _ = trainer.flat(Progress())
     real = np.array(
         [refitted(trainer.matrix, labels, image)[image] for image in range(len(labels))]
@@ -56,7 +56,7 @@ def test_flat_scores_are_scikit_learns():
         cascade.descend(fit.samples.basis, queries, row).found[:, 1] for row in range(len(labels))
     ]
     assert np.array(ours) == pytest.approx(
-        refitted(fit.foundation.trainer(Progress()).matrix, labels), abs=5e-3
+        refitted(fit.shared_fit.trainer(Progress()).matrix, labels), abs=5e-3
     )
 
 

@@ -53,7 +53,7 @@ def test_val_overrules_a_leave_one_out_that_flatters():
 def test_groups_taken_from_a_picture_are_its_nodes_and_the_folders_method_follows(tmp_path):
     project = of_blobs(tmp_path, 0.6)
     tree = project.opening(Choice("kmeans"), Progress())
-    assert project.obstacle("folders")
+    assert project.why_unavailable("folders")
     project.annotate(Annotations(groups=groups.from_picture(project, tree)))
     project.choose("folders", depth=3)
     assert set(tree.sets) <= set(project.hierarchy(project.choice, Progress()).sets)
@@ -67,7 +67,7 @@ def test_groups_taken_from_a_picture_are_its_nodes_and_the_folders_method_follow
     renamed = core.retrain(again, [core.Edit("rename", "0", "zero")])
     assert (groups.present(renamed)["zero"], renamed.choice) == (scattered["0"], again.choice)
     again.annotate(Annotations())
-    assert again.obstacle("folders") and again.choice == FLAT
+    assert again.why_unavailable("folders") and again.choice == FLAT
 
 
 def test_a_postponed_class_goes_to_one_of_its_rows(tmp_path):

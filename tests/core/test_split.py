@@ -112,4 +112,4 @@ def test_the_first_images_are_first_by_number():
     ],
 )
 def test_too_little_to_train_is_told_with_its_cause(entries, words):
-    assert words in divided(entries).obstacle()
+    assert words in divided(entries).why_unavailable()

@@ -54,10 +54,10 @@ class User:
 
     def settle(self):
         """Wait for all but the sweep, and for the point in use."""
-        lanes = [lane for name, lane in self.state.lanes.items() if name != "sweep"]
+        runners = [runner for name, runner in self.state.runners.items() if name != "sweep"]
         self.until(
             lambda: (
-                not any(lane.busy for lane in lanes)
+                not any(runner.busy for runner in runners)
                 and not self.window.document.inbox.busy
                 and self.state.points.outcome(self.project.choice)
                 # A worker stores the point a moment before the views are told of it.

@@ -272,7 +272,9 @@ def test_a_drop_leaves_the_predictions_of_earlier_drops_alone(user, shapes, shap
     queries = user.state.queries
     user.drop(shapes / "round/ring/0.png")
     user.until(
-        lambda: queries.predictions and not any(lane.busy for lane in user.state.lanes.values())
+        lambda: (
+            queries.predictions and not any(runner.busy for runner in user.state.runners.values())
+        )
     )
     (first,) = queries.predictions.values()
     user.drop(shapes / "round/disc/0.png")

@@ -36,7 +36,7 @@ def test_the_question_gives_sizes_and_times_and_is_asked_once(
         "Nothing to download",
     ]
     assert all(label.text().endswith(("seconds", "minutes")) for label in question.times.values())
-    assert not newcomer.state.lanes["training"].busy
+    assert not newcomer.state.runners["training"].busy
     answer(newcomer, "quick")
     newcomer.until(lambda: newcomer.project)
     newcomer.open(shapes)
@@ -45,7 +45,7 @@ def test_the_question_gives_sizes_and_times_and_is_asked_once(
     shutil.rmtree(tmp_path / "models")  # A second download needs a second answer.
     newcomer.window.files.open(shapes)
     newcomer.dialog(FeaturesDialog).reject()
-    assert not newcomer.state.lanes["training"].busy
+    assert not newcomer.state.runners["training"].busy
 
 
 def test_the_menu_asks_and_classes_and_settings_changes_the_answer(newcomer, shapes):

@@ -175,7 +175,7 @@ def test_typing_finds_a_class_and_shows_its_images(explorer):
 def test_the_curve_overlays_methods_switches_cost_and_selects_on_a_click(explorer):
     panel = explorer.window.tradeoff
     next(action for action in panel.overlays.actions() if action.data() == "folders").trigger()
-    explorer.until(lambda: not explorer.state.lanes["sweep"].busy)
+    explorer.until(lambda: not explorer.state.runners["sweep"].busy)
     panel.measure.setCurrentText("Comparisons (kernel evaluations)")
     chart = panel.view.chart
     mark = next(series for series in chart.series if series.name == "folders").marks[0]
@@ -187,7 +187,7 @@ def test_the_curve_overlays_methods_switches_cost_and_selects_on_a_click(explore
 
 def test_a_zoomed_curve_pans_and_keeps_its_range_until_a_double_click(explorer):
     view, state, choice = explorer.window.tradeoff.view, explorer.state, explorer.project.choice
-    explorer.until(lambda: not state.lanes["sweep"].busy and len(view.chart.marks) > 10)
+    explorer.until(lambda: not state.runners["sweep"].busy and len(view.chart.marks) > 10)
     mark = max(view.chart.series[0].marks, key=lambda mark: abs(mark.x - view.chart.current.x))
     at = view.position(mark).toPoint()
     explorer.wheel(view.viewport(), at, 3)

@@ -12,9 +12,9 @@ def test_the_map_from_cancelling_to_the_lasso(user, shapes_file):
     user.open(shapes_file)
     state, page = user.state, user.window.pages.pages[MAP]
     plot, dataset = page.plot, user.project.dataset
-    assert not state.lanes["mapping"].busy
+    assert not state.runners["mapping"].busy
     user.window.pages.turn_to(MAP)
-    state.lanes["mapping"].cancel()
+    state.runners["mapping"].cancel()
     user.until(page.again.isVisible)
     user.click(page.again)
     user.until(lambda: len(plot.positions))

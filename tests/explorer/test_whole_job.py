@@ -38,7 +38,7 @@ def test_a_heap_of_images_becomes_a_trained_project(user, shapes, tmp_path):
         QTest.keyClick(page.name, Qt.Key.Key_Return)
         user.until(lambda rows=rows: len(window.images.grid.rows) == len(rows))
         user.click(window.images.name)
-        user.until(lambda: not user.state.lanes["training"].busy)
+        user.until(lambda: not user.state.runners["training"].busy)
         assert (user.project is not None) == (group > 0)
 
     user.menu("Retrain with Edits")
@@ -69,7 +69,7 @@ def take(user, view, form, path, *ticks):
         user.click(getattr(dialog, name), QPoint(8, 8))
     user.click(dialog.export)
     user.choose_file(path)
-    user.until(lambda: path.exists() and not user.state.lanes["files"].busy)
+    user.until(lambda: path.exists() and not user.state.runners["files"].busy)
 
 
 def test_the_data_set_the_model_and_a_report_leave_the_window(user, tiny_models, shapes, tmp_path):

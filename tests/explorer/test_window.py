@@ -206,8 +206,8 @@ def test_cancel_stops_training_and_keeps_what_was_open(explorer, shapes, stuck):
     explorer.until(lambda: stuck.is_set() and status.stage.text() == "Describing images")
     assert status.bar.maximum() == 96
     explorer.click(status.cancel)
-    assert not explorer.state.lanes["training"].busy
-    explorer.state.lanes["training"].close()
+    assert not explorer.state.runners["training"].busy
+    explorer.state.runners["training"].close()
     QApplication.processEvents()
     assert explorer.project is project
 
@@ -216,7 +216,7 @@ def test_the_latest_folder_wins(user, shapes, tmp_path, stuck):
     user.drop(shapes)
     user.until(stuck.is_set)
     user.open(make_shapes(tmp_path / "second", SHAPES[:3], 5))
-    user.state.lanes["training"].close()
+    user.state.runners["training"].close()
     QApplication.processEvents()
     assert user.project.dataset.root == tmp_path / "second"
 
@@ -255,7 +255,7 @@ def test_the_menu_shows_the_report_before_training_and_classes_can_be_left_out(
     assert review.report.toPlainText() in run("scan", root)[1]
     assert review.skipped.rows.table.rows == [("dog/day1/empty.jpg", "an empty file")]
     review.features.setCurrentText("pretrained+colour")
-    user.until(lambda: "install deep" in review.hint.text() and not review.lane.busy)
+    user.until(lambda: "install deep" in review.hint.text() and not review.runner.busy)
     assert review.train.isEnabled()  # The default model needs no extra.
     review.features.setCurrentText("colour")
     review.class_depth.setValue(1)
@@ -303,10 +303,10 @@ def test_it_fits_a_small_screen_and_everything_has_a_name(explorer):
 def test_a_replaced_project_is_freed_without_the_garbage_collector(user, shapes, shapes_file):
     user.open(shapes)
     user.drop(shapes / "round/disc/0.png")
-    user.until(lambda: user.state.queries.answer and not user.state.lanes["sweep"].busy)
+    user.until(lambda: user.state.queries.answer and not user.state.runners["sweep"].busy)
     gc.disable()
     try:
-        old = weakref.ref(user.project.fit.foundation.trainer(Progress()))
+        old = weakref.ref(user.project.fit.shared_fit.trainer(Progress()))
         user.open(shapes_file)
         assert old() is None
     finally:

@@ -97,7 +97,7 @@ def _own_part(path: str) -> str | None:
 
 def _read(folder: Folder, tables: Sequence[_Table]) -> Reading:
     reading = Reading("table", files=[sheet.path for sheet, _ in tables])
-    said: dict[str, tuple[tuple[str, ...], str, str]] = {}
+    by_image: dict[str, tuple[tuple[str, ...], str, str]] = {}
     drawn: dict[str, list[Drawn]] = defaultdict(list)
     for sheet, columns in tables:
         cells, near, own_part = sheet.columns, parent_of(sheet.path), _own_part(sheet.path)
@@ -128,15 +128,20 @@ def _read(folder: Folder, tables: Sequence[_Table]) -> Reading:
                 reading.parents[labels[0]] = _groups(groups, sheet.is_ours)
             if box:
                 drawn[path].append(Drawn(labels[0] if labels else None, box, part))
-            elif path not in said or not said[path][0]:
-                said[path] = labels, part, sheet.path
-            elif labels and labels != said[path][0]:
-                if said[path][2] != sheet.path:
-                    raise _which_table(said[path][2], sheet.path, path)
-                said[path] = (tuple(dict.fromkeys(said[path][0] + labels)), *said[path][1:])
-            elif said[path][1] == "train":  # A list of all the images, and one of those that test.
-                said[path] = said[path][0], part, sheet.path
-    for path, (labels, part, _) in said.items():
+            elif path not in by_image or not by_image[path][0]:
+                by_image[path] = labels, part, sheet.path
+            elif labels and labels != by_image[path][0]:
+                if by_image[path][2] != sheet.path:
+                    raise _which_table(by_image[path][2], sheet.path, path)
+                by_image[path] = (
+                    tuple(dict.fromkeys(by_image[path][0] + labels)),
+                    *by_image[path][1:],
+                )
+            elif (
+                by_image[path][1] == "train"
+            ):  # A list of all the images, and one of those that test.
+                by_image[path] = by_image[path][0], part, sheet.path
+    for path, (labels, part, _) in by_image.items():
         if len(labels) > 1:
             reading.report(path, SEVERAL)
         elif labels or part == "left out" or is_outside(path):

@@ -94,13 +94,13 @@ def scan_vectors(path: Path, settings: Settings, progress: Progress) -> Scan:
     else:
         table = label_file(path.parent, str(settings.labels))
         reading = read_table(Folder(path.parent, ids, (), settings, progress), table.as_posix())
-    said = {item.path: item for item in reading.items if item.label or item.part != "train"}
-    parents = {i.label: reading.parents.get(i.label, ()) for i in said.values() if i.label}
+    by_id = {item.path: item for item in reading.items if item.label or item.part != "train"}
+    parents = {i.label: reading.parents.get(i.label, ()) for i in by_id.values() if i.label}
     if len(parents) > MAX_CLASSES:
         raise Refusal(f"{path} has {len(parents):,} classes and the limit is {MAX_CLASSES:,}.")
     finite, blank = finite_rows(features), Item("", "", None, PARTS[UNLABELLED])
     skipped = (Skipped(names[row], "its vector is not finite") for row in np.flatnonzero(~finite))
-    pairs = ((item, said.get(item.id, blank)) for item in compress(items, finite))
+    pairs = ((item, by_id.get(item.id, blank)) for item in compress(items, finite))
     return Scan(
         path.absolute(),
         tuple(item._replace(label=told.label, part=told.part) for item, told in pairs),

@@ -19,7 +19,7 @@ from core.findings.catalogue import finding
 from core.findings.cautions import cautions, look_for_bursts
 from core.findings.confused import trusted_confusion
 from core.findings.edits import comparison
-from core.findings.finding import Lead
+from core.findings.finding import FindingTarget
 from core.project.project import Project
 from core.project.summary import by_reason, interval, split_sentence, title_of
 from core.project.training import up_to_date
@@ -175,7 +175,7 @@ def _findings(
     for kind, caption in _CAPTIONS.items():
         if project.has_classifier or kind in ("duplicates", "odd"):
             table = finding(project, kind, progress=progress)
-            sections: dict[str, list[tuple[str, Lead]]] = {table.title: []}
+            sections: dict[str, list[tuple[str, FindingTarget]]] = {table.title: []}
             for record, lead in zip(table.records(), table.leads, strict=True):
                 title = "Very similar pairs" if record.get("kind") == "similar" else table.title
                 across = f", across {record['across']}" if record.get("across") else ""
@@ -185,7 +185,9 @@ def _findings(
     return found
 
 
-def _cards(project: Project, pictures: Pictures, found: Sequence[tuple[str, Lead]]) -> list[Card]:
+def _cards(
+    project: Project, pictures: Pictures, found: Sequence[tuple[str, FindingTarget]]
+) -> list[Card]:
     cards: dict[Sequence[int], Card] = {}
     for text, lead in found:
         if len(cards) < _CARDS and (rows := tuple(lead.images[:_PICTURES_A_CARD])) not in cards:

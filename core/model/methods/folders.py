@@ -13,13 +13,13 @@ class Folders(Method):
     summary = "Your own groups or nested folders, as a tree"
     follows_groups = True
 
-    def obstacle(self) -> str:
+    def why_unavailable(self) -> str:
         if any(self.parents):
             return ""
         return "folders needs classes in groups or nested folders, and these lie side by side."
 
     def build(self, choice: Choice, progress: Progress) -> Hierarchy:
-        return folder_tree(self.parents, self.foundation.class_means(progress), progress)
+        return folder_tree(self.parents, self.shared_fit.class_means(progress), progress)
 
 
 METHOD = Folders

@@ -14,7 +14,7 @@ class Greedy(Method):
     compares_pairs = True
 
     def build(self, choice: Choice, progress: Progress) -> Hierarchy:
-        return greedy_tree(self.foundation.mutual_confusion())
+        return greedy_tree(self.shared_fit.mutual_confusion())
 
 
 METHOD = Greedy

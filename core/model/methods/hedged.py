@@ -9,8 +9,8 @@ from core.cascade.scorers import Scorer, pack, unpack
 from core.cascade.svm import KernelTrainer
 from core.hierarchy.graph import Hierarchy
 from core.hierarchy.splitting import kmeans_tree
-from core.model.foundation import Foundation
 from core.model.methods.method import Method
+from core.model.shared_fit import SharedFit
 from core.runtime.parallel import Memo, each
 from core.runtime.progress import Progress
 from core.settings import Choice
@@ -25,8 +25,8 @@ class Hedged(Method):
     dial = "alpha"
     hedges = True
 
-    def __init__(self, foundation: Foundation) -> None:
-        super().__init__(foundation)
+    def __init__(self, shared_fit: SharedFit) -> None:
+        super().__init__(shared_fit)
         self._whole: Memo[float, Cascade] = Memo()
         """By branch fraction. Depth and α only choose how much of it an image meets."""
 
@@ -64,7 +64,7 @@ class Hedged(Method):
 
     @cached_property
     def _odds(self) -> tuple[float, float]:
-        return hedged.odds_of_a_score(self.foundation.flat.left_out)
+        return hedged.odds_of_a_score(self.shared_fit.flat.left_out)
 
     def _fraction(self, choice: Choice) -> float:
         return self.fractions(choice.branch_fraction or 1.0)[0]
@@ -74,8 +74,8 @@ class Hedged(Method):
         return self._whole.get(fraction, partial(self._train_whole, fraction, progress), progress)
 
     def _train_whole(self, fraction: float, progress: Progress) -> Cascade:
-        flat, trainer = self.foundation.flat, self.foundation.trainer(progress)
-        landmarks, deciders = self.foundation.shared_columns, flat.scorers
+        flat, trainer = self.shared_fit.flat, self.shared_fit.trainer(progress)
+        landmarks, deciders = self.shared_fit.shared_columns, flat.scorers
         if isinstance(trainer, KernelTrainer):
             exact, landmarks = trainer, hedged.choose_landmarks(trainer, fraction)
 

@@ -13,7 +13,7 @@ class KMeans(Method):
     summary = "2-means of the class means, top down"
 
     def build(self, choice: Choice, progress: Progress) -> Hierarchy:
-        return kmeans_tree(self.foundation.class_means(progress), progress)
+        return kmeans_tree(self.shared_fit.class_means(progress), progress)
 
 
 METHOD = KMeans

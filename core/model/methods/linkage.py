@@ -14,7 +14,7 @@ class Linkage(Method):
     compares_pairs = True
 
     def build(self, choice: Choice, progress: Progress) -> Hierarchy:
-        return linkage_tree(self.foundation.class_means(progress))
+        return linkage_tree(self.shared_fit.class_means(progress))
 
 
 METHOD = Linkage

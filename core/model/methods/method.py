@@ -9,7 +9,7 @@ from core.cascade.scorers import Scorer, Scorers, pack
 from core.cascade.svm import KernelTrainer
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
-from core.model.foundation import Foundation
+from core.model.shared_fit import SharedFit
 from core.runtime.limits import MAX_PAIRED_CLASSES
 from core.runtime.parallel import Memo, each
 from core.runtime.progress import Progress
@@ -17,7 +17,7 @@ from core.settings import Choice, depth_stops
 
 
 class Method(ABC):
-    """One way of classifying, on one foundation. It keeps what its operating points share."""
+    """One way of classifying, on one shared fit. It keeps what its operating points share."""
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -42,10 +42,10 @@ class Method(ABC):
     most_lost: ClassVar[float | None] = None
     """If its default α is chosen to be read: the most accuracy that this may cost."""
 
-    def __init__(self, foundation: Foundation) -> None:
-        self.foundation = foundation
-        self.samples = foundation.samples
-        self.parents = foundation.samples.parents
+    def __init__(self, shared_fit: SharedFit) -> None:
+        self.shared_fit = shared_fit
+        self.samples = shared_fit.samples
+        self.parents = shared_fit.samples.parents
         self.hierarchies: Memo[Choice, Hierarchy] = Memo()
         """By `shape`."""
         self._cascades: Memo[Choice, Cascade] = Memo(size=16)
@@ -53,7 +53,7 @@ class Method(ABC):
 
     # Settings
 
-    def obstacle(self) -> str:
+    def why_unavailable(self) -> str:
         """Why the method cannot run on these samples; empty if it can."""
         if self.compares_pairs and (n := self.samples.n_classes) > MAX_PAIRED_CLASSES:
             return (
@@ -128,27 +128,27 @@ class Method(ABC):
     def branch(
         self, sides: tuple[ClassSet, ClassSet], fraction: float, progress: Progress
     ) -> Scorer:
-        train = partial(self.foundation.trainer(progress).branch, *sides, fraction)
-        return self.foundation.branches.get((*sides, fraction), train, progress)
+        train = partial(self.shared_fit.trainer(progress).branch, *sides, fraction)
+        return self.shared_fit.branches.get((*sides, fraction), train, progress)
 
     def cascade_of(self, hierarchy: Hierarchy, choice: Choice, progress: Progress) -> Cascade:
-        foundation = self.foundation
-        routes = lay_routes(hierarchy, foundation.shared_columns)
+        shared_fit = self.shared_fit
+        routes = lay_routes(hierarchy, shared_fit.shared_columns)
         if len(hierarchy.sets) == 1:
-            return Cascade(hierarchy, routes, pack([]), foundation.flat.scorers)
+            return Cascade(hierarchy, routes, pack([]), shared_fit.flat.scorers)
         branch = partial(self.branch, fraction=choice.branch_fraction or 1.0, progress=progress)
         branches = each(branch, hierarchy.decisions(), progress, "Training branches")
         return Cascade(hierarchy, routes, pack(branches), self.deciders(hierarchy, progress))
 
     def deciders(self, hierarchy: Hierarchy, progress: Progress) -> Scorers:
         """Each class's classifier, trained against the others of its terminal node."""
-        foundation, trainer = self.foundation, self.foundation.trainer(progress)
+        shared_fit, trainer = self.shared_fit, self.shared_fit.trainer(progress)
         if not isinstance(trainer, KernelTrainer):
-            return foundation.flat.scorers
+            return shared_fit.flat.scorers
 
         def terminal(classes: ClassSet) -> list[Scorer]:
             train = partial(trainer.terminal, classes, progress)
-            return foundation.terminals.get(classes, train, progress)
+            return shared_fit.terminals.get(classes, train, progress)
 
         groups = [classes for classes in folding.rows_of(hierarchy) if len(classes) > 1]
         deciders = [Scorer(0.0)] * self.samples.n_classes  # A class that is alone needs none.

@@ -14,7 +14,7 @@ class NormalizedCuts(Method):
     compares_pairs = True
 
     def build(self, choice: Choice, progress: Progress) -> Hierarchy:
-        return ncut_tree(self.foundation.class_means(progress), progress)
+        return ncut_tree(self.shared_fit.class_means(progress), progress)
 
 
 METHOD = NormalizedCuts

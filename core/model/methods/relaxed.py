@@ -11,8 +11,8 @@ from core.cascade.svm import KernelTrainer
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy, Split
 from core.hierarchy.relaxed import Relaxed, distinct_alphas
-from core.model.foundation import Foundation
 from core.model.methods.method import Method
+from core.model.shared_fit import SharedFit
 from core.runtime.arrays import Ints
 from core.runtime.errors import Refusal
 from core.runtime.metrics import standard_error
@@ -28,11 +28,11 @@ class RelaxedHierarchy(Method):
     no_alpha = ""
     most_lost: ClassVar[float] = 0.03
 
-    def __init__(self, foundation: Foundation) -> None:
-        super().__init__(foundation)
+    def __init__(self, shared_fit: SharedFit) -> None:
+        super().__init__(shared_fit)
         self._builders: Memo[None, Relaxed] = Memo()
 
-    def obstacle(self) -> str:
+    def why_unavailable(self) -> str:
         if not self.samples.linear:
             return ""
         n = len(self.samples.labels)
@@ -60,7 +60,7 @@ class RelaxedHierarchy(Method):
         It had its say in the hierarchy, which flatters, so one standard error must be to spare.
         Each level can only add to the loss, so most candidates are dropped after one or two.
         """
-        left_out, trainer = self.foundation.flat.left_out, self._trainer(progress)
+        left_out, trainer = self.shared_fit.flat.left_out, self._trainer(progress)
         truth, divide = left_out.truth, self._builder(progress).divider(alpha, progress)
         weights = 1 / (trainer.sizes[truth] * len(trainer.sizes))
         reached: dict[ClassSet, Ints] = {tuple(range(len(trainer.sizes))): np.arange(len(truth))}
@@ -115,12 +115,12 @@ class RelaxedHierarchy(Method):
 
     def deciders(self, hierarchy: Hierarchy, progress: Progress) -> Scorers:
         """A class lies in many terminal nodes, which all share its flat classifier."""
-        return self.foundation.flat.scorers
+        return self.shared_fit.flat.scorers
 
     def _trainer(self, progress: Progress) -> KernelTrainer:
-        trainer = self.foundation.trainer(progress)
+        trainer = self.shared_fit.trainer(progress)
         if not isinstance(trainer, KernelTrainer):
-            raise Refusal(self.obstacle())
+            raise Refusal(self.why_unavailable())
         return trainer
 
     def _builder(self, progress: Progress) -> Relaxed:

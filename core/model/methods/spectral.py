@@ -14,7 +14,7 @@ class Spectral(Method):
     compares_pairs = True
 
     def build(self, choice: Choice, progress: Progress) -> Hierarchy:
-        return spectral_tree(self.foundation.mutual_confusion(), progress)
+        return spectral_tree(self.shared_fit.mutual_confusion(), progress)
 
 
 METHOD = Spectral

@@ -24,7 +24,7 @@ _RIDGE = 0.1  # Of the mean variance, for both linear maps.
 
 
 @dataclass(frozen=True, eq=False)
-class Glance:
+class EarlyExit:
     kernel: Kernel
     guess: Floats
     """From `quick`'s vector and a 1 to SigLIP's vector."""

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from core.curation.browsing import MARKS, ORDERS, Sieve
+from core.curation.browsing import MARKS, ORDERS, Filter
 from core.dataset.items import PARTS
 from explorer.widgets.layout import row
 
 _PAUSE = 300  # Milliseconds after the last key.
 
 
-class SieveBar(QWidget):
+class FilterBar(QWidget):
     changed = Signal()
 
     def __init__(self) -> None:
@@ -40,18 +40,18 @@ class SieveBar(QWidget):
         return box
 
     @property
-    def sieve(self) -> Sieve:
+    def criteria(self) -> Filter:
         part, label, mark, order = (
             box.currentData() for box in (self.part, self.label, self.mark, self.order)
         )
-        return Sieve(part, label, mark, self.text.text(), order, self.like)
+        return Filter(part, label, mark, self.text.text(), order, self.like)
 
-    def set_sieve(self, sieve: Sieve) -> None:
+    def set_criteria(self, criteria: Filter) -> None:
         for name in ("part", "label", "mark", "order"):
             box = getattr(self, name)
-            box.setCurrentIndex(max(box.findData(getattr(sieve, name)), 0))
-        self.text.setText(sieve.text)
-        self.like = sieve.like
+            box.setCurrentIndex(max(box.findData(getattr(criteria, name)), 0))
+        self.text.setText(criteria.text)
+        self.like = criteria.like
 
     def offer(self, classes: Sequence[str], by_words: bool) -> None:
         chosen = self.label.currentData()

@@ -46,15 +46,17 @@ def ranked(fit: Fit, images: Vectors, progress: Progress, values: Floats | None 
     return Ranking.joined([some(block) for block in blocks(images.n, 1_024)])
 
 
-class Sureness:
+class AcceptThreshold:
     """All is set on answers to images that were not learned from, and never on the test images."""
 
-    def __init__(self, validation: CrossValidation, own_word: Mask, progress: Progress) -> None:
-        """`own_word` marks training images whose label is the model's: they prove nothing."""
+    def __init__(
+        self, validation: CrossValidation, model_labelled: Mask, progress: Progress
+    ) -> None:
+        """`model_labelled` images are left out, since the model agrees with its own labels."""
         fit = validation.fit
         labels, self._temperature = fit.samples.labels, fit.flat.left_out.temperature
-        known, kept = fit.flat.left_out, ~own_word & (np.bincount(labels)[labels] > 1)
-        if validation.val or (fit.samples.scenes is not None and not own_word.any()):
+        known, kept = fit.flat.left_out, ~model_labelled & (np.bincount(labels)[labels] > 1)
+        if validation.val or (fit.samples.scenes is not None and not model_labelled.any()):
             folds = list(validation.folds(3_000, progress))
             if folds:
                 parts = [ranked(fold.fit, fold.vectors, progress.quiet()) for fold in folds]
@@ -101,17 +103,17 @@ class Sureness:
         doubtful = np.flatnonzero(self._known_confidence < self.threshold(sure))[:2_000]
         masses, truth = self._masses(self._known, doubtful, inside), self._truth[doubtful]
         for bar in 1 - (1 - sure) * 0.5 ** np.arange(8):
-            said = _first(masses >= bar)
-            named = said >= 0
-            if not named.any() or inside[said[named], truth[named]].mean() >= sure:
+            chosen = _first(masses >= bar)
+            named = chosen >= 0
+            if not named.any() or inside[chosen[named], truth[named]].mean() >= sure:
                 break
         everyone = np.arange(len(answers.classes))
         found = [
             _first(self._masses(answers, everyone[block], inside) >= bar)
             for block in blocks(len(everyone), 512)
         ]
-        said = np.concatenate([*found, everyone[:0]])
-        return np.where(said >= 0, order[said], -1)
+        chosen = np.concatenate([*found, everyone[:0]])
+        return np.where(chosen >= 0, order[chosen], -1)
 
     @cached_property
     def _known_confidence(self) -> Floats:

@@ -6,13 +6,13 @@ import pytest
 from core import Cancelled, Progress
 from core.runtime.parallel import Memo
 from explorer.state import ExplorerState
-from explorer.state.right_of_way import RightOfWay
+from explorer.state.frame_pause import FramePause
 
 
 @pytest.fixture
 def always_late(monkeypatch):
-    monkeypatch.setattr(RightOfWay, "LATE", -1)
-    monkeypatch.setattr(RightOfWay, "LONGEST", 60)
+    monkeypatch.setattr(FramePause, "LATE", -1)
+    monkeypatch.setattr(FramePause, "LONGEST", 60)
 
 
 @pytest.fixture
@@ -23,16 +23,16 @@ def pool():
 
 @pytest.fixture
 def way(qapp, always_late, pool):
-    way = RightOfWay()
+    way = FramePause()
     way.watch(True)
     yield way
     way.watch(False)
 
 
-@pytest.mark.parametrize(("lane", "pauses"), [("sweep", True), ("answering", False)])
-def test_only_the_sweep_waits_for_the_event_loop(lane, pauses, qtbot, always_late):
+@pytest.mark.parametrize(("runner", "pauses"), [("sweep", True), ("answering", False)])
+def test_only_the_sweep_waits_for_the_event_loop(runner, pauses, qtbot, always_late):
     state, go, checked = ExplorerState(), threading.Event(), threading.Event()
-    state.lanes[lane].run(
+    state.runners[runner].run(
         lambda progress: (go.wait(), progress.check(), checked.set()), lambda _: None
     )
     go.set()

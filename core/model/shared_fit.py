@@ -28,7 +28,7 @@ class Flat:
     """What was added to the biases to be fair to small classes."""
 
 
-class Foundation:
+class SharedFit:
     """After a project is opened, the kernel matrix is computed only when something new needs it."""
 
     def __init__(self, samples: Samples, flat: Flat, trainer: Trainer | None = None) -> None:
@@ -41,7 +41,7 @@ class Foundation:
             self._trainers.put(None, trainer)
 
     @classmethod
-    def trained(cls, samples: Samples, progress: Progress) -> "Foundation":
+    def trained(cls, samples: Samples, progress: Progress) -> "SharedFit":
         trainer = _trainer(samples, progress)
         if isinstance(trainer, KernelTrainer):
             scorers, scores, offsets = trainer.flat(progress)

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from core.runtime.progress import Listener, Progress
 
 
-class RightOfWay(QObject):
+class FramePause(QObject):
     """Tells from a timer's beat whether the thread that owns this object is in a long frame."""
 
     BEAT = 0.008  # Seconds, as are the next two.
@@ -53,7 +53,7 @@ class YieldingProgress(Progress):
     """Gives way wherever the work checks for cancellation."""
 
     def __init__(
-        self, way: RightOfWay, listener: Listener, *, jobs: int | None, scheduler: str | None
+        self, way: FramePause, listener: Listener, *, jobs: int | None, scheduler: str | None
     ) -> None:
         super().__init__(listener, jobs=jobs, scheduler=scheduler)
         self._way = way

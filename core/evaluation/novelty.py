@@ -18,7 +18,7 @@ _MOST_CLASSES = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Familiarity:
+class NoveltyScore:
     """An image's likeness is its mean kernel value with the two nearest images of its class.
 
     The closer look takes no part, so that it is the same whether an image got one or not.
