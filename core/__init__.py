@@ -28,15 +28,18 @@ if TYPE_CHECKING:
     from core.findings.duplicates import keep_best
     from core.model.estimator import TaxonomyClassifier
     from core.project.adding import add
+    from core.project.changes import Changes, changes
     from core.project.loading import load
     from core.project.project import Project
     from core.project.training import retrain, train
+    from core.project.updating import update
     from core.runtime.errors import Cancelled, Refusal
     from core.runtime.progress import Progress
     from core.settings import Choice, Settings
 
 __all__ = [
     "Cancelled",
+    "Changes",
     "Choice",
     "Edit",
     "Failure",
@@ -49,6 +52,7 @@ __all__ = [
     "TaxonomyClassifier",
     "accept_sure",
     "add",
+    "changes",
     "classify_surely",
     "discover",
     "export_dataset",
@@ -62,6 +66,7 @@ __all__ = [
     "retrain",
     "search",
     "train",
+    "update",
 ]
 
 _HOMES = {
@@ -85,6 +90,8 @@ _HOMES = {
     "runtime.progress": ["Progress"],
     "project.project": ["Project"],
     "settings": ["Choice", "Settings"],
+    "project.changes": ["Changes", "changes"],
+    "project.updating": ["update"],
     "project.loading": ["load"],
     "project.training": ["retrain", "train"],
 }

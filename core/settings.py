@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any, Literal
 
 from core.runtime.errors import Question, Refusal
@@ -20,6 +21,8 @@ CLOSER_STOPS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0)
 _ENCODERS = {"best": ("quick", CLOSER_CHANNEL)}
 VOCABULARIES = ("kmeans", "gmm")
 DEFAULT_MODEL = "facebook/dinov2-small"
+_OF_THE_SPLIT = ("train_per_class", "max_per_class", "first_images", "group_bursts", "seed")
+_OF_THE_FEATURES = ("features", "words", "vocabulary", "model")
 
 # A number of levels, None for no limit, or "auto" for that of the opening picture.
 Depth = int | Literal["auto"] | None
@@ -56,9 +59,13 @@ class Settings:
     """A label file; `names`, for the files' names; `folders`; or `none`. Else they are found."""
     image_column: str | None = None
     label_column: str | None = None
+    unlabelled: tuple[str, ...] = ()
+    """Subfolders whose images have no labels yet, by their paths within the folder."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "exclude", tuple(self.exclude))
+        subfolders = (PurePath(name).as_posix() for name in self.unlabelled)
+        object.__setattr__(self, "unlabelled", tuple(dict.fromkeys(subfolders)))
         if self.labels is not None:  # It may have come as a path.
             object.__setattr__(self, "labels", str(self.labels))
         for name in self.representations:
@@ -79,6 +86,12 @@ class Settings:
         """The encoders that the representations stand for."""
         each = (_ENCODERS.get(name, (name,)) for name in self.representations)
         return tuple(dict.fromkeys(name for names in each for name in names))
+
+    def splits_as(self, other: "Settings") -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in _OF_THE_SPLIT)
+
+    def describes_as(self, other: "Settings") -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in _OF_THE_FEATURES)
 
     def answering(self, question: Question, answer: str) -> "Settings":
         answered: dict[str, Any] = {question.setting: answer}

@@ -9,7 +9,7 @@ import typer
 
 from core.runtime.errors import OUT_OF_MEMORY, Refusal, message_of, reason
 from core.settings import Settings
-from explorer.commands import curating, exporting, learning, papers, using
+from explorer.commands import curating, exporting, learning, papers, updating, using
 from explorer.commands.options import Jobs, Scheduler, takes_settings
 
 app = typer.Typer(
@@ -48,6 +48,7 @@ COMMANDS = (
     curating.discover,
     curating.add,
     curating.label,
+    updating.update,
     using.classify,
     exporting.export,
     using.findings,

@@ -21,8 +21,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_collection_modifyitems(items):
-    """By far the longest file goes first, or the other workers would end long before its own."""
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also the tests that are marked as heavy")
+
+
+def pytest_collection_modifyitems(config, items):
+    heavy = {item for item in items if item.get_closest_marker("heavy")}
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=list(heavy))
+        items[:] = [item for item in items if item not in heavy]
+    # By far the longest file goes first, or the other workers would end long before its own.
     items.sort(key=lambda item: item.path.name != "test_public_data.py")
 
 
@@ -30,6 +38,7 @@ def pytest_collection_modifyitems(items):
 def cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TAXONOMY_EXPLORER_DATA", str(tmp_path_factory.mktemp("data")))
         patch.delenv("TAXONOMY_EXPLORER_MODELS", raising=False)
         yield
 

@@ -16,7 +16,7 @@ import psutil
 import core
 from core import Refusal, Settings
 from core.dataset.split import split
-from core.project.training import scan
+from core.project.gathering import scan
 from tests.core.test_boxes import coco, voc, yolo
 from tests.making import blobs, make_shapes, timeless
 

@@ -12,6 +12,7 @@ from core.hierarchy.cuts import second_eigenvector
 from core.hierarchy.graph import ClassSet
 from core.runtime.arrays import Array, Floats, Ints, Mask, class_means, members
 from core.runtime.compiled import inner
+from core.runtime.imports import IMPORTING
 from core.runtime.metrics import mean_class_accuracy
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
@@ -98,8 +99,9 @@ class KernelTrainer:
             yield part
 
     def _fit(self, part: Floats, rows: Ints, positive: Mask) -> Scorer:
-        import sklearn
-        from sklearn.svm import SVC
+        with IMPORTING:
+            import sklearn
+            from sklearn.svm import SVC
 
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             machine = SVC(kernel="precomputed", C=1, random_state=0)

@@ -64,10 +64,12 @@ def listed(
     criteria: Filter,
     progress: Progress,
 ) -> Listing:
-    """Those of the rows `among`, or of all, that pass the filter. Ties keep their order."""
+    """Those of the rows `among`, or of all present, that pass. Ties keep their order."""
     n = len(revision.labels)
     predictions = predictions or Suggestions((), np.full(n, -1), np.zeros(n), np.zeros(n, bool))
     rows: Ints = np.arange(n) if among is None else np.array(list(dict.fromkeys(among)), np.int64)
+    if among is None and not criteria.part:
+        rows = np.setdiff1d(rows, revision.source.missing)
     if criteria.part:
         rows = rows[
             revision.dataset(project.settings.seed).parts[rows] == PARTS.index(criteria.part)

@@ -13,6 +13,7 @@ from core.hierarchy.graph import ClassSet, Hierarchy, Split
 from core.project.project import Project
 from core.runtime.arrays import Ints
 from core.runtime.errors import Refusal
+from core.runtime.imports import IMPORTING
 from core.runtime.progress import Progress
 
 _SMOOTHED_OVER = 5
@@ -27,7 +28,8 @@ class Tree:
     """
 
     def __init__(self, space: Space, progress: Progress) -> None:
-        from scipy.cluster.hierarchy import leaves_list, linkage
+        with IMPORTING:
+            from scipy.cluster.hierarchy import leaves_list, linkage
 
         self.rows, n = space.rows, len(space.rows)
         if n < 2:

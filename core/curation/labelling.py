@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from core.dataset.edits import Edit
-from core.dataset.items import fragment
+from core.dataset.items import LEFT_OUT, PARTS, fragment
 from core.dataset.readers.reading import Folder
 from core.dataset.readers.tables import read_table
 from core.dataset.walk import Skipped
@@ -20,8 +20,11 @@ def discover(
     path: str | PathLike[str], settings: Settings | None = None, *, progress: Progress | None = None
 ) -> Project:
     """A project of all the images under a folder, with no labels unless `settings` name some."""
-    settings = settings or Settings()
-    return collect(path, replace(settings, labels=settings.labels or "none"), progress=progress)
+    return collect(path, without_labels(settings or Settings()), progress=progress)
+
+
+def without_labels(settings: Settings) -> Settings:
+    return replace(settings, labels=settings.labels or "none")
 
 
 def edits_from(
@@ -39,6 +42,8 @@ def edits_from(
         if target not in dataset.targets:
             reading.report(target, "there is no such box in the project")
         elif item.label:
+            if item.part != PARTS[LEFT_OUT]:
+                edits += revision.bringing_back(dataset.targets[target])
             same = all(revision.labels[row] == item.label for row in dataset.targets[target])
             edits += (
                 [Edit("confirm", target)]

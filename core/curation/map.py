@@ -22,16 +22,20 @@ def map_of(project: Project, *, progress: Progress | None = None) -> dict[str, t
 
 
 def laid_out(project: Project, progress: Progress) -> Map:
-    """Images that have been added since join their neighbours, and no other moves."""
+    """Images that have been added since join their neighbours, and no other moves.
+
+    A missing image is not shown, and keeps its place for when it is back.
+    """
     collection = project.collection
-    known = collection.layout.map
+    known, gone = collection.layout.map, collection.dataset.missing
     if known is None:
         space = collection.space(progress)
         known = Map(space.rows, _afresh(space, progress))
     elif len(np.setdiff1d(collection.described(progress), known.rows)):
         known = _extended(known, collection.space(progress), progress)
     collection.layout.map = known
-    return known
+    shown = ~np.isin(known.rows, gone)
+    return Map(known.rows[shown], known.positions[shown]) if len(gone) else known
 
 
 def inside(positions: Floats, outline: Floats) -> Mask:
@@ -62,12 +66,13 @@ def _afresh(space: Space, progress: Progress) -> Floats:
 def _extended(known: Map, space: Space, progress: Progress) -> Map:
     """Beside the most central of its nearest: their mean may lie in a gap between clusters."""
     old = np.isin(space.rows, known.rows)
-    count = min(_ANCHORS, len(known.rows))
+    if not old.any():
+        return Map(space.rows, _afresh(space, progress))
+    count = min(_ANCHORS, int(old.sum()))
     near = nearest(space.points[~old], count, progress, space.points[old]).places
-    anchors = known.positions[near]
+    anchors = known.positions[np.isin(known.rows, space.rows)][near]
     apart = np.linalg.norm(anchors[:, :, None] - anchors[:, None], axis=3).sum(axis=2)
-    positions = np.empty((len(old), 2), np.float32)
-    positions[old] = known.positions
-    positions[~old] = anchors[np.arange(len(near)), apart.argmin(axis=1)]
-    positions[~old] += np.random.default_rng(len(old)).normal(0, _NUDGE, (len(near), 2))
-    return Map(space.rows, positions)
+    new = anchors[np.arange(len(near)), apart.argmin(axis=1)]
+    new += np.random.default_rng(len(old)).normal(0, _NUDGE, (len(near), 2))
+    rows, order = np.unique(np.append(known.rows, space.rows[~old]), return_index=True)
+    return Map(rows, np.vstack([known.positions, new])[order])

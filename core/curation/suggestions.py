@@ -162,6 +162,7 @@ def classify_surely_in_batches(
     project: Project, paths: Paths, sure: float, progress: Progress
 ) -> Iterator[list[Prediction | Failure]]:
     check_sure(sure)
+    project = project.refreshed(progress)
     classifier, revision = project.answering, Revision(project.found, project.applied)
     predictor = classifier.predictor(FLAT, progress)
 

@@ -1,7 +1,7 @@
 """Every item, with the label and the part that it has now."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, UNLABELLED, VAL, Item
 from core.dataset.names import Folders, natural
 from core.dataset.scan import files_of
+from core.dataset.stamps import holds
 from core.dataset.walk import Skipped
 from core.runtime.arrays import Ints
 
@@ -20,7 +21,11 @@ NO_LABEL = -1
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Row i of every array is `items[i]`. Edits change labels and parts, and never a row."""
+    """Row i of every array is `items[i]`.
+
+    A row stands for one content for as long as the project lives: its item may move or go missing,
+    and new items come last. Edits change labels and parts, and never an item.
+    """
 
     root: Path
     items: tuple[Item, ...]
@@ -36,10 +41,10 @@ class Dataset:
     """Whether the test images are the user's choice."""
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
-    unlisted: tuple[tuple[str, int], ...] = ()
-    """For each class, images past its cap that format 1 counted and did not list."""
     source: str = "folders"
     label_files: tuple[str, ...] = ()
+    fingerprint: str = ""
+    """Of the folder as it was last scanned."""
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -77,6 +82,10 @@ class Dataset:
         return np.flatnonzero(self.parts == UNLABELLED)
 
     @cached_property
+    def missing(self) -> Ints:
+        return np.flatnonzero([item.missing for item in self.items])
+
+    @cached_property
     def training_scenes(self) -> Ints | None:
         """A number for each training image, if some are shots of one scene or crops of one file."""
         items = [self.items[row] for row in self.train.tolist()]
@@ -93,18 +102,32 @@ class Dataset:
     def capped(self) -> dict[str, int]:
         """Classes with images that the split did not need, and how many."""
         spare = Counter(self.names[label] for label in self.labels[self.parts == SPARE].tolist())
-        return dict(spare + Counter(dict(self.unlisted)))
+        return dict(spare)
 
     @cached_property
     def targets(self) -> dict[str, list[int]]:
         """The rows that an edit may name: one by its id, or all of a file by its path."""
-        rows: dict[str, list[int]] = defaultdict(list)
+        there, gone = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
         for row, item in enumerate(self.items):
-            rows[item.path].append(row)
-        return dict(rows) | {item.id: [row] for row, item in enumerate(self.items)}
+            (gone if item.missing else there)[item.path].append(row)
+        return {**gone, **there} | {item.id: [row] for row, item in enumerate(self.items)}
+
+    @property
+    def folder(self) -> Path:
+        """Where the items' paths begin."""
+        return self.root.parent if self.of_vectors else self.root
 
     def file(self, row: int) -> Path:
-        return (self.root.parent if self.of_vectors else self.root) / self.items[row].path
+        return self.folder / self.items[row].path
+
+    def pictured(self, row: int) -> Item | None:
+        """The item, if its digest and its box are of its file. A vector only names one."""
+        return None if self.of_vectors else self.items[row]
+
+    def is_in_place(self, row: int) -> bool:
+        """Whether the item's file is there, with the content that the project knows."""
+        item = self.items[row]
+        return holds(self.file(row), "" if self.of_vectors else item.digest, item.stamp)
 
     def files(self) -> Iterator[Path]:
         return files_of(self.root, self.of_vectors, self.items, self.skipped, self.label_files)
@@ -134,6 +157,25 @@ class Dataset:
         if not len(self.test):
             return f"{self.root} leaves no image to test on. Give a class two different images."
         return ""
+
+    def with_missing(self, rows: Iterable[int]) -> list[Item]:
+        """Its items, with these among the missing."""
+        gone = set(rows)
+        return [item.gone() if row in gone else item for row, item in enumerate(self.items)]
+
+    def with_items(self, items: tuple[Item, ...]) -> "Dataset":
+        """With its own items as they are now, and any more after them, outside the split."""
+        new = items[len(self.items) :]
+        names = tuple(dict.fromkeys([*self.names, *(item.label for item in new if item.label)]))
+        numbers: dict[str | None, int] = {name: label for label, name in enumerate(names)}
+        labels = np.array([numbers.get(item.label, NO_LABEL) for item in new], np.int64)
+        return replace(
+            self,
+            items=items,
+            names=names,
+            labels=np.append(self.labels, labels),
+            parts=np.append(self.parts, np.where(labels == NO_LABEL, UNLABELLED, SPARE)),
+        )
 
     def without(self, failures: Mapping[int, str]) -> "Dataset":
         """Set aside the rows that could not be read after all, each with its reason."""

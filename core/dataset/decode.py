@@ -228,6 +228,7 @@ def _cut_out(picture: Image.Image, box: Box, margin: float = _MARGIN) -> Image.I
 def thumbnail(picture: Image.Image, side: int = THUMBNAIL_SIDE) -> bytes:
     """A small JPEG of a decoded picture."""
     small = picture.copy()
+    small.info = {}  # Or Pillow would pass on the file's comment.
     small.thumbnail((side, side), Image.Resampling.BILINEAR)
     buffer = io.BytesIO()
     small.save(buffer, "JPEG", quality=82)

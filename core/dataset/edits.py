@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from core.dataset.dataset import Dataset
-from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, UNLABELLED, VAL
+from core.dataset.items import LEFT_OUT, MISSING, SPARE, TEST, TRAIN, UNLABELLED, VAL
 from core.dataset.names import Folders, clean, natural
 from core.dataset.split import TRAINING_SHARE, rank_of
 from core.runtime.arrays import Ints
@@ -19,6 +18,7 @@ from core.runtime.errors import Refusal
 # Each action, and the word that links its target to its `into` if it takes one.
 ACTIONS = {
     "leave out image": "",
+    "bring back": "",
     "leave out class": "",
     "relabel": " as ",
     "accept": " as ",
@@ -27,6 +27,7 @@ ACTIONS = {
     "rename": " to ",
     "add class": "",
 }
+_OF_IMAGES = ("leave out image", "bring back", "relabel", "accept", "confirm")
 _FEW = 3
 
 
@@ -42,6 +43,10 @@ class Edit:
     def __post_init__(self) -> None:
         if self.action not in ACTIONS:
             raise Refusal(f"An edit is one of {', '.join(ACTIONS)}, not {self.action!r}.")
+
+    @property
+    def is_of_image(self) -> bool:
+        return self.action in _OF_IMAGES
 
     def __str__(self) -> str:
         return f"{self.action} {self.target}{ACTIONS[self.action]}{self.into}"
@@ -69,7 +74,8 @@ class Revision:
         self._closed: set[str] = set()
         self._out_alone: set[int] = set()
         self._out_with_class: set[int] = set()
-        self._relabelled: set[int] = set()
+        self._brought_in: set[int] = set()
+        """The rows that an edit has labelled or brought back, whatever part they were found in."""
         self.accepted: set[int] = set()
         """The rows whose label is the model's."""
         self.vouched: set[int] = set()
@@ -96,10 +102,11 @@ class Revision:
 
     def count_waiting(self) -> int:
         """How many items have no label, and are not left out."""
-        decided = self._relabelled | self._out_alone
-        return len(self.source.unlabelled) - int(
-            (self.source.parts[list(decided)] == UNLABELLED).sum()
-        )
+        waiting = self.source.parts == UNLABELLED
+        touched = list(self._brought_in)
+        waiting[touched] = [self.labels[row] is None for row in touched]
+        waiting[list(self._out_alone)] = waiting[self.source.missing] = False
+        return int(waiting.sum())
 
     def plainly_trains(self) -> bool:
         """Whether two classes keep a training image, and one of them a test image.
@@ -128,6 +135,20 @@ class Revision:
         """Those that an image can be given."""
         return sorted(self._members.keys() - self._closed, key=natural)
 
+    def has(self, name: str) -> bool:
+        """Whether there is such a class now, left out or not."""
+        return name in self._members
+
+    def knows(self, name: str) -> bool:
+        """Whether an edit may name it as a class."""
+        return name in self._members or name in self._former
+
+    def labelled_by(self, row: int) -> str:
+        """`source`, `user` or `model`; empty where there is no label."""
+        if self.labels[row] is None:
+            return ""
+        return "model" if row in self.accepted else "user" if row in self.vouched else "source"
+
     def rows_of(self, name: str) -> list[int]:
         return sorted(self._members.get(name, ()))
 
@@ -145,8 +166,17 @@ class Revision:
         moves = [Edit(action, target, name) for target in targets]
         return [Edit("add class", name), *moves] if revived else moves
 
+    def bringing_back(self, rows: Iterable[int]) -> list[Edit]:
+        """The edits that take those of the rows in again that have been set aside."""
+        items = self.source.items
+        return [Edit("bring back", items[row].id) for row in rows if self.is_set_aside(row)]
+
     def is_left_out(self, row: int) -> bool:
-        found_so = self.source.parts[row] == LEFT_OUT and row not in self._relabelled
+        """Whether it takes no part: it has been set aside, or its file is missing."""
+        return self.source.items[row].missing or self.is_set_aside(row)
+
+    def is_set_aside(self, row: int) -> bool:
+        found_so = self.source.parts[row] == LEFT_OUT and row not in self._brought_in
         return found_so or row in self._out_alone or row in self._out_with_class
 
     def apply(self, edit: Edit) -> None:
@@ -155,6 +185,8 @@ class Revision:
             case "leave out image":
                 self._out_alone.update(rows := self._items(edit.target))
                 self.reviewed.update(rows)
+            case "bring back":
+                self._bring_back(self._items(edit.target))
             case "confirm":
                 self._vouch(self._items(edit.target))
             case "relabel" | "accept":
@@ -166,7 +198,7 @@ class Revision:
                 for former in self._former.values():
                     former.difference_update(rows)
                 self._out_with_class.difference_update(rows)
-                self._relabelled.update(rows)
+                self._brought_in.update(rows)
                 self._move(rows, name)
             case "leave out class":
                 self._out_with_class |= self._images(edit.target)
@@ -183,18 +215,26 @@ class Revision:
         self.reviewed.update(rows)
         self.accepted.difference_update(rows)
 
+    def _bring_back(self, rows: Sequence[int]) -> None:
+        """Their classes open again, but other images that went out with those stay out."""
+        self._out_alone.difference_update(rows)
+        self._out_with_class.difference_update(rows)
+        self._brought_in.update(rows)
+        self.reviewed.difference_update(set(rows) - self.vouched)
+        self._closed.difference_update(self.labels[row] for row in rows)
+
     def _items(self, target: str) -> list[int]:
         if target not in self.source.targets:
             raise _unknown(target)
         return self.source.targets[target]
 
     def _images(self, name: str) -> set[int]:
-        if name not in self._members and name not in self._former:
+        if not self.knows(name):
             raise _unknown(name)
         return set(self._members[name] if name in self._members else self._former[name])
 
     def _name(self, text: str) -> str:
-        if text in self._members or text in self._former:
+        if self.knows(text):
             return text
         if not (name := clean(text).strip()):
             raise Refusal("A class needs a name, and this edit gives none.")
@@ -244,13 +284,15 @@ class Revision:
         parts[list(self._out_alone | self._out_with_class)] = LEFT_OUT
         arrivals = [
             row
-            for row in sorted(self._relabelled - self.accepted)
-            if source.parts[row] in (LEFT_OUT, UNLABELLED) and not self.is_left_out(row)
+            for row in sorted(self._brought_in - self.accepted)
+            if source.parts[row] in (LEFT_OUT, UNLABELLED) and not self.is_set_aside(row)
         ]
-        self._place(arrivals, parts, seed)
+        parts[arrivals] = UNLABELLED
+        self._place([row for row in arrivals if self.labels[row]], parts, seed)
         self._place_accepted(parts)
         for name in self._members.keys() - set(source.classes):
             self._give_training_images(name, parts, seed)
+        parts[source.missing] = MISSING  # Last, so that their absence moves no other image.
         return replace(source, groups=self.groups).assigned(parts, self.labels)
 
     def _place(self, arrivals: Sequence[int], parts: Ints, seed: int) -> None:
@@ -274,7 +316,7 @@ class Revision:
 
     def _place_accepted(self, parts: Ints) -> None:
         """The model's own labels never test. They train, unless their scene is held out."""
-        if rows := [row for row in self.accepted if not self.is_left_out(row)]:
+        if rows := [row for row in self.accepted if not self.is_set_aside(row)]:
             scenes = self._scenes
             held = {scenes[row] for row in np.flatnonzero(np.isin(parts, (VAL, TEST))).tolist()}
             parts[rows] = [SPARE if scenes[row] in held else TRAIN for row in rows]
@@ -319,32 +361,33 @@ class Revisions:
             last = self._last = start.followed_by(edits[len(start.edits) :])
         return last
 
-    def check(self, edits: tuple[Edit, ...], seed: int) -> None:
-        """Refuse what `edited` would refuse."""
+    def check(self, edits: tuple[Edit, ...], earlier: tuple[Edit, ...], seed: int) -> None:
+        """Refuse edits that take away the classifier which the source and `earlier` ones allow."""
         revision = self.at(edits)
-        if not self.source.why_unavailable() and not revision.plainly_trains():
-            edited(self.source, edits, seed)
+        if self.source.why_unavailable() or revision.plainly_trains():
+            return
+        dataset = revision.dataset(seed)
+        if dataset.why_unavailable() and not edited(self.source, earlier, seed).why_unavailable():
+            lack = "no image to test on" if len(dataset.classes) > 1 else "fewer than two classes"
+            raise Refusal(f"These edits leave {lack}. Undo some.")
+
+
+def item_by_item(dataset: Dataset, edits: Iterable[Edit]) -> list[Edit]:
+    """With an edit for each item, by its id, where one names all those of a file."""
+    return [
+        Edit(edit.action, target, edit.into)
+        for edit in edits
+        for target in (
+            [dataset.items[row].id for row in dataset.targets[edit.target]]
+            if edit.is_of_image
+            else [edit.target]
+        )
+    ]
 
 
 def edited(source: Dataset, edits: Sequence[Edit], seed: int = 0) -> Dataset:
-    """The dataset to train on. Edits that take a classifier away from it are refused."""
-    if not edits:
-        return source
-    dataset = Revision(source, edits).dataset(seed)
-    if dataset.why_unavailable() and not source.why_unavailable():
-        lack = "no image to test on" if len(dataset.classes) > 1 else "fewer than two classes"
-        raise Refusal(f"These edits leave {lack}. Undo some.")
-    return dataset
-
-
-def applicable(dataset: Dataset, edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """The edits whose images and classes are in a dataset that was made with other settings."""
-    revision, kept = Revision(dataset), []
-    for edit in edits:
-        with suppress(Refusal):
-            revision.apply(edit)
-            kept.append(edit)
-    return tuple(kept)
+    """The dataset to train on."""
+    return Revision(source, edits).dataset(seed) if edits or len(source.missing) else source
 
 
 def _unknown(name: str) -> Refusal:

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-TRAIN, VAL, TEST, LEFT_OUT, SPARE, UNLABELLED = range(6)
-PARTS = ("train", "val", "test", "left out", "past the cap", "unlabelled")
+TRAIN, VAL, TEST, LEFT_OUT, SPARE, UNLABELLED, MISSING = range(7)
+PARTS = ("train", "val", "test", "left out", "past the cap", "unlabelled", "missing")
 """Where an item stands. The first three are the split."""
 
 
@@ -20,7 +20,7 @@ class Box(NamedTuple):
 
 
 class Item(NamedTuple):
-    """One thing to classify, as it was found."""
+    """One thing to classify, as it was last found. It is the same item while its content is."""
 
     path: str
     """Within the project's folder, with forward slashes. Several items may share one."""
@@ -33,7 +33,23 @@ class Item(NamedTuple):
     scene: str = ""
     """Items of one scene share a side of the split. Copies, and crops of one file, always do."""
     id: str = ""
-    """Its own within the project, for good: see `identified`."""
+    """What people and edits call it. It follows the path: see `identified`."""
+    metadata: tuple[tuple[str, str], ...] = ()
+    """The other cells of its row in a table of labels, under their headings."""
+    stamp: int = 0
+    """Of its file, when the digest was taken: see `stamps.py`."""
+    added: bool = False
+    """Whether the user brought it, and no scan finds it."""
+    missing: bool = False
+    """Whether its content has gone. It keeps its record, and takes no part until it is back."""
+
+    def gone(self) -> "Item":
+        return self._replace(missing=True, stamp=0)
+
+    def at(self, path: str, stamp: int) -> "Item":
+        """The item in a place where its content has just been seen."""
+        own = self.id if path == self.path else ""
+        return self._replace(path=path, id=own, stamp=stamp, missing=False)
 
     @property
     def content(self) -> str:
@@ -49,24 +65,36 @@ def content_key(digest: str, box: Box | None) -> str:
     return f"{digest}{fragment(box)}" if digest else ""
 
 
-def identified(items: Sequence[Item], taken: Collection[str] = ()) -> tuple[Item, ...]:
-    """The items with ids that are none of those `taken`.
+def identified(items: Sequence[Item]) -> tuple[Item, ...]:
+    """The items, each with an id of its own. One that has an id keeps it, if it is free.
 
     An id is the path, with the box if there is one. Where that repeats, each gets its number too.
-    So it can be read, and a second scan gives the same item the same id.
+    A missing item gives way to one that has taken its place.
     """
-    names = [item.path + fragment(item.box) for item in items]
-    uses, numbers = Counter([*taken, *names]), Counter[str]()
+    result, taken = list(items), set[str]()
+    for missing in (False, True):
+        rows, names = [row for row, item in enumerate(items) if item.missing == missing], {}
+        for row in rows:
+            if (item := items[row]).id and item.id not in taken:
+                taken.add(item.id)
+            else:
+                names[row] = item.path + fragment(item.box)
+        for row, own in zip(names, _distinct(names.values(), taken), strict=True):
+            result[row] = items[row]._replace(id=own)
+        taken.update(name for row in rows for name in (result[row].id, result[row].path))
+    return tuple(result)
 
-    def distinct(name: str) -> str:
+
+def _distinct(names: Collection[str], taken: Collection[str]) -> Iterator[str]:
+    uses, numbers = Counter([*taken, *names]), Counter[str]()
+    for name in names:
         if uses[name] == 1:
-            return name
+            yield name
+            continue
         numbers[name] += 1
         while (numbered := f"{name}#{numbers[name]}") in uses:
             numbers[name] += 1
-        return numbered
-
-    return tuple(item._replace(id=distinct(name)) for item, name in zip(items, names, strict=True))
+        yield numbered
 
 
 def fragment(box: Box | None) -> str:

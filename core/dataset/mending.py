@@ -16,6 +16,7 @@ from PIL import Image, PngImagePlugin
 PNG_MARK, JPEG_MARK = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"
 
 _PICTURE_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+_EXIF_AND_ADOBE = (0xE1, 0xEE)  # JPEG's segments for the orientation and the colour model.
 _MOST_MISSING = 0.1  # Of a JPEG's rows.
 
 
@@ -52,7 +53,7 @@ def _ended_jpeg(jpeg: bytes) -> bytes | None:
     try:
         stored = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
     except OSError:
-        jpeg = _without_notes(jpeg)
+        jpeg = without_notes(jpeg, _EXIF_AND_ADOBE)
         stored = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
     if stored.info.get("progressive"):
         # It is blurred until the scan with the last bit of the first channel's finest detail.
@@ -65,12 +66,12 @@ def _ended_jpeg(jpeg: bytes) -> bytes | None:
     return None if np.isin(last, (127, 128)).all() else jpeg  # libjpeg fills in with mid-grey.
 
 
-def _without_notes(jpeg: bytes) -> bytes:
-    """Of the application segments only EXIF and Adobe's stay, for orientation and colour model."""
+def without_notes(jpeg: bytes, wanted: tuple[int, ...] = (0xE0,)) -> bytes:
+    """Without comments and application segments, but for those `wanted`: by default JFIF's own."""
     kept, start = [jpeg[:2]], 2
-    while jpeg[start] == 0xFF and (marker := jpeg[start + 1]) != 0xDA:
+    while start + 4 < len(jpeg) and jpeg[start] == 0xFF and (marker := jpeg[start + 1]) != 0xDA:
         end = start + 2 + int.from_bytes(jpeg[start + 2 : start + 4])
-        if marker < 0xE0 or marker in (0xE1, 0xEE):
+        if marker < 0xE0 or marker in wanted:
             kept.append(jpeg[start:end])
         start = end
     return b"".join([*kept, jpeg[start:]])

@@ -1,9 +1,11 @@
 """Names of files, folders and classes: their one spelling and their order."""
 
+import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
+from pathlib import Path
 
 Folders = tuple[str, ...]
 
@@ -25,6 +27,20 @@ def as_text(name: str) -> str:
 def is_outside(path: str) -> bool:
     """Of an item's path: whether it leads out of the project's folder, as an added image's may."""
     return path.startswith(("../", "/")) or path[1:3] == ":/"
+
+
+def path_from(folder: Path, file: Path) -> str:
+    """The file's path as an item of that folder has it. On another drive it stays absolute."""
+    real = file.parent.resolve() / file.name
+    try:
+        return Path(os.path.relpath(real, folder.resolve())).as_posix()
+    except ValueError:
+        return real.as_posix()
+
+
+def some_names(names: Sequence[str], most: int = 3) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def words_of(name: str) -> list[str]:

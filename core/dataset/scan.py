@@ -35,6 +35,8 @@ class Scan:
     notes: tuple[str, ...] = ()
     question: Question | None = field(default=None, compare=False)
     """What must be settled before the images can have labels."""
+    fingerprint: str = ""
+    """Of all its files, from before any was read: see `stamps.py`."""
 
     @cached_property
     def labelled(self) -> tuple[Item, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.dataset.dataset import NO_LABEL, Dataset
 from core.dataset.items import LEFT_OUT, PARTS, SPARE, TEST, TRAIN, Item
-from core.dataset.names import natural
+from core.dataset.names import natural, some_names
 from core.dataset.scan import Scan
 from core.runtime.arrays import Ints
 from core.runtime.limits import MAX_KERNEL_IMAGES
@@ -19,15 +19,17 @@ TRAINING_SHARE = 0.7
 _LEAST_CAP = 15  # Rather than cap classes below this to fit the kernel matrix, go linear.
 
 
-def split(scan: Scan, settings: Settings) -> Dataset:
+def split(scan: Scan, settings: Settings, earlier: Sequence[int] = ()) -> Dataset:
     """Every item of the scan, with its part.
 
     The user's own parts are never pooled. Otherwise images are ranked by a hash of seed and
     content, so that adding or editing one reshuffles no other, and copies fall on one side.
+
+    `earlier` are the parts that the first rows had. Those in the split stay, and the rest fill up.
     """
     notes = list(scan.notes)
     items = list(scan.labelled)
-    given = {item.part for item in items}
+    given = {item.part for item in items if not item.missing}
     if "val" in given and "test" not in given:
         notes.append("There are no labelled test images, so val is the test set.")
         items = [item._replace(part="test") if item.part == "val" else item for item in items]
@@ -37,7 +39,10 @@ def split(scan: Scan, settings: Settings) -> Dataset:
         notes.append(f"Training uses at most {cap} images a class, so that the kernel matrix fits.")
 
     parts = np.array([PARTS.index(item.part) for item in scan.items], np.int64)
-    parts[parts < LEFT_OUT] = _parts(items, cap, settings, given_split)
+    before = np.full(len(parts), LEFT_OUT)
+    before[: len(earlier)] = earlier
+    wanted = parts < LEFT_OUT
+    parts[wanted] = _parts(items, before[wanted].tolist(), cap, settings, given_split)
     unlabelled = np.full(len(parts), NO_LABEL)
     dataset = Dataset(
         scan.root,
@@ -51,26 +56,47 @@ def split(scan: Scan, settings: Settings) -> Dataset:
         skipped=scan.skipped,
         source=scan.source,
         label_files=scan.label_files,
+        fingerprint=scan.fingerprint,
     ).assigned(parts, [item.label for item in scan.items])
     return replace(dataset, notes=(*notes, *_shortfalls(dataset, settings)))
 
 
-def _parts(items: Sequence[Item], cap: int, settings: Settings, given_split: bool) -> Ints:
+def _parts(
+    items: Sequence[Item], before: Sequence[int], cap: int, settings: Settings, given_split: bool
+) -> Ints:
+    ranked, parts = _ranked(items, settings), np.full(len(items), SPARE)
+    kept: set[int] = set()
     sides: dict[str, int] = {}
-    parts = np.full(len(items), SPARE)
-    for (_, part), groups in _ranked(items, settings).items():
-        size = sum(map(len, groups.values()))
-        quota = _quota(size, cap, settings, given_split)
-        most_held_out = size if settings.train_per_class else settings.max_per_class
-        taken: Counter[int] = Counter()
-        for position, (group, rows) in enumerate(groups.items()):
+    for (_, part), groups in ranked.items():
+        own = {row: group for group, rows in groups.items() for row in rows}
+        if given_split:
+            staying = [row for row in own if before[row] == PARTS.index(part)]
+        else:  # A new class that is made of test images alone has to be divided afresh.
+            trains = any(before[row] == TRAIN or before[row] >= LEFT_OUT for row in own)
+            staying = [row for row in own if trains and before[row] < LEFT_OUT]
+        sides.update((own[row], before[row]) for row in staying)
+        staying += [row for row in own if items[row].missing and before[row] == SPARE]
+        parts[staying] = [before[row] for row in staying]
+        kept.update(staying)
+
+    for (_, part), groups in ranked.items():
+        counted = [
+            r for rows in groups.values() for r in rows if not (r in kept and items[r].missing)
+        ]
+        quota = _quota(len(counted), cap, settings, given_split)
+        most_held_out = len(counted) if settings.train_per_class else settings.max_per_class
+        taken = Counter(before[row] for row in counted if row in kept)
+        free = [
+            (g, rest) for g, rows in groups.items() if (rest := [r for r in rows if r not in kept])
+        ]
+        for position, (group, rows) in enumerate(free):
             if given_split:
                 side = PARTS.index(part)
             else:
-                last_chance = 0 < position == len(groups) - 1 and not taken[TEST]
-                wanted = TEST if taken[TRAIN] >= quota or last_chance else TRAIN
+                is_last = position == len(free) - 1 and (position or taken[TRAIN])
+                wanted = TEST if taken[TRAIN] >= quota or (is_last and not taken[TEST]) else TRAIN
                 side = sides.setdefault(group, wanted)
-            rows = rows[: (cap if side == TRAIN else most_held_out) - taken[side]]
+            rows = rows[: max((cap if side == TRAIN else most_held_out) - taken[side], 0)]
             parts[rows] = side
             taken[side] += len(rows)
     return parts
@@ -128,6 +154,5 @@ def _shortfalls(dataset: Dataset, settings: Settings) -> list[str]:
         (tested == 0, "No test images, and so no part in the accuracy"),
     ):
         if names := [dataset.classes[label] for label in np.flatnonzero(short)]:
-            more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-            notes.append(f"{what}: {', '.join(names[:5])}{more}.")
+            notes.append(f"{what}: {some_names(names, 5)}.")
     return notes

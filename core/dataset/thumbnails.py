@@ -1,7 +1,8 @@
 """A small JPEG of every item, so that a project can be explored after its folder has gone."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from core.dataset.dataset import Dataset
 from core.dataset.decode import THUMBNAIL_SIDE, Photo, Unreadable, thumbnail
 from core.dataset.items import LEFT_OUT, PARTS, Item, digest_of
 from core.dataset.scan import Scan
+from core.dataset.stamps import NO_STAMP, digest_at, stamp_of
 from core.dataset.walk import Skipped
 from core.runtime.arrays import blocks
 from core.runtime.cache import Cache
@@ -17,58 +19,84 @@ from core.runtime.errors import reason
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
-# Raise both numbers when `decode` changes for some files. Their thumbnails then come out unlike the
-# earlier ones, and what the cache has of just those files is dropped.
-_KIND, _EARLIER_KIND = (f"thumbnail-{number}-{THUMBNAIL_SIDE}" for number in (2, 1))
+_KIND = f"thumbnail-{THUMBNAIL_SIDE}"
 
 
-def read_items(found: Scan, progress: Progress) -> Scan:
+class Thumbnails:
+    """Those in a project's file, by row, and those that were made since, by what they show."""
+
+    def __init__(self, stored: Callable[[int], bytes] = lambda row: b"") -> None:
+        self._stored = stored
+        self._made: dict[str, bytes] = {}
+
+    def get(self, dataset: Dataset, row: int) -> bytes | None:
+        return self._stored(row) or self._made.get(self._key(dataset, row))
+
+    def keep(self, dataset: Dataset, pictures: Mapping[int, bytes]) -> None:
+        self._made.update({self._key(dataset, row): jpeg for row, jpeg in pictures.items()})
+
+    @staticmethod
+    def _key(dataset: Dataset, row: int) -> str:
+        item = dataset.items[row]
+        return item.path if dataset.of_vectors else item.content or item.id
+
+
+def read_items(found: Scan, progress: Progress, known: Sequence[Item] = ()) -> Scan:
     """Read each file once, for its digest and to learn whether it decodes.
 
-    Thumbnails go to the cache. What is left out is not read, so that leaving out saves its time.
+    Thumbnails go to the cache. What is left out is not decoded, and a file that is untouched
+    since it was `known` is not read at all.
     """
     files: dict[str, list[Item]] = defaultdict(list)
     for item in found.items:
-        if item.part != PARTS[LEFT_OUT]:
-            files[item.path].append(item)
+        files[item.path].append(item)
+    digests = {(item.path, item.stamp): item.digest for item in known if item.stamp != NO_STAMP}
     groups = list(files.values())
     with Cache() as cache:
         batches = [groups[block] for block in blocks(len(groups), 32)]
-        read = partial(_read, found.root, cache, progress)
+        read = partial(_read, found.root, digests, cache, progress)
         results = each(read, batches, progress, "Reading images")
     outcomes = dict(zip(files, (outcome for batch in results for outcome in batch), strict=True))
     lost = {path: why for path, why in outcomes.items() if isinstance(why, Skipped)}
     items = (
-        item._replace(digest=digest)
+        item._replace(digest=outcome[0], stamp=outcome[1])
         for item in found.items
-        if isinstance(digest := outcomes.get(item.path, ""), str)
+        if not isinstance(outcome := outcomes[item.path], Skipped)
     )
     skipped = [*lost.values(), *(other for other in found.skipped if other.path not in lost)]
     return replace(found, items=tuple(items), skipped=tuple(sorted(skipped)))
 
 
 def _read(
-    root: Path, cache: Cache, progress: Progress, files: Sequence[Sequence[Item]]
-) -> list[str | Skipped]:
-    """For each file, given as its items: its digest, or why it cannot be used."""
-    results: list[str | Skipped] = []
+    root: Path,
+    digests: Mapping[tuple[str, int], str],
+    cache: Cache,
+    progress: Progress,
+    files: Sequence[Sequence[Item]],
+) -> list[tuple[str, int] | Skipped]:
+    """For each file, given as its items: its digest and its stamp, or why it cannot be used."""
     made: dict[str, bytes] = {}
+
+    def digest_of_file(items: Sequence[Item]) -> str:
+        if not (wanted := [item for item in items if item.part != PARTS[LEFT_OUT]]):
+            return digest_at(root / items[0].path)
+        if not (content := (root / items[0].path).read_bytes()):
+            raise Unreadable("an empty file")
+        digest, photo = digest_of(content), Photo(content)
+        for item in wanted:
+            if not cache.has(_KIND, key := item._replace(digest=digest).content):
+                made[key] = thumbnail(photo.decode(THUMBNAIL_SIDE, item.box))
+        return digest
+
+    results: list[tuple[str, int] | Skipped] = []
     for items in files:
         progress.check()
+        path = items[0].path
+        stamp = stamp_of(root / path)
         try:
-            content = (root / items[0].path).read_bytes()
-            if not content:
-                raise Unreadable("an empty file")
-            digest, photo = digest_of(content), Photo(content)
-            for item in items:
-                if not cache.has(_KIND, key := item._replace(digest=digest).content):
-                    made[key] = thumbnail(photo.decode(THUMBNAIL_SIDE, item.box))
+            results.append((digests.get((path, stamp)) or digest_of_file(items), stamp))
         except (OSError, Unreadable) as error:
-            results.append(Skipped(items[0].path, reason(error)))
-        else:
-            results.append(digest)
-    earlier = cache.get(_EARLIER_KIND, made)
-    cache.forget({key for key, small in earlier.items() if small != made[key]})
+            results.append(Skipped(path, reason(error)))
     cache.put(_KIND, made)
     return results
 
@@ -81,10 +109,7 @@ def thumbnails_of(dataset: Dataset, rows: Sequence[int], progress: Progress) -> 
         known = cache.get(_KIND, keys)
         pairs = zip(rows[block], keys, strict=True)
         photo = lru_cache(1)(Photo)  # The boxes of one file are consecutive.
-        return [
-            known.get(key) or _thumbnail(photo(dataset.file(row)), dataset.items[row])
-            for row, key in pairs
-        ]
+        return [known.get(key) or thumbnail_from_file(dataset, row, photo) for row, key in pairs]
 
     if dataset.of_vectors and not any(dataset.file(row).is_file() for row in rows[:20]):
         return dict.fromkeys(rows, b"")
@@ -93,12 +118,13 @@ def thumbnails_of(dataset: Dataset, rows: Sequence[int], progress: Progress) -> 
     return dict(zip(rows, (picture for part in parts for picture in part), strict=True))
 
 
-def thumbnail_from_file(dataset: Dataset, row: int) -> bytes:
-    return _thumbnail(Photo(dataset.file(row)), dataset.items[row])
-
-
-def _thumbnail(photo: Photo, item: Item) -> bytes:
-    try:
-        return thumbnail(photo.decode(THUMBNAIL_SIDE, item.box))
-    except Unreadable:
-        return b""
+def thumbnail_from_file(
+    dataset: Dataset, row: int, photo: Callable[[Path], Photo] = Photo
+) -> bytes:
+    """Empty if the file gives no picture, or is another by now."""
+    with suppress(Unreadable):
+        if dataset.is_in_place(row):
+            return thumbnail(
+                photo(dataset.file(row)).decode(THUMBNAIL_SIDE, dataset.items[row].box)
+            )
+    return b""

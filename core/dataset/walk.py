@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -51,12 +52,44 @@ def list_files(root: Path, progress: Progress) -> Listing:
     documents: list[str] = []
     files: list[str] = []
     skipped: list[Skipped] = []
-    real = root.resolve()
-    pending = [("", frozenset(real.parents))]
+    for folder, entries, has_folders in folders_under(root, skipped, progress):
+        before = len(files), len(skipped)
+        for entry in entries:
+            progress.check()
+            path = folder + entry.name
+            try:
+                if entry.is_file():
+                    if _PICTURE_ENDING.search(path):
+                        files.append(path)
+                        continue
+                    head = head_of(file := Path(entry))
+                    if begins_as_image(file, head):
+                        files.append(path)
+                    elif why := unread_format(entry.name, head):
+                        skipped.append(Skipped(path, why))
+                    elif path.lower().endswith(LABEL_ENDINGS):
+                        documents.append(path)
+                elif entry.is_symlink():
+                    skipped.append(Skipped(path, "a link to something that is not there"))
+            except OSError as error:
+                skipped.append(Skipped(path, reason(error)))
+        if folder and not has_folders and before == (len(files), len(skipped)):
+            skipped.append(Skipped(folder.rstrip("/"), EMPTY))
+    return Listing(sorted(files, key=natural), skipped, sorted(documents, key=natural))
+
+
+def folders_under(
+    root: Path, skipped: list[Skipped], progress: Progress
+) -> Iterator[tuple[str, list[os.DirEntry[str]], bool]]:
+    """Each folder, with all in it but folders and clutter, and whether it has folders.
+
+    A folder's path ends in a slash, unless it is the root. Those not entered go to `skipped`.
+    """
+    pending = [("", frozenset(root.resolve().parents))]
     seen = 0
     while pending:
         folder, ancestors = pending.pop()
-        progress.report("Listing files", len(files))
+        progress.report("Listing files", seen)
         if folder.count("/") > MAX_NESTING:
             raise Refusal(
                 f"{root / folder} is nested more than {MAX_NESTING} folders deep. "
@@ -75,31 +108,20 @@ def list_files(root: Path, progress: Progress) -> Listing:
         seen += len(entries)
         if seen > MAX_FILES:
             raise Refusal(f"{root} holds more than {MAX_FILES:,} files. Open a part of it.")
-        before = len(files), len(pending), len(skipped)
+        files = []
         for entry in entries:
-            progress.check()
-            path = folder + entry.name
-            try:
-                if entry.is_dir():
-                    pending.append((path + "/", ancestors | {real}))
-                elif entry.is_file():
-                    if _PICTURE_ENDING.search(path):
-                        files.append(path)
-                        continue
-                    head = head_of(file := Path(entry))
-                    if begins_as_image(file, head):
-                        files.append(path)
-                    elif why := unread_format(entry.name, head):
-                        skipped.append(Skipped(path, why))
-                    elif path.lower().endswith(LABEL_ENDINGS):
-                        documents.append(path)
-                elif entry.is_symlink():
-                    skipped.append(Skipped(path, "a link to something that is not there"))
-            except OSError as error:
-                skipped.append(Skipped(path, reason(error)))
-        if folder and before == (len(files), len(pending), len(skipped)):
-            skipped.append(Skipped(folder.rstrip("/"), EMPTY))
-    return Listing(sorted(files, key=natural), skipped, sorted(documents, key=natural))
+            if _is_folder(entry):
+                pending.append((f"{folder}{entry.name}/", ancestors | {real}))
+            else:
+                files.append(entry)
+        yield folder, files, len(files) < len(entries)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # It is reported among the files.
+        return False
 
 
 def unread_file(path: Path) -> str:

@@ -116,7 +116,7 @@ class Design:
         parts = project.dataset.parts.copy()
         parts[rows] = LEFT_OUT
         dataset = project.dataset.assigned(parts)
-        return learn(replace(project.collection, dataset=dataset), (), self.progress)
+        return learn(replace(project.collection, dataset=dataset), self.progress)
 
 
 def spread(values: Sequence[float]) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from core.cascade.leave_one_out import TOP
 from core.cascade.samples import needs_linear
 from core.dataset.items import LEFT_OUT, SPARE, TRAIN
+from core.dataset.names import some_names
 from core.evaluation.calibration import Calibration, calibrate
 from core.evaluation.cross_validation import CrossValidation
 from core.exports.graphs import GRAPH_FORMATS
@@ -20,7 +21,7 @@ from core.features.networks.graph import Graph, floats, picture
 from core.findings.cautions import cautions, look_for_bursts
 from core.model.fit import Fit, train_flat
 from core.project.project import Project
-from core.project.summary import interval
+from core.project.summary import interval, missing_note
 from core.project.training import up_to_date
 from core.runtime.arrays import Floats
 from core.runtime.atomic import replacing
@@ -34,8 +35,8 @@ _MOST_BYTES = 2_000_000_000  # A protocol buffer holds no more.
 def export_model(
     project: Project,
     path: str | PathLike[str],
-    *,
     all_images: bool = False,
+    *,
     progress: Progress | None = None,
 ) -> list[str]:
     """Write the flat classifier as an `.onnx`, and return what the user should know of it.
@@ -53,8 +54,9 @@ def export_model(
     point, tested = project.point(FLAT, progress=progress), project.fit
     calibration, fit = project.predictor(FLAT, progress).calibration, tested
     temperature = tested.flat.left_out.temperature
+    notes: list[str] = []
     if all_images:
-        fit = _on_all_images(project, progress)
+        fit, notes = _on_all_images(project, progress)
         if fit.samples.linear != tested.samples.linear:  # Its scores are on another scale.
             calibration = calibrate(FLAT, CrossValidation(fit, None), progress)
             temperature = fit.flat.left_out.temperature
@@ -94,7 +96,12 @@ def export_model(
     with replacing(path) as file:
         file.write(model.SerializeToString())
     before = ", measured before the held-out images joined its training" * all_images
-    return [f"Held-out accuracy: {point.accuracy:.1%} ({interval(point)}){before}.", *warnings]
+    return [
+        f"Held-out accuracy: {point.accuracy:.1%} ({interval(point)}){before}.",
+        *warnings,
+        *missing_note(project),
+        *notes,
+    ]
 
 
 def why_no_model(project: Project) -> str:
@@ -109,22 +116,21 @@ def why_no_model(project: Project) -> str:
     )
 
 
-def _on_all_images(project: Project, progress: Progress) -> Fit:
-    """With the kernel of the classifier that was tested."""
+def _on_all_images(project: Project, progress: Progress) -> tuple[Fit, list[str]]:
+    """With the kernel of the classifier that was tested; and a note of any that cannot be read."""
     collection, dataset, tested = project.collection, project.dataset, project.fit.samples
     wanted = (dataset.parts < LEFT_OUT) | (dataset.parts == SPARE)
     rows = np.flatnonzero(wanted & (dataset.labels < len(dataset.classes)))
-    for row, why in collection.describe(rows, progress).items():
-        raise Refusal(
-            f"{dataset.file(row)} cannot be read: {why}. Leave it out or, if the folder has moved, "
-            "locate it."
-        )
+    failures = collection.describe(rows, progress)
+    rows = np.setdiff1d(rows, list(failures))
     parts = np.full(len(dataset.parts), LEFT_OUT)
     parts[rows] = TRAIN
     samples = collection.samples(replace(dataset, parts=parts), tested.kernel)
     if tested.linear or needs_linear(len(rows), 0):
         samples = samples.made_linear(progress)
-    return train_flat(samples, progress)
+    paths = [dataset.items[row].path for row in failures]
+    note = f"{len(paths):,} images are missing or replaced, and left out: {some_names(paths, 50)}."
+    return train_flat(samples, progress), [note] * bool(paths)
 
 
 def _scores(graph: Graph, vector: str, fit: Fit) -> str:

@@ -71,7 +71,7 @@ def with_bursts(
     for row, item in enumerate(items):
         if (twin := first.setdefault(item.digest, row)) != row:
             numbers[numbers == numbers[row]] = numbers[twin]
-    named = {item.id: str(number) for item, number in zip(items, numbers.tolist(), strict=True)}
+    named = {item.id: items[row].content for item, row in zip(items, numbers.tolist(), strict=True)}
     return tuple(item._replace(scene=named.get(item.id, item.scene)) for item in everything)
 
 

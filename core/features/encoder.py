@@ -66,6 +66,14 @@ class Encoder(ABC):
     def prepare(self, progress: Progress) -> None:  # noqa: B027
         """Load what `encode` would load on its first call, where that can be reported."""
 
+    def is_outdated(self, progress: Progress) -> bool:
+        """Whether the vectors that it once gave cannot be compared with any that it gives now."""
+        return False
+
+    def is_at_hand(self) -> bool:
+        """Whether `is_outdated` can tell without a download."""
+        return True
+
     @property
     @abstractmethod
     def width(self) -> int: ...

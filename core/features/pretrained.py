@@ -26,8 +26,6 @@ _HOW = (
     '(or, in an environment of your own: pip install ".[deep]")'
 )
 MISSING_EXTRA = f"Models other than DINOv2 and SigLIP need the deep extra. {_HOW}"
-MENDED = "+pooled"
-"""Ends the revision of a model that version 0.1 pooled wrongly, to keep the two kinds apart."""
 
 # Data alone: neither the repository's Python nor pickled weights are ever fetched.
 _CONFIGURATION = ["config.json", "preprocessor_config.json"]
@@ -36,7 +34,7 @@ _MODEL_FILES = [*_CONFIGURATION, "model*.safetensors*"]
 
 class _Network(Protocol):
     @property
-    def mended(self) -> bool: ...
+    def adapted(self) -> bool: ...
 
     def embed(self, pictures: Sequence[Image.Image], progress: Progress) -> Array: ...
 
@@ -55,16 +53,19 @@ class Pretrained(Encoder):
     revision: str
     """The commit on the hub, or a hash of a local folder's files."""
     dimensions: int
+    adapted: bool | None = False
+    """Whether the model's output had to be pooled or unmasked by us. None if it is not known
+    whether the project's vectors were."""
 
     @classmethod
     def fit(cls, training: Sequence[File], settings: Settings, progress: Progress) -> Self:
         model = str(given_folder(settings) or settings.model)
         folder = _folder(model, None, progress)
         revision = _revision(model, folder)
-        network = _load(model, folder, progress, as_released=False)
-        revision += MENDED * network.mended
+        network = _load(model, folder, progress)
         _networks.put((model, revision), network)
-        return cls(model, revision, network.embed([Image.new("RGB", (64, 64))], progress).shape[1])
+        width = network.embed([Image.new("RGB", (64, 64))], progress).shape[1]
+        return cls(model, revision, width, network.adapted)
 
     @property
     def width(self) -> int:
@@ -74,20 +75,30 @@ class Pretrained(Encoder):
         self._network(progress)
 
     def encode(self, pictures: Sequence[Image.Image], progress: Progress) -> Array:
+        if self.is_outdated(progress):
+            raise Refusal(
+                f"This project's vectors came from {self.model} in a way that was wrong. Update "
+                "the project from its folder, which describes its images again."
+            )
         return self._network(progress).embed(pictures, progress)
+
+    def is_outdated(self, progress: Progress) -> bool:
+        return self.adapted is None and self._network(progress).adapted
+
+    def is_at_hand(self) -> bool:
+        return Path(self.model).is_absolute() or bool(_in_cache(self.model, self.revision))
 
     def _network(self, progress: Progress) -> _Network:
         return _networks.get((self.model, self.revision), partial(self._reload, progress), progress)
 
     def _reload(self, progress: Progress) -> _Network:
-        revision = self.revision.removesuffix(MENDED)
-        folder = _folder(self.model, revision, progress)
-        if _revision(self.model, folder) != revision:
+        folder = _folder(self.model, self.revision, progress)
+        if _revision(self.model, folder) != self.revision:
             raise Refusal(f"The model in {self.model} has changed since training. Train again.")
-        return _load(self.model, folder, progress, as_released=revision == self.revision)
+        return _load(self.model, folder, progress)
 
 
-def _load(model: str, folder: Path, progress: Progress, as_released: bool) -> _Network:
+def _load(model: str, folder: Path, progress: Progress) -> _Network:
     from core.features.networks.own_preprocessing import graph_network
 
     progress.report(f"Loading {model}")
@@ -99,7 +110,7 @@ def _load(model: str, folder: Path, progress: Progress, as_released: bool) -> _N
             return network
         if not available():
             raise Refusal(MISSING_EXTRA)
-        return TorchNetwork(model, folder, as_released)
+        return TorchNetwork(model, folder)
     except (Cancelled, Refusal, MemoryError):
         raise
     except Exception as error:  # transformers has no one type for a model that it cannot use.
@@ -145,11 +156,8 @@ def _folder(model: str, revision: str | None, progress: Progress) -> Path:
     from core.features.networks.own_preprocessing import preprocessing_of
 
     try:
-        weights = hub.try_to_load_from_cache(model, "model.safetensors", revision=revision)
-        if isinstance(weights, str) and all(
-            any(Path(weights).parent.glob(p)) for p in _MODEL_FILES
-        ):
-            return Path(weights).parent
+        if folder := _in_cache(model, revision):
+            return folder
         progress.report(f"Downloading {model}")
         bar = _download_bar(f"Downloading {model}", progress)
         download = partial(hub.snapshot_download, model, revision=revision, tqdm_class=bar)
@@ -165,6 +173,14 @@ def _folder(model: str, revision: str | None, progress: Progress) -> Path:
         ) from error
     except Exception as error:  # The hub's client passes on the errors of several libraries.
         raise Refusal(f"The model {model} could not be downloaded: {reason(error)}") from error
+
+
+def _in_cache(model: str, revision: str | None) -> Path | None:
+    import huggingface_hub as hub
+
+    weights = hub.try_to_load_from_cache(model, "model.safetensors", revision=revision)
+    folder = Path(weights).parent if isinstance(weights, str) else None
+    return folder if folder and all(any(folder.glob(p)) for p in _MODEL_FILES) else None
 
 
 def _download_bar(stage: str, progress: Progress) -> type:

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.features.kernels import INTERSECTION, Kernel, Vectors
 from core.runtime.arrays import Array, Floats, Ints, blocks
+from core.runtime.imports import IMPORTING
 from core.runtime.parallel import Memo, each
 from core.runtime.progress import Progress
 
@@ -70,7 +71,8 @@ def nearest(
 
 def _points(kernel: Kernel, vectors: Vectors, progress: Progress) -> Floats:
     """Channels count equally, histograms by their square roots. Wide ones keep their main axes."""
-    from sklearn.utils.extmath import randomized_svd
+    with IMPORTING:
+        from sklearn.utils.extmath import randomized_svd
 
     def channels(rows: Ints | slice) -> list[Array]:
         some, made = vectors.take(rows), []

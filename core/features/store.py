@@ -10,19 +10,18 @@ from core.runtime.arrays import Ints
 
 
 class Features:
-    """Vectors by row. They are loaded when first needed, and more rows may be added."""
+    """Vectors by row. They are loaded when first needed, and a row is filled in only once."""
 
-    def __init__(self, rows: Ints, load: Callable[[], Vectors], origin: object = None) -> None:
+    def __init__(self, rows: Ints, load: Callable[[], Vectors]) -> None:
         """`rows` rise, and `load` gives a vector for each."""
-        self.origin = origin or object()
-        """The same for all stores in which a row means the same item."""
         self.rows = rows
         self._vectors: Vectors | Callable[[], Vectors] = load
         self._lock = threading.RLock()
 
     def copy(self) -> "Features":
+        """For a collection that is to have rows of its own after these."""
         rows, vectors = self.all()
-        return Features(rows, lambda: vectors, self.origin)
+        return Features(rows, lambda: vectors)
 
     def missing(self, rows: Ints) -> Ints:
         return np.setdiff1d(rows, self.rows)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from core.runtime.arrays import Floats, Ints, blocks
+from core.runtime.imports import IMPORTING
 from core.runtime.parallel import each, one_blas_thread
 from core.runtime.progress import Progress
 
@@ -39,7 +40,8 @@ def kmeans(descriptors: Floats, words: int, seed: int, progress: Progress) -> Fl
 
 
 def _centres(descriptors: Floats, words: int, seed: int, progress: Progress) -> Floats:
-    from scipy.sparse import csr_array
+    with IMPORTING:
+        from scipy.sparse import csr_array
 
     shuffled = descriptors[np.random.default_rng(seed).permutation(len(descriptors))[: 8 * words]]
     _, first = np.unique(shuffled @ np.cos(np.arange(shuffled.shape[1])), return_index=True)
@@ -62,8 +64,9 @@ def _nearest(centres: Floats) -> Floats:
 
 def gaussian_mixture(descriptors: Floats, words: int, seed: int, progress: Progress) -> Floats:
     """Diagonal Gaussians fitted to 10,000 random descriptors (Griffin and Perona, 2.2)."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.mixture import GaussianMixture
+    with IMPORTING:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.mixture import GaussianMixture
 
     some = descriptors[np.random.default_rng(seed).permutation(len(descriptors))[:10_000]]
     centres = _centres(some, words, seed, progress)

@@ -49,7 +49,7 @@ FINDINGS = {
 
 
 def finding(
-    project: Project, kind: str, *, rows: int | None = None, progress: Progress | None = None
+    project: Project, kind: str, rows: int | None = None, *, progress: Progress | None = None
 ) -> Finding:
     """One of the tables, at the project's operating point; with `rows`, at most that many."""
     if kind not in FINDINGS:

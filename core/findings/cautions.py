@@ -23,12 +23,14 @@ class Caution(NamedTuple):
     text: str
 
 
-def look_for_bursts(project: Project, progress: Progress) -> None:
-    """Set `burst_share` from a few training images, each against the likest of its class."""
-    dataset, samples = project.dataset, project.fit.samples
-    if project.burst_share is not None or dataset.of_vectors or not dataset.root.is_dir():
-        return
-    project.burst_share = burst_share(dataset, samples.kernel, samples.vectors, progress)
+def look_for_bursts(project: Project, progress: Progress) -> float | None:
+    """The share of a few training images that repeat a scene; None without their files."""
+    dataset, samples, known = project.dataset, project.fit.samples, project.collection.burst_share
+    if dataset.of_vectors or not dataset.root.is_dir():
+        return known.peek(None)
+    return known.get(
+        None, lambda: burst_share(dataset, samples.kernel, samples.vectors, progress), progress
+    )
 
 
 def diverges(project: Project) -> bool:
@@ -43,7 +45,7 @@ def diverges(project: Project) -> bool:
 def cautions(project: Project) -> list[Caution]:
     """From what has been measured so far: the flat point, and `look_for_bursts`."""
     found = []
-    share, flat = project.burst_share or 0, project.measured(FLAT)
+    share, flat = project.collection.burst_share.peek(None) or 0, project.measured(FLAT)
     bursts = f"about {round(10 * share) * 10}% of the training images repeat a scene"
     if share >= BURSTY and not project.dataset.given_split and not project.settings.group_bursts:
         text = (

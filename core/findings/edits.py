@@ -37,12 +37,14 @@ def before_and_after(project: Project) -> tuple[float, float] | None:
     no edits, and until the flat point has been measured.
     """
     after, found, dataset = project.measured(FLAT), project.collection.dataset, project.dataset
-    if project.unedited_labels is None or not after:
+    if project.trained.unedited_labels is None or not after:
         return None
     judged = np.isin(dataset.test, found.test)
     if not judged.any():
         return None
-    before = project.renumbering()[project.unedited_labels][np.isin(found.test, dataset.test)]
+    before = project.trained.renumbering()[project.trained.unedited_labels][
+        np.isin(found.test, dataset.test)
+    ]
     truth = dataset.labels[dataset.test][judged]
     return mean_class_accuracy(truth, before), mean_class_accuracy(truth, after.predicted[judged])
 

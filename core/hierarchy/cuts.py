@@ -3,6 +3,7 @@
 import numpy as np
 
 from core.runtime.arrays import Floats, Mask
+from core.runtime.imports import IMPORTING
 
 _DENSE = 100  # Up to this size, all eigenvectors cost less than setting up a search for one.
 
@@ -12,7 +13,8 @@ def second_eigenvector(affinity: Floats) -> Floats:
 
     The first eigenvector is known, D^½ 1, so it is taken out and the largest that is left sought.
     """
-    from scipy.sparse.linalg import LinearOperator, eigsh
+    with IMPORTING:
+        from scipy.sparse.linalg import LinearOperator, eigsh
 
     n = len(affinity)
     root = np.sqrt(np.maximum(affinity @ np.ones(n, affinity.dtype), 1e-12), dtype=np.float64)

@@ -3,6 +3,7 @@
 from core.hierarchy.cuts import gaussian_affinity
 from core.hierarchy.graph import ClassSet, Hierarchy, Split
 from core.runtime.arrays import Floats
+from core.runtime.imports import IMPORTING
 
 
 def greedy_tree(confusion: Floats) -> Hierarchy:
@@ -16,8 +17,9 @@ def linkage_tree(means: Floats) -> Hierarchy:
 
 
 def _merged(similarity: Floats, rule: str) -> Hierarchy:
-    from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
+    with IMPORTING:
+        from scipy.cluster.hierarchy import linkage
+        from scipy.spatial.distance import squareform
 
     pairs = squareform(similarity, checks=False)
     groups: list[ClassSet] = [(label,) for label in range(len(similarity))]

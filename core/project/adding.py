@@ -1,23 +1,26 @@
 """New images into a project, as unlabelled items."""
 
-import os
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
-from core.dataset.dataset import NO_LABEL, Dataset
-from core.dataset.items import PARTS, UNLABELLED, Item, digest_of, identified
-from core.dataset.names import is_outside
+from core.dataset.dataset import Dataset
+from core.dataset.items import PARTS, UNLABELLED, Item, digest_of
+from core.dataset.names import is_outside, path_from
+from core.dataset.stamps import stamp_of
 from core.dataset.thumbnails import thumbnails_of
 from core.features.inputs import Described, Failure, Paths
 from core.features.kernels import Vectors
 from core.project.project import Project
-from core.runtime.errors import reason
+from core.runtime.atomic import replacing
+from core.runtime.data import data_folder
+from core.runtime.errors import Refusal, reason
 from core.runtime.progress import Progress
-from core.storage.record import Thumbnails
 
 
 def add(
@@ -28,92 +31,100 @@ def add(
 ) -> tuple[Project, list[Failure]]:
     """The project with these images and folders in its inbox, and the files that cannot be read.
 
-    An image that it holds already is passed over. No file is copied or changed.
+    A file that it holds already, by whatever path, is passed over. One with the content of an item
+    whose own file has gone becomes that item's file. No file is copied or changed.
     """
     progress = progress or Progress()
+    project = project.refreshed(progress)
     return add_described(project, project.inputs.of_paths(paths, progress), progress)
 
 
 def add_described(
     project: Project, described: Iterable[Described | Failure], progress: Progress
 ) -> tuple[Project, list[Failure]]:
-    found = project.collection.dataset
-    known = {(item.path, item.digest) for item in found.items}
-    items, vectors, failures = [], [], []
+    found, items = project.found, list(project.found.items)
+    twins: dict[str, list[int]] = defaultdict(list)
+    for row, known in enumerate(items):
+        twins[known.digest].append(row)
+    vectors, failures = dict[int, Vectors](), list[Failure]()
     for one in described:
+        progress.check()
         item = one if isinstance(one, Failure) else _item(found, one)
         if isinstance(item, Failure):
             failures.append(item)
-        elif isinstance(one, Described) and item[:2] not in known:
-            known.add(item[:2])
+        elif isinstance(one, Described) and not _takes_over(found, items, twins[item.digest], item):
+            twins[item.digest].append(len(items))
+            vectors[len(items)] = one.vectors
             items.append(item)
-            vectors.append(one.vectors)
-    if not items:
+    if tuple(items) == found.items:
         return project, failures
-    new = identified(items, [item.id for item in found.items])
-    rows = np.arange(len(found.items), len(found.items) + len(new))
-    features, found = project.collection.features.copy(), _extended(found, new)
-    features.add(rows, Vectors(*map(np.concatenate, zip(*vectors, strict=True))))
-    thumbnails = _Joined(
-        project.collection.thumbnails, int(rows[0]), thumbnails_of(found, rows.tolist(), progress)
-    )
-    layout = replace(project.collection.layout)
-    collection = replace(
-        project.collection, dataset=found, features=features, thumbnails=thumbnails, layout=layout
-    )
-    return project.with_items(collection, _extended(project.dataset, new)), failures
+    return extended(project, items, vectors, progress), failures
 
 
-def grow(project: Project, more: Project) -> int:
-    """Give a project that is in use the items that `add` gave to `more`, and say how many."""
-    if new := more.dataset.items[len(project.dataset.items) :]:
-        project.collection, project.dataset = more.collection, _extended(project.dataset, new)
-    return len(new)
+def extended(
+    project: Project, items: Sequence[Item], vectors: Mapping[int, Vectors], progress: Progress
+) -> Project:
+    """`items` are the project's own and then some more, of which some rows have `vectors`."""
+    found = project.found
+    if not found.of_vectors:  # A file holds one content, so whatever else had its path has gone.
+        pairs = zip_longest(items, found.items)
+        now = {new.path: new.digest for new, old in pairs if new is not old and not new.missing}
+        items = [i if now.get(i.path, i.digest) == i.digest else i.gone() for i in items]
+    more = project.with_items(items)
+    collection, rows = more.collection, range(len(found.items), len(items))
+    if vectors:
+        joined = Vectors(*map(np.concatenate, zip(*vectors.values(), strict=True)))
+        collection.features.add(np.array(list(vectors)), joined)
+    collection.thumbnails.keep(more.found, thumbnails_of(more.found, rows, progress))
+    return more
 
 
-def added_files(dataset: Dataset) -> list[Path]:
-    """Those outside its folder, which a new scan would not find."""
-    if dataset.of_vectors:
-        return []
-    return [dataset.root / path for path in dataset.paths if is_outside(path)]
+def kept(name: str, content: bytes) -> Path:
+    """A file for an image that came without one."""
+    plain = re.sub(r"[^\w .-]", "_", name.rpartition("/")[2])[-60:].strip(". ") or "image"
+    path = data_folder() / "images" / digest_of(content) / plain
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refusal(f"{name} cannot be kept in {path.parent}: {reason(error)}.") from error
+    with replacing(path) as file:
+        file.write(content)
+    return path
 
 
 def _item(dataset: Dataset, described: Described) -> Item | Failure:
     if dataset.of_vectors:
         digest = digest_of(described.vectors.reals.tobytes())
-        return Item(described.path, digest, None, PARTS[UNLABELLED])
-    given = Path(described.path)
-    path = given.parent.resolve() / given.name
+        return Item(described.path, digest, None, PARTS[UNLABELLED], added=True)
+    file = Path(described.path)
     try:
-        digest = digest_of(path.read_bytes())
+        stamp, digest = stamp_of(file), digest_of(file.read_bytes())
     except OSError as error:
         return Failure(described.path, reason(error))
-    with suppress(ValueError):  # On another drive it stays absolute.
-        path = Path(os.path.relpath(path, dataset.root.resolve()))
-    return Item(path.as_posix(), digest, None, PARTS[UNLABELLED])
+    path = path_from(dataset.root, file)
+    return Item(path, digest, None, PARTS[UNLABELLED], stamp=stamp, added=True)
 
 
-def _extended(dataset: Dataset, items: tuple[Item, ...]) -> Dataset:
-    return replace(
-        dataset,
-        items=dataset.items + items,
-        labels=np.append(dataset.labels, [NO_LABEL] * len(items)),
-        parts=np.append(dataset.parts, [UNLABELLED] * len(items)),
-    )
+def _takes_over(found: Dataset, items: list[Item], twins: Sequence[int], new: Item) -> bool:
+    """Whether the file is one of the `twins`, which have its content, or becomes theirs."""
+    if found.of_vectors:
+        return any(items[row].path == new.path and not items[row].missing for row in twins)
 
+    def is_the_file(row: int) -> bool:
+        with suppress(OSError):
+            return (found.root / items[row].path).samefile(found.root / new.path)
+        return False
 
-class _Joined:
-    """The thumbnails of the first `count` rows, and then some more."""
+    def has_gone(row: int) -> bool:
+        return (
+            row < len(found.items) and items[row] is found.items[row] and not found.is_in_place(row)
+        )
 
-    def __init__(self, first: Thumbnails, count: int, more: dict[int, bytes]) -> None:
-        if isinstance(first, _Joined):
-            more, count, first = first.more | more, first.count, first.first
-        self.first: Thumbnails = first
-        self.count: int = count
-        self.more: dict[int, bytes] = more
-
-    def get(self, row: int) -> bytes | None:
-        return (self.first if row < self.count else self.more).get(row)
-
-    def __setitem__(self, row: int, jpeg: bytes) -> None:
-        (self.first if row < self.count else self.more)[row] = jpeg
+    same = [row for row in twins if is_the_file(row)]
+    if any(not items[row].missing for row in same):
+        return True
+    if not (gone := same or [row for row in twins if has_gone(row)]):
+        return False
+    for row in [row for row in gone if items[row].path == items[gone[0]].path]:
+        items[row] = items[row].at(new.path, new.stamp)._replace(added=is_outside(new.path))
+    return True

@@ -1,14 +1,19 @@
 """Every item that was found, with its picture and its vector. It needs no classifier."""
 
+import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from core.cascade.samples import Samples
 from core.dataset.dataset import Dataset
-from core.dataset.thumbnails import thumbnail_from_file, thumbnails_of
+from core.dataset.edits import Revisions
+from core.dataset.items import LEFT_OUT, PARTS, Item, identified
+from core.dataset.thumbnails import Thumbnails, thumbnail_from_file, thumbnails_of
 from core.evaluation.tradeoff import Timing
 from core.features.describe import describe
 from core.features.encoder import Encoder, File
@@ -16,11 +21,10 @@ from core.features.kernels import Kernel
 from core.features.space import Space
 from core.features.store import Features
 from core.runtime.arrays import Ints
-from core.runtime.errors import Refusal
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import Settings
-from core.storage.record import Map, Thumbnails
+from core.storage.record import Map
 
 
 @dataclass
@@ -32,7 +36,10 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Collection:
-    """Edits and retraining leave it alone. Items outside the split are described on demand."""
+    """Edits and retraining leave it alone. Items outside the split are described on demand.
+
+    What is worked out on demand follows from the items alone, so keeping it changes no answer.
+    """
 
     settings: Settings
     dataset: Dataset
@@ -45,18 +52,38 @@ class Collection:
     thumbnails: Thumbnails
     timing: Timing
     layout: Layout = field(default_factory=Layout)
+    identity: str = field(default_factory=partial(secrets.token_hex, 16))
+    """Shared by all that come of one first scan. Their rows mean the same, as far as they go."""
+    burst_share: Memo[None, float] = field(default_factory=Memo)
+    """The share of images with another shot of their scene, once that has been looked into."""
     _described: Memo[None, Ints] = field(default_factory=Memo, init=False)
     _space: Memo[None, Space] = field(default_factory=Memo, init=False)
     derived: Memo[type, object] = field(default_factory=Memo, init=False)
     """What later layers work out from the items alone, by its type."""
 
+    @cached_property
+    def revisions(self) -> Revisions:
+        return Revisions(self.dataset)
+
+    def with_items(self, items: Sequence[Item], **place: Any) -> "Collection":
+        """With its own items as they are now, any more after them, and the `place` of them all."""
+        dataset = replace(self.dataset.with_items(identified(items)), **place)
+        if len(items) == len(self.dataset.items):
+            return replace(self, dataset=dataset)
+        features, layout = self.features.copy(), replace(self.layout)
+        return replace(self, dataset=dataset, features=features, layout=layout)
+
+    def is_outdated(self, progress: Progress) -> bool:
+        """Whether its images must be described again before any new one can join them."""
+        return any(encoder.is_outdated(progress) for encoder in self.encoders)
+
     def described(self, progress: Progress) -> Ints:
         """The rows of all items that can be read, those past a cap too, once each has a vector."""
 
         def describe_all() -> Ints:
-            read = [row for row, item in enumerate(self.dataset.items) if item.digest]
+            read = [row for row, item in enumerate(self.dataset.items) if _is_wanted(item)]
             self.describe(np.array(read, np.int64), progress)
-            return self.features.all()[0]
+            return np.setdiff1d(self.features.all()[0], self.dataset.missing)
 
         return self._described.get(None, describe_all, progress)
 
@@ -87,14 +114,18 @@ class Collection:
 
     def thumbnail(self, row: int) -> bytes:
         """A JPEG; empty if the item has no picture."""
-        if (known := self.thumbnails.get(row)) is None:
-            known = self.thumbnails[row] = thumbnail_from_file(self.dataset, row)
-        return known
+        if (known := self.thumbnails.get(self.dataset, row)) is not None:
+            return known
+        self.thumbnails.keep(self.dataset, {row: (made := thumbnail_from_file(self.dataset, row))})
+        return made
 
     def many_thumbnails(self, rows: Sequence[int], progress: Progress) -> list[bytes]:
-        """Unlike `thumbnail`, it keeps none, and reads no file that the scan did not read."""
-        known = {row: self.thumbnails.get(row) for row in rows}
-        wanted = [row for row in rows if known[row] is None and self.dataset.items[row].digest]
+        """Unlike `thumbnail`, it keeps none, and decodes no file that the scan left out."""
+        known, items = (
+            {row: self.thumbnails.get(self.dataset, row) for row in rows},
+            self.dataset.items,
+        )
+        wanted = [row for row in rows if not known[row] and items[row].part != PARTS[LEFT_OUT]]
         made = thumbnails_of(self.dataset, wanted, progress) if wanted else {}
         return [known[row] or made.get(row, b"") for row in rows]
 
@@ -114,9 +145,6 @@ class Collection:
         if (model := Path(self.settings.model).expanduser()).is_dir():
             yield from (*model.iterdir(), *model.glob("*/*"))
 
-    def moved_to(self, root: Path) -> "Collection":
-        moved = replace(self.dataset, root=root.absolute())
-        some = range(0, len(moved.items), len(moved.items) // 50 + 1)
-        if 2 * sum(moved.file(row).is_file() for row in some) < len(some):
-            raise Refusal(f"{root} does not hold this project's images, such as {moved.paths[0]}.")
-        return replace(self, dataset=moved)
+
+def _is_wanted(item: Item) -> bool:
+    return not item.missing and item.part != PARTS[LEFT_OUT]

@@ -1,107 +1,150 @@
-"""What has been decided and added since the last save, kept where a crash cannot take it."""
+"""What has been decided and added since the last save, kept where a crash cannot take it.
+
+A journal is a file of JSON lines: whose work it is, and then a step for each decision. Its window
+holds a lock on it. The system frees that when the window dies, and only then may another take over.
+"""
 
 import json
 import os
-import re
-from collections.abc import Iterable, Sequence
+import secrets
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import platformdirs
+from filelock import FileLock
 
+from core.dataset.carrying import playable
 from core.dataset.edits import Edit
 from core.dataset.items import digest_of
+from core.project.adding import add
+from core.project.project import Project
+from core.project.steps import Step, step_to
 from core.runtime.atomic import replacing
+from core.runtime.data import data_folder
 from core.runtime.errors import Refusal, reason
 
-
-def data_folder() -> Path:
-    moved = os.environ.get("TAXONOMY_EXPLORER_DATA")
-    return Path(moved) if moved else platformdirs.user_data_path("taxonomy-explorer", False)
-
-
-def kept(name: str, content: bytes) -> Path:
-    """A file for an image that came without one."""
-    plain = re.sub(r"[^\w .-]", "_", name.rpartition("/")[2])[-60:].strip(". ") or "image"
-    path = data_folder() / "images" / digest_of(content) / plain
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise Refusal(f"{name} cannot be kept in {path.parent}: {reason(error)}.") from error
-    with replacing(path) as file:
-        file.write(content)
-    return path
-
-
-class Unsaved(NamedTuple):
-    edits: tuple[Edit, ...]
-    """All of them, the saved ones too."""
-    added: tuple[Path, ...] = ()
+_WITNESSES = 64
 
 
 class Journal:
-    """A line of JSON for each step: how many edits it keeps, those that follow, and new files."""
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or _folder() / f"{secrets.token_hex(16)}.work"
+        self._lock = FileLock(self.path.with_suffix(".lock"), timeout=0, thread_local=False)
 
-    def __init__(self, source: Path, saved: tuple[Edit, ...]) -> None:
-        """`source` is the project's file, or else its folder. `saved` are the edits in there."""
-        self.path = data_folder() / "journals" / f"{digest_of(bytes(source.resolve()))}.jsonl"
-        self._saved = saved
-        self._written: Unsaved | None = None
+    @classmethod
+    def left_behind(cls, project: Project, file: Path | None) -> list["Journal"]:
+        """Those of this project that no open window holds, the oldest first. They come locked."""
+        _migrate(project, file)
+        found = []
+        for path in _folder().glob("*.work"):
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                with path.open("rb") as log:
+                    heading = json.loads(log.readline())
+                if _is_of(heading, project, file):
+                    (journal := cls(path))._lock.acquire()
+                    found.append((path.stat().st_mtime_ns, journal))
+        return [journal for _, journal in sorted(found, key=lambda pair: pair[0])]
 
-    def read(self) -> Unsaved:
-        """Up to the last whole line. If the file was saved again since, its edits all stay."""
-        base, shared, edits, added = len(self._saved), len(self._saved), list[Edit](), list[Path]()
-        with suppress(OSError, ValueError, LookupError, TypeError, Refusal):
-            first, *steps = self.path.read_bytes().splitlines()
-            base = shared = int(json.loads(first)["saved"])
-            for step in map(json.loads, steps):
-                new, keep = [Edit(*edit) for edit in step["edits"]], int(step["keep"])
-                shared = min(shared, keep)
-                edits[keep - shared :] = new
-                added += map(Path, step["added"])
-        before = self._saved[:shared] if base == len(self._saved) else self._saved
-        return Unsaved((*before, *edits), tuple(added))
+    def steps(self) -> list[Step]:
+        """Up to the last whole line."""
+        steps: list[Step] = []
+        with suppress(OSError, ValueError):
+            for line in self.path.read_bytes().splitlines()[1:]:
+                steps.append(json.loads(line))
+        return steps
 
-    def write(self, now: Unsaved) -> None:
-        last = self._written or Unsaved(self._saved)
-        if now == Unsaved(self._saved):
-            self.clear()
-        elif now != last:
-            keep = _shared(last.edits, now.edits)
-            step = {
-                "keep": keep,
-                "edits": [(edit.action, edit.target, edit.into) for edit in now.edits[keep:]],
-                "added": [str(path) for path in now.added[len(last.added) :]],
-            }
-            self._put(step)
-            self._written = now
+    def begin(self, project: Project, file: Path | None, step: Step) -> None:
+        """Put one step in place of all that it held."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            if not self._lock.is_locked:
+                self._lock.acquire()
+        except OSError as error:
+            raise self._unwritten(error) from error
+        with replacing(self.path) as log:
+            log.write(_lines([_heading(project, file), step]))
+
+    def append(self, step: Step) -> None:
+        try:
+            with self.path.open("r+b") as log:
+                log.seek(0, os.SEEK_END)
+                log.write(_lines([step]))
+        except OSError as error:
+            raise self._unwritten(error) from error
 
     def clear(self) -> None:
-        self._written = None
         with suppress(OSError):
             self.path.unlink()
+        self.release()
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()
 
-    def _put(self, step: dict[str, Any]) -> None:
-        try:
-            if self._written:
-                with self.path.open("ab") as log:
-                    log.write(_lines([step]))
-            else:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                with replacing(self.path) as file:
-                    file.write(_lines([{"saved": len(self._saved)}, step]))
-        except OSError as error:
-            self._written = None
-            raise Refusal(f"{self.path} could not be written: {reason(error)}.") from error
+    def release(self) -> None:
+        """Leave what it holds to whoever opens the project next."""
+        self._lock.release(force=True)
+
+    def _unwritten(self, error: OSError) -> Refusal:
+        return Refusal(f"{self.path} could not be written: {reason(error)}.")
+
+
+def _folder() -> Path:
+    return data_folder() / "journals"
+
+
+def _heading(project: Project, file: Path | None) -> dict[str, Any]:
+    """A saved project is known by its identity, and a folder by some of its images."""
+    source = str((file or project.found.root).resolve())
+    if file:
+        return {"source": source, "identity": project.collection.identity}
+    digests = {item.digest for item in project.found.items if not item.added}
+    return {"source": source, "digests": sorted(digests)[:_WITNESSES]}
+
+
+def _is_of(heading: dict[str, Any], project: Project, file: Path | None) -> bool:
+    """Work follows a project that has been moved, but not one that has been copied."""
+    here = heading["source"] == str((file or project.found.root).resolve())
+    if not here and Path(heading["source"]).exists():
+        return False
+    if file:
+        return bool(heading["identity"] == project.collection.identity)
+    shared = {item.digest for item in project.found.items}.intersection(heading["digests"])
+    return bool(shared) and (here or 2 * len(shared) > len(heading["digests"]))
 
 
 def _lines(records: Iterable[dict[str, Any]]) -> bytes:
     return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
-def _shared(old: Sequence[Edit], new: Sequence[Edit]) -> int:
-    most = min(len(old), len(new))
-    if old[:most] == new[:most]:
-        return most
-    return next(place for place in range(most) if old[place] != new[place])
+def _migrate(project: Project, file: Path | None) -> None:
+    """The journal that came with format 2 was named after a path, and named images by theirs.
+
+    It is believed only if neither the project file nor those images have changed since.
+    """
+    source, found, saved = file or project.found.root, project.found, project.annotations.edits
+    old = _folder() / f"{digest_of(bytes(source.resolve()))}.jsonl"
+    with suppress(OSError, ValueError, LookupError, TypeError, Refusal):
+        written, edits, added = old.stat().st_mtime, list(saved), list[str]()
+        with suppress(ValueError):
+            for step in map(json.loads, old.read_bytes().splitlines()[1:]):
+                edits[step["keep"] :] = [Edit(*edit) for edit in step["edits"]]
+                added += step["added"]
+        if file and file.stat().st_mtime > written:
+            return
+        more = add(project, added)[0] if added else project
+
+        def is_as_then(target: str) -> bool:
+            paths = map(more.found.file, more.found.targets.get(target, ()))
+            return target in more.found.targets and (
+                bool(file) or all(path.stat().st_ctime <= written for path in paths)
+            )
+
+        edits = [edit for edit in edits if not edit.is_of_image or is_as_then(edit.target)]
+        work = replace(more.annotations, edits=playable(more.found, edits))
+        step = step_to(
+            more.annotated(work, checked=False), more.annotations, len(found.items), True
+        )
+        (journal := Journal()).begin(project, file, step)
+        journal.release()
+        old.unlink()

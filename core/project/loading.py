@@ -1,13 +1,17 @@
 """From a file to a project."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from core.project.collection import Collection, Layout
 from core.project.meanings import meanings_of
 from core.project.project import Project
+from core.project.trained import Trained
 from core.runtime.progress import Progress
+from core.settings import FLAT
 from core.storage.reader import read_project
+from core.storage.versions import Versions
 
 
 def load(path: str | PathLike[str], *, progress: Progress | None = None) -> Project:
@@ -23,18 +27,22 @@ def load(path: str | PathLike[str], *, progress: Progress | None = None) -> Proj
         record.thumbnails,
         record.timing,
         Layout(record.map),
+        record.identity,
     )
-    trained = record.trained
-    project = Project(
-        collection,
-        record.dataset,
-        record.applied,
-        trained.classifier if trained else None,
-        record.annotations,
+    trained, choice, versions = (
+        Trained(collection, record.dataset, record.applied),
+        FLAT,
+        Versions(),
     )
-    project.file = Path(path).absolute()
-    if trained:
-        project.meanings = meanings_of(collection, record.dataset, progress, record.senses)
-        project.choice = trained.choice
-        project.burst_share, project.unedited_labels = trained.burst_share, trained.unedited_labels
-    return project
+    if stored := record.trained:
+        trained = replace(
+            trained,
+            classifier=stored.classifier,
+            meanings=meanings_of(collection, record.dataset, progress, record.senses),
+            unedited_labels=stored.unedited_labels,
+        )
+        choice = stored.choice
+        if stored.burst_share is not None:
+            collection.burst_share.put(None, stored.burst_share)
+    versions.note(Path(path), record.version)
+    return Project(trained, record.annotations, choice, versions)

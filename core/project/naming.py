@@ -1,17 +1,27 @@
 """What nodes are called, and which pictures stand for classes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 
 from core.dataset.annotations import Annotations
 from core.dataset.dataset import Dataset
+from core.dataset.names import clean
 from core.hierarchy.folders import folder_sets
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.hierarchy.names.nodes import Name, NodeNames
 from core.hierarchy.names.phrases import Phrases
 from core.hierarchy.names.terms import Terms, folder_terms, merged
 
-__all__ = ["Name", "Naming"]
+__all__ = ["Name", "Naming", "find_class"]
+
+
+def find_class(classes: Sequence[str], text: str) -> int | None:
+    """The class whose name is `text`, else begins with it, else holds it; case aside."""
+    if text in classes:
+        return classes.index(text)
+    wanted = clean(text).strip().casefold()
+    hits = [(name.casefold().find(wanted), len(name), label) for label, name in enumerate(classes)]
+    return min((hit for hit in hits if hit[0] >= 0), default=(0, 0, None))[2]
 
 
 class Naming:

@@ -12,54 +12,71 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from core.dataset.annotations import Annotations
+from core.dataset.carrying import carried
 from core.dataset.dataset import Dataset
-from core.dataset.edits import Edit
-from core.dataset.items import TEST, TRAIN
+from core.dataset.edits import Edit, Revision
+from core.dataset.items import MISSING, Item
 from core.dataset.names import Folders
 from core.evaluation.classifier import Classifier
 from core.evaluation.confusion import Confusion
 from core.evaluation.prediction import Prediction, Predictor
-from core.evaluation.tradeoff import MEASURES, Outcome, Point, Tradeoff, without_repeats
-from core.features.inputs import Described, Failure, Paths
+from core.evaluation.tradeoff import MEASURES, Outcome, Point, without_repeats
+from core.features.inputs import Described, Failure, Inputs, Paths
+from core.features.kernels import Vectors
 from core.hierarchy.folding import most_legible_alpha
 from core.hierarchy.graph import ClassSet, Hierarchy
-from core.model.fit import Fit, shape_of, train_flat
+from core.model.fit import Fit, shape_of
 from core.model.methods import FASTEST_METHOD
 from core.model.methods.method import Method
 from core.project.collection import Collection
-from core.project.naming import Name
-from core.project.representatives import Representatives
-from core.project.workspace import Workspace
-from core.runtime.arrays import Ints, members
+from core.project.gathering import described_again
+from core.project.naming import Name, Naming
+from core.project.trained import Trained, trained_on
+from core.runtime.arrays import Ints
 from core.runtime.atomic import require_writable
 from core.runtime.errors import Refusal
+from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import CLOSER_STOPS, FLAT, Choice, Depth
-from core.storage.record import Record, Trained
+from core.settings import CLOSER_STOPS, FLAT, Choice, Depth, Settings
+from core.storage.record import ClassifierRecord, Record
+from core.storage.versions import Versions
 from core.storage.writer import write_project
 
+_ENOUGH_TO_JUDGE = (
+    5  # Images a class, below which leave-one-out cannot tell what a hierarchy loses.
+)
 
-class Project(Workspace):
-    """Made by `core.train` or `core.load`. Its methods may be called from several threads.
 
-    `collection`, `classifier`, `answering` and `fit` are for the engine. A front end uses the rest.
+class Project:
+    """Made by `core.train` or `core.load`. It is a value: only its `choice` can be set.
+
+    Edits, additions and training give a new one, so any thread may read or save it at any time.
+    `trained`, `collection`, `classifier`, `answering` and `fit` are for the engine.
     """
+
+    trained: Trained
+    annotations: Annotations
+    _choice: Choice
+    _versions: Versions
 
     def __init__(
         self,
-        collection: Collection,
-        dataset: Dataset,
-        applied: tuple[Edit, ...] = (),
-        classifier: Classifier | None = None,
+        trained: Trained,
         annotations: Annotations | None = None,
+        choice: Choice = FLAT,
+        versions: Versions | None = None,
     ) -> None:
-        super().__init__(collection, dataset, applied, annotations)
-        self.burst_share: float | None = None
-        """The share of images with another shot of their scene, once that has been looked into."""
-        self.unedited_labels: Ints | None = None
-        """What the flat classifier said of the test images before any edit."""
-        self._classifier = classifier
-        self._choice = FLAT
+        vars(self).update(
+            trained=trained,
+            annotations=annotations or Annotations(edits=trained.applied),
+            _choice=choice,
+            _versions=versions or Versions(),
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in ("choice", "_choice"):
+            raise AttributeError(f"A project's {name} cannot be set.")
+        super().__setattr__(name, value)
 
     @property
     def choice(self) -> Choice:
@@ -70,14 +87,22 @@ class Project(Workspace):
     def choice(self, choice: Choice) -> None:
         self._choice = self._complete(choice)
 
+    @property
+    def settings(self) -> Settings:
+        return self.collection.settings
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.dataset.classes
+
     def choose(
         self,
         method: str | None = None,
-        *,
         alpha: float | None = None,
         depth: Depth = "auto",
         branch_fraction: float | None = None,
         closer: float | None = None,
+        *,
         progress: Progress | None = None,
     ) -> Choice:
         """Set the operating point. What is not given is chosen from the training images."""
@@ -91,9 +116,9 @@ class Project(Workspace):
         self,
         points: float,
         methods: Iterable[str] = (FASTEST_METHOD,),
-        *,
         cost: str | None = None,
         closer: float | None = None,
+        *,
         progress: Progress | None = None,
     ) -> Choice:
         """The cheapest choice within `points` percentage points of flat. No test image is asked.
@@ -157,76 +182,187 @@ class Project(Workspace):
         described = self.inputs.of_vectors(np.asarray(features))
         return self._answers(described, progress or Progress())
 
-    def save(self, path: str | PathLike[str], *, progress: Progress | None = None) -> None:
-        """Write a `.taxo` file. An earlier file of that name stays whole until this one is."""
-        collection, progress = self.collection, progress or Progress()
-        require_writable(Path(path), self.sources())
-        trained = None
-        if self._classifier:
-            trained = Trained(self._classifier, self.choice, self.burst_share, self.unedited_labels)
-        record = Record(
-            collection.settings,
-            collection.dataset,
-            collection.encoders,
-            collection.kernel,
-            collection.features,
-            collection.thumbnails,
-            collection.timing,
-            self.annotations,
-            self.applied,
-            self.dataset,
-            trained,
-            self.meanings.senses,
-            collection.layout.map,
-        )
-        write_project(record, collection.many_thumbnails, Path(path), progress)
-        self.file = Path(path).absolute()
+    def save(
+        self, path: str | PathLike[str], replace: bool = False, *, progress: Progress | None = None
+    ) -> None:
+        """Write a `.taxo` file. An earlier file of that name stays whole until this one is.
 
-    # What follows is not part of the public API.
+        Without `replace`, it refuses to overwrite work that this project does not have.
+        """
+        path, progress, record = Path(path), progress or Progress(), self._record()
+        require_writable(path, self.sources())
+        expected = None if replace else self._versions.check(path, record, progress)
+        guard = self._versions.replacing(path, expected)
+        write_project(record, self.collection.many_thumbnails, path, progress, guard)
+
+    # What follows is not part of the public API. First, the ways to another project.
+
+    def annotated(self, annotations: Annotations, checked: bool = True) -> "Project":
+        """With these in place of its own. If `checked`, untrainable edits are refused."""
+        own, trained = self.annotations, self.trained
+        if checked and annotations.edits not in (own.edits, self.applied):
+            self.collection.revisions.check(annotations.edits, own.edits, self.settings.seed)
+        if annotations.groups != own.groups:
+            trained = trained.regrouped(annotations.groups)
+        later = Project(trained, annotations, self.choice, self._versions)
+        if later.has_classifier and later.why_unavailable(self.choice.method):
+            later._choice = replace(FLAT, closer=self.choice.closer)
+        if "_names" in vars(self) and replace(annotations, edits=()) == replace(own, edits=()):
+            vars(later)["_names"] = self._names
+        return later
+
+    def with_items(self, items: Sequence[Item]) -> "Project":
+        """With its own items as they are now, and any more after them. Nothing is trained."""
+        return self.with_collection(self.collection.with_items(items))
+
+    def with_collection(self, collection: Collection) -> "Project":
+        work = carried(self.annotations, self.found, collection.dataset)
+        return Project(self.trained.with_collection(collection), work, self.choice, self._versions)
+
+    def retrained(self, collection: Collection, progress: Progress) -> "Project":
+        """With all its work, trained on its own collection or on one that has come of it."""
+        work = carried(self.annotations, self.found, collection.dataset)
+        same_items = collection.dataset is self.found
+        linear = self.fit.samples.linear if same_items and self.has_classifier else None
+        same_features = collection.kernel == self.collection.kernel
+        senses = self.trained.meanings.senses if same_features else None
+        trained = trained_on(collection, work.edits, progress, linear, senses)
+        if same_items and self.has_classifier and work.edits:
+            trained = replace(trained, unedited_labels=self._unedited_labels(progress))
+        fresh = Project(trained, None, FLAT, self._versions).annotated(work, checked=False)
+        if not fresh.has_classifier:
+            return fresh
+        stays = self.has_classifier and not fresh.why_unavailable(self.choice.method)
+        if stays and same_features:
+            fresh.choice = self.choice
+        else:
+            fresh.choose(self.choice.method if stays else None, progress=progress)
+            if not stays and np.median(np.bincount(fresh.fit.samples.labels)) < _ENOUGH_TO_JUDGE:
+                fresh.choice = fresh.most_accurate()
+        return fresh
+
+    def refreshed(self, progress: Progress, download: bool = True) -> "Project":
+        """Itself, unless its images must be described again before a new one can be compared."""
+        can_tell = download or all(encoder.is_at_hand() for encoder in self.collection.encoders)
+        if not (can_tell and self.collection.is_outdated(progress)):
+            return self
+        return self._refreshed.get(
+            None,
+            lambda: self.retrained(described_again(self.collection, progress), progress),
+            progress,
+        )
+
+    # The items
+
+    @property
+    def collection(self) -> Collection:
+        return self.trained.collection
+
+    @property
+    def found(self) -> Dataset:
+        """As it was found and split, before any edit."""
+        return self.collection.dataset
+
+    @property
+    def dataset(self) -> Dataset:
+        """The labels and the split, as they were when the classifier was trained."""
+        return self.trained.dataset
+
+    @property
+    def applied(self) -> tuple[Edit, ...]:
+        return self.trained.applied
+
+    @property
+    def is_trained(self) -> bool:
+        """Whether the classifier has learned every edit, and from no image that is missing."""
+        without = np.flatnonzero(self.dataset.parts == MISSING)
+        return self.annotations.edits == self.applied and np.array_equal(
+            without, self.found.missing
+        )
+
+    def revision(self) -> Revision:
+        """The labels with every edit made, trained or not."""
+        return self._revision
+
+    def is_described(self, row: int) -> bool:
+        return row in self.collection.features.rows
+
+    @property
+    def inputs(self) -> Inputs:
+        """Describes new images as the project's own were described."""
+        return Inputs(self.collection.encoders, self.collection.kernel)
+
+    @property
+    def feature_seconds(self) -> float:
+        return self.collection.timing.whole
+
+    def thumbnail(self, row: int) -> bytes:
+        return self.collection.thumbnail(row)
+
+    def vector(self, row: int) -> Vectors:
+        """Of an item that has been described, as all those of the split have."""
+        return self.collection.features.take(np.array([row]))
+
+    def sources(self) -> Iterator[Path]:
+        """The files that the project was made from."""
+        return self.collection.sources()
+
+    def require_exportable(self, path: Path) -> None:
+        """Refuse a target that cannot be written, or that is the project or one of its sources."""
+        require_writable(path, chain(self._versions.files, self.sources()))
+
+    # Names and pictures
+
+    @property
+    def parents(self) -> tuple[Folders, ...]:
+        return self.dataset.parents
+
+    def name_of(self, classes: ClassSet) -> str:
+        return self._names.of_node(classes)
+
+    def names_in(self, hierarchy: Hierarchy) -> Mapping[ClassSet, Name]:
+        return self._names.in_hierarchy(hierarchy)
+
+    def cover(self, label: int) -> bytes:
+        """The class's picture: the user's choice, or else its most typical training image."""
+        return self._names.covers.get(self.classes[label]) or self.thumbnail(
+            self.trained.typical[label]
+        )
+
+    def representatives(self, rows: Sequence[ClassSet]) -> Sequence[Sequence[int]]:
+        """Each row's classes, those first that best tell it from the other rows."""
+        return self.trained.representatives.ranked(tuple(rows))
+
+    # The classifier
 
     def classify_in_batches(
         self, paths: Paths, progress: Progress
     ) -> Iterator[list[Prediction | Failure]]:
-        in_doubt = self.answering.predictor(self.choice, progress).needs_closer_look
-        for batch, own in self.inputs.in_batches(paths, progress, in_doubt):
-            yield self._answers(batch, own)
-
-    def _regroup(self, own: Mapping[str, Folders]) -> None:
-        super()._regroup(own)
-        if self._classifier:
-            self._classifier = self._classifier.regrouped(self.dataset)
-            vars(self).pop("_original", None)
-            if self.why_unavailable(self.choice.method):
-                self._choice = replace(FLAT, closer=self.choice.closer)
-
-    def cover(self, label: int) -> bytes:
-        """The class's picture: the user's choice, or else its most typical training image."""
-        return self._names.covers.get(self.classes[label]) or self.thumbnail(self._typical[label])
-
-    def representatives(self, rows: Sequence[ClassSet]) -> Sequence[Sequence[int]]:
-        """Each row's classes, those first that best tell it from the other rows."""
-        return self._representatives.ranked(tuple(rows))
+        project = self.refreshed(progress)
+        if project is not self:
+            project.choice = self.choice
+        in_doubt = project.answering.predictor(project.choice, progress).needs_closer_look
+        for batch, own in project.inputs.in_batches(paths, progress, in_doubt):
+            yield project._answers(batch, own)
 
     @property
     def has_classifier(self) -> bool:
-        return self._classifier is not None
+        return self.trained.classifier is not None
 
     @property
     def classifier(self) -> Classifier:
-        if not self._classifier:
+        if not self.trained.classifier:
             raise Refusal(f"There is no classifier yet: {self.dataset.why_unavailable()}")
-        return self._classifier
-
-    @cached_property
-    def _untested(self) -> Classifier:
-        collection = self.collection
-        fit = train_flat(collection.samples(self.dataset, collection.plain_kernel()), Progress())
-        return Classifier(self.dataset, collection.features, fit, collection.timing)
+        return self.trained.classifier
 
     @property
     def answering(self) -> Classifier:
         """The classifier; or, where labels are too few to test one on, a flat one without that."""
-        return self.classifier if self._classifier or len(self.classes) < 2 else self._untested
+        return (
+            self.classifier
+            if self.has_classifier or len(self.classes) < 2
+            else self.trained.untested
+        )
 
     @property
     def fit(self) -> Fit:
@@ -291,10 +427,11 @@ class Project(Workspace):
 
     def on_original_labels(self, choice: Choice, progress: Progress) -> Point | None:
         """The point on the test images as they were found; None if no edit has touched them."""
-        return self._original.outcome(choice, progress).point if self._original else None
+        original = self.trained.original
+        return original.outcome(choice, progress).point if original else None
 
     def measured_on_original_labels(self, choice: Choice) -> Point | None:
-        outcome = self._original.outcomes.peek(choice) if self._original else None
+        outcome = self.trained.original and self.trained.original.outcomes.peek(choice)
         return outcome.point if outcome else None
 
     def confusion(self, outcome: Outcome | None = None) -> Confusion:
@@ -312,26 +449,46 @@ class Project(Workspace):
         return self.classifier.predictor(choice, progress, wait=wait)
 
     @cached_property
-    def _original(self) -> Tradeoff | None:
-        """Relabelling the test images that a classifier gets wrong, or leaving them out, makes
-        any classifier look perfect. Merging or leaving out whole classes changes the task."""
-        found, dataset = self.found, self.dataset
-        truth = self.renumbering()[found.labels[found.test]]
-        fair = (truth >= 0) & (dataset.parts[found.test] != TRAIN)
-        rows, truth = found.test[fair], truth[fair]
-        if ((dataset.parts[rows] == TEST) & (dataset.labels[rows] == truth)).all():
-            return None
-        return Tradeoff(self.fit, partial(self.collection.features.take, rows), truth)
+    def _revision(self) -> Revision:
+        return self.collection.revisions.at(self.annotations.edits)
 
     @cached_property
-    def _representatives(self) -> Representatives:
-        return Representatives(self.fit.flat.left_out, self.dataset.parents)
+    def _names(self) -> Naming:
+        trained = self.trained
+        return Naming(self.dataset, self.annotations, trained.successors, trained.meanings.terms)
 
     @cached_property
-    def _typical(self) -> list[int]:
-        left_out = self.fit.flat.left_out
-        classes = members(left_out.truth, len(self.classes))
-        return [int(self.dataset.train[own[left_out.own[own].argmax()]]) for own in classes]
+    def _refreshed(self) -> Memo[None, "Project"]:
+        return Memo()
+
+    def _unedited_labels(self, progress: Progress) -> Ints | None:
+        if not self.applied and MISSING not in self.dataset.parts:
+            return self.outcome(FLAT, progress).predicted
+        return self.trained.unedited_labels
+
+    def _record(self) -> Record:
+        trained, collection = self.trained, self.collection
+        stored, share = None, collection.burst_share.peek(None)
+        if trained.classifier:
+            stored = ClassifierRecord(
+                trained.classifier, self.choice, share, trained.unedited_labels
+            )
+        return Record(
+            collection.identity,
+            collection.settings,
+            collection.dataset,
+            collection.encoders,
+            collection.kernel,
+            collection.features,
+            collection.thumbnails,
+            collection.timing,
+            self.annotations,
+            self.applied,
+            self.dataset,
+            stored,
+            trained.meanings.senses,
+            collection.layout.map,
+        )
 
     def _complete(self, choice: Choice | None) -> Choice:
         return self.choice if choice is None else self.fit.complete(choice)

@@ -6,9 +6,9 @@ from pathlib import PurePath
 from typing import Any
 
 from core.dataset.dataset import Dataset
+from core.dataset.names import some_names
 from core.dataset.walk import Skipped
 from core.evaluation.tradeoff import Point
-from core.features.pretrained import MENDED
 from core.project.project import Project
 from core.settings import Settings
 
@@ -31,7 +31,7 @@ def split_sentence(dataset: Dataset, settings: Settings) -> str:
         if any(item.box for item in dataset.items)
         else "images"
     )
-    files = _some([PurePath(path).name for path in dataset.label_files], 1)
+    files = some_names([PurePath(path).name for path in dataset.label_files], 1)
     source = f" Labels from {files}." if files else ""
     return f"{len(dataset.classes):,} classes: {used or 0} {noun} ({whose}).{source}"
 
@@ -41,9 +41,20 @@ def dataset_summary(dataset: Dataset, settings: Settings) -> list[str]:
     lines = [split_sentence(dataset, settings)]
     if dataset.capped:
         total = sum(dataset.capped.values())
-        some = _some([f"{name} ({count:,})" for name, count in dataset.capped.items()])
+        some = some_names([f"{name} ({count:,})" for name, count in dataset.capped.items()])
         lines.append(f"{total:,} more were past the cap for their class: {some}.")
     return lines + list(dataset.notes) + skipped_summary(dataset.skipped)
+
+
+def missing_note(project: Project) -> list[str]:
+    """A sentence, if there are missing images. Those that have only been saved anew are none."""
+    found, revision = project.found, project.revision()
+    taken = {item.path for item in found.items if not item.missing}
+    decided = revision.reviewed | revision.accepted
+    rows = [r for r in found.missing.tolist() if r in decided or found.items[r].path not in taken]
+    paths = list(dict.fromkeys(found.items[row].path for row in rows))
+    what = "1 image is" if len(paths) == 1 else f"{len(paths):,} images are"
+    return [f"{what} missing or replaced, and left out: {some_names(paths, 50)}."] * bool(paths)
 
 
 def by_reason(skipped: tuple[Skipped, ...]) -> dict[str, list[str]]:
@@ -55,12 +66,7 @@ def by_reason(skipped: tuple[Skipped, ...]) -> dict[str, list[str]]:
 
 def skipped_summary(skipped: tuple[Skipped, ...]) -> list[str]:
     reasons = by_reason(skipped).items()
-    return [f"Skipped {len(paths):,} ({why}): {_some(paths)}." for why, paths in reasons]
-
-
-def _some(names: list[str], most: int = 3) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    return [f"Skipped {len(paths):,} ({why}): {some_names(paths)}." for why, paths in reasons]
 
 
 def resolved_settings(project: Project) -> dict[str, Any]:
@@ -75,7 +81,7 @@ def resolved_settings(project: Project) -> dict[str, Any]:
             resolved["words"] = len(encoder.vocabulary)
     # That of `model` where it is used; else those of the published models, joined as features are.
     revisions = {e.name: e.revision for e in project.collection.encoders if hasattr(e, "revision")}
-    own = revisions.get("pretrained", "").removesuffix(MENDED)
+    own = revisions.get("pretrained", "")
     resolved["model_revision"] = own or "+".join(revisions.values()) or None
     return resolved
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from core.dataset.scan import Scan
 from core.evaluation.tradeoff import Point, mean_point, without_repeats
 from core.model.methods import SWEPT_METHODS
+from core.project.gathering import gather
 from core.project.project import Project
-from core.project.training import gather, learn
+from core.project.training import learn
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice, Depth, Settings
@@ -26,7 +27,7 @@ def splits(found: Scan, settings: Settings, repeats: int, progress: Progress) ->
     if repeats < 1:
         raise Refusal(f"--repeats must be at least 1, not {repeats}.")
     for seed in range(settings.seed, settings.seed + repeats):
-        yield learn(gather(found, replace(settings, seed=seed), progress), (), progress)
+        yield learn(gather(found, replace(settings, seed=seed), progress), progress)
 
 
 def sweep(

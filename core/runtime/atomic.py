@@ -5,7 +5,7 @@ import secrets
 import shutil
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -14,8 +14,11 @@ from core.runtime.errors import Refusal, reason
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file beside `path` that takes its place once the block has ended and the disk has it."""
+def replacing(path: Path, guard: AbstractContextManager[None] | None = None) -> Iterator[BinaryIO]:
+    """A file beside `path` that takes its place once the block has ended and the disk has it.
+
+    That happens within the `guard`, which may still refuse it.
+    """
     require_writable(path)
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(6)}.partial")
@@ -26,7 +29,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         with suppress(OSError):
             shutil.copymode(target, draft)
-        draft.replace(target)
+        with guard or nullcontext():
+            draft.replace(target)
     except OSError as error:
         raise Refusal(
             f"{path} could not be written: {reason(error)}. Nothing was changed."

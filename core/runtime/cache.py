@@ -11,7 +11,7 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -23,6 +23,8 @@ from core.runtime.arrays import Array
 from core.runtime.errors import Refusal
 
 DEFAULT_GIGABYTES = 8.0
+_GENERATION = 2
+"""Raise it when decoding changes for some files. Earlier entries go unused, and are evicted."""
 
 # Sizes and times of use lie apart from the values, so that touching an entry rewrites little.
 _SCHEMA = """
@@ -38,6 +40,10 @@ CREATE INDEX IF NOT EXISTS by_age ON uses (used);
 def cache_folder() -> Path:
     moved = os.environ.get("TAXONOMY_EXPLORER_CACHE")
     return Path(moved) if moved else platformdirs.user_cache_path("taxonomy-explorer", False)
+
+
+def _key(kind: str, digest: str) -> str:
+    return f"{_GENERATION}/{kind}/{digest}"
 
 
 def _capacity() -> int:
@@ -67,7 +73,7 @@ class Cache:
     def has(self, kind: str, digest: str) -> bool:
         with self._forgiving():
             query = "SELECT 1 FROM uses WHERE key = ?"
-            return bool(self._connect().execute(query, (f"{kind}/{digest}",)).fetchone())
+            return bool(self._connect().execute(query, (_key(kind, digest),)).fetchone())
         return False
 
     def get(self, kind: str, digests: Iterable[str]) -> dict[str, bytes]:
@@ -76,10 +82,10 @@ class Cache:
         with self._forgiving(), self._connect() as database:
             for digest in digests:
                 query = "SELECT checksum, value FROM entries WHERE key = ?"
-                row = database.execute(query, (f"{kind}/{digest}",)).fetchone()
+                row = database.execute(query, (_key(kind, digest),)).fetchone()
                 if row and isinstance(row[1], bytes) and zlib.crc32(row[1]) == row[0]:
                     found[digest] = row[1]
-            touched = [(time.time(), f"{kind}/{digest}") for digest in found]
+            touched = [(time.time(), _key(kind, digest)) for digest in found]
             database.executemany("UPDATE uses SET used = ? WHERE key = ?", touched)
         return found
 
@@ -88,7 +94,7 @@ class Cache:
             return
         with self._forgiving(), self._connect() as database:
             for digest, value in values.items():
-                key = f"{kind}/{digest}"
+                key = _key(kind, digest)
                 database.execute(
                     "REPLACE INTO entries VALUES (?, ?, ?)", (key, zlib.crc32(value), value)
                 )
@@ -96,16 +102,6 @@ class Cache:
                     "REPLACE INTO uses VALUES (?, ?, ?)", (key, len(value), time.time())
                 )
             self._evict(database)
-
-    def forget(self, digests: Set[str]) -> None:
-        """Drop their entries of every kind."""
-        if not digests:
-            return
-        with self._forgiving(), self._connect() as database:
-            keys = database.execute("SELECT key FROM uses")
-            stale = [(key,) for (key,) in keys if key.rpartition("/")[2] in digests]
-            database.executemany("DELETE FROM entries WHERE key = ?", stale)
-            database.executemany("DELETE FROM uses WHERE key = ?", stale)
 
     def _evict(self, database: sqlite3.Connection) -> None:
         pages, free, page_size = (

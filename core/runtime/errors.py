@@ -16,6 +16,10 @@ class Question(Refusal):
         """`answers` are the values that the setting may take, by the words that offer them."""
 
 
+class WouldLoseWork(Refusal):
+    """Saving would overwrite work that the project in hand does not have."""
+
+
 class Cancelled(Exception):
     """The work was stopped through its `Progress`."""
 

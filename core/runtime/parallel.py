@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from core.runtime.imports import IMPORTING
 from core.runtime.progress import Progress
 
 Item = TypeVar("Item")
@@ -67,7 +68,8 @@ one_blas_thread = _BlasLimit()
 
 @cache
 def _libraries() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  SciPy brings a second BLAS, which must be loaded to be found.
+    with IMPORTING:  # SciPy brings a second BLAS, which must be loaded to be found.
+        import scipy.linalg  # noqa: F401
 
     return ThreadpoolController()
 

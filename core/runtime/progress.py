@@ -21,7 +21,6 @@ class Progress:
     def __init__(
         self,
         listener: Listener | None = None,
-        *,
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> None:

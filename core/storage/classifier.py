@@ -27,18 +27,20 @@ from core.runtime.progress import Progress
 from core.settings import CLOSER_CHANNEL, FLAT, Choice
 from core.storage import schema
 from core.storage.container import Reader, Writer
-from core.storage.record import Trained
+from core.storage.record import ClassifierRecord
 from core.storage.schema import check, fields_of
 
 
-def complete(trained: Trained, progress: Progress) -> None:
+def complete(trained: ClassifierRecord, progress: Progress) -> None:
     """Do now what a project needs in order to answer as soon as it is opened."""
     for choice in (FLAT, trained.choice):
         trained.classifier.predictor(choice, progress)
         trained.classifier.tradeoff.outcome(choice, progress)
 
 
-def write_classifier(writer: Writer, trained: Trained, progress: Progress) -> dict[str, Any]:
+def write_classifier(
+    writer: Writer, trained: ClassifierRecord, progress: Progress
+) -> dict[str, Any]:
     classifier, choice, fit = trained.classifier, trained.choice, trained.classifier.fit
     flat, cascade = fit.flat, fit.cascade(choice, progress)
     hierarchies = {
@@ -109,7 +111,7 @@ def read_classifier(
     kernel: Kernel,
     seed: int,
     timing: Timing,
-) -> Trained:
+) -> ClassifierRecord:
     listed, labels = reader.manifest["classifier"], dataset.labels[dataset.train]
     n, linear = len(labels), bool(listed["linear"])
     landmarks = reader.array("flat/landmarks", np.int64, (range(n + 1 if linear else 1),), range(n))
@@ -126,7 +128,7 @@ def read_classifier(
     unedited = None
     if listed["has_unedited"]:
         unedited = reader.array("unedited", np.int32, (len(found.test),), range(len(found.classes)))
-    return Trained(classifier, choice, listed["burst_share"], unedited)
+    return ClassifierRecord(classifier, choice, listed["burst_share"], unedited)
 
 
 def _choice(values: dict[str, Any]) -> Choice:

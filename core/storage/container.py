@@ -14,13 +14,12 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from os import fstat
-from os.path import samestat
 from pathlib import Path
-from typing import IO, Any, BinaryIO, ClassVar
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from core.dataset.items import digest_of
 from core.dataset.walk import unread_file
 from core.runtime.arrays import Array
 from core.runtime.errors import Cancelled, Refusal, reason
@@ -33,7 +32,7 @@ MANIFEST = "manifest.json"
 # A manifest is mostly distinct names and digests, which shrink to a tenth at best. Padding shrinks
 # to less than a two-hundredth.
 _MOST_INFLATION, _ANY_MANIFEST = 100, 1 << 24
-_QUICK_TO_VERIFY = 1 << 24
+_QUICK_TO_VERIFY = _IN_MEMORY = 1 << 24
 _TOO_LARGE = "Open it on a machine with more, or train with a lower --max-per-class."
 
 Shape = Sequence[int | range]
@@ -75,33 +74,28 @@ class Writer:
         self._archive.close()
 
 
-class Archive:
-    """A project file that stays open for its later sections, even if it is moved or replaced."""
+class NewerFormat(Refusal):
+    pass
 
-    _open: ClassVar["weakref.WeakSet[Archive]"] = weakref.WeakSet()
+
+class Archive:
+    """A private copy of a project file, whose later sections outlast whatever befalls the file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()
-        self._hold(path.open("rb"))
-        self._open.add(self)
-
-    def _hold(self, file: IO[bytes]) -> None:
-        self._file, self._close = file, weakref.finalize(self, file.close)
-        self._zip = zipfile.ZipFile(file)
-
-    @classmethod
-    def let_go_of(cls, path: Path) -> None:
-        """Read on from a temporary copy: Windows replaces no file that is open."""
-        for archive in list(cls._open) if path.exists() else ():
-            with archive._lock:
-                if samestat(fstat(archive._file.fileno()), path.stat()):
-                    original, close = archive._file, archive._close
-                    copy = tempfile.TemporaryFile()  # noqa: SIM115  It lives as the archive does.
-                    original.seek(0)
-                    shutil.copyfileobj(original, copy)
-                    archive._hold(copy)
-                    close()
+        copy = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115  It lives as the archive does.
+        weakref.finalize(self, copy.close)
+        try:
+            with path.open("rb") as file:
+                shutil.copyfileobj(file, copy, 1 << 20)
+        except OSError as error:
+            raise Refusal(
+                f"{path} is not opened, since it cannot be copied to {tempfile.gettempdir()}: "
+                f"{reason(error)}. Make room there, or set TMPDIR to another folder."
+            ) from error
+        self._zip = zipfile.ZipFile(copy)
+        self.version = _version_of(self._zip)
 
     def manifest(self) -> Any:
         if MANIFEST not in self._zip.namelist():
@@ -132,6 +126,19 @@ class Archive:
             if (size := self._zip.getinfo(f"{name}.npy").file_size) > _ANY_MANIFEST:
                 require_memory(2 * size, f"{self.path} is too large: opening it", _TOO_LARGE)
             return np.lib.format.read_array(section, allow_pickle=False)
+
+
+def version_at(path: Path) -> str:
+    """A text that changes with a project file's content. Empty if there is no such file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _version_of(archive) if MANIFEST in archive.namelist() else ""
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return ""
+
+
+def _version_of(archive: zipfile.ZipFile) -> str:
+    return digest_of(repr([(m.filename, m.CRC, m.file_size) for m in archive.infolist()]).encode())
 
 
 @dataclass(frozen=True)
@@ -236,7 +243,7 @@ def opened(path: Path, progress: Progress) -> Reader:
         archive.verify_if_small()
         newer = manifest["version"] > schema.VERSION
     if newer:
-        raise Refusal(
+        raise NewerFormat(
             f"{path} was saved by a newer Taxonomy Explorer, in format {manifest['version']}; "
             f"this one reads up to {schema.VERSION}. Upgrade the program."
         )

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from core.dataset.items import Item, identified
+from core.dataset.items import Item, digest_of, identified
+from core.dataset.names import is_outside
 from core.runtime.arrays import Array, Ints, blocks
 from core.storage.container import Reader
 from core.storage.schema import THUMBNAILS_A_PAGE, VERSION, check
@@ -124,4 +125,43 @@ def _as_edited_in_1(
     return order, labels, parts, orphans
 
 
-_STEPS: dict[int, Callable[[Reader], Reader]] = {1: _from_1}
+def _from_2(reader: Reader) -> Reader:
+    """Format 2 holds whole paths, knows nothing of the folder's state, and may lack some fields."""
+    usual: dict[str, Any] = {"source": "folders", "label_files": [], "groups": {}, "has_map": False}
+    old = usual | reader.manifest
+    absent = dict.fromkeys(("labels", "image_column", "label_column"))
+    paths, n = old["items"]["paths"], len(old["items"]["paths"])
+    if old["encoders"]:
+        added = [is_outside(path) for path in paths]
+    else:  # The file's own unlabelled rows pass for added ones, until an update finds them there.
+        added = (reader.array("found/labels", np.int64, (n,)) < 0).tolist()
+    unlisted = sum(old["unlisted"].values())
+    note = f"{unlisted:,} images past the cap are not in this project. Update it to bring them in."
+    manifest = old | {
+        "version": 3,
+        "identity": digest_of("".join(old["items"]["digests"]).encode()),
+        "places": [],
+        "fingerprint": "",
+        "settings": absent | old["settings"] | {"unlabelled": []},
+        "notes": [*old["notes"], *[note] * bool(unlisted)],
+        "metadata": {},
+        "encoders": [_encoder_from_2(encoder) for encoder in old["encoders"]],
+    }
+    sections = {
+        "items/stamps": np.zeros(n, np.int64),
+        "items/added": np.array(added, np.int64),
+        "items/missing": np.zeros(n, np.int64),
+    }
+    return replace(reader, manifest=manifest, sections={**reader.sections, **sections})
+
+
+def _encoder_from_2(encoder: dict[str, Any]) -> dict[str, Any]:
+    """A mark on the revision told a model that was pooled rightly. Without it, it may not be."""
+    if encoder["name"] != "pretrained":
+        return encoder
+    revision, mark, _ = encoder["fields"]["revision"].partition("+pooled")
+    own = {"revision": revision, "adapted": True if mark else None}
+    return encoder | {"fields": encoder["fields"] | own}
+
+
+_STEPS: dict[int, Callable[[Reader], Reader]] = {1: _from_1, 2: _from_2}

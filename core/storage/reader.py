@@ -12,6 +12,8 @@ from core.dataset.annotations import Annotations
 from core.dataset.dataset import NO_LABEL, Dataset
 from core.dataset.edits import Edit, Revision
 from core.dataset.items import PARTS, Box, Item
+from core.dataset.mending import without_notes
+from core.dataset.thumbnails import Thumbnails
 from core.dataset.walk import Skipped
 from core.evaluation.tradeoff import Timing
 from core.features.bag import MAX_WORDS
@@ -26,6 +28,7 @@ from core.storage import schema
 from core.storage.classifier import read_classifier
 from core.storage.container import Reader, naming_damage, opened
 from core.storage.migrations import migrated
+from core.storage.places import revealed
 from core.storage.record import Map, Record
 from core.storage.schema import THUMBNAILS_A_PAGE, check, conforming
 
@@ -35,7 +38,9 @@ def read_project(path: Path, progress: Progress) -> Record:
     stored = opened(path, progress)
     with naming_damage(path):
         reader = migrated(stored)
-        reader = replace(reader, manifest=conforming(reader.manifest, schema.MANIFEST))
+        reader = replace(
+            reader, manifest=revealed(conforming(reader.manifest, schema.MANIFEST), path)
+        )
         manifest = reader.manifest
         settings, covers = Settings(**manifest["settings"]), manifest["covers"]
         encoders = tuple(_encoder(reader, e).restored(settings) for e in manifest["encoders"])
@@ -46,7 +51,7 @@ def read_project(path: Path, progress: Progress) -> Record:
             Revision(found, sequence)
         annotations = Annotations(
             {node["classes"]: node["name"] for node in manifest["names"]},
-            dict(zip(covers, reader.blobs("covers", len(covers)), strict=True)),
+            dict(zip(covers, map(without_notes, reader.blobs("covers", len(covers))), strict=True)),
             edits,
             manifest["groups"],
         )
@@ -65,12 +70,13 @@ def read_project(path: Path, progress: Progress) -> Record:
                 reader, found, dataset, features, weighted, settings.seed, timing
             )
         return Record(
+            manifest["identity"],
             settings,
             found,
             encoders,
             kernel,
             features,
-            _StoredThumbnails(reader.after_opening(), len(found.items)),
+            _thumbnails(reader.after_opening(), len(found.items)),
             timing,
             annotations,
             applied,
@@ -78,6 +84,7 @@ def read_project(path: Path, progress: Progress) -> Record:
             trained,
             manifest["senses"],
             _map(reader, features) if manifest["has_map"] else None,
+            stored.archive.version,
         )
 
 
@@ -116,7 +123,7 @@ def _found(reader: Reader, of_vectors: bool) -> Dataset:
         notes=manifest["notes"],
         source="vectors" if of_vectors else manifest["source"],
         label_files=manifest["label_files"],
-        unlisted=tuple(manifest["unlisted"].items()),
+        fingerprint=manifest["fingerprint"],
     )
     found = _labelled(reader, "found", empty)
     given = reader.array("items/given_parts", np.int64, (n,), range(len(PARTS))).tolist()
@@ -129,8 +136,19 @@ def _found(reader: Reader, of_vectors: bool) -> Dataset:
         (Box(*box) if box[2] > 0 else None for box in boxes),
         listed["scenes"],
         listed["ids"],
+        _metadata(manifest["metadata"], n),
+        reader.array("items/stamps", np.int64, (n,)).tolist(),
+        *(
+            map(bool, reader.array(f"items/{flag}", np.int64, (n,), range(2)).tolist())
+            for flag in ("added", "missing")
+        ),
     )
     return replace(found, items=tuple(map(Item._make, zip(*columns, strict=True))))
+
+
+def _metadata(columns: dict[str, tuple[str, ...]], n: int) -> list[tuple[tuple[str, str], ...]]:
+    rows = zip(*columns.values(), strict=True) if columns else [()] * n
+    return [tuple(pair for pair in zip(columns, row, strict=True) if pair[1]) for row in rows]
 
 
 def _labelled(reader: Reader, name: str, before: Dataset) -> Dataset:
@@ -156,7 +174,8 @@ def _features(reader: Reader, kernel: Kernel, found: Dataset) -> Features:
     n = len(found.items)
     rows = reader.array("features/rows", np.int64, (range(n + 1),), range(n))
     check((np.diff(rows) > 0).all(), "the order of the features")
-    check(not found.of_vectors or len(rows) == n, "the number of vectors")
+    lacking = np.setdiff1d(np.arange(n), [*rows, *found.missing]) if found.of_vectors else ()
+    check(not len(lacking), "the number of vectors")
     counted, real = kernel.widths
     counts = reader.later("features/counts", np.uint16, (len(rows), counted))
     reals = reader.later("features/reals", np.float32, (len(rows), real))
@@ -169,24 +188,20 @@ def _map(reader: Reader, features: Features) -> Map:
     return Map(rows, reader.array("map/positions", np.float32, (len(rows), 2)))
 
 
-class _StoredThumbnails:
+def _thumbnails(reader: Reader, n: int) -> Thumbnails:
     """Read a page at a time, of which the latest are kept."""
+    pages = lru_cache(maxsize=512)(partial(_page, reader, n))
 
-    def __init__(self, reader: Reader, n: int) -> None:
-        self._page = lru_cache(maxsize=512)(partial(_page, reader, n))
-        self._added: dict[int, bytes] = {}
-
-    def get(self, row: int) -> bytes | None:
+    def stored(row: int) -> bytes:
         page, place = divmod(int(row), THUMBNAILS_A_PAGE)
-        return self._page(page)[place] or self._added.get(row)
+        return pages(page)[place] if row < n else b""
 
-    def __setitem__(self, row: int, jpeg: bytes) -> None:
-        self._added[row] = jpeg
+    return Thumbnails(stored)
 
 
 def _page(reader: Reader, n: int, page: int) -> list[bytes]:
     """A damaged page counts as empty, so its pictures are made again from their files."""
     count = min(n - page * THUMBNAILS_A_PAGE, THUMBNAILS_A_PAGE)
     with suppress(Refusal), naming_damage(reader.archive.path):
-        return reader.blobs(f"thumbnails/{page}", count)
+        return [without_notes(jpeg) for jpeg in reader.blobs(f"thumbnails/{page}", count)]
     return [b""] * count

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from core.dataset.annotations import Annotations
 from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit
+from core.dataset.thumbnails import Thumbnails
 from core.evaluation.classifier import Classifier
 from core.evaluation.tradeoff import Timing
 from core.features.encoder import Encoder
@@ -14,14 +15,6 @@ from core.features.kernels import Kernel
 from core.features.store import Features
 from core.runtime.arrays import Floats, Ints
 from core.settings import Choice, Settings
-
-
-class Thumbnails(Protocol):
-    """JPEGs by row, as a dictionary holds them. Those of a file are read as they are asked for."""
-
-    def get(self, row: int, /) -> bytes | None: ...
-
-    def __setitem__(self, row: int, jpeg: bytes, /) -> None: ...
 
 
 class Map(NamedTuple):
@@ -32,7 +25,7 @@ class Map(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trained:
+class ClassifierRecord:
     classifier: Classifier
     choice: Choice
     burst_share: float | None
@@ -41,6 +34,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class Record:
+    identity: str
     settings: Settings
     found: Dataset
     encoders: tuple[Encoder, ...]
@@ -52,7 +46,9 @@ class Record:
     applied: tuple[Edit, ...]
     dataset: Dataset
     """Stored, and not worked out from `applied`, so that no change to edits can break a file."""
-    trained: Trained | None
+    trained: ClassifierRecord | None
     senses: Mapping[str, int]
     """By class: the offset in WordNet 3.0 of what its name means, or 0."""
     map: Map | None = None
+    version: str = ""
+    """Of the file that it was read from."""

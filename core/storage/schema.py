@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 FORMAT = "taxonomy-explorer project"
-VERSION = 2
+VERSION = 3
 THUMBNAILS_A_PAGE = 64
 LARGEST_JPEG = 1 << 18
 
-# A schema is a type, a list of one schema, a dictionary of schemas, or one of these three.
+# A schema is a type, a list of one schema, a dictionary of schemas, or one of these two.
 Schema = Any
 
 
@@ -29,14 +29,6 @@ class ByName:
     schema: Schema
 
 
-@dataclass(frozen=True)
-class Optional:
-    """A field that a file may lack."""
-
-    schema: Schema
-    default: Any
-
-
 SETTINGS = {
     "features": str,
     "train_per_class": OrNull(int),
@@ -50,15 +42,16 @@ SETTINGS = {
     "vocabulary": str,
     "model": str,
     "seed": int,
-    "labels": Optional(OrNull(str), None),
-    "image_column": Optional(OrNull(str), None),
-    "label_column": Optional(OrNull(str), None),
+    "labels": OrNull(str),
+    "image_column": OrNull(str),
+    "label_column": OrNull(str),
+    "unlabelled": [str],
 }
 ENCODER_FIELDS: dict[str, dict[str, Schema]] = {
     "pyramid": {},
     "bag": {},
     "colour": {},
-    "pretrained": {"model": str, "revision": str, "dimensions": int},
+    "pretrained": {"model": str, "revision": str, "dimensions": int, "adapted": OrNull(bool)},
     "quick": {"revision": str, "dimensions": int, "int8": bool},
     "siglip": {"revision": str, "dimensions": int, "int8": bool},
 }
@@ -99,13 +92,16 @@ CLASSIFIER = {
 }
 MANIFEST = {
     "settings": SETTINGS,
+    "identity": str,
+    "places": [{"route": str, "relative": bool}],
     "root": str,
-    "source": Optional(str, "folders"),
-    "label_files": Optional([str], []),
+    "fingerprint": str,
+    "source": str,
+    "label_files": [str],
     "given_split": bool,
     "notes": [str],
-    "unlisted": ByName(int),
     "items": {"ids": [str], "paths": [str], "digests": [str], "scenes": [str]},
+    "metadata": ByName([str]),
     "found": LABELLING,
     "edited": LABELLING,
     "encoders": [{"name": str, "version": int, "fields": dict}],
@@ -114,12 +110,12 @@ MANIFEST = {
     "seconds_to_look_closer": float,
     "names": [{"classes": [str], "name": str}],
     "covers": [str],
-    "groups": Optional(ByName([str]), {}),
+    "groups": ByName([str]),
     "edits": [EDIT],
     "applied": [EDIT],
     "classifier": OrNull(CLASSIFIER),
     "senses": ByName(int),
-    "has_map": Optional(bool, False),
+    "has_map": bool,
 }
 
 
@@ -129,8 +125,6 @@ def fields_of(thing: object, schema: dict[str, Schema]) -> dict[str, Any]:
 
 def conforming(value: Any, schema: Schema, what: str = "the manifest") -> Any:
     """`value` with its lists as tuples and no field that the schema lacks; or a `ValueError`."""
-    if isinstance(schema, Optional):
-        return conforming(value, schema.schema, what)
     if isinstance(schema, OrNull):
         return None if value is None else conforming(value, schema.schema, what)
     if isinstance(schema, ByName):
@@ -138,7 +132,6 @@ def conforming(value: Any, schema: Schema, what: str = "the manifest") -> Any:
         return {key: conforming(one, schema.schema, what) for key, one in value.items()}
     if isinstance(schema, dict):
         check(isinstance(value, dict), what)
-        value = {k: own.default for k, own in schema.items() if isinstance(own, Optional)} | value
         check(value.keys() >= schema.keys(), what)
         return {key: conforming(value[key], own, key) for key, own in schema.items()}
     if isinstance(schema, list):

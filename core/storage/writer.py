@@ -1,7 +1,8 @@
 """A project into its file. `schema.py` and `docs/projects.md` describe the format."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from core.runtime.atomic import replacing
 from core.runtime.progress import Progress
 from core.storage import schema
 from core.storage.classifier import complete, write_classifier
-from core.storage.container import Archive, Writer
+from core.storage.container import Writer
+from core.storage.places import concealed
 from core.storage.record import Record
 from core.storage.schema import THUMBNAILS_A_PAGE, fields_of
 
@@ -27,12 +29,13 @@ def write_project(
     thumbnails: Callable[[Sequence[int], Progress], list[bytes]],
     path: Path,
     progress: Progress,
+    guard: AbstractContextManager[None],
 ) -> None:
     """`thumbnails` gives those of some rows, so that they need never all be in memory."""
     if record.trained:
         complete(record.trained, progress)
     found, annotations = record.found, record.annotations
-    with replacing(path) as file, closing(Writer(file, progress)) as writer:
+    with replacing(path, guard) as file, closing(Writer(file, progress)) as writer:
         rows, vectors = record.features.all()
         writer.array("features/rows", "rows", rows)
         writer.array("features/counts", "features", vectors.counts)
@@ -46,45 +49,56 @@ def write_project(
         if record.map:
             writer.array("map/rows", "rows", record.map.rows)
             writer.array("map/positions", "positions", record.map.positions)
-        writer.manifest(
-            {
-                "settings": fields_of(record.settings, schema.SETTINGS),
-                "root": str(found.root),
-                "source": found.source,
-                "label_files": found.label_files,
-                "given_split": found.given_split,
-                "notes": found.notes,
-                "unlisted": dict(found.unlisted),
-                "items": _items(writer, found),
-                "found": _labelling(writer, "found", found, 0),
-                "edited": _labelling(writer, "edited", record.dataset, len(found.skipped)),
-                "encoders": [_encoder(writer, encoder) for encoder in record.encoders],
-                "channels": [fields_of(c, schema.CHANNEL) for c in record.kernel.channels],
-                "seconds_to_describe": record.timing.whole,
-                "seconds_to_look_closer": record.timing.closer,
-                "names": [{"classes": c, "name": name} for c, name in annotations.names.items()],
-                "groups": annotations.groups,
-                "covers": list(annotations.covers),
-                "edits": [fields_of(edit, schema.EDIT) for edit in annotations.edits],
-                "applied": [fields_of(edit, schema.EDIT) for edit in record.applied],
-                "classifier": record.trained and write_classifier(writer, record.trained, progress),
-                "senses": dict(record.senses),
-                "has_map": record.map is not None,
-            }
-        )
-        Archive.let_go_of(path)
+        manifest = {
+            "identity": record.identity,
+            "settings": fields_of(record.settings, schema.SETTINGS),
+            "root": str(found.root),
+            "source": found.source,
+            "label_files": found.label_files,
+            "given_split": found.given_split,
+            "notes": found.notes,
+            "fingerprint": found.fingerprint,
+            "metadata": _metadata(found),
+            "items": _items(writer, found),
+            "found": _labelling(writer, "found", found, 0),
+            "edited": _labelling(writer, "edited", record.dataset, len(found.skipped)),
+            "encoders": [_encoder(writer, encoder) for encoder in record.encoders],
+            "channels": [fields_of(c, schema.CHANNEL) for c in record.kernel.channels],
+            "seconds_to_describe": record.timing.whole,
+            "seconds_to_look_closer": record.timing.closer,
+            "names": [{"classes": c, "name": name} for c, name in annotations.names.items()],
+            "groups": annotations.groups,
+            "covers": list(annotations.covers),
+            "edits": [fields_of(edit, schema.EDIT) for edit in annotations.edits],
+            "applied": [fields_of(edit, schema.EDIT) for edit in record.applied],
+            "classifier": record.trained and write_classifier(writer, record.trained, progress),
+            "senses": dict(record.senses),
+            "has_map": record.map is not None,
+        }
+        writer.manifest(concealed(manifest, path))
 
 
 def _items(writer: Writer, found: Dataset) -> dict[str, Any]:
     items = found.items
     writer.array("items/given_parts", "split", np.array([PARTS.index(i.part) for i in items]))
     writer.array("items/boxes", "boxes", np.array([i.box or (0, 0, 0, 0) for i in items], float))
+    for name, field in (("stamps", "stamp"), ("added", "added"), ("missing", "missing")):
+        writer.array(f"items/{name}", name, np.array([getattr(i, field) for i in items], np.int64))
     return {
         "ids": [item.id for item in items],
         "paths": found.paths,
         "digests": [item.digest for item in items],
         "scenes": [item.scene for item in items],
     }
+
+
+def _metadata(found: Dataset) -> dict[str, list[str]]:
+    """A column for each heading, with empty cells where an item has none."""
+    columns: dict[str, list[str]] = defaultdict(lambda: [""] * len(found.items))
+    for row, item in enumerate(found.items):
+        for name, value in item.metadata:
+            columns[name][row] = value
+    return dict(sorted(columns.items()))
 
 
 def _labelling(writer: Writer, name: str, dataset: Dataset, told: int) -> dict[str, Any]:

@@ -9,32 +9,35 @@ from typer import Argument, Exit, Option
 from core.settings import FLAT, Settings
 from explorer.commands.console import print_json, print_table, warn, working
 from explorer.commands.options import (
+    OUTPUT,
     Images,
     Jobs,
     Json,
     ProjectFile,
+    Replace,
     Scheduler,
     takes_settings,
     with_wildcards,
 )
-
-_OUTPUT = Option("--output", "-o", metavar="FILE.taxo", help="Save the project here.")
+from explorer.commands.updating import carried_over
 
 
 @takes_settings
 def discover(
     settings: Settings,
     folder: Annotated[Path, Argument(help="A folder of images. Its subfolders are no labels.")],
-    output: Annotated[Path | None, _OUTPUT] = None,
+    output: Annotated[Path | None, OUTPUT] = None,
     groups: Annotated[
         int | None, Option(min=1, help="How many; else as the images suggest.")
     ] = None,
+    discard: Replace = False,
     as_json: Json = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Find groups among images that have no labels."""
     import core
+    from core.curation.labelling import without_labels
     from core.project.summary import skipped_summary
     from core.runtime.atomic import require_writable
     from core.runtime.table import Table
@@ -42,10 +45,12 @@ def discover(
     if output:
         require_writable(output, [folder])
     with working(jobs, scheduler) as progress:
-        project = core.discover(folder, settings, progress=progress)
+        settings = without_labels(settings)
+        project = None if discard else carried_over(output, folder, settings, progress)
+        project = project or core.discover(folder, settings, progress=progress)
         found = core.groups_of(project, groups, progress=progress)
         if output:
-            project.save(output, progress=progress)
+            project.save(output, discard, progress=progress)
     warn(skipped_summary(project.dataset.skipped))
     if as_json:
         print_json({"groups": [group._asdict() for group in found]})
@@ -57,7 +62,8 @@ def discover(
 def add(
     file: ProjectFile,
     inputs: Images,
-    output: Annotated[Path, _OUTPUT],
+    output: Annotated[Path, OUTPUT],
+    discard: Replace = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -70,8 +76,8 @@ def add(
         before = core.load(file, progress=progress)
         project, failures = core.add(before, inputs, progress=progress)
         require_writable(output, (Path(failure.path) for failure in failures))
-        project.save(output, progress=progress)
-    count = len(project.dataset.items) - len(before.dataset.items)
+        project.save(output, discard, progress=progress)
+    count = len(project.found.items) - len(before.found.items)
     print(f"Added {count:,}; {len(project.dataset.unlabelled):,} have no label. Saved as {output}.")
     if failures:
         warn(f"{failure.path}: {failure.error}" for failure in failures)
@@ -81,7 +87,8 @@ def add(
 def label(
     file: ProjectFile,
     table: Annotated[Path, Argument(help="With the columns path and label.")],
-    output: Annotated[Path, _OUTPUT],
+    output: Annotated[Path, OUTPUT],
+    discard: Replace = False,
     as_json: Json = False,
     jobs: Jobs = None,
 ) -> None:
@@ -98,7 +105,7 @@ def label(
         edits, skipped = edits_from(project, table, progress)
         project = core.retrain(project, [*project.annotations.edits, *edits], progress=progress)
         flat = project.point(FLAT, progress=progress) if project.has_classifier else None
-        project.save(output, progress=progress)
+        project.save(output, discard, progress=progress)
     dataset = project.dataset
     warnings = skipped_summary(tuple(skipped)) + (
         [caution.text for caution in cautions(project)]
@@ -107,7 +114,7 @@ def label(
     )
     warn(warnings)
     result: dict[str, Any] = {
-        "labelled": sum(edit.action != "add class" for edit in edits),
+        "labelled": sum(edit.action in ("relabel", "confirm") for edit in edits),
         "unlabelled": len(dataset.unlabelled),
         "skipped": [one._asdict() for one in skipped],
         "n_classes": len(dataset.classes),

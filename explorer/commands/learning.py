@@ -17,6 +17,7 @@ from explorer.commands.console import print_json, print_table, warn, working
 from explorer.commands.options import (
     COSTS,
     METHOD_HELP,
+    OUTPUT,
     Alpha,
     Closer,
     DepthText,
@@ -25,10 +26,12 @@ from explorer.commands.options import (
     Jobs,
     Json,
     Repeats,
+    Replace,
     Scheduler,
     depth_from,
     takes_settings,
 )
+from explorer.commands.updating import carried_over
 
 if TYPE_CHECKING:
     from core.evaluation.tradeoff import Point
@@ -41,12 +44,12 @@ def scan(
 ) -> None:
     """List the classes, and every file that would not be used."""
     from core.dataset.split import split
-    from core.project import training
+    from core.project import gathering
     from core.project.summary import dataset_summary
     from core.runtime.table import Table
 
     with working(jobs) as progress:
-        found = training.scan(
+        found = gathering.scan(
             folder or resources.SAMPLE, settings, progress=progress, to_train=False
         )
     divided = split(found, settings)
@@ -90,9 +93,7 @@ def scan(
 def train(
     settings: Settings,
     folder: Folder = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE.taxo", help="Save the project here.")
-    ] = None,
+    output: Annotated[Path | None, OUTPUT] = None,
     method: Annotated[
         str | None, Option(help=f"{METHOD_HELP} By default {DEFAULT_METHOD}.")
     ] = None,
@@ -109,6 +110,7 @@ def train(
     ] = None,
     cost: Annotated[str | None, Option(help=f"What --within saves: {COSTS}.")] = None,
     covers: Annotated[Path | None, Option(help="A folder with a picture for each class.")] = None,
+    discard: Replace = False,
     as_json: Json = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -119,7 +121,7 @@ def train(
     from core.dataset.covers import covers_from
     from core.evaluation.tradeoff import MEASURES, price, usual_measure
     from core.findings.cautions import weakness
-    from core.project import training
+    from core.project import gathering, training
     from core.runtime.atomic import require_writable
 
     levels = depth_from(depth)
@@ -134,10 +136,15 @@ def train(
             output, chain([folder] if folder else [], covers.rglob("*") if covers else [])
         )
     with working(jobs, scheduler) as progress:
-        found = training.scan(folder or resources.SAMPLE, settings, progress=progress)
-        if output:
-            require_writable(output, found.files())
-        project = training.learn(training.gather(found, settings, progress), (), progress)
+        folder = folder or resources.SAMPLE
+        project = None if discard else carried_over(output, folder, settings, progress)
+        if project is None:
+            found = gathering.scan(folder, settings, progress=progress)
+            if output:
+                require_writable(output, found.files())
+            project = training.learn(gathering.gather(found, settings, progress), progress)
+        elif not project.has_classifier:
+            raise Refusal(project.dataset.why_unavailable())
         if within is None:
             project.choose(
                 method,
@@ -159,9 +166,10 @@ def train(
             warnings += filter(None, [weakness(project, project.opening(project.choice, progress))])
         if covers:
             chosen = covers_from(covers, project.classes, progress)
-            project.annotate(replace(project.annotations, covers=chosen))
+            own = project.annotations
+            project = project.annotated(replace(own, covers=own.covers | chosen))
         if output:
-            project.save(output, progress=progress)
+            project.save(output, discard, progress=progress)
     warn(warnings)
     if project.settings.features == Settings().features:
         warn(["For photos, --features best is far more accurate; it downloads two models once."])
@@ -197,7 +205,7 @@ def sweep(
     import sys
 
     from core.exports.tables import points_table
-    from core.project import training
+    from core.project import gathering
     from core.project.sweep import sweep as run
     from core.runtime.table import write_csv
 
@@ -205,7 +213,7 @@ def sweep(
     _check(method or [], alpha, branch_fraction)
     _check_closer(closer, settings)
     with working(jobs, scheduler) as progress:
-        found = training.scan(folder or resources.SAMPLE, settings, progress=progress)
+        found = gathering.scan(folder or resources.SAMPLE, settings, progress=progress)
         result = run(
             found, settings, method or [], repeats, progress, alpha, levels, branch_fraction, closer
         )

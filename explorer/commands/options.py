@@ -29,6 +29,11 @@ Images = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+OUTPUT = Option("--output", "-o", metavar="FILE.taxo", help="Save the project here.")
+Replace = Annotated[
+    bool,
+    Option("--replace", help="Discard the work in the project that -o names, if there is one."),
+]
 Jobs = Annotated[int | None, Option(min=1, help="Threads to use; else all cores.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Describe the images on this Dask cluster.")
@@ -59,6 +64,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "first_images": (bool, "Train on each class's first images, not on random ones."),
     "first_classes": (int | None, "Use only this many classes, the first by name."),
     "exclude": (list[str] | None, "Leave out this class, or folder of classes. May be repeated."),
+    "unlabelled": (list[str] | None, "Take this subfolder as unlabelled. May be repeated."),
     "class_depth": (int | None, "Take the folders this many levels down as the classes."),
     "group_bursts": (bool, "Keep repeated shots of one scene on one side of the split."),
     "words": (int | None, "Vocabulary size; else 200 for pyramid and 8000 for bag."),
@@ -66,6 +72,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "model": (str, "A folder that holds the model or, for pretrained, a Hugging Face name."),
     "seed": (int, "One seed gives one result."),
 }
+_LISTS = ("exclude", "unlabelled")
 
 
 def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -74,7 +81,7 @@ def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_flags(**values: Any) -> None:
         given = {name: values.pop(name) for name in _SETTINGS}
-        given["exclude"] = given["exclude"] or ()
+        given |= {name: given[name] or () for name in _LISTS}
         command(settings=Settings(**given), **values)
 
     usual, keyword = Settings(), inspect.Parameter.KEYWORD_ONLY
@@ -87,7 +94,7 @@ def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
         inspect.Parameter(
             name,
             keyword,
-            default=None if name == "exclude" else getattr(usual, name),
+            default=None if name in _LISTS else getattr(usual, name),
             annotation=Annotated[kind, Option(f"--{name.replace('_', '-')}", help=text)],
         )
         for name, (kind, text) in _SETTINGS.items()

@@ -37,7 +37,7 @@ def experiment(
     """Redo an experiment of the papers, giving a figure and a CSV."""
     from core.experiments.catalogue import EXPERIMENTS
     from core.experiments.design import Design
-    from core.project import training
+    from core.project import gathering
     from explorer.qt import start_qt
 
     chosen = [known for known in EXPERIMENTS if name in (known, known[:2], "all")]
@@ -49,7 +49,7 @@ def experiment(
     from explorer.exports.experiments import page_of
 
     with working(jobs, scheduler) as progress:
-        found = training.scan(folder or resources.SAMPLE, settings, progress=progress)
+        found = gathering.scan(folder or resources.SAMPLE, settings, progress=progress)
         try:
             output.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -90,7 +90,7 @@ def paper(
     from core.dataset import caltech
     from core.experiments.catalogue import PAPERS
     from core.experiments.design import Design
-    from core.project import training
+    from core.project import gathering
 
     if name not in PAPERS:
         raise Refusal(f"The paper is ms or gp, not {name!r}.")
@@ -100,7 +100,7 @@ def paper(
             if data in caltech.SETS and not Path(data).is_dir()
             else Path(data)
         )
-        found = training.scan(folder, progress=progress)
+        found = gathering.scan(folder, progress=progress)
         table = PAPERS[name](Design(found, Settings(seed=seed), repeats, progress))
     if as_json:
         print_json(table.records())

@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from core.dataset.decode import Unreadable, decode, size_of
-from core.dataset.items import Box
+from core.dataset.items import Item
+from core.dataset.stamps import holds
 from explorer.dialogs.questions import opened
 from explorer.widgets.layout import column
 from explorer.widgets.text import label
@@ -15,10 +16,12 @@ from explorer.widgets.text import label
 _LEAST = 420
 
 
-def enlarge(parent: QWidget, file: Path, thumbnail: bytes, box: Box | None = None) -> None:
+def enlarge(parent: QWidget, file: Path, thumbnail: bytes, item: Item | None = None) -> None:
     """The file as the classifier reads it, with any box marked; or its thumbnail if it has gone."""
-    ratio, caption = parent.devicePixelRatioF(), str(file)
+    ratio, caption, box = parent.devicePixelRatioF(), str(file), item and item.box
     try:
+        if item and item.digest and file.exists() and not holds(file, item.digest, item.stamp):
+            raise Unreadable("the file holds another picture by now")
         picture = decode(file, round(0.8 * parent.screen().availableSize().height() * ratio))
         image = QImage(
             picture.tobytes(), *picture.size, 3 * picture.width, QImage.Format.Format_RGB888

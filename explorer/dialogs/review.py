@@ -26,8 +26,8 @@ from core.features import pretrained
 from core.features.embeddings import models_of
 from core.features.estimates import OFFERED, download_phrase
 from core.features.networks.through_torch import available
+from core.project.gathering import scan
 from core.project.summary import dataset_summary, skipped_summary
-from core.project.training import scan
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 from core.runtime.table import Table
@@ -158,9 +158,20 @@ class ReviewDialog(QDialog):
     def _scan(self) -> None:
         self._found = None
         self.train.setEnabled(False)
-        everything = self.labels.applied_to(Settings(class_depth=self.class_depth.value() or None))
+        depth, subfolders = self.class_depth.value() or None, self._settings.unlabelled
+        everything = self.labels.applied_to(Settings(class_depth=depth, unlabelled=subfolders))
+        known = self._known.items if self._known else ()
+        same = self._known and everything.labels == self._settings.labels
+        source = self._known.source if self._known and same else None
         self.runner.run(
-            lambda progress: scan(self._path, everything, progress=progress, to_train=False),
+            lambda progress: scan(
+                self._path,
+                everything,
+                progress=progress,
+                to_train=False,
+                known=known,
+                source=source,
+            ),
             self._list,
         )
 
@@ -208,7 +219,10 @@ class ReviewDialog(QDialog):
             widget.setEnabled(wanted and images)
         if self._found:
             self.train.setEnabled(False)
-            self.runner.run(partial(_split, self._found, settings), partial(self._show, True))
+            self.runner.run(
+                partial(_split, self._found, settings, self._known is None),
+                partial(self._show, True),
+            )
 
     def _show(self, can_train: bool, dataset: Dataset) -> None:
         self.report.setPlainText("\n".join(dataset_summary(dataset, self.settings())))
@@ -235,8 +249,10 @@ class ReviewDialog(QDialog):
             )
 
 
-def _split(found: Scan, settings: Settings, progress: Progress) -> Dataset:
+def _split(found: Scan, settings: Settings, is_new: bool, progress: Progress) -> Dataset:
+    """An open project may have its labels from edits, or none yet, and so may a heap of images."""
     dataset = split(found.narrowed(settings), settings)
-    if why := dataset.why_unavailable():
+    needs_classes = is_new and found.counts
+    if (why := dataset.why_unavailable()) and (needs_classes or not dataset.items):
         raise Refusal(why)
     return dataset

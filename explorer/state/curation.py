@@ -3,7 +3,7 @@
 Unlike the rest of the state, it needs no classifier.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -32,18 +32,20 @@ class Scope(NamedTuple):
 
 
 class Curation(QObject):
-    opened = Signal()
-    """Another project, or the same one retrained or with more items."""
     relabelled = Signal()
     suggested = Signal()
     scoped = Signal()
     """The user has asked to see `scope`."""
 
-    def __init__(self, parent: QObject, editor: Editor, runner: JobRunner) -> None:
+    def __init__(
+        self,
+        parent: QObject,
+        editor: Editor,
+        runner: JobRunner,
+        project: Callable[[], Project | None],
+    ) -> None:
         super().__init__(parent)
-        self._editor, self._runner = editor, runner
-        self.project: Project | None = None
-        self.revision: Revision | None = None
+        self._editor, self._runner, self._project = editor, runner, project
         self.suggestions: Suggestions | None = None
         self.scope = Scope("All images")
         self.scoped_at: Revision | None = None
@@ -57,17 +59,24 @@ class Curation(QObject):
         self._rest.timeout.connect(self._suggest)
         editor.changed.connect(self._follow_edits)
 
-    def start(self, project: Project) -> None:
-        if not self.project or not self.project.shares_items_with(project):
-            self.suggestions, self.scope, self.words = None, Scope("All images"), ()
-            self._wanted = False
+    @property
+    def revision(self) -> Revision | None:
+        return project.revision() if (project := self._project()) else None
+
+    def forget(self) -> None:
+        """All that was about the last document."""
+        self.suggestions, self.scope, self.words = None, Scope("All images"), ()
+        self._wanted = False
+
+    def start(self) -> None:
+        """The project has other items, or has been trained."""
+        if not (project := self._project()):
+            return
         if self.suggestions and len(self.suggestions.labels) != len(project.dataset.items):
             self.suggestions = None
-        self.project, self._suggester = project, Suggester(project)
-        self.revision, self._edits = project.revision(), project.annotations.edits
+        self._suggester, self._edits = Suggester(project), project.annotations.edits
         self._runner.cancel()
         self._suggest()
-        self.opened.emit()
 
     def close(self) -> None:
         self._rest.stop()
@@ -88,8 +97,11 @@ class Curation(QObject):
 
     # Decisions. Each is one step to undo.
 
-    def label(self, rows: Iterable[int], name: str) -> None:
-        self._editor.move("relabel", self._ids(rows), name)
+    def label(self, rows: Sequence[int], name: str) -> None:
+        """One that was left out comes back, or its new label would be of no use."""
+        if (revision := self.revision) and rows and name.strip():
+            moves = revision.moving("relabel", self._ids(rows), name)
+            self._editor.edit(*moves, *revision.bringing_back(rows))
 
     def accept(self, rows: Sequence[int]) -> None:
         """Take the suggestions: as the model's where there was no label, else as corrections."""
@@ -111,23 +123,27 @@ class Curation(QObject):
     def leave_out(self, rows: Iterable[int]) -> None:
         self._editor.edit(*(Edit("leave out image", target) for target in self._ids(rows)))
 
+    def bring_back(self, rows: Iterable[int]) -> None:
+        if revision := self.revision:
+            self._editor.edit(*revision.bringing_back(rows))
+
     def _ids(self, rows: Iterable[int]) -> list[str]:
-        return [self.project.dataset.items[row].id for row in rows] if self.project else []
+        return [self.revision.source.items[row].id for row in rows] if self.revision else []
 
     def _follow_edits(self) -> None:
-        if self.project and self.project.annotations.edits != self._edits:
-            self.revision, self._edits = self.project.revision(), self.project.annotations.edits
+        if (project := self._project()) and project.annotations.edits != self._edits:
+            self._edits = project.annotations.edits
             self._rest.start()
             self.relabelled.emit()
 
     def _suggest(self) -> None:
-        if not (self._wanted and self.project and self._suggester and self.revision):
+        if not (self._wanted and (project := self._project()) and self._suggester):
             return
-        if set(self.words) <= set(self.revision.classes):
+        if set(self.words) <= set(project.revision().classes):
             self._runner.run(partial(self._suggester.suggest, self._edits), self._show)
         else:
             self._runner.run(
-                partial(sorted_into, self.project, self.words), self._show, self._forget_words
+                partial(sorted_into, project, self.words), self._show, self._forget_words
             )
 
     def _forget_words(self) -> None:

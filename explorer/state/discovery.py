@@ -24,19 +24,29 @@ class Discovery(QObject):
     def __init__(self, state: ExplorerState) -> None:
         super().__init__(state)
         self._state = state
-        self.grouping: Grouping | None = None
         self.groups: Discovered | None = None
         self.taxonomy: Taxonomy | None = None
         self.chosen: ClassSet = ()
         self.folds = Folds()
+        self.failed = False
+        """Whether the last search for groups was refused or cancelled, or went wrong."""
         self._items: object = None
-        state.curation.opened.connect(self._follow_project)
+        self._count: int | None = None
+        self._running = False
+        state.runners["discovering"].changed.connect(self._notice_stop)
+        state.opened.connect(self._forget)
+        state.items_changed.connect(self._follow_project)
         state.curation.relabelled.connect(self._draw)
+
+    @property
+    def grouping(self) -> Grouping | None:
+        return self._state.document.grouping if self._state.document else None
 
     def want(self) -> None:
         """Groups need every image described, so they are sought only when they are to be seen."""
-        project, runner = self._state.curation.project, self._state.runners["discovering"]
+        project, runner = self._state.project, self._state.runners["discovering"]
         if project and not self.grouping and not runner.busy:
+            self._running, self.failed = True, False
             runner.run(partial(tree_of, project), self._start)
 
     @property
@@ -80,32 +90,43 @@ class Discovery(QObject):
             else:
                 self._state.told.emit(table.note)
 
-        if project := self._state.curation.project:
+        if project := self._state.project:
             self._state.runners["browsing"].run(
                 lambda p: finding(project, "next", progress=p), show
             )
 
+    def _forget(self) -> None:
+        self._count = None
+
+    def _notice_stop(self) -> None:
+        if self._running and not self._state.runners["discovering"].busy:
+            self._running, self.failed = False, True
+            self.changed.emit()
+
     def _follow_project(self) -> None:
-        project = self._state.curation.project
-        if project and project.items_key is not self._items:
-            self._items = project.items_key
+        project = self._state.project
+        if project and project.found is not self._items:
+            self._items, self._running, self.failed = project.found, False, False
             self._state.runners["discovering"].cancel()
             self._regroup(None)
         else:
             self._draw()
 
     def _start(self, tree: Tree) -> None:
-        self._regroup(grouping := Grouping.of(tree))
+        self._running = False
+        self._regroup(grouping := Grouping.of(tree, self._count))
         self.choose((max(range(len(grouping.nodes)), key=lambda g: tree.size(grouping.nodes[g])),))
 
     def _regroup(self, grouping: Grouping | None, chosen: ClassSet = ()) -> None:
-        self.grouping, self.folds, self.chosen = grouping, Folds(), chosen
+        if document := self._state.document:
+            document.grouping, self.folds, self.chosen = grouping, Folds(), chosen
+        self._count = len(grouping.cut) if grouping else self._count
         self._draw()
 
     def _draw(self) -> None:
-        curation, self.groups, self.taxonomy = self._state.curation, None, None
-        if self.grouping and curation.project and curation.revision:
-            self.groups = Discovered(curation.project, self.grouping, curation.revision)
+        project, self.groups, self.taxonomy = self._state.project, None, None
+        if self.grouping and project:
+            self.groups = Discovered(project, self.grouping, project.revision())
             whole = self.grouping.hierarchy
             picture = self.folds.picture(whole, None, frozenset())
             self.taxonomy = Taxonomy(

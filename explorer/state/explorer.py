@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from core.curation.document import Document
 from core.findings.cautions import diverges
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
@@ -41,6 +42,7 @@ RUNNERS = (
     "mapping",
     "browsing",
     "hedging",
+    "checking",
     "sweep",
 )
 
@@ -58,7 +60,12 @@ class Display:
 
 
 class ExplorerState(QObject):
+    opened = Signal()
+    """Another document. The two signals below follow."""
     project_changed = Signal()
+    """Another classifier, or none."""
+    items_changed = Signal()
+    """Another classifier, or items that have come, gone or moved."""
     choice_changed = Signal()
     taxonomy_changed = Signal()
     display_changed = Signal()
@@ -84,14 +91,17 @@ class ExplorerState(QObject):
             runner.changed.connect(self.activity_changed, Qt.ConnectionType.QueuedConnection)
             runner.refused.connect(self.refused)
             runner.crashed.connect(self.crashed)
-        self.points = Points(self, self.runners["sweep"])
+        self.document: Document | None = None
+        self.points = Points(self, self.runners["sweep"], lambda: self.trained)
         self.queries = Queries(
-            self, self.runners["reading"], self.runners["answering"], self.runners["listing"]
+            self,
+            lambda: self.trained,
+            *(self.runners[name] for name in ("reading", "answering", "listing")),
         )
-        self.editor = Editor(self)
-        self.curation = Curation(self, self.editor, self.runners["suggesting"])
-        self.project: Project | None = None
-        """What is open, if it has a classifier. `curation.project` is what is open in any case."""
+        self.editor = Editor(self, lambda: self.document)
+        self.curation = Curation(
+            self, self.editor, self.runners["suggesting"], lambda: self.project
+        )
         self.taxonomy: Taxonomy | None = None
         self.selection = Selection()
         self.pointed: int | None = None
@@ -118,6 +128,8 @@ class ExplorerState(QObject):
             runner.cancel()
         for runner in self.runners.values():
             runner.close()
+        if self.document:
+            self.document.close()
 
     def cancel(self) -> None:
         """Stop the work that the status bar shows."""
@@ -131,30 +143,57 @@ class ExplorerState(QObject):
 
     # The project
 
-    def show(self, project: Project, top: Hierarchy | None) -> None:
-        """Put a project in place of the last. `top` is as much of its hierarchy as there is."""
+    @property
+    def project(self) -> Project | None:
+        return self.document.project if self.document else None
+
+    @property
+    def trained(self) -> Project | None:
+        """The same project, for the views that show nothing until it has a classifier."""
+        return project if (project := self.project) and project.has_classifier else None
+
+    def open(self, document: Document, top: Hierarchy | None) -> None:
+        """In place of the last, which is saved or given up. `top` is of its hierarchy."""
+        if self.document:
+            self.document.discard()
+        before, self.document = self.project, document
+        self.curation.forget()
+        self.opened.emit()
+        self._start(before, top, keeps_queries=False)
+
+    def adopt(self, fresh: Project, base: Project, top: Hierarchy | None = None) -> bool:
+        """As `Document.adopt`. A newly trained classifier comes with the `top` of its hierarchy."""
+        before = self.project
+        if not (before and self.document and self.document.adopt(fresh, base)):
+            return False
+        if fresh.trained.run is before.trained.run:
+            self.curation.start()
+            self.items_changed.emit()
+            self._follow_annotations()
+        else:
+            self._start(before, top, keeps_queries=fresh.inputs == before.inputs)
+        return True
+
+    def _start(self, before: Project | None, top: Hierarchy | None, keeps_queries: bool) -> None:
+        project = self.project
+        assert project
         for name in ("choosing", "findings"):
             self.runners[name].cancel()
-        had_closer = bool(self.project and self.project.closer_stops)
-        self.project, self.taxonomy, self.pointed = project if top else None, None, None
+        had_closer = bool(before and before.has_classifier and before.closer_stops)
+        self.taxonomy, self.pointed = None, None
         self.selection, self.folds, self._descent = Selection(), Folds(), frozenset()
         self._last_choices = {project.choice.method: project.choice}
         self._groups, self._source_settled = project.dataset.groups, False
-        self.editor.start(project)
-        if top:
-            self.points.start(project, top)
-            self.queries.start(project)
-            self._redraw()
-            if project.closer_stops and not had_closer:
-                self.set_display(measure="total_seconds")
-        else:
-            self.points.close()
-            self.runners["sweep"].cancel()
-            self.queries.project = None
-            self.queries.clear()
+        self.points.start(top)
+        self.queries.start(keep=keeps_queries and project.has_classifier)
+        self._redraw()
+        if not project.has_classifier:
             self.taxonomy_changed.emit()
-        self.curation.start(project)
+        elif project.closer_stops and not had_closer:
+            self.set_display(measure="total_seconds")
+        self.curation.start()
         for signal in (
+            self.items_changed,
             self.project_changed,
             self.groups_changed,
             self.choice_changed,
@@ -165,19 +204,22 @@ class ExplorerState(QObject):
         self._settle_source()
 
     def _follow_annotations(self) -> None:
-        if self.project and self.project.dataset.groups is not self._groups:
-            self._groups = self.project.dataset.groups
+        if self.trained and self.trained.dataset.groups is not self._groups:
+            self._groups = self.trained.dataset.groups
             self._last_choices.pop(GROUPS_METHOD, None)
             self.points.regroup()
             self.queries.refresh()
             self._redraw()
             self.groups_changed.emit()
             self.choice_changed.emit()
+        self._redraw()
         self.annotations_changed.emit()
+        if self.document and (error := self.document.journal_error):
+            self.told.emit(f"Save often: a crash would lose your work. {error}")
 
     def use_as_groups(self) -> None:
         """Take the taxonomy, as it is folded, for the user's own."""
-        if (project := self.project) and self.taxonomy:
+        if (project := self.trained) and self.taxonomy:
             picture = self.taxonomy.picture
             self.editor.regroup(lambda _: from_picture(project, picture))
             self.groups_wanted.emit()
@@ -195,9 +237,9 @@ class ExplorerState(QObject):
 
     def choose(self, choice: Choice) -> None:
         self.runners["choosing"].cancel()
-        if self.project and choice != self.project.choice:
+        if self.trained and choice != self.trained.choice:
             self._last_choices.pop(choice.method, None)
-            self.project.choice = self._last_choices[choice.method] = choice
+            self.trained.choice = self._last_choices[choice.method] = choice
             self.points.want(choice)
             self.queries.refresh()
             self._redraw()
@@ -210,29 +252,29 @@ class ExplorerState(QObject):
         return learned[-1] if learned else None
 
     def adjust(self, **settings: Any) -> None:
-        if self.project:
-            self.choose(replace(self.project.choice, **settings))
+        if self.trained:
+            self.choose(replace(self.trained.choice, **settings))
 
     def choose_method(self, method: str) -> None:
-        if not self.project:
+        if not self.trained:
             return
         if method in self._last_choices:
-            self.choose(replace(self._last_choices[method], closer=self.project.choice.closer))
+            self.choose(replace(self._last_choices[method], closer=self.trained.choice.closer))
         else:
-            resolve = partial(self.project.default_choice, method)
+            resolve = partial(self.trained.default_choice, method)
             self.runners["choosing"].run(resolve, self.choose, self.choice_changed.emit)
 
     def choose_most_accurate(self) -> None:
-        if self.project:
-            self.choose(self.project.most_accurate())
+        if self.trained:
+            self.choose(self.trained.most_accurate())
 
     def choose_clearest(self) -> None:
-        if self.project:
-            self.runners["choosing"].run(self.project.clearest, self.choose)
+        if self.trained:
+            self.runners["choosing"].run(self.trained.clearest, self.choose)
 
     def choose_fastest(self, points: float) -> None:
         """Among the fastest method and the method in use."""
-        if project := self.project:
+        if project := self.trained:
             methods, cost = [FASTEST_METHOD, project.choice.method], self.display.measure
             has_val = len(project.dataset.val)
             unseen = "the validation images" if has_val else "the training images alone"
@@ -263,9 +305,9 @@ class ExplorerState(QObject):
 
     def _settle_source(self) -> None:
         """As soon as it is known whether leave-one-out flatters, open the heatmap accordingly."""
-        if self.project and not self._source_settled and self.project.measured(FLAT):
+        if self.trained and not self._source_settled and self.trained.measured(FLAT):
             self._source_settled = True
-            if diverges(self.project) and not self.display.held_out:
+            if diverges(self.trained) and not self.display.held_out:
                 self.set_display(held_out=True)
 
     def set_theme(self, theme: Theme) -> None:
@@ -302,10 +344,11 @@ class ExplorerState(QObject):
 
     def _redraw(self) -> None:
         """Work out the taxonomy, and announce it if it differs from the last."""
-        if not (project := self.project):
+        if not (project := self.trained):
             return
         source, _ = self.points.hierarchy(project.choice)
-        inputs = source, project.choice.depth, self.folds, self._descent, self._pinned(project)
+        own = project.trained, project.annotations.names, project.annotations.covers
+        inputs = own, source, project.choice.depth, self.folds, self._descent, self._pinned(project)
         if self.taxonomy and inputs == self._drawn:
             return
         self._drawn, self.taxonomy = inputs, self.taxonomy_at(project.choice)
@@ -313,7 +356,7 @@ class ExplorerState(QObject):
 
     def taxonomy_at(self, choice: Choice) -> Taxonomy | None:
         """With the user's folds. None if not even the top of its hierarchy has been built."""
-        project, folds = self.project, self.folds
+        project, folds = self.trained, self.folds
         source, complete = self.points.hierarchy(choice)
         if not project or not source:
             return None

@@ -37,10 +37,12 @@ class Points(QObject):
     examined = Signal()
     """The search for bursts has ended."""
 
-    def __init__(self, parent: QObject, runner: JobRunner) -> None:
+    def __init__(
+        self, parent: QObject, runner: JobRunner, project: Callable[[], Project | None]
+    ) -> None:
         super().__init__(parent)
         self.runner = runner
-        self.project: Project | None = None
+        self._project, self._closed = project, False
         self.overlays: frozenset[str] = frozenset()
         self.wants_confidence = False
         """Whether an image is on show, which puts calibration ahead of the sweep."""
@@ -54,13 +56,20 @@ class Points(QObject):
         self._moving = QTimer(self, singleShot=True, interval=_REST)
         self._moving.timeout.connect(self.advance)
 
-    def start(self, project: Project, top: Hierarchy) -> None:
+    @property
+    def project(self) -> Project | None:
+        return None if self._closed else self._project()
+
+    def start(self, top: Hierarchy | None) -> None:
+        """For another classifier, or none."""
         self.runner.cancel()
-        self.project, self._paused, self._done = project, False, set()
+        self._moving.stop()
+        self._paused, self._done = False, set()
+        if not (top and (project := self.project)):
+            return
         self._tops, self.highlights = {shape_of(project.choice): top}, None
         self.overlays = frozenset(m for m in self.overlays if not project.why_unavailable(m))
         self._choice = project.choice
-        self._moving.stop()
         self.advance()
 
     def regroup(self) -> None:
@@ -104,7 +113,7 @@ class Points(QObject):
 
     def close(self) -> None:
         self._moving.stop()
-        self.project = None
+        self._closed = True
 
     def pause(self) -> None:
         """Stop sweeping. Points that the sliders ask for are still measured."""

@@ -1,7 +1,7 @@
 """The images that the user asks about, and what the current operating point says of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -77,11 +77,16 @@ class Queries(QObject):
     rejected = Signal(str)
 
     def __init__(
-        self, parent: QObject, reading: JobRunner, answering: JobRunner, listing: JobRunner
+        self,
+        parent: QObject,
+        project: Callable[[], Project | None],
+        reading: JobRunner,
+        answering: JobRunner,
+        listing: JobRunner,
     ) -> None:
         super().__init__(parent)
         self._reading, self._answering, self._listing = reading, answering, listing
-        self.project: Project | None = None
+        self._project = project
         self.dropped: list[Query] = []
         self.failures: list[Failure] = []
         self.predictions: dict[Query, Prediction] = {}
@@ -89,12 +94,14 @@ class Queries(QObject):
         self.answer: Answer | None = None
         self._arriving: list[Arrival] = []
 
-    def start(self, project: Project) -> None:
-        """The user's images stay through a retraining, which describes images in the same way."""
-        if not self.project or not self.project.shares_items_with(project):
-            self.project = project
+    @property
+    def project(self) -> Project | None:
+        return self._project()
+
+    def start(self, keep: bool) -> None:
+        """For another classifier. The user's images can stay if it describes them as before."""
+        if not keep:
             self.clear()
-        self.project = project
         self._set(None)
         self.refresh()
 
@@ -173,7 +180,12 @@ class Queries(QObject):
         self.dropped, self.failures = [*self.dropped, *queries], [*self.failures, *failures]
         if queries:
             self.current = queries[0]
-            if answer and project is self.project and _is_current(answer, project):
+            if (
+                answer
+                and self.project
+                and project.trained is self.project.trained
+                and _is_current(answer, project)
+            ):
                 self._answering.cancel()
                 self.predictions[answer.query] = answer.prediction
                 self._set(answer)

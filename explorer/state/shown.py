@@ -14,7 +14,7 @@ from explorer.state.explorer import ExplorerState
 def marks(state: ExplorerState) -> Marks:
     label = state.selection.label if state.pointed is None else state.pointed
     node = state.selection.classes if not state.selection.taken_for else ()
-    if not (answer := state.queries.answer) or not state.project:
+    if not (answer := state.queries.answer) or not state.trained:
         return Marks(label, node)
     sets, prediction = answer.hierarchy.sets, answer.prediction
     sure = answer.has_probabilities
@@ -23,14 +23,14 @@ def marks(state: ExplorerState) -> Marks:
         label,
         node,
         paths,
-        state.project.classes.index(prediction.label),
+        state.trained.classes.index(prediction.label),
         {sets[prediction.node]},
     )
 
 
 def heatmap(state: ExplorerState) -> Heatmap | None:
     """None while what it would show is pending."""
-    project, taxonomy, display = state.project, state.taxonomy, state.display
+    project, taxonomy, display = state.trained, state.taxonomy, state.display
     if not project or not taxonomy:
         return None
     confusion = project.confusion()
@@ -45,16 +45,16 @@ def heatmap(state: ExplorerState) -> Heatmap | None:
 
 
 def chart(state: ExplorerState) -> Chart | None:
-    if not state.project:
+    if not state.trained:
         return None
     return tradeoff_chart(
-        state.points.all(), state.project.choice, state.points.overlays, state.display.measure
+        state.points.all(), state.trained.choice, state.points.overlays, state.display.measure
     )
 
 
 def views(state: ExplorerState) -> Views | None:
     matrix, curve = heatmap(state), chart(state)
-    if not (state.project and state.taxonomy and matrix and curve):
+    if not (state.trained and state.taxonomy and matrix and curve):
         return None
     descent = replace(marks(state), label=None, node=())
-    return Views(state.project, state.project.choice, state.taxonomy, descent, matrix, curve)
+    return Views(state.trained, state.trained.choice, state.taxonomy, descent, matrix, curve)

@@ -40,7 +40,7 @@ class HeatmapView(HeatmapPlot):
         self.clicked.connect(self._select_at)
 
     def _rebuild(self) -> None:
-        if self._state.project:
+        if self._state.trained:
             self.placeholder = "pending…"
         self.set_heatmap(shown.heatmap(self._state))
         self._outline_selection()
@@ -143,7 +143,7 @@ class ConfusionPanel(QWidget):
         self.setLayout(column(switches, self.caution, (self.view, 1), self.reading, margin=4))
 
     def _warn(self) -> None:
-        text = divergence(self._state.project) if self._state.project else ""
+        text = divergence(self._state.trained) if self._state.trained else ""
         palette = self.caution.palette()
         palette.setColor(palette.ColorRole.WindowText, self._state.theme.postponed_ink)
         self.caution.setPalette(palette)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from core.dataset.covers import cover_from
 from core.dataset.edits import Edit
-from core.dataset.items import Box
+from core.dataset.items import Item
 from core.hierarchy.graph import ClassSet
 from explorer.dialogs import questions
 from explorer.dialogs.enlarged import enlarge
@@ -40,7 +40,7 @@ def _add_file_actions(
     state: ExplorerState,
     file: Path,
     picture: bytes,
-    box: Box | None = None,
+    item: Item | None = None,
 ) -> None:
     def show() -> None:
         if file.exists():
@@ -51,7 +51,7 @@ def _add_file_actions(
                 "Moved Folder."
             )
 
-    menu.addAction("Enlarge", partial(enlarge, parent, file, picture, box)).setEnabled(
+    menu.addAction("Enlarge", partial(enlarge, parent, file, picture, item)).setEnabled(
         bool(picture)
     )
     menu.addAction("Show in File Manager", show)
@@ -61,19 +61,19 @@ def images_menu(
     parent: QWidget, state: ExplorerState, rows: Sequence[int], suggested: int | None = None
 ) -> QMenu:
     menu = _popup(parent)
-    if not (project := state.curation.project):
+    if not (project := state.project):
         return menu
-    state.project_changed.connect(menu.close)
+    state.items_changed.connect(menu.close)
     dataset, row = project.dataset, rows[0]
-    ids, own = [dataset.items[row].id for row in rows], dataset.label_of(row)
+    own = dataset.label_of(row)
     picture = project.thumbnail(row)
-    revision, relabel = project.revision(), partial(state.editor.move, "relabel", ids)
+    revision, relabel = project.revision(), partial(state.curation.label, rows)
 
     if len(rows) == 1:
         menu.addAction("Descend", partial(state.queries.descend, row)).setEnabled(
-            bool(state.project)
+            bool(state.trained)
         )
-        _add_file_actions(menu, parent, state, dataset.file(row), picture, dataset.items[row].box)
+        _add_file_actions(menu, parent, state, dataset.file(row), picture, dataset.pictured(row))
         if own and picture:
             cover = partial(state.editor.set_covers, {own: picture})
             menu.addAction(menu_text(f"Use as Cover of {own}"), cover)
@@ -89,9 +89,10 @@ def images_menu(
     menu.addAction(
         "Relabel…", partial(questions.pick_or_make, parent, "Relabel as", revision.classes, relabel)
     )
-    menu.addAction(
-        "Leave Out", lambda: state.editor.edit(*(Edit("leave out image", item) for item in ids))
-    )
+    if any(map(revision.is_set_aside, rows)):
+        menu.addAction("Bring Back", partial(state.curation.bring_back, rows))
+    if not all(map(revision.is_set_aside, rows)):
+        menu.addAction("Leave Out", partial(state.curation.leave_out, rows))
     if len(rows) > 1:
         menu.addAction(
             "Show in the Grid", partial(state.curation.browse, Scope("Chosen images", rows))
@@ -101,7 +102,7 @@ def images_menu(
 
 def browse_classes(state: ExplorerState, classes: ClassSet, title: str = "") -> None:
     """All their images as the labels stand now, class by class."""
-    if project := state.project:
+    if project := state.trained:
         revision = project.revision()
         names = dict.fromkeys(revision.became(project.classes[label]) for label in classes)
         rows = [row for name in names for row in revision.rows_of(name)]
@@ -120,12 +121,12 @@ def fill_classes_menu(
     menu: QMenu, parent: QWidget, state: ExplorerState, classes: ClassSet
 ) -> None:
     menu.clear()
-    if not (project := state.project) or not classes:
+    if not (project := state.trained) or not classes:
         return
     names = [project.classes[label] for label in classes]
 
     def merge(into: str) -> None:
-        state.editor.move("merge", [name for name in names if name != into], into)
+        state.editor.merge([name for name in names if name != into], into)
 
     def rename(text: str) -> None:
         if text != names[0]:

@@ -82,7 +82,7 @@ class Controls(QWidget):
         state.choice_changed.connect(self._show_choice)
 
     def _show_choice(self) -> None:
-        if not (project := self._state.project):
+        if not (project := self._state.trained):
             return
         choice = project.choice
         method = project.method(choice.method)

@@ -31,7 +31,7 @@ class Account(QTextBrowser):
         self._show()
 
     def _show(self) -> None:
-        project, queries = self._state.project, self._state.queries
+        project, queries = self._state.trained, self._state.queries
         if not (project and queries.answer):
             self.setHtml("<p>Descending…</p>" if queries.current else _INVITATION)
             return
@@ -73,7 +73,7 @@ class DescentPanel(QSplitter):
             signal.connect(self.held_out.viewport().update)
 
     def _list_held_out(self) -> None:
-        if project := self._state.project:
+        if project := self._state.trained:
             order = np.random.default_rng(0).permutation(len(project.dataset.test))
 
             def card(index: int) -> Card:

@@ -1,7 +1,7 @@
 """The taxonomy of discovered groups, and the way from a group to its label."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
@@ -49,7 +49,8 @@ class _Picture(QWidget):
                 marks = Marks(chosen[0] if len(chosen) == 1 else None, chosen)
                 self.drawing.paint(painter, QRectF(event.rect()), theme, marks, live=True)
             else:
-                at, text = self.rect().center(), "Looking for groups…"
+                stopped = "The search for groups has stopped." * self._discovery.failed
+                at, text = self.rect().center(), stopped or "Looking for groups…"
                 painting.write(painter, at.x(), at.y(), text, 15, theme.muted, painting.CENTRE)
 
     def _under(self, point: QPointF) -> ClassSet:
@@ -87,10 +88,11 @@ class _Scroller(QScrollArea):
 
 
 class DiscoverPage(QWidget):
-    def __init__(self, state: ExplorerState) -> None:
+    def __init__(
+        self, state: ExplorerState, discovery: Discovery, show_duplicates: Callable[[], object]
+    ) -> None:
         super().__init__()
-        self._state = state
-        self.discovery = discovery = Discovery(state)
+        self._state, self.discovery = state, discovery
         self.picture = _Picture(state, discovery)
         self._scroller = _Scroller(self.picture)
         self.count = Dial("Groups", ("few", "many"), "How many groups to find.", str, discovery.cut)
@@ -98,6 +100,8 @@ class DiscoverPage(QWidget):
         self.summary = Line()
         self.next = button("Label Next", discovery.ask_next)
         self.next.setToolTip("Ask me about the images whose labels would teach most.")
+        self.again = button("Look Again", self._look)
+        self.duplicates = button("Duplicates", show_duplicates)
         self.words = button("Sort by Names…", self._ask_for_names)
         self.words.setToolTip("Type the names of classes, and have the images sorted into them.")
 
@@ -120,32 +124,47 @@ class DiscoverPage(QWidget):
                 (self.odd, 1),
             )
         )
-        top = row(self.count, (self.summary, 1), self.words, self.next, spacing=12)
+        top = row(
+            self.count,
+            (self.summary, 1),
+            self.again,
+            self.duplicates,
+            self.words,
+            self.next,
+            spacing=12,
+        )
         self.setLayout(column(top, (row((self._scroller, 1), side), 1), margin=4))
         discovery.changed.connect(self._show)
         discovery.chosen_changed.connect(self._show_chosen)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._show()
+        self._look()
         self._show_chosen()
 
+    def _look(self) -> None:
+        self.discovery.want()
+        self._show()
+
     def _show(self) -> None:
-        discovery, curation = self.discovery, self._state.curation
-        if not self.isVisible() or not curation.project or not curation.revision:
+        discovery, project = self.discovery, self._state.project
+        if not self.isVisible() or not project:
             return
-        discovery.want()
+        if not discovery.failed:
+            discovery.want()
+        self.again.setVisible(discovery.failed)
         self._scroller.lay_out()
         count = len(discovery.grouping.cut) if discovery.grouping else 2
         self.count.offer(discovery.counts, count, "" if discovery.grouping else "Not found yet.")
-        labels = curation.revision.labels
+        revision = project.revision()
+        labels = [one for row, one in enumerate(revision.labels) if not revision.is_left_out(row)]
         done = f"{len(labels) - labels.count(None):,} of {len(labels):,} images have a label."
         step = "and say what it is" if None in labels else "to see how its labels agree"
         self.summary.say(f"{done} Click a group, {step}.")
-        self.words.setVisible(understands_words(curation.project))
-        self.name.setCompleter(QCompleter(curation.revision.classes, self.name))
+        self.words.setVisible(understands_words(project))
+        self.name.setCompleter(QCompleter(revision.classes, self.name))
 
     def _show_chosen(self) -> None:
-        discovery, project = self.discovery, self._state.curation.project
+        discovery, project = self.discovery, self._state.project
         chosen, groups, rows = discovery.chosen, discovery.groups, list[int]()
         if not self.isVisible():
             return
@@ -173,7 +192,7 @@ class DiscoverPage(QWidget):
                     None,
                     False,
                     file(r),
-                    items[r].box,
+                    project.dataset.pictured(r),
                 )
                 for r in some
             ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtGui import QContextMenuEvent, QShowEvent
+from PySide6.QtGui import QContextMenuEvent, QShowEvent, QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from core.findings.catalogue import FINDINGS
@@ -42,6 +42,7 @@ class FindingsPanel(QWidget):
         self.keep.hide()
         top = row(self.kind, None, self.keep, self.browse, self.export)
         self.setLayout(column(top, self.note, (self.table, 1), margin=4))
+        state.project_changed.connect(self._offer_kinds)
         state.curation.relabelled.connect(self._hide_settled)
         self.table.selectionModel().currentRowChanged.connect(self._follow)
         for signal in (
@@ -55,13 +56,27 @@ class FindingsPanel(QWidget):
         self._ask()
         self._hide_settled()
 
+    def show_kind(self, name: str) -> None:
+        self.kind.setCurrentIndex(self.kind.findData(name))
+
+    def _is_possible(self, name: str) -> bool:
+        return bool(self._state.trained) or not FINDINGS[name].needs_classifier
+
+    def _offer_kinds(self) -> None:
+        model = self.kind.model()
+        assert isinstance(model, QStandardItemModel)
+        for index, name in enumerate(FINDINGS):
+            model.item(index).setEnabled(self._is_possible(name))
+        if not self._is_possible(self.kind.currentData()):
+            self.show_kind("duplicates")
+
     def _ask(self) -> None:
         project, name = self._state.project, self.kind.currentData()
-        if not project or not self.isVisible():
-            return
         kind, runner = FINDINGS[name], self._state.runners["findings"]
+        if not project or not self.isVisible() or not self._is_possible(name):
+            return
         asked = (
-            project,
+            project.trained,
             name,
             kind.follows_choice and project.choice,
             name in ("edits", "branches") and project.annotations,
@@ -108,7 +123,7 @@ class FindingsPanel(QWidget):
 
     def _keep_best(self) -> None:
         lead = self._lead() if self.table.selectionModel().hasSelection() else None
-        if (project := self._state.curation.project) and self.finding:
+        if (project := self._state.project) and self.finding:
             edits = all_but_best(project, [lead.images] if lead else certain(self.finding))
             self._state.editor.edit(*edits)
             self._state.told.emit(f"Left out {len(edits):,}. Undo brings them back.")
@@ -140,7 +155,8 @@ class FindingsPanel(QWidget):
             )
             if lead.held_out is not None:
                 self._state.set_display(held_out=lead.held_out)
-            self._state.select(Selection(lead.classes, lead.taken_for, lead.images, title))
+            classes = lead.classes if self._state.trained else ()
+            self._state.select(Selection(classes, lead.taken_for, lead.images, title))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if lead := self._lead():

@@ -17,7 +17,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from core.dataset.items import PARTS, Box
+from core.dataset.items import PARTS, Item
 from core.project.project import Project
 from explorer.dialogs.enlarged import enlarge
 from explorer.drawing import painting
@@ -40,7 +40,7 @@ class Card(NamedTuple):
     """In the dataset, if it is one of the project's images."""
     wrong: bool = False
     file: Path | None = None
-    box: Box | None = None
+    item: Item | None = None
 
 
 def card_of(project: Project, row: int, predicted: int | None = None) -> Card:
@@ -57,7 +57,7 @@ def card_of(project: Project, row: int, predicted: int | None = None) -> Card:
         row,
         bool(wrong),
         dataset.file(row),
-        dataset.items[row].box,
+        dataset.pictured(row),
     )
 
 
@@ -155,7 +155,7 @@ class Gallery(QListView):
     def _enlarge(self, index: QModelIndex) -> None:
         card = self.cards.card(index.row())
         if card.file and card.thumbnail:
-            enlarge(self, card.file, card.thumbnail, card.box)
+            enlarge(self, card.file, card.thumbnail, card.item)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """With Shift, all cards from the last clicked to this one; Qt would take a rectangle."""

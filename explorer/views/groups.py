@@ -60,7 +60,7 @@ class GroupTree(QTreeWidget):
         self._fill()
 
     def _fill(self) -> None:
-        if not self._stale or not (project := self._state.project):
+        if not self._stale or not (project := self._state.trained):
             return
         closed = {e.what for e in self.entries.values() if e.childCount() and not e.isExpanded()}
         scrolled, self._stale = self.verticalScrollBar().value(), False
@@ -102,7 +102,7 @@ class GroupTree(QTreeWidget):
             self._refresh()
 
     def _select(self, entry: _Entry) -> None:
-        if project := self._state.project:
+        if project := self._state.trained:
             pairs = enumerate(groups.present(project).items())
             inside = (
                 label
@@ -160,7 +160,7 @@ class GroupsPanel(QWidget):
             signal.connect(self._show_cost)
 
     def _show_cost(self) -> None:
-        project, own = self._state.project, self._state.points.of_own_groups()
+        project, own = self._state.trained, self._state.points.of_own_groups()
         self.draw.setEnabled(bool(project and not project.why_unavailable(GROUPS_METHOD)))
         self.cost.setVisible(bool(own))
         if not project or not own:

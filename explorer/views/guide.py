@@ -45,7 +45,7 @@ class Guide(QWidget):
             self.hide()
 
     def try_an_image(self) -> None:
-        if project := self._state.project:
+        if project := self._state.trained:
             self._state.queries.descend(int(self._random.choice(project.dataset.test)))
 
     def _dismiss(self) -> None:
@@ -77,7 +77,7 @@ class Highlights(QWidget):
 
     def _show(self) -> None:
         found = self._state.points.highlights
-        waiting = "Looking for findings…" * bool(self._state.project)
+        waiting = "Looking for findings…" * bool(self._state.trained)
         self.heading.setText(
             waiting if found is None else "Worth a look:" if found else "No mistakes found."
         )

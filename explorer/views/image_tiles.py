@@ -39,6 +39,8 @@ class ImageTiles:
         if not revision:
             return Caption()
         name = revision.labels[row] or ""
+        if revision.source.items[row].missing:
+            return Caption(name, decision="missing")
         if revision.is_left_out(row):
             return Caption(name, decision="left out")
         if row in revision.accepted:
@@ -55,7 +57,7 @@ class ImageTiles:
         return Caption(name, suggestion, confidence, node, "", bool(predictions.unfamiliar[row]))
 
     def tip(self, row: int) -> str:
-        project, caption = self._state.curation.project, self.caption(row)
+        project, caption = self._state.project, self.caption(row)
         return tip(
             project.dataset.items[row].id if project else "",
             ", ".join(filter(None, (caption.label or "No label", caption.decision))),
@@ -65,7 +67,7 @@ class ImageTiles:
         )
 
     def paint(self, painter: QPainter, area: QRectF, row: int, pictured: bool) -> None:
-        if not (project := self._state.curation.project):
+        if not (project := self._state.project):
             return
         theme, caption, side = self._state.theme, self.caption(row), area.width() - 2 * _MARGIN
         frame = QRectF(area.left() + _MARGIN, area.top() + _MARGIN, side, side)
@@ -74,7 +76,7 @@ class ImageTiles:
             picture_or_name(painter, frame, project.thumbnail(row), name, theme)
         else:
             painting.box(painter, frame, theme.line, radius=3)
-        if out := caption.decision == "left out":
+        if out := caption.decision in ("left out", "missing"):
             painting.box(painter, frame, faded(theme.ground, 0.7))
         if mark := caption.decision or "unfamiliar" * caption.unfamiliar:
             fill = theme.wrong if out else theme.path if caption.decision else theme.postponed_ink

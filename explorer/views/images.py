@@ -41,7 +41,7 @@ class ImagesPage(QWidget):
         self._scope = self._curation.scope
         self._dropped: set[int] = set()
         self._classes: object = None
-        self._size = 0
+        self._items: object = None
         self._stale = self._afresh = True
         self._undisturbed = True
         self.tiles, self.filters = ImageTiles(state), FilterBar()
@@ -78,6 +78,9 @@ class ImagesPage(QWidget):
             ),
             self._keyed("Similar", "S", self._sort_by_likeness, "Sort by likeness to this one"),
         ]
+        self.bring_back = self._keyed(
+            "Bring Back", "B", lambda: self._decide(curation.bring_back), "Use it after all"
+        )
         self._on_key("Space", self._enlarge)
         self._on_key("Return; Enter", self._descend)
         self.setLayout(
@@ -86,7 +89,7 @@ class ImagesPage(QWidget):
                 self.filters,
                 row((self.sure, 1), (self.name, 1), self.drop, self.back),
                 (self.grid, 1),
-                row(*self._decisions, None, spacing=4),
+                row(*self._decisions, self.bring_back, None, spacing=4),
                 margin=4,
             )
         )
@@ -96,7 +99,7 @@ class ImagesPage(QWidget):
         self.grid.customContextMenuRequested.connect(self._offer_menu)
         self.filters.changed.connect(self._sift)
         curation.scoped.connect(self._follow_scope)
-        curation.opened.connect(self._follow_project)
+        state.items_changed.connect(self._follow_project)
         curation.relabelled.connect(self._follow_decision)
         curation.suggested.connect(self._follow_suggestions)
         state.theme_changed.connect(self.grid.viewport().update)
@@ -130,14 +133,14 @@ class ImagesPage(QWidget):
 
     def _follow_project(self) -> None:
         """A retraining moves nothing. New items, or another project, do."""
-        size = len(self._curation.project.dataset.items) if self._curation.project else 0
+        items = self._state.project and self._state.project.found
         if self._curation.scope is not self._scope:
             self.tiles.nodes = {}
             self._follow_scope()
-        elif size != self._size:
+        elif items is not self._items:
             self._undisturbed = True
             self._list()
-        self._size = size
+        self._items = items
         self._catch_up()
 
     def _follow_decision(self) -> None:
@@ -145,7 +148,7 @@ class ImagesPage(QWidget):
         self._catch_up()
 
     def _follow_suggestions(self) -> None:
-        project, predictions = self._curation.project, self._curation.suggestions
+        project, predictions = self._state.project, self._curation.suggestions
         if self._undisturbed and self.filters.criteria.needs_suggestions:
             self._list()
         self.tiles.nodes = {}
@@ -172,7 +175,7 @@ class ImagesPage(QWidget):
 
     def _catch_up(self) -> None:
         curation = self._curation
-        if not (self.isVisible() and (project := curation.project) and curation.revision):
+        if not (self.isVisible() and (project := self._state.project) and curation.revision):
             return
         curation.want_suggestions()
         offered = curation.revision.classes, understands_words(project)
@@ -224,6 +227,8 @@ class ImagesPage(QWidget):
         self.title.setText(f"{self._scope.title}: {len(self.grid.rows):,}{selected}")
         for one in (*self._decisions, self.drop):
             one.setEnabled(bool(chosen))
+        revision, rows = self._curation.revision, self.grid.rows[self.grid.chosen].tolist()
+        self.bring_back.setVisible(bool(revision and any(map(revision.is_set_aside, rows))))
 
     def _sure_ones(self) -> list[int]:
         revision, predictions, rows = (
@@ -262,10 +267,10 @@ class ImagesPage(QWidget):
             self._sift()
 
     def _enlarge(self) -> None:
-        if (project := self._curation.project) and self.grid.selected():
+        if (project := self._state.project) and self.grid.selected():
             one, dataset = int(self.grid.rows[self.grid.current]), project.dataset
             if picture := project.thumbnail(one):
-                enlarge(self, dataset.file(one), picture, dataset.items[one].box)
+                enlarge(self, dataset.file(one), picture, dataset.pictured(one))
 
     def _descend(self) -> None:
         if self.grid.selected():

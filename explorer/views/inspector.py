@@ -131,7 +131,7 @@ class Inspector(QWidget):
 
     def _name_of(self, classes: ClassSet) -> Name:
         """As in the picture, if the node is there."""
-        project, taxonomy = self._state.project, self._state.taxonomy
+        project, taxonomy = self._state.trained, self._state.taxonomy
         if not project or not taxonomy or len(classes) < 2:
             return Name("")
         hierarchy = taxonomy.picture if classes in taxonomy.picture.numbers else taxonomy.whole

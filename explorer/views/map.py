@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from core.curation.discovery import Grouping, tree_of
 from core.curation.map import laid_out
 from core.dataset.edits import Revision
 from core.hierarchy.graph import ClassSet
@@ -22,6 +21,7 @@ from explorer.plots.colouring import Colouring, Labels
 from explorer.plots.map_plot import MapPlot
 from explorer.state import ExplorerState, Selection
 from explorer.state.curation import Scope
+from explorer.state.discovery import Discovery
 from explorer.widgets.layout import button, column, row
 from explorer.widgets.text import label, tip
 
@@ -31,12 +31,12 @@ _PICTURES_AT_ONCE = 48
 
 
 class MapPanel(QWidget):
-    def __init__(self, state: ExplorerState) -> None:
+    def __init__(self, state: ExplorerState, discovery: Discovery) -> None:
         super().__init__()
         self._state, self._runner = state, state.runners["mapping"]
-        self._project: Project | None = None
+        self._discovery = discovery
+        self._items: object = None
         self._map, self._current, self._stopped, self._running = _NOTHING, False, False, False
-        self._grouping: Grouping | None = None
         self.plot, self.colours = MapPlot(), QComboBox()
         self.colours.addItems([CLASS, OWN_GROUP, FOUND_GROUP, ERROR])
         self.colours.setAccessibleName("Colour by")
@@ -52,8 +52,10 @@ class MapPanel(QWidget):
         self.plot.pictures_wanted.connect(self._advance, Qt.ConnectionType.QueuedConnection)
         self.colours.activated.connect(self._recolour)
         self._runner.changed.connect(self._notice_stop, Qt.ConnectionType.QueuedConnection)
-        state.curation.opened.connect(self._follow_project)
+        state.opened.connect(self._forget)
+        state.items_changed.connect(self._follow_project)
         for signal in (
+            discovery.changed,
             state.curation.relabelled,
             state.curation.suggested,
             state.selection_changed,
@@ -66,34 +68,40 @@ class MapPanel(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._resume()
 
+    def _forget(self) -> None:
+        project, self._map = self._state.project, _NOTHING
+        self.colours.setCurrentText(CLASS if project and project.dataset.names else FOUND_GROUP)
+
     def _follow_project(self) -> None:
-        before, project = self._project, self._state.curation.project
-        self._project = project
-        if not (before and project and project.items_key is before.items_key):
-            self._current, self._grouping, self._stopped, self._running = False, None, False, False
+        if (project := self._state.project) and project.found is not self._items:
+            self._items = project.found
+            self._current = self._stopped = self._running = False
             self._runner.cancel()
-        if project and not (before and project.shares_items_with(before)):
-            self._map = _NOTHING
-            self.colours.setCurrentText(CLASS if project.dataset.names else FOUND_GROUP)
         self._refresh()
 
-    # Background work: the layout, then the groups, then thumbnails.
+    # Background work: the layout, then thumbnails.
 
     def _advance(self) -> None:
-        if not (project := self._project) or self._running or self._stopped or not self.isVisible():
+        if (
+            not (project := self._state.project)
+            or self._running
+            or self._stopped
+            or not self.isVisible()
+        ):
             return
         if not self._current:
             self._run(partial(laid_out, project), self._take_map)
-        elif self.colours.currentText() == FOUND_GROUP and not self._grouping and self._groupable:
-            self._run(lambda progress: Grouping.of(tree_of(project, progress)), self._take_groups)
-        elif places := self.plot.lacking[:_PICTURES_AT_ONCE]:
+            return
+        if self.colours.currentText() == FOUND_GROUP and self._groupable:
+            self._discovery.want()
+        if places := self.plot.lacking[:_PICTURES_AT_ONCE]:
             rows = dict(zip(places, self._map.rows[places].tolist(), strict=True))
             work = partial(_pictures, project, rows, self.plot.picture_side)
             self._run(work, self.plot.take_pictures)
 
     @property
     def _groupable(self) -> bool:
-        return len(self._map.rows) > 1
+        return len(self._map.rows) > 1 and not self._discovery.failed
 
     def _run(self, work: Callable[[Progress], Any], take: Callable[[Any], None]) -> None:
         def done(result: object) -> None:
@@ -118,14 +126,10 @@ class MapPanel(QWidget):
         self._map, self._current = found, True
         self._refresh()
 
-    def _take_groups(self, grouping: Grouping) -> None:
-        self._grouping = grouping
-        self._refresh()
-
     # What is shown
 
     def _refresh(self) -> None:
-        project, revision, plot = self._project, self._state.curation.revision, self.plot
+        project, revision, plot = self._state.project, self._state.curation.revision, self.plot
         if not (project and revision and self.isVisible()):
             return
         labels = [revision.labels[row] for row in self._map.rows.tolist()]
@@ -153,7 +157,7 @@ class MapPanel(QWidget):
             return colouring.by_name([tops.get(name) for name in labels], "in no group", theme)
         if chosen == FOUND_GROUP:
             names = np.full(len(revision.labels), None)
-            if grouping := self._grouping:
+            if grouping := self._discovery.grouping:
                 for group, node in enumerate(grouping.nodes):
                     names[grouping.tree.members(node)] = f"group {group + 1}"
             return colouring.by_name(names[rows].tolist(), "not grouped yet", theme)
@@ -161,7 +165,7 @@ class MapPanel(QWidget):
 
     def _of_selection(self, labels: Labels) -> Colouring | None:
         state, rows = self._state, self._map.rows
-        chosen, project, revision = state.selection, state.project, state.curation.revision
+        chosen, project, revision = state.selection, state.trained, state.curation.revision
         if len(chosen.images):
             among = np.isin(rows, chosen.images)
             return colouring.by_choice(among, chosen.title or "selected", state.theme)

@@ -42,7 +42,7 @@ class MethodBox(QComboBox):
         state.choice_changed.connect(self._show)
 
     def _offer(self) -> None:
-        for name in METHODS if (project := self._state.project) else ():
+        for name in METHODS if (project := self._state.trained) else ():
             item, why_not = (
                 self._items.item(self.findData(name)),
                 project and project.why_unavailable(name),
@@ -51,7 +51,7 @@ class MethodBox(QComboBox):
             item.setToolTip(tip(why_not) if why_not else "")
 
     def _show(self) -> None:
-        if project := self._state.project:
+        if project := self._state.trained:
             self.setCurrentIndex(self.findData(project.choice.method))
             self.setToolTip(tip(self.currentData(_SUMMARY)))
 

@@ -13,7 +13,7 @@ from core.hierarchy.folding import divider, opening
 from core.project.project import Project
 from explorer.dialogs import questions
 from explorer.state import ExplorerState
-from explorer.state.document import Document
+from explorer.state.documents import Documents
 from explorer.state.folds import Folds
 from explorer.widgets.layout import button, column, row
 from explorer.widgets.line import Line
@@ -51,22 +51,25 @@ class Notices(QWidget):
     def __init__(
         self,
         state: ExplorerState,
-        document: Document,
+        documents: Documents,
         report: Callable[[], None],
+        locate: Callable[[], None],
     ) -> None:
         super().__init__()
-        self._state = state
+        self._state, self._documents = state, documents
 
         def group_bursts() -> None:
-            if state.project:
-                document.train_again(replace(state.project.settings, group_bursts=True))
+            if state.trained:
+                documents.train_again(replace(state.trained.settings, group_bursts=True))
 
         def use_best() -> None:
-            if state.project:
-                document.train_again(replace(state.project.settings, features="best"))
+            if state.trained:
+                documents.train_again(replace(state.trained.settings, features="best"))
 
         self._invitation = self._weakness = ""
         self.notices = {
+            "news": Notice("Update…", documents.propose_update),
+            "lost": Notice("Locate…", locate),
             "sample": Notice("Retrain with Best", use_best),
             "weak": Notice("Retrain with Best", use_best),
             "skipped": Notice("Show the Report", report),
@@ -77,7 +80,7 @@ class Notices(QWidget):
             "own tests": Notice(),
             "linear": Notice(),
             "edited tests": Notice(),
-            "edits": Notice("Retrain", document.retrain),
+            "edits": Notice("Retrain", documents.retrain),
             "comparison": Notice(),
             "only": Notice("Show All Classes", lambda: state.fold(Folds())),
         }
@@ -88,6 +91,7 @@ class Notices(QWidget):
             state.project_changed,
             state.annotations_changed,
             state.taxonomy_changed,
+            documents.checked,
             points.measured,
             points.examined,
         ):
@@ -99,7 +103,7 @@ class Notices(QWidget):
         """What was dismissed for one project is said again for the next."""
         for notice in self.notices.values():
             notice.say("")
-        project = self._state.project
+        project = self._state.trained
         self._invitation = self._weakness = ""
         if project:
             self._invitation = _invitation(project)
@@ -120,8 +124,14 @@ class Notices(QWidget):
             notice.setAutoFillBackground(True)
 
     def _show(self) -> None:
-        if not (project := self._state.project):
-            return
+        texts = self._of_classifier(self._state.trained) if self._state.trained else {}
+        if news := self._documents.news:
+            texts["news"] = f"The folder has changed: {news.summary()}."
+        texts["lost"] = self._documents.lost
+        for kind, notice in self.notices.items():
+            notice.say(texts.get(kind, ""))
+
+    def _of_classifier(self, project: Project) -> dict[str, str]:
         texts = dict(cautions(project), sample=self._invitation, weak=self._weakness)
         dataset = project.dataset
         skipped, capped = len(dataset.skipped), sum(dataset.capped.values())
@@ -145,8 +155,7 @@ class Notices(QWidget):
             texts["only"] = (
                 f"Showing {len(self._state.folds.only)} of {len(project.classes):,} classes."
             )
-        for kind, notice in self.notices.items():
-            notice.say(texts.get(kind, ""))
+        return texts
 
 
 def _invitation(project: Project) -> str:

@@ -43,7 +43,7 @@ class Prefetch(QObject):
             self._wait()
 
     def _next(self) -> None:
-        state, project = self._state, self._state.project
+        state, project = self._state, self._state.trained
         if not project or len(project.classes) > _MOST_CLASSES:
             return
         now = project.choice

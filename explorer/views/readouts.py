@@ -65,7 +65,7 @@ class Readouts(QObject):
         state.points.measured.connect(self._show)
 
     def _show(self) -> None:
-        if not (project := self._state.project):
+        if not (project := self._state.trained):
             return
         now, base = (project.measured(choice) for choice in (project.choice, FLAT))
         left_out = f"leave-one-out {project.confusion().accuracy:.1%}"

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from core.hierarchy.folding import way_to_node
 from core.hierarchy.graph import ClassSet
+from core.project.naming import find_class
 from explorer.state import ExplorerState, Selection
 
 _MOST_NODES = 500  # Of those that are folded away, from the top, so that typing never waits.
@@ -27,7 +28,7 @@ class Search(QLineEdit):
 
     def _nodes(self) -> dict[str, ClassSet]:
         """Of several with one name, that in the picture, else that nearest the root."""
-        project, taxonomy = self._state.project, self._state.taxonomy
+        project, taxonomy = self._state.trained, self._state.taxonomy
         nodes: dict[str, ClassSet] = {}
         if project and taxonomy:
             for hierarchy in (taxonomy.picture, taxonomy.whole):
@@ -38,17 +39,17 @@ class Search(QLineEdit):
         return nodes
 
     def _offer(self) -> None:
-        classes = self._state.project.classes if self._state.project else ()
+        classes = self._state.trained.classes if self._state.trained else ()
         names = list(dict.fromkeys([*classes, *self._nodes()]))
         if names != self._names.stringList():
             self._names.setStringList(names)
 
     def _find(self, text: str) -> None:
         """A whole name comes before a part of one, and then a class before a node."""
-        project, wanted = self._state.project, text.strip().casefold()
+        project, wanted = self._state.trained, text.strip().casefold()
         if not project or not wanted:
             return
-        nodes, label = self._nodes(), project.find(text)
+        nodes, label = self._nodes(), find_class(project.classes, text)
         found = {} if label is None else {project.classes[label]: (label,)}
         holding = sorted((name for name in nodes if wanted in name.casefold()), key=len)
         hits = [*found.items(), *((name, nodes[name]) for name in holding)]

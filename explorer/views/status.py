@@ -33,7 +33,7 @@ class Status(QStatusBar):
         self._show_activity()
 
     def _show_summary(self) -> None:
-        project, taxonomy = self._state.project, self._state.taxonomy
+        project, taxonomy = self._state.trained, self._state.taxonomy
         text = dataset_summary(project.dataset, project.settings)[0] if project else ""
         if taxonomy and taxonomy.whole.budget_bound:
             text += (

@@ -52,7 +52,6 @@ class TaxonomyView(QAbstractScrollArea):
         state.queries.answered.connect(self._show_answer)
         for signal in (state.pointed_changed, state.theme_changed):
             signal.connect(self.viewport().update)
-        state.annotations_changed.connect(self._lay_out)
         state.runners["training"].changed.connect(self._update_if_empty)
 
     # From the drawing to the screen and back
@@ -170,7 +169,7 @@ class TaxonomyView(QAbstractScrollArea):
             if not self.drawing:
                 training, middle = state.runners["training"], self.viewport().rect().center()
                 text = f"{training.status[0] or 'Starting'}…" if training.busy else WELCOME
-                text = "Building this hierarchy…" if state.project else text
+                text = "Building this hierarchy…" if state.trained else text
                 for index, line in enumerate(painting.wrapped(text, self.width() - 40, 15)):
                     painting.write(
                         painter,

@@ -48,8 +48,8 @@ class ChartView(ChartPlot):
         return mark.meaning if mark else None
 
     def _choose_at(self, position: QPointF) -> None:
-        if (point := self._point(position)) and self._state.project:
-            self._before_click = self._state.project.choice
+        if (point := self._point(position)) and self._state.trained:
+            self._before_click = self._state.trained.choice
             self._state.choose(point.choice)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -116,7 +116,7 @@ class TradeoffPanel(QWidget):
     def _offer_methods(self) -> None:
         for action in self.overlays.actions():
             why_not = (
-                self._state.project.why_unavailable(action.data()) if self._state.project else ""
+                self._state.trained.why_unavailable(action.data()) if self._state.trained else ""
             )
             action.setEnabled(not why_not)
             action.setChecked(action.data() in self._state.points.overlays)

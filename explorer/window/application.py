@@ -12,6 +12,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING
 
 from core.runtime.errors import Refusal
+from core.runtime.imports import IMPORTING
 from core.settings import Settings
 from explorer.qt import NO_DISPLAY, has_display, start_qt
 
@@ -44,7 +45,8 @@ def show_window(
     warming.crashed.connect(state.crashed)
     warming.run(warm_up, lambda _: None)
 
-    from explorer.window.main import Window
+    with IMPORTING:  # The views bring parts of SciPy.
+        from explorer.window.main import Window
 
     state.runners["training"].scheduler = scheduler
     window = Window(state, QSettings("taxonomy-explorer", "taxonomy-explorer"))

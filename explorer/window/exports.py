@@ -1,6 +1,7 @@
 """Exporting and copying, with the questions that go with them."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from pathlib import Path
 
@@ -18,32 +19,32 @@ from explorer.dialogs import questions
 from explorer.dialogs.export import ExportDialog
 from explorer.exports.views import Shape, Views
 from explorer.state import ExplorerState, shown
-from explorer.state.document import Document
+from explorer.state.documents import Documents
 
 
 class Exports:
-    def __init__(self, window: QWidget, state: ExplorerState, document: Document) -> None:
-        self._window, self._state, self._document = window, state, document
+    def __init__(self, window: QWidget, state: ExplorerState, documents: Documents) -> None:
+        self._window, self._state, self._documents = window, state, documents
 
     def ask(self) -> None:
         def save(view: str, ending: str, shape: Shape) -> None:
             questions.pick_target(
                 self._window,
                 "Export",
-                self._document.suggested(f"-{view}", ending),
+                self._documents.suggested(f"-{view}", ending),
                 lambda path: self.export(view, path, shape),
             )
 
         def take(what: Takeaway, ending: str) -> None:
             title = "Export" if ending else "Export: name a new folder"
-            suggested = self._document.suggested(f"-{what.view}", ending)
+            suggested = self._documents.suggested(f"-{what.view}", ending)
             questions.pick_target(self._window, title, suggested, partial(self.take, what))
 
-        if project := self._state.curation.project:
+        if project := self._state.project:
             questions.opened(ExportDialog(self._window, project, save, self.copy, take))
 
     def take(self, what: Takeaway, path: Path) -> None:
-        """Of the project as it is now, whatever is edited while it is being written."""
+        """At the operating point of this moment, wherever the sliders go meanwhile."""
 
         def done(notes: list[str]) -> None:
             self._state.told.emit(f"Exported {path}.")
@@ -53,15 +54,15 @@ class Exports:
                     questions.message(self._window, text, QMessageBox.Icon.Information)
                 )
 
-        if project := self._state.curation.project:
-            now, dropped = project.snapshot(), self._state.queries.files()
+        if project := self._state.project:
+            now, dropped = copy(project), self._state.queries.files()
 
             def work(progress: Progress) -> list[str]:
                 if path.suffix and not path.is_dir():
                     require_writable(path, dropped)
                 return what.save(now, path, progress)
 
-            self._document.write(work, done)
+            self._documents.write(work, done)
 
     def export(self, view: str, path: Path, shape: Shape) -> None:
         if views := self._views():
@@ -73,19 +74,19 @@ class Exports:
             self._state.told.emit("Copied to the clipboard.")
 
         if views := self._views():
-            self._document.write(lambda p: views.page(view, shape or Shape(), p).image(), done)
+            self._documents.write(lambda p: views.page(view, shape or Shape(), p).image(), done)
 
     def export_table(self, table: Table) -> None:
         name = "-" + table.title.lower().replace(" ", "-")
         questions.pick_target(
             self._window,
             "Export",
-            self._document.suggested(name, ".csv"),
+            self._documents.suggested(name, ".csv"),
             lambda path: self._write(path, lambda _: table.save(path)),
         )
 
     def export_predictions(self) -> None:
-        project, queries = self._state.project, self._state.queries
+        project, queries = self._state.trained, self._state.queries
         if not project or not (queries.dropped or queries.failures):
             self._state.refused.emit(
                 "There are no predictions yet. Drop some images, or choose File › Classify Folder."
@@ -104,7 +105,7 @@ class Exports:
         questions.pick_target(
             self._window,
             "Export",
-            self._document.suggested("-predictions", ".csv"),
+            self._documents.suggested("-predictions", ".csv"),
             lambda path: self._write(path, partial(work, path)),
         )
 
@@ -117,7 +118,7 @@ class Exports:
         return views
 
     def _write(self, path: Path, work: Callable[[Progress], None]) -> None:
-        project, dropped = self._state.curation.project, self._state.queries.files()
+        project, dropped = self._state.project, self._state.queries.files()
 
         def guarded(progress: Progress) -> None:
             require_writable(path, dropped)
@@ -125,4 +126,4 @@ class Exports:
                 project.require_exportable(path)
             work(progress)
 
-        self._document.write(guarded, lambda _: self._state.told.emit(f"Exported {path}."))
+        self._documents.write(guarded, lambda _: self._state.told.emit(f"Exported {path}."))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QMimeData, QObject, QSettings, QTimer
+from PySide6.QtCore import QEventLoop, QMimeData, QObject, QSettings, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
@@ -13,14 +13,16 @@ from core.dataset.caltech import SETS, fetch
 from core.dataset.covers import covers_from
 from core.dataset.dataset import Dataset
 from core.dataset.walk import WHOLE_SET_ENDINGS, is_label_file
+from core.project.changes import Changes
 from core.project.loading import load
 from core.project.project import Project
 from core.project.training import is_project
 from core.settings import Settings
 from explorer.dialogs import questions
 from explorer.dialogs.review import ReviewDialog
+from explorer.dialogs.update import UpdateDialog
 from explorer.state import ExplorerState
-from explorer.state.document import Document
+from explorer.state.documents import Documents
 from explorer.state.queries import Arrival
 from explorer.window import drops
 from explorer.window.exports import Exports
@@ -33,19 +35,22 @@ _Button = QMessageBox.StandardButton
 
 class Files(QObject):
     def __init__(
-        self, window: QWidget, state: ExplorerState, document: Document, preferences: QSettings
+        self, window: QWidget, state: ExplorerState, documents: Documents, preferences: QSettings
     ) -> None:
         super().__init__(window)
         self._window, self._state, self._preferences = window, state, preferences
-        self._document = document
-        self.exports = Exports(window, state, document)
+        self._documents = documents
+        self.exports = Exports(window, state, documents)
         self.features = FeatureChoice(window, preferences)
         self.features.runner.crashed.connect(state.crashed)
         self._given_up: object = None
-        document.may_replace = self.may_discard
-        state.curation.opened.connect(self._remember)
-        document.saved.connect(self._remember)
-        document.asked.connect(partial(questions.put, window))
+        documents.may_replace = self.may_discard
+        state.items_changed.connect(self._remember)
+        documents.saved.connect(self._remember)
+        state.opened.connect(self._forget_given_up)
+        documents.proposed.connect(self._look_over)
+        documents.collided.connect(self._offer_both, Qt.ConnectionType.QueuedConnection)
+        documents.asked.connect(partial(questions.put, window))
 
     # Opening
 
@@ -56,9 +61,11 @@ class Files(QObject):
             self.features.settle(folder, Settings(labels=labels), partial(self.open, folder))
         elif self.may_discard():
             if is_project(path):
-                self._document.open(lambda progress: load(path, progress=progress), path.absolute())
+                self._documents.open(
+                    lambda progress: load(path, progress=progress), path.absolute()
+                )
             else:
-                self._document.train(path, settings)
+                self._documents.train(path, settings)
 
     def open_sample(self) -> None:
         self.open(resources.SAMPLE)
@@ -78,9 +85,9 @@ class Files(QObject):
         self.features.settle(folder, Settings(), show)
 
     def review_open_project(self) -> None:
-        if project := self._state.curation.project:
+        if project := self._state.project:
             dataset = project.dataset
-            self._review(dataset.root, project.settings, self._document.train_again, dataset)
+            self._review(dataset.root, project.settings, self._documents.train_again, dataset)
 
     def _review(
         self,
@@ -109,11 +116,16 @@ class Files(QObject):
         questions.opened(box)
 
     def locate(self) -> None:
-        project = self._state.curation.project
+        project = self._state.project
         pick = (
             questions.pick_file if project and project.dataset.of_vectors else questions.pick_folder
         )
-        pick(self._window, "Where are the project's images now?", self._document.relocate)
+        pick(self._window, "Where are the project's images now?", self._documents.propose_update)
+
+    def _look_over(self, found: Changes) -> None:
+        if project := self._state.project:
+            update = partial(self._documents.update, train=True)
+            questions.opened(UpdateDialog(self._window, project, found, update))
 
     def take_covers(self) -> None:
         def read(project: Project, folder: Path) -> None:
@@ -121,7 +133,7 @@ class Files(QObject):
                 partial(covers_from, folder, project.classes), self._state.editor.set_covers
             )
 
-        if project := self._state.project:
+        if project := self._state.trained:
             questions.pick_folder(
                 self._window, "A folder with a picture for each class", partial(read, project)
             )
@@ -132,8 +144,8 @@ class Files(QObject):
         return [str(path) for path in stored] if isinstance(stored, list) else []
 
     def _remember(self) -> None:
-        if project := self._state.curation.project:
-            path = self._document.file or project.dataset.root
+        if project := self._state.project:
+            path = self._documents.file or project.dataset.root
             if path != resources.SAMPLE:
                 self._preferences.setValue(
                     "recent", list(dict.fromkeys([str(path), *self.recent]))[:_RECENT]
@@ -145,11 +157,11 @@ class Files(QObject):
         """A drop or a paste. Opening may ask a question, which must wait for the drop to end."""
 
         def act() -> None:
-            dropped = drops.interpret(data, self._state.curation.project is not None)
+            dropped = drops.interpret(data, self._state.project is not None)
             if dropped.to_open:
                 QTimer.singleShot(0, self, partial(self.open, dropped.to_open))
             else:
-                self._document.inbox.receive(dropped.to_classify)
+                self._documents.inbox.receive(dropped.to_classify)
 
         self._state.attempt(act)
 
@@ -165,13 +177,13 @@ class Files(QObject):
         questions.pick_folder(self._window, "Classify the images in a folder", self._classify)
 
     def _classify(self, path: Path) -> None:
-        self._document.inbox.receive([Arrival(str(path), path)])
+        self._documents.inbox.receive([Arrival(str(path), path)])
 
     # Saving
 
     def save(self) -> None:
-        if self._document.file:
-            self._document.save(self._document.file)
+        if self._documents.file:
+            self._documents.save(self._documents.file)
         else:
             self.save_as()
 
@@ -179,19 +191,26 @@ class Files(QObject):
         questions.pick_target(
             self._window,
             "Save the project",
-            self._document.suggested("", ".taxo"),
-            self._document.save,
+            self._documents.suggested("", ".taxo"),
+            self._documents.save,
         )
+
+    def _offer_both(self, collision: str) -> None:
+        advice = "Keep Both saves your changes on top of those. Where the two differ, yours win."
+        box = questions.message(self._window, f"{collision}\n\n{advice}")
+        box.setStandardButtons(_Button.Cancel)
+        for text, act in (("Keep Both", self._documents.keep_both), ("Save As…", self.save_as)):
+            box.addButton(text, QMessageBox.ButtonRole.AcceptRole).clicked.connect(act)
+        questions.opened(box)
 
     def may_discard(self) -> bool:
         """Whether the open project may go: all is saved, or the user has given it up."""
         state = self._state
         self._finish_writing()
-        if not (project := state.curation.project) or not self._document.unsaved:
+        if not (document := state.document) or not document.unsaved:
             return True
-        if self._given_up == (
-            work := (id(project), id(project.items_key), project.annotations, project.choice)
-        ):
+        project = document.project
+        if self._given_up == (work := (project.found, project.annotations, project.choice)):
             return True
         box = questions.message(
             self._window, "This project has changes that are not saved. Save them?"
@@ -201,19 +220,22 @@ class Files(QObject):
         box.deleteLater()
         if answer == _Button.Discard:
             self._given_up = work
-            self._document.give_up()
+            document.discard()
             return True
         if answer == _Button.Save:
             dialog = questions.save_dialog(
-                self._window, "Save the project", self._document.suggested("", ".taxo")
+                self._window, "Save the project", self._documents.suggested("", ".taxo")
             )
-            if file := self._document.file or (
+            if file := self._documents.file or (
                 Path(dialog.selectedFiles()[0]) if dialog.exec() else None
             ):
-                self._document.save(file)
+                self._documents.save(file)
                 self._finish_writing()
             dialog.deleteLater()
-        return not self._document.unsaved
+        return not self._documents.unsaved
+
+    def _forget_given_up(self) -> None:
+        self._given_up = None
 
     def _finish_writing(self) -> None:
         runner, loop = self._state.runners["files"], QEventLoop()

@@ -17,7 +17,8 @@ import resources
 from core.project.summary import title_of
 from explorer.dialogs import questions
 from explorer.state import ExplorerState
-from explorer.state.document import Document
+from explorer.state.discovery import Discovery
+from explorer.state.documents import Documents
 from explorer.views.confusion import ConfusionPanel
 from explorer.views.controls import Controls
 from explorer.views.descent import DescentPanel
@@ -51,8 +52,8 @@ class Window(QMainWindow):
     def __init__(self, state: ExplorerState, preferences: QSettings) -> None:
         super().__init__()
         self.state = state
-        self.document = document = Document(state)
-        self.files = files = Files(self, state, document, preferences)
+        self.documents = documents = Documents(state)
+        self.files = files = Files(self, state, documents, preferences)
         self.taxonomy = TaxonomyPanel(state)
         self.confusion = ConfusionPanel(state)
         self.tradeoff = TradeoffPanel(state)
@@ -63,7 +64,7 @@ class Window(QMainWindow):
         self.search, self.readouts, findings = Search(state), Readouts(self, state), QToolButton()
         self.controls = Controls(state, self.readouts, self.search, findings)
         self.guide = Guide(state, preferences, files.ask_for_folder, partial(explain_picture, self))
-        self.notices = Notices(state, document, files.review_open_project)
+        self.notices = Notices(state, documents, files.review_open_project, files.locate)
         self.status = Status(state)
         panels = {
             "Descent": self.descent,
@@ -73,15 +74,15 @@ class Window(QMainWindow):
             "Findings": self.findings,
             "My Groups": self.groups,
         }
-        middle = QWidget()
+        discovery, middle = Discovery(state), QWidget()
         middle.setLayout(column((self.taxonomy, 1), self.highlights, spacing=2))
         self.pages = Pages(
             state,
             {
                 pages.TAXONOMY: middle,
                 pages.IMAGES: self.images,
-                pages.MAP: MapPanel(state),
-                pages.DISCOVER: DiscoverPage(state),
+                pages.MAP: MapPanel(state, discovery),
+                pages.DISCOVER: DiscoverPage(state, discovery, self._show_duplicates),
             },
         )
         self.panels = Layout(self, state, self.pages, panels, preferences)
@@ -94,14 +95,14 @@ class Window(QMainWindow):
         for child in self.findChildren(QWidget):  # Text fields would keep a drop for themselves.
             child.setAcceptDrops(child in (self.groups.tree, self.groups.tree.viewport()))
         self.menus = Menus(
-            self, state, document, files, self.panels, self.taxonomy.view, self.search
+            self, state, documents, files, self.panels, self.taxonomy.view, self.search
         )
         self.panels.restore()
 
-        document.changed.connect(self._entitle)
+        documents.changed.connect(self._entitle)
         self.images.named.connect(partial(self.pages.turn_to, pages.DISCOVER))
         state.project_changed.connect(self._paint_in_turns)
-        state.curation.opened.connect(self._show_what_is_learned)
+        state.items_changed.connect(self._show_what_is_learned)
         state.selection_changed.connect(self._raise_selection)
         state.queries.arrived.connect(partial(self.panels.offer, "Descent", True))
         state.queries.answered.connect(self._hide_empty_descent)
@@ -111,29 +112,34 @@ class Window(QMainWindow):
         self._entitle()
 
     def _add_top_bar(self) -> None:
-        top = QWidget()
-        top.setLayout(column(self.guide, self.controls, self.notices, margin=3, spacing=3))
-        self._top = bar = QToolBar("Controls", self, movable=False)
+        top, self._top = QWidget(), QWidget()
+        self._top.setLayout(column(self.guide, self.controls, spacing=3))
+        top.setLayout(column(self._top, self.notices, margin=3, spacing=3))
+        bar = QToolBar("Controls", self, movable=False)
         bar.setObjectName("Controls")
         bar.toggleViewAction().setVisible(False)
         bar.addWidget(top)
         self.addToolBar(bar)
 
     def _entitle(self) -> None:
-        state, file = self.state, self.document.file
-        project = state.curation.project
+        state, file = self.state, self.documents.file
+        project = state.project
         name = title_of(project) if project else ""
         name = f"{file.name} ({name})" if file else name
         self.setWindowTitle(f"{name}[*] – Taxonomy Explorer" if name else "Taxonomy Explorer[*]")
-        self.setWindowModified(self.document.unsaved)
+        self.setWindowModified(self.documents.unsaved)
 
     def _show_what_is_learned(self) -> None:
         """Until there is a classifier, its controls and its views give way."""
-        learned = self.state.project is not None
+        learned = self.state.trained is not None
         if learned == self._top.isHidden():
             self._top.setVisible(learned)
             for name in ("Confusion", "Trade-off"):
                 self.docks[name].setVisible(learned)
+
+    def _show_duplicates(self) -> None:
+        self.findings.show_kind("duplicates")
+        self.docks["Findings"].show()
 
     def _paint_in_turns(self) -> None:
         """The first frame of a project decodes and measures everything: all at once, it stalls."""

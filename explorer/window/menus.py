@@ -15,7 +15,7 @@ from explorer.dialogs import questions
 from explorer.dialogs.export import VIEWS
 from explorer.state import ExplorerState, Selection
 from explorer.state.curation import Scope
-from explorer.state.document import Document
+from explorer.state.documents import Documents
 from explorer.state.folds import Folds
 from explorer.views import explanations
 from explorer.views.taxonomy import TaxonomyView
@@ -27,6 +27,7 @@ _Key = QKeySequence.StandardKey
 _MOST_CHOSEN = 300
 _NEED_NO_CLASSIFIER = (
     "Classes and Settings",
+    "Update from Folder",
     "Locate Moved Folder",
     "Save",
     "Save As",
@@ -48,8 +49,8 @@ F11 gives the whole window to the view under the pointer, and takes it back.
 
 Images: a click descends, a double-click enlarges, and a right-click edits.
 
-The grid: A accepts the suggestion, C confirms the label, L types another, and X leaves out. \
-S sorts by likeness, Space enlarges, and Enter descends."""
+The grid: A accepts the suggestion, C confirms the label, L types another, X leaves out, \
+and B brings back. S sorts by likeness, Space enlarges, and Enter descends."""
 
 
 def explain_picture(parent: QWidget) -> None:
@@ -63,13 +64,13 @@ class Menus:
         self,
         window: QMainWindow,
         state: ExplorerState,
-        document: Document,
+        documents: Documents,
         files: Files,
         layout: Layout,
         taxonomy: TaxonomyView,
         search: QWidget,
     ) -> None:
-        self._window, self._state, self._document, self._files = window, state, document, files
+        self._window, self._state, self._documents, self._files = window, state, documents, files
         self._layout, self._taxonomy, self._search = layout, taxonomy, search
         self.actions: dict[str, QAction] = {}
         """By their text, without marks."""
@@ -103,9 +104,9 @@ class Menus:
 
     def _enable(self) -> None:
         for action in self._need_project:
-            action.setEnabled(self._state.project is not None)
+            action.setEnabled(self._state.trained is not None)
         for name in _NEED_NO_CLASSIFIER:
-            self.actions[name].setEnabled(self._state.curation.project is not None)
+            self.actions[name].setEnabled(self._state.project is not None)
         self.actions["Undo"].setEnabled(self._state.editor.can_step(back=True))
         self.actions["Redo"].setEnabled(self._state.editor.can_step(back=False))
 
@@ -125,6 +126,7 @@ class Menus:
             )
         menu.addSeparator()
         self._add(menu, "Classes and Se&ttings…", files.review_open_project, "Ctrl+,")
+        self._add(menu, "&Update from Folder…", self._documents.propose_update, "Ctrl+U")
         self._add(menu, "&Locate Moved Folder…", files.locate)
         menu.addSeparator()
         self._add(menu, "Classify &Images…", files.ask_for_images, "Ctrl+I")
@@ -149,7 +151,7 @@ class Menus:
         state, files = self._state, self._files
         self._add(menu, "&Undo", partial(state.editor.step, back=True), _Key.Undo)
         self._add(menu, "&Redo", partial(state.editor.step, back=False), _Key.Redo)
-        self._add(menu, "Re&train with Edits", self._document.retrain, "Ctrl+R")
+        self._add(menu, "Re&train with Edits", self._documents.retrain, "Ctrl+R")
         menu.addSeparator()
         for view, name in VIEWS.items():
             self._add(
@@ -200,14 +202,14 @@ class Menus:
         self._taxonomy.reset_zoom()
 
     def _ask_for_classes(self) -> None:
-        state, project = self._state, self._state.project
+        state, project = self._state, self._state.trained
 
         def show(classes: ClassSet) -> None:
             if len(classes) > _MOST_CHOSEN:
                 state.refused.emit(
                     f"Choose at most {_MOST_CHOSEN} classes: they are all shown unfolded."
                 )
-            elif state.project is project:
+            elif project and state.trained and state.trained.classes == project.classes:
                 state.fold(Folds(only=classes))
 
         if project:

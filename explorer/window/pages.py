@@ -12,13 +12,13 @@ class Pages(QTabWidget):
 
     def __init__(self, state: ExplorerState, pages: dict[str, QWidget]) -> None:
         super().__init__()
-        self._state, self.pages = state, pages
-        self._shown: object = None
+        self._state, self.pages, self._is_new = state, pages, True
         self.setDocumentMode(True)
         self.setAccessibleName("Views of the images")
         for name, page in pages.items():
             self.addTab(page, name)
-        state.curation.opened.connect(self._follow_project)
+        state.opened.connect(self._turn_to_first)
+        state.items_changed.connect(self._follow_project)
         state.curation.scoped.connect(lambda: self.turn_to(IMAGES))
         state.queries.arrived.connect(lambda: self.turn_to(TAXONOMY))
         self._follow_project()
@@ -28,11 +28,13 @@ class Pages(QTabWidget):
             self.setCurrentWidget(self.pages[name])
 
     def _follow_project(self) -> None:
-        """Retraining leaves the user where they were; another project opens on its taxonomy."""
-        project, learned = self._state.curation.project, bool(self._state.project)
+        project, learned = self._state.project, bool(self._state.trained)
         self.tabBar().setVisible(project is not None)
         self.setTabVisible(self.indexOf(self.pages[TAXONOMY]), learned or not project)
-        root = project and project.dataset.root
-        if root != self._shown:
+        if self._is_new:
             self.turn_to(TAXONOMY if learned or not project else DISCOVER)
-        self._shown = root
+        self._is_new = False
+
+    def _turn_to_first(self) -> None:
+        """Retraining leaves the user where they were; another project opens on its taxonomy."""
+        self._is_new = True

@@ -7,9 +7,9 @@ import numpy as np
 from core import Progress
 from core.evaluation.tradeoff import Tradeoff, mean_point
 from core.model.fit import train_flat
+from core.project.gathering import scan
 from core.project.summary import duration
 from core.project.sweep import splits
-from core.project.training import scan
 from core.settings import FLAT
 from tests.benchmarks.measuring import PAPERS, report
 from tests.making import DATA

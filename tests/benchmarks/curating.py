@@ -43,7 +43,7 @@ def asking():
             table = core.finding(project, "next", rows=min(20, count - len(answered)))
             answered += [row["image"] for row in table.records()]
             edits = tuple(Edit("relabel", image, truth[image]) for image in answered)
-            project.annotate(type(project.annotations)(edits=edits))
+            project = project.annotated(type(project.annotations)(edits=edits))
         ours = right(set(answered))
         picks = (np.random.default_rng(seed).permutation(ids)[:count] for seed in range(3))
         random = np.mean([right(set(some.tolist())) for some in picks])

@@ -10,8 +10,9 @@ from core import Progress, Settings
 from core.features.describe import describe
 from core.features.encoder import File
 from core.features.store import Features
+from core.project.gathering import scan
 from core.project.sweep import splits
-from core.project.training import learn, scan
+from core.project.training import learn
 from core.settings import FLAT
 from tests.benchmarks.measuring import PAPERS, best_of, ratio, report
 from tests.making import DATA
@@ -46,7 +47,7 @@ def in_float32(project):
     files = [File.of(project.dataset, row) for row in rows]
     vectors = collection.kernel.pack(describe(files, encoders, Progress())[0])
     exact = replace(collection, encoders=encoders, features=Features(rows, lambda: vectors))
-    return learn(exact, (), Progress())
+    return learn(exact, Progress())
 
 
 def precision():

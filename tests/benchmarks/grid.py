@@ -66,7 +66,7 @@ def grid():
         window = Window(state, QSettings(f"{folder}/preferences", QSettings.Format.IniFormat))
         window.resize(1680, 1000)
         window.show()
-        window.document.open(lambda _: project)
+        window.documents.open(lambda _: project)
         settle()
         state.curation.browse(Scope("All images"))
         settle()

@@ -14,9 +14,9 @@ from core.evaluation.calibration import calibration_error
 from core.evaluation.tradeoff import mean_point
 from core.features.bursts import BURSTY
 from core.findings.cautions import look_for_bursts
+from core.project.gathering import scan
 from core.project.summary import duration
 from core.project.sweep import splits, sweep
-from core.project.training import scan
 from core.settings import FLAT
 from tests.benchmarks.measuring import PAPERS, report
 from tests.making import DATA
@@ -222,14 +222,14 @@ def bursts():
         ("omniglot", False),
     ):
         project = core.train(DATA / name, Settings(group_bursts=grouped))
-        look_for_bursts(project, Progress())
+        share = look_for_bursts(project, Progress())
         figures = (
             f"leave-one-out {project.confusion().accuracy:.1%}, held-out "
-            f"{project.point(FLAT).accuracy:.1%}, repeats {project.burst_share:.0%}"
+            f"{project.point(FLAT).accuracy:.1%}, repeats {share:.0%}"
         )
         report(
             name + ", bursts kept together" * grouped,
             figures,
             "bursts in fruit alone",
-            (project.burst_share >= BURSTY) == name.startswith("fruit"),
+            (share >= BURSTY) == name.startswith("fruit"),
         )

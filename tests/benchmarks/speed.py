@@ -16,7 +16,8 @@ from core import Choice, Progress
 from core.dataset.decode import decode
 from core.features import dense_sift
 from core.features.kernels import Channel, Kernel
-from core.project.training import gather, learn, scan
+from core.project.gathering import gather, scan
+from core.project.training import learn
 from core.runtime.metrics import mean_class_accuracy
 from core.settings import FLAT
 from tests.benchmarks.measuring import PAPERS, best_of, cold_cache, each_alone, ratio, report, timed
@@ -126,7 +127,7 @@ def usual_recipe(dataset):
 
 def pipeline():
     def ours(folder=DATA / "caltech101"):
-        project = learn(gather(scan(folder, PAPERS), PAPERS, Progress()), (), Progress())
+        project = learn(gather(scan(folder, PAPERS), PAPERS, Progress()), Progress())
         return project, project.point(FLAT).accuracy
 
     ours(resources.SAMPLE)  # Imports and compiled code are loaded for both sides before the clock.

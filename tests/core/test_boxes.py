@@ -11,7 +11,7 @@ from core import Refusal, Settings
 from core.dataset.decode import decode
 from core.dataset.items import Box
 from core.dataset.split import split
-from core.project.training import scan
+from core.project.gathering import scan
 
 THINGS = {"red": Box(10, 20, 40, 30), "blue": Box(120, 50, 60, 40)}
 
@@ -146,6 +146,7 @@ def test_boxes_train_and_open_again(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "classes"), [("bccd-voc", 3), ("chess-coco", 12)])
+@pytest.mark.heavy
 def test_real_exports(name, classes, data):
     dataset = split(scan(data / "boxes" / name), Settings())
     assert len(dataset.classes) == classes and dataset.given_split == (name == "bccd-voc")

@@ -12,7 +12,7 @@ import pytest
 
 from core import Cancelled, Progress, Refusal
 from core.dataset import caltech
-from core.project.training import scan
+from core.project.gathering import scan
 from tests.making import make_shapes
 
 

@@ -30,7 +30,7 @@ def test_labels_past_the_cap_are_checked_and_a_reviewed_suspect_stays_away(tmp_p
     rows = finding(project, "labels").rows
     assert {int(row[0]) for row in rows[:10]} == set(range(0, 400, 40))
     assert "past the cap" in {row[4] for row in rows[:10]}
-    project.annotate(replace(project.annotations, edits=(Edit("confirm", rows[0][0]),)))
+    project = project.annotated(replace(project.annotations, edits=(Edit("confirm", rows[0][0]),)))
     assert rows[0][0] not in {row[0] for row in finding(project, "labels").rows}
 
 

@@ -15,6 +15,7 @@ from core.features.encoder import File
 from tests.making import make_shapes
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.heavy
 
 
 def free_address():

@@ -13,7 +13,8 @@ from core.dataset.decode import decode
 from core.dataset.items import PARTS, Box, Item, identified
 from core.dataset.scan import Scan
 from core.dataset.thumbnails import read_items
-from core.project.training import collect, gather, learn
+from core.project.gathering import gather
+from core.project.training import collect, learn
 from core.settings import FLAT
 from tests.making import SHAPES, drawing, make_shapes
 
@@ -46,7 +47,9 @@ def test_images_past_a_cap_left_out_or_unlabelled_are_kept_and_saved(root, tmp_p
     shutil.rmtree(root)
     again = core.load(tmp_path / "p.taxo")
     assert (again.dataset.items, standing(again)) == (project.dataset.items, standing(project))
-    assert all(again.thumbnail(row) for row, i in enumerate(again.dataset.items) if i.digest)
+    assert all(
+        again.thumbnail(row) for row, i in enumerate(again.dataset.items) if i.label != "oval"
+    )
 
 
 def test_ids_stay_with_other_settings_and_more_images(root):
@@ -59,8 +62,10 @@ def test_ids_stay_with_other_settings_and_more_images(root):
 
 
 def test_ids_never_collide():
-    items = identified([Item(path, "", None) for path in ("a", "a", "a#1", "b")], taken={"b"})
-    assert [item.id for item in items] == ["a#2", "a#3", "a#1", "b#1"]
+    new = [Item(path, "", None) for path in ("a", "a", "a#1", "b")]
+    gone = Item("a", "", None, id="a", missing=True)
+    items = identified([gone, Item("b", "", None, id="b"), *new])
+    assert [item.id for item in items] == ["a#4", "b", "a#2", "a#3", "a#1", "b#1"]
 
 
 def test_a_label_brings_an_image_into_training_and_only_then_is_it_described(root):
@@ -107,7 +112,7 @@ def test_boxes_are_items_of_their_own_and_a_photo_stays_on_one_side(tmp_path):
             items.append(Item(f"{number}.png", "", shape, box=Box(x, 400, 96, 96)))
         photo.save(tmp_path / f"{number}.png", compress_level=1)
     found = read_items(Scan(tmp_path, identified(items), {"disc": (), "bars": ()}), Progress())
-    learn(gather(found, Settings(), Progress()), (), Progress()).save(tmp_path / "p.taxo")
+    learn(gather(found, Settings(), Progress()), Progress()).save(tmp_path / "p.taxo")
     project = core.load(tmp_path / "p.taxo")
     assert project.dataset.items[1].id == "0.png#xywh=1500,400,96,96"
     assert project.dataset.items[1].box == Box(1_500, 400, 96, 96)

@@ -14,7 +14,8 @@ from core.dataset.items import TEST, TRAIN
 from core.evaluation.accept_threshold import ranked
 from core.features.space import nearest
 from core.findings.cautions import cautions
-from core.project.training import train_again
+from core.project.changes import survey
+from core.project.updating import updated
 from tests.making import blobs, drawing, fitted, make_shapes
 
 FOUR = ("disc", "bars", "cross", "dots")
@@ -104,7 +105,8 @@ def test_added_images_stay_and_accepted_labels_train_but_never_test(heap, tmp_pa
     parts = trained.dataset.parts
     assert {parts[row] for row in trained.revision().accepted - {68}} == {TRAIN}
     assert parts[68] not in (TRAIN, TEST)  # It is a copy of a test image.
-    again = train_again(trained, Settings(features="colour"), Progress())
+    found = survey(trained, heap, Settings(features="colour"), Progress())
+    again = updated(trained, found, Progress())
     assert len(again.dataset.items) == 69 and again.applied == trained.applied
 
 

@@ -128,12 +128,14 @@ def test_too_many_pixels_are_refused_from_the_header():
         decode(b"P5 20000 20000 255 ")
 
 
+@pytest.mark.heavy
 def test_all_eight_orientations_come_out_upright(data):
     first, *others = (decode(file) for file in sorted((data / "formats" / "exif").glob("*.jpg")))
     assert len(others) == 7
     assert max(gap(first, other) for other in others) < 4 < gap(first, first.rotate(180))
 
 
+@pytest.mark.heavy
 def test_every_kind_of_png_is_read_and_interlacing_changes_nothing(data, project):
     suite = data / "formats" / "pngsuite"
     pictures = {file.name: decode(file) for file in suite.glob("*.png")}

@@ -147,7 +147,7 @@ def test_a_rename_onto_a_class_and_an_empty_name_are_refused():
 
 
 def test_a_renamed_class_keeps_its_group_its_cover_and_its_nodes_name(project, tmp_path):
-    project.annotate(Annotations({("bars", "cross"): "lines"}, {"bars": b"jpeg"}))
+    project = project.annotated(Annotations({("bars", "cross"): "lines"}, {"bars": b"jpeg"}))
     core.retrain(project, [Edit("rename", "bars", "stripes")]).save(tmp_path / "p.taxo")
     again = core.load(tmp_path / "p.taxo")
     stripes, cross = map(again.classes.index, ("stripes", "cross"))

@@ -46,12 +46,14 @@ def cosines_with_transformers(encoder):
 
 
 @each_kind
+@pytest.mark.heavy
 def test_the_graphs_match_transformers(kind, tiny_models):
     exact, _ = cosines_with_transformers(fitted(kind))
     assert exact == pytest.approx(1, abs=1e-5)
 
 
 @each_kind
+@pytest.mark.heavy
 def test_the_published_models_match_transformers(kind):
     if not published.is_here(kind.model):
         pytest.skip("needs the model: taxonomy-explorer fetch best")
@@ -100,6 +102,7 @@ def test_best_and_joined_features_take_quick_from_the_cache(
     assert best["model_revision"] == f"{Quick.model.revision}+{Siglip.model.revision}"
 
 
+@pytest.mark.heavy
 def test_a_clusters_workers_find_the_model_where_training_did(tiny_models, shapes, monkeypatch):
     distributed = pytest.importorskip("distributed")
     files = [File(path, digest_of(path.read_bytes())) for path in sorted(shapes.rglob("0.png"))]

@@ -19,7 +19,7 @@ from core import Cancelled, Edit, Progress, Refusal, Settings
 from core.dataset.items import PARTS
 from core.dataset.split import split
 from core.exports.dataset.file_names import legal
-from core.project.training import scan
+from core.project.gathering import scan
 from tests.core.test_boxes import THINGS, coco, voc, yolo
 from tests.making import SHAPES, blobs, drawing, make_shapes
 
@@ -35,8 +35,7 @@ EDITS = (
 
 
 def edited(project, *edits, **others):
-    project.annotate(replace(project.annotations, edits=edits, **others))
-    return project
+    return project.annotated(replace(project.annotations, edits=edits, **others))
 
 
 def rows_of(path):
@@ -86,9 +85,8 @@ def test_edit_export_and_open_give_the_same_collection(data, small, tmp_path_fac
     groups = st.dictionaries(
         classes, st.lists(st.sampled_from([*NAMES, " a "]), max_size=2).map(tuple)
     )
-    project = small.snapshot()
     try:
-        edited(project, *data.draw(st.lists(edits, max_size=8)), groups=data.draw(groups))
+        project = edited(small, *data.draw(st.lists(edits, max_size=8)), groups=data.draw(groups))
     except Refusal:
         assume(False)
     revision, table = project.revision(), tmp_path_factory.getbasetemp() / "same.csv"

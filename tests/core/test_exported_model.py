@@ -79,7 +79,7 @@ def test_all_images_train_on_request_and_the_accuracy_stays_the_held_out_one(tmp
     np.savez(tmp_path / "set.npz", features=features, labels=labels)
     project = core.train(tmp_path / "set.npz", Settings(max_per_class=15))
     edits = Edit("rename", "0", "zero"), Edit("leave out image", "set.npz[70]")
-    project.annotate(replace(project.annotations, edits=edits))
+    project = project.annotated(replace(project.annotations, edits=edits))
     right = {}
     for everything in (False, True):
         core.export_model(project, tmp_path / "m.onnx", all_images=everything)

@@ -121,8 +121,7 @@ def test_bursts_are_noticed_and_can_be_kept_on_one_side(tmp_path):
 
 
 def test_independent_images_raise_no_caution(project):
-    look_for_bursts(project, Progress())
-    assert project.burst_share < 0.4
+    assert look_for_bursts(project, Progress()) < 0.4
     assert cautions(project) == []
 
 

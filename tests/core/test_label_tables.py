@@ -8,7 +8,7 @@ import core
 from core import Refusal, Settings
 from core.dataset.readers import reading
 from core.dataset.split import split
-from core.project.training import scan
+from core.project.gathering import scan
 from core.runtime.errors import Question
 from tests.making import touch
 

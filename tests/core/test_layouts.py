@@ -8,7 +8,7 @@ import pytest
 import core
 from core import Settings
 from core.findings.cautions import cautions
-from core.project.training import scan
+from core.project.gathering import scan
 from tests.making import make_shapes, touch
 
 

@@ -159,14 +159,15 @@ def test_a_saved_project_keeps_its_senses_and_settles_none_again(zoo, tmp_path, 
     zoo.save(tmp_path / "zoo.taxo")
     monkeypatch.setattr(meanings, "settle", None)
     again = core.load(tmp_path / "zoo.taxo")
-    assert again.meanings == zoo.meanings
-    assert NO_SENSE not in again.meanings.senses.values()
+    assert again.trained.meanings == zoo.trained.meanings
+    assert NO_SENSE not in again.trained.meanings.senses.values()
 
 
 def test_wordnet_is_small():
     assert FILE.stat().st_size < 2e6
 
 
+@pytest.mark.heavy
 @pytest.mark.skipif(not available(), reason="needs the deep extra")
 def test_the_text_tower_matches_transformers_and_is_cached(tiny_models, cold_cache, monkeypatch):
     import transformers

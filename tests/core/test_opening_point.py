@@ -54,19 +54,19 @@ def test_groups_taken_from_a_picture_are_its_nodes_and_the_folders_method_follow
     project = of_blobs(tmp_path, 0.6)
     tree = project.opening(Choice("kmeans"), Progress())
     assert project.why_unavailable("folders")
-    project.annotate(Annotations(groups=groups.from_picture(project, tree)))
+    project = project.annotated(Annotations(groups=groups.from_picture(project, tree)))
     project.choose("folders", depth=3)
     assert set(tree.sets) <= set(project.hierarchy(project.choice, Progress()).sets)
     before = project.point().accuracy
     scattered = {name: ("ab"[i % 2], "cd"[i // 2 % 2]) for i, name in enumerate(project.classes)}
-    project.annotate(Annotations(groups=scattered))
+    project = project.annotated(Annotations(groups=scattered))
     assert project.point().accuracy < before
     project.save(tmp_path / "p.taxo")
     again = core.load(tmp_path / "p.taxo")
     assert groups.present(again) == scattered and again.point() == project.point()
     renamed = core.retrain(again, [core.Edit("rename", "0", "zero")])
     assert (groups.present(renamed)["zero"], renamed.choice) == (scattered["0"], again.choice)
-    again.annotate(Annotations())
+    again = again.annotated(Annotations())
     assert again.why_unavailable("folders") and again.choice == FLAT
 
 

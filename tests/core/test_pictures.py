@@ -13,7 +13,7 @@ import core
 from core import Refusal, Settings
 from core.dataset import thumbnails
 from core.dataset.decode import Unreadable, decode, size_of
-from core.project.training import scan
+from core.project.gathering import scan
 from core.runtime.cache import Cache
 from tests.core.test_decode import gap, stored
 from tests.making import touch

@@ -56,6 +56,7 @@ def test_two_families_need_no_extra_and_a_variant_is_told_how_to_install_it(
         fitted(folder)
 
 
+@pytest.mark.heavy
 @needs_extra
 @pytest.mark.parametrize("through_torch", [False, True])
 @pytest.mark.parametrize("make", [make_dinov2, make_siglip])
@@ -74,6 +75,7 @@ def test_the_two_families_keep_the_vectors_of_transformers(make, through_torch, 
     assert encoder.encode(pictures, Progress()) == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.heavy
 @needs_extra
 @pytest.mark.parametrize("family", ["Segformer", "PoolFormer", "IJepa", "ViTMAE"])
 def test_models_with_no_plain_class_token_are_pooled_rightly_and_old_projects_are_not_mixed(
@@ -100,16 +102,13 @@ def test_models_with_no_plain_class_token_are_pooled_rightly_and_old_projects_ar
     encoder = fitted(tmp_path)
     restart()
     assert encoder.encode(pictures, Progress()) == pytest.approx(unit(right), abs=1e-4)
-    old = replace(encoder, revision=encoder.revision[:40])
+    old = replace(encoder, adapted=None)
     assert old.key != encoder.key
-    if family == "ViTMAE":
-        with pytest.raises(Refusal, match=r"at random.*Train again"):
-            old.encode(pictures, Progress())
-    else:
-        as_before = unit(hidden[:, 0].flatten(1))
-        assert old.encode(pictures, Progress()) == pytest.approx(as_before, abs=1e-4)
+    with pytest.raises(Refusal, match="describes its images again"):
+        old.encode(pictures, Progress())
 
 
+@pytest.mark.heavy
 @needs_extra
 @pytest.mark.parametrize(
     "error",
@@ -124,6 +123,7 @@ def test_a_missing_torchvision_is_named(error, local_model, monkeypatch):
         fitted(local_model)
 
 
+@pytest.mark.heavy
 @needs_extra
 def test_the_default_model_runs_for_real_and_is_recorded(tmp_path):
     try:
@@ -178,6 +178,7 @@ def local_model(tmp_path):
     return tmp_path / "model"
 
 
+@pytest.mark.heavy
 @needs_extra
 def test_a_local_model_gives_the_same_vectors_each_time_and_a_change_is_noticed(
     local_model, restart
@@ -192,6 +193,7 @@ def test_a_local_model_gives_the_same_vectors_each_time_and_a_change_is_noticed(
         encoder.encode([drawing("ring", 0)], Progress())
 
 
+@pytest.mark.heavy
 @needs_extra
 def test_a_models_own_code_is_never_run(local_model, tmp_path):
     (local_model / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
@@ -213,6 +215,7 @@ def test_with_no_network_and_no_copy_the_message_says_so(shapes, tmp_path):
     assert run.returncode == 1
 
 
+@pytest.mark.heavy
 @needs_extra
 @pytest.mark.parametrize(
     ("cuda", "mps", "device"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]

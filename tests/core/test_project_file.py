@@ -71,8 +71,8 @@ def test_a_project_works_without_its_folder_and_can_be_pointed_at_it_again(tmp_p
         map(timeless, fresh.sweep(["relaxed"]))
     )
     with pytest.raises(Refusal, match="does not hold this project's images"):
-        project.relocate(tmp_path)
-    project.relocate(tmp_path / "there")
+        core.update(project, make_shapes(tmp_path / "other", ["a", "b"], 3))
+    project = core.update(project, tmp_path / "there")[0]
     project.save(tmp_path / "p.taxo")
     assert core.load(tmp_path / "p.taxo").dataset.file(0).is_file()
 
@@ -80,7 +80,7 @@ def test_a_project_works_without_its_folder_and_can_be_pointed_at_it_again(tmp_p
 def test_names_covers_and_edits_are_kept(project, tmp_path):
     project = core.retrain(project, [Edit("merge", "oval", "disc")])
     pending = (*project.applied, Edit("leave out class", "ring"))
-    project.annotate(Annotations({("bars", "cross"): "猫"}, {"dots": b"jpeg"}, pending))
+    project = project.annotated(Annotations({("bars", "cross"): "猫"}, {"dots": b"jpeg"}, pending))
     project.save(tmp_path / "p.taxo")
     again = core.load(tmp_path / "p.taxo")
     assert (again.annotations, again.applied, again.classes) == (
@@ -98,7 +98,7 @@ def test_format_1_opens_and_answers_as_it_did(name, saved_again, tmp_path):
     expected, old = json.loads((FILES / f"{name}.json").read_text()), json.loads(members[MANIFEST])
     if saved_again:
         project.save(tmp_path / "p.taxo")
-        assert json.loads(members_of(tmp_path / "p.taxo")[MANIFEST])["version"] == 2
+        assert json.loads(members_of(tmp_path / "p.taxo")[MANIFEST])["version"] == schema.VERSION
         project = core.load(tmp_path / "p.taxo")
     rows = range(len(old["dataset"]["paths"]))
     assert list(project.dataset.paths) == old["dataset"]["paths"]
@@ -146,9 +146,9 @@ def test_each_kind_of_bad_file_is_named(shapes_file, tmp_path, monkeypatch):
     zipped(
         file,
         members
-        | {"manifest.json": json.dumps(json.loads(members["manifest.json"]) | {"version": 3})},
+        | {"manifest.json": json.dumps(json.loads(members["manifest.json"]) | {"version": 4})},
     )
-    assert "newer Taxonomy Explorer, in format 3" in refusal()
+    assert "newer Taxonomy Explorer, in format 4" in refusal()
     file.write_bytes(content)
     monkeypatch.setattr("core.runtime.limits.memory_at_hand", lambda: 10_000)
     assert "is too large" in refusal()

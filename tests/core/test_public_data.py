@@ -7,6 +7,8 @@ from core import Choice, Progress, Settings
 from core.findings.cautions import cautions, look_for_bursts
 from core.settings import FLAT
 
+pytestmark = pytest.mark.heavy
+
 PAPERS = Settings(features="pyramid", train_per_class=15)
 
 

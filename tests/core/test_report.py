@@ -37,7 +37,7 @@ def report(tmp_path_factory):
     drawing("ring", 5).save(home / "added.png")
     project = core.add(core.train(root), home / "added.png")[0]
     edits = Edit("rename", "d", HOSTILE), Edit("accept", project.dataset.paths[-1], "b")
-    project.annotate(replace(project.annotations, edits=edits))
+    project = project.annotated(replace(project.annotations, edits=edits))
     core.export_report(project, home / "report.html")
     return home / "report.html"
 
@@ -63,6 +63,7 @@ def test_a_project_with_no_labels_has_a_report_too(shapes, tmp_path):
     assert {"96", "unlabelled", "Duplicates"} <= set(texts) and "Accuracy" not in texts
 
 
+@pytest.mark.heavy
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_chromium_makes_no_request_and_logs_no_error(report, tmp_path):
     def visit(file):

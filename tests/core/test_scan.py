@@ -12,7 +12,7 @@ import core
 from core import Refusal, Settings
 from core.dataset import walk
 from core.dataset.readers import scanning
-from core.project.training import gather, scan
+from core.project.gathering import gather, scan
 from core.runtime.progress import Progress
 from tests.making import SHAPES, drawing, make_shapes, touch
 

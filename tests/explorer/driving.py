@@ -45,7 +45,7 @@ class User:
 
     @property
     def project(self):
-        return self.state.project
+        return self.state.trained
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(self.crashes or condition()), timeout=PATIENCE)
@@ -58,7 +58,7 @@ class User:
         self.until(
             lambda: (
                 not any(runner.busy for runner in runners)
-                and not self.window.document.inbox.busy
+                and not self.window.documents.inbox.busy
                 and self.state.points.outcome(self.project.choice)
                 # A worker stores the point a moment before the views are told of it.
                 and self.window.readouts.accuracy.value != PENDING

@@ -15,10 +15,13 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or not all(map(shutil.which, ("chromium", "Xvfb", "xdotool"))),
-    reason="needs Chromium, Xvfb and xdotool",
-)
+pytestmark = [
+    pytest.mark.heavy,
+    pytest.mark.skipif(
+        sys.platform != "linux" or not all(map(shutil.which, ("chromium", "Xvfb", "xdotool"))),
+        reason="needs Chromium, Xvfb and xdotool",
+    ),
+]
 
 PATIENCE = 180
 # The entry point, with one addition: it prints what happens to the window.

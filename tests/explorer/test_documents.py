@@ -203,7 +203,7 @@ def test_typing_a_new_name_makes_a_class_and_a_class_can_be_renamed(user, shapes
     assert "blob" in user.project.classes and "oval" not in user.project.classes
 
     row = user.project.dataset.test[0]
-    user.state.editor.move("relabel", [user.project.dataset.paths[row]], "egg")
+    user.state.curation.label([row], "egg")
     user.menu("Retrain with Edits")
     user.until(lambda: "on the original labels" in user.window.readouts.accuracy.remark)
     assert notices["edited tests"].isVisible()
@@ -223,13 +223,13 @@ def test_unsaved_work_is_asked_about(button, closes, saved, user, shapes_file, t
 
 def test_work_done_while_another_folder_trains_is_asked_about_too(user, shapes, shapes_file):
     user.open(shapes_file)
-    project, asked = user.project, []
+    opened, asked = user.state.document, []
     user.window.files.open(shapes)
     user.state.editor.name(("bars", "cross"), "lines")
-    document = user.window.document
+    document = user.window.documents
     document.may_replace = lambda: asked.append(document.unsaved)
     user.until(lambda: asked)
-    assert asked == [True] and user.project is project
+    assert asked == [True] and user.state.document is opened
 
 
 def test_a_moved_folder_is_located_and_covers_come_from_a_folder(user, tmp_path):
@@ -237,6 +237,7 @@ def test_a_moved_folder_is_located_and_covers_come_from_a_folder(user, tmp_path)
     shutil.move(tmp_path / "here", tmp_path / "there")
     user.menu("Locate Moved Folder")
     user.choose_file(tmp_path / "there")
+    user.settle()
     assert user.project.dataset.file(0).is_file()
     user.menu("Take Covers from a Folder")
     user.choose_file(tmp_path / "there/round")
@@ -260,7 +261,7 @@ def test_layout_and_theme_are_remembered(explorer, qtbot):
 def test_an_unexpected_error_shows_its_details_and_loses_nothing(explorer, qtbot):
     explorer.state.select(Selection((1,)))
     explorer.state.crashed.disconnect(explorer.crashes.append)
-    explorer.window.document.open(lambda _: 1 / 0)
+    explorer.window.documents.open(lambda _: 1 / 0)
     box = explorer.dialog(QMessageBox)
     next(button for button in box.buttons() if button.text() == "Copy Details").click()
     assert "ZeroDivisionError" in QApplication.clipboard().text()

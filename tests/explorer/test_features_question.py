@@ -80,12 +80,12 @@ def test_quick_shows_first_and_best_keeps_what_was_added(
     assert first.settings.features == "quick"
     newcomer.state.editor.name(("bars", "cross"), "lines")
     if retrains:
-        newcomer.window.document.retrain()
+        newcomer.window.documents.retrain()
         newcomer.until(lambda: newcomer.project is not first)
     allowed.set()
     newcomer.until(lambda: newcomer.project.settings.features == "best")
     assert list(newcomer.project.annotations.names.values()) == ["lines"]
-    assert newcomer.window.document.unsaved
+    assert newcomer.window.documents.unsaved
 
 
 def test_the_sample_asks_nothing_and_one_button_retrains_it(newcomer, sample_file):

@@ -9,8 +9,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit, QMessageBox
 
 import core
-from core.dataset.edits import Edit
-from core.project.journal import Journal, Unsaved
 from explorer.state import Selection
 from explorer.state.curation import Scope
 from tests.explorer.driving import LEFT, NO_KEYS, User
@@ -140,7 +138,7 @@ def test_dropped_images_wait_in_the_inbox_and_are_saved(curator, photos, tmp_pat
     assert page.inbox.text() == f"Inbox ({len(photos) - 1})"
     promised = int(page.sure.text().rpartition("(")[2][:-1])
     curator.click(page.sure)
-    curator.window.document.save(tmp_path / "more.taxo")
+    curator.window.documents.save(tmp_path / "more.taxo")
     curator.settle()
     revision = core.load(tmp_path / "more.taxo").revision()
     assert (revision.labels[row], len(revision.accepted)) == (suggestion, 1 + promised)
@@ -149,7 +147,7 @@ def test_dropped_images_wait_in_the_inbox_and_are_saved(curator, photos, tmp_pat
 def test_images_are_added_where_there_is_no_classifier(user, shapes, photos, tmp_path):
     core.discover(shapes).save(tmp_path / "heap.taxo")
     user.drop(tmp_path / "heap.taxo")
-    user.until(lambda: user.state.curation.project)
+    user.until(lambda: user.state.project)
     user.drop(*photos, on=user.window)
     user.until(lambda: len(user.window.images.grid.rows) == 96 + len(photos))
 
@@ -164,6 +162,7 @@ def test_work_survives_a_crash_until_it_is_discarded(curator, shapes_file, photo
     curator.state.curation.label([96], "blob")
     curator.state.curation.leave_out([0])
     curator.menu("Undo")
+    curator.state.document.close()  # As the system does for a window that dies.
     after = User(curator.qtbot, curator.preferences)
     try:
         after.open(shapes_file)
@@ -175,13 +174,3 @@ def test_work_survives_a_crash_until_it_is_discarded(curator, shapes_file, photo
         assert not list((data_folder / "journals").iterdir())
     finally:
         after.leave()
-
-
-def test_a_journal_is_read_up_to_its_last_whole_line(tmp_path):
-    a, b, c, d = (Edit("confirm", name) for name in "abcd")
-    journal = Journal(tmp_path, (a, b))
-    for edits in ((a, b, c), (a,), (a, d), (a, d, c)):
-        journal.write(Unsaved(edits))
-    journal.path.write_bytes(journal.path.read_bytes()[:-9])
-    assert Journal(tmp_path, (a, b)).read().edits == (a, d)
-    assert Journal(tmp_path, (a, b, c)).read().edits == (a, b, c, d)

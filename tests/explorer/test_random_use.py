@@ -43,7 +43,7 @@ def actions(user, shapes, files):
         "only": lambda n: state.fold(type(state.folds)(only=(0, 1, 2)[: n % 4])),
         "leave out": leave_out,
         "undo": lambda n: state.editor.step(back=bool(n % 2)),
-        "retrain": lambda n: window.document.retrain(),
+        "retrain": lambda n: window.documents.retrain(),
         "zoom": lambda n: user.view.zoom_by(0.5 + n % 4 / 2),
         "zoom plots": lambda n: (window.confusion, window.tradeoff)[n % 2].view.zoom_by(
             0.5 + n % 5
@@ -57,7 +57,7 @@ def test_no_sequence_of_actions_crashes_or_leaves_a_stale_result(
     user, shapes, shapes_file, sample_file
 ):
     window, state = user.window, user.state
-    window.files.may_discard = window.document.may_replace = lambda: True
+    window.files.may_discard = window.documents.may_replace = lambda: True
     user.open(shapes_file)
     window.docks["Findings"].show()
     possible = actions(user, shapes, [shapes, shapes_file, sample_file])
@@ -77,7 +77,10 @@ def test_no_sequence_of_actions_crashes_or_leaves_a_stale_result(
             assert answer is None or (
                 answer.choice == project.choice and answer.prediction.label in project.classes
             )
-            assert user.view.drawing is None or user.view.drawing.taxonomy.project is project
+            assert (
+                user.view.drawing is None
+                or user.view.drawing.taxonomy.project.trained is project.trained
+            )
             outcome, shown = (
                 state.points.outcome(project.choice),
                 window.readouts.accuracy.value,

@@ -47,7 +47,7 @@ def test_a_heap_of_images_becomes_a_trained_project(user, shapes, tmp_path):
     assert window.confusion.isVisible() and window.tradeoff.isVisible()
     user.menu("Save")
     user.choose_file(tmp_path / "heap.taxo")
-    user.until(lambda: window.document.file and not window.isWindowModified())
+    user.until(lambda: window.documents.file and not window.isWindowModified())
 
     later = User(user.qtbot, user.preferences)
     try:

@@ -22,6 +22,7 @@ class Drawn(NamedTuple):
     part: str
     on: tuple[float, float] | None = None
     """The size of the picture that it was drawn on, where that is told. (1, 1) is for shares."""
+    metadata: tuple[tuple[str, str], ...] = ()
 
 
 def add_boxes(folder: Folder, reading: Reading, drawn: Mapping[str, Sequence[Drawn]]) -> None:
@@ -38,7 +39,9 @@ def add_boxes(folder: Folder, reading: Reading, drawn: Mapping[str, Sequence[Dra
         for number, one in enumerate(boxes, 1) if whole else ():
             placed = placed_in(one, whole or (0, 0))
             if isinstance(placed, Box):
-                reading.items.append(Item(path, "", one.label, one.part, placed))
+                reading.items.append(
+                    Item(path, "", one.label, one.part, placed, metadata=one.metadata)
+                )
             else:
                 reading.report(f"{path}, box {number}", placed)
 

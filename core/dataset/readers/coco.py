@@ -75,16 +75,25 @@ def classes_in(coco: dict[str, Any]) -> dict[str, str]:
     return {str(entry["id"]): clean(str(entry["name"])).strip() for entry in coco["categories"]}
 
 
+def images_in(
+    folder: Folder, path: str, coco: dict[str, Any]
+) -> dict[str, tuple[str | None, dict[str, Any]]]:
+    """By their ids, as text: each one's file, if there is one, and its entry."""
+    near, part = parent_of(path), _own_part(path)
+    return {str(i["id"]): (folder.find(i["file_name"], near, part), i) for i in coco["images"]}
+
+
+def _own_part(path: str) -> str | None:
+    return part_in(PurePath(path).name if PurePath(path).is_absolute() else path)
+
+
 def annotations_in(
     folder: Folder, path: str, coco: dict[str, Any], reading: Reading, several: bool = False
 ) -> Iterator[tuple[dict[str, Any], str, Drawn]]:
     """Each one that can be used, with its image and what it says. The others are reported."""
-    own_part = part_in(PurePath(path).name if PurePath(path).is_absolute() else path)
-    classes = classes_in(coco)
-    images: dict[str, tuple[str | None, dict[str, Any]]] = {}
-    for image in coco["images"]:
-        images[str(image["id"])] = folder.find(image["file_name"], parent_of(path), own_part), image
-        if not images[str(image["id"])][0]:
+    own_part, classes, images = _own_part(path), classes_in(coco), images_in(folder, path, coco)
+    for file, image in images.values():
+        if not file:
             reading.report(image["file_name"], NO_IMAGE)
     for number, entry in enumerate(coco.get("annotations") or (), 1):
         try:

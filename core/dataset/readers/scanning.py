@@ -1,7 +1,7 @@
 """From a folder to its items: which reader has the labels, and what all readings then need."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from core.dataset.readers import coco, extras, file_names, folders, tables, voc,
 from core.dataset.readers.parts import holds_pictures
 from core.dataset.readers.reading import Folder, Reading, parent_of
 from core.dataset.scan import Scan
+from core.dataset.stamps import fingerprint, stamps_under
 from core.dataset.thumbnails import read_items
 from core.dataset.walk import EMPTY, Skipped, is_label_file, list_files, unread_file
 from core.runtime.errors import Question, Refusal
@@ -22,12 +23,26 @@ from core.settings import Settings
 
 NO_LABEL = "unlabelled: no label is given for it"
 _SPLIT = PARTS[:LEFT_OUT]
+_FINDERS: dict[str, Callable[[Folder], Reading | None]] = {
+    "coco": coco.find_coco,
+    "voc": lambda folder: voc.read_voc(folder, folder.ending_in(".xml")),
+    "yolo": yolo.read_yolo,
+    "table": tables.find_tables,
+}
 
 
 def scan_folder(
-    root: Path, settings: Settings, progress: Progress, listed: Callable[[int], None] | None = None
+    root: Path,
+    settings: Settings,
+    progress: Progress,
+    listed: Callable[[int], None] | None = None,
+    known: Sequence[Item] = (),
+    source: str | None = None,
 ) -> Scan:
-    """Before any image is read, `listed` is told how many would be used, and may refuse."""
+    """Before any image is read, `listed` is told how many would be used, and may refuse.
+
+    For a folder that was scanned before: `known` are its items, and `source` that of its labels.
+    """
     if is_label_file(root):
         raise Refusal(f"{root} is a label file. Give its images' folder, and this as --labels.")
     if why := unread_file(root):
@@ -35,23 +50,28 @@ def scan_folder(
     if not root.is_dir():
         what = "is not a folder" if root.exists() else "does not exist"
         raise Refusal(f"{root} {what}. Choose a folder that has one folder of images a class.")
+    stamps = stamps_under(root, progress)
     images, skipped, documents = list_files(root, progress)
+    inboxes = tuple(f"{name}/" for name in settings.unlabelled)
+    waiting = [path for path in images if path.startswith(inboxes)]
+    images = [path for path in images if not path.startswith(inboxes)]
     copies = extras.copies_within(root, images)
     aside = {path: f"in {copy}, a copy" for copy, paths in copies.items() for path in paths}
     aside |= dict.fromkeys(extras.masks_among([p for p in images if p not in aside]), extras.MASK)
     inside_copies = tuple(f"{copy}/" for copy in copies)
-    documents = [path for path in documents if not path.startswith(inside_copies)]
+    documents = [path for path in documents if not path.startswith(inside_copies + inboxes)]
     folder = Folder(root, [p for p in images if p not in aside], documents, settings, progress)
     try:
         # Where no file can be read, that is the cause to give, and not that labels name no image.
         unread = not images and any(is_about_format(one.reason) for one in skipped)
-        reading, question = Reading("folders") if unread else _read(folder), None
+        reading, question = Reading("folders") if unread else _read(folder, source), None
     except Question as asked:
         if listed:
             raise
         reading, question = Reading("folders"), asked
     items = _completed(folder, reading)
     items += (Item(path, "", None, PARTS[LEFT_OUT]) for path in sorted(aside))
+    items += (Item(path, "", None, PARTS[UNLABELLED]) for path in waiting)
     if len(reading.parents) > MAX_CLASSES:
         remedy = "--class-depth to take higher folders" if reading.source == "folders" else "fewer"
         raise Refusal(
@@ -74,13 +94,14 @@ def scan_folder(
             *reading.all_notes(),
         ),
         question=question,
+        fingerprint=fingerprint(stamps, (root / path for path in reading.files)),
     ).narrowed(settings)
 
     sizes = Counter((item.label, item.part) for item in found.labelled).values()
     cap = MAX_FILES if settings.train_per_class else 2 * settings.max_per_class
     if listed:
         listed(sum(min(size, cap) for size in sizes))
-    return read_items(found, progress)
+    return read_items(found, progress, known)
 
 
 def label_file(root: Path, text: str) -> Path:
@@ -93,8 +114,11 @@ def label_file(root: Path, text: str) -> Path:
     raise Refusal(f"The label file {text} does not exist. --labels takes a file, or names.")
 
 
-def _read(folder: Folder) -> Reading:
-    """Class folders win. A label file is used unasked only where they give no classes."""
+def _read(folder: Folder, source: str | None) -> Reading:
+    """Class folders win. A label file is used unasked only where they give no classes.
+
+    A set whose labels came from files keeps to those, whatever folders it has gained.
+    """
     settings = folder.settings
     if settings.labels == "names":
         return file_names.read_file_names(folder)
@@ -108,18 +132,20 @@ def _read(folder: Folder) -> Reading:
         if reading := tables.find_tables(folder):
             return reading
         raise Refusal(f"No table in {folder.root} names its images. Give one with --labels.")
+    if source in _FINDERS:
+        if reading := _FINDERS[source](folder):
+            return reading
+        raise Refusal(
+            f"The labels came from {source} files, and {folder.root} has none now. Put them back, "
+            "or train again with --labels folders."
+        )
     if folders.has_classes(folder):
         # `day1/images` is no class where a data.yaml names others.
         bare = all(holds_pictures(own.rpartition("/")[2]) for own in folder.parts)
         if bare and folder.ending_in(".yaml", ".yml") and (reading := yolo.read_yolo(folder)):
             return reading
         return _with_held_out_tables(folder, folders.read_folders(folder))
-    reading = (
-        coco.find_coco(folder)
-        or voc.read_voc(folder, folder.ending_in(".xml"))
-        or yolo.read_yolo(folder)
-        or tables.find_tables(folder)
-    )
+    reading = next(filter(None, (find(folder) for find in _FINDERS.values())), None)
     if not reading and (classes := file_names.likely_classes(folder)):
         some = ", ".join(classes[:4]) + "…" * (len(classes) > 4)
         raise Question(

@@ -99,6 +99,7 @@ def _read(folder: Folder, tables: Sequence[_Table]) -> Reading:
     reading = Reading("table", files=[sheet.path for sheet, _ in tables])
     by_image: dict[str, tuple[tuple[str, ...], str, str]] = {}
     drawn: dict[str, list[Drawn]] = defaultdict(list)
+    metadata: dict[str, tuple[tuple[str, str], ...]] = {}
     for sheet, columns in tables:
         cells, near, own_part = sheet.columns, parent_of(sheet.path), _own_part(sheet.path)
         rows = zip(
@@ -107,9 +108,10 @@ def _read(folder: Folder, tables: Sequence[_Table]) -> Reading:
             _parts(sheet, columns.split, reading),
             cells[columns.groups] if columns.groups else repeat(""),
             _boxes(sheet, columns),
+            _metadata(sheet, columns),
             strict=False,
         )
-        for number, (name, labels, part, groups, box) in enumerate(rows):
+        for number, (name, labels, part, groups, box, others) in enumerate(rows):
             if not number % 50_000:
                 folder.progress.report("Reading labels", number, len(cells[columns.image]))
             path = folder.exactly(as_written(name)) if sheet.is_ours else None
@@ -127,9 +129,9 @@ def _read(folder: Folder, tables: Sequence[_Table]) -> Reading:
             if groups and len(labels) == 1:
                 reading.parents[labels[0]] = _groups(groups, sheet.is_ours)
             if box:
-                drawn[path].append(Drawn(labels[0] if labels else None, box, part))
+                drawn[path].append(Drawn(labels[0] if labels else None, box, part, None, others))
             elif path not in by_image or not by_image[path][0]:
-                by_image[path] = labels, part, sheet.path
+                by_image[path], metadata[path] = (labels, part, sheet.path), others
             elif labels and labels != by_image[path][0]:
                 if by_image[path][2] != sheet.path:
                     raise _which_table(by_image[path][2], sheet.path, path)
@@ -145,7 +147,8 @@ def _read(folder: Folder, tables: Sequence[_Table]) -> Reading:
         if len(labels) > 1:
             reading.report(path, SEVERAL)
         elif labels or part == "left out" or is_outside(path):
-            reading.items.append(Item(path, "", labels[0] if labels else None, part))
+            label = labels[0] if labels else None
+            reading.items.append(Item(path, "", label, part, metadata=metadata[path]))
     add_boxes(folder, reading, drawn)
     return reading
 
@@ -236,6 +239,18 @@ def _boxes(sheet: Sheet, columns: Columns) -> Iterator[tuple[float, ...] | None]
         return (0, 0, 0, 0)
 
     return map(box, zip(*(sheet.columns[name] for name in columns.box), strict=True))
+
+
+def _metadata(sheet: Sheet, columns: Columns) -> Iterator[tuple[tuple[str, str], ...]]:
+    """For each row, its filled cells in the columns that have no other use."""
+    used = {columns.image, *columns.labels, columns.split, columns.groups, *columns.box}
+    used.update(("original_label", "labelled_by", "source") * sheet.is_ours)
+    if not (names := sorted(sheet.columns.keys() - used)):
+        return repeat(())
+    return (
+        tuple((name, text) for name, cell in zip(names, row, strict=True) if (text := cell.strip()))
+        for row in zip(*(sheet.columns[name] for name in names), strict=True)
+    )
 
 
 def _which_table(first: str, second: str, image: str) -> Question:

@@ -14,6 +14,7 @@ from core.dataset.readers.reading import Folder, Reading
 from core.dataset.readers.scanning import label_file
 from core.dataset.readers.tables import read_table
 from core.dataset.scan import Scan
+from core.dataset.stamps import fingerprint, stamp_of
 from core.dataset.walk import Skipped
 from core.runtime.arrays import Array, Floats
 from core.runtime.errors import Refusal, reason
@@ -81,6 +82,7 @@ def finite_rows(features: Floats) -> Array:
 
 
 def scan_vectors(path: Path, settings: Settings, progress: Progress) -> Scan:
+    stamps = {path.name: stamp_of(path)}
     features, labels, names = read_vectors(path)
     rows = zip(names, features, strict=True)
     items = identified([Item(name, digest_of(row.tobytes()), None) for name, row in rows])
@@ -103,12 +105,16 @@ def scan_vectors(path: Path, settings: Settings, progress: Progress) -> Scan:
     pairs = ((item, by_id.get(item.id, blank)) for item in compress(items, finite))
     return Scan(
         path.absolute(),
-        tuple(item._replace(label=told.label, part=told.part) for item, told in pairs),
+        tuple(
+            item._replace(label=told.label, part=told.part, metadata=told.metadata)
+            for item, told in pairs
+        ),
         parents,
         (*skipped, *reading.skipped),
         features[finite],
         source="vectors",
         label_files=tuple(reading.files),
+        fingerprint=fingerprint(stamps, (path.parent / own for own in reading.files)),
     ).narrowed(settings)
 
 

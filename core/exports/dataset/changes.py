@@ -1,6 +1,7 @@
 """The edits to a set of boxes, as the writer of a label file asks for them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Set
 from functools import cache
 
 from core.dataset.decode import Unreadable, size_of
@@ -16,14 +17,21 @@ _Key = tuple[str, Box | str | None, str | None]
 class Changes:
     """A box is known by its picture, its place and its first label; equal ones by their order."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, gone: Set[str]) -> None:
+        """`gone` are the pictures that the label files are to say nothing of."""
+        self.gone = gone
+        self.needless: set[str] = set()
+        """The label files that are about nothing else, as the writer finds them."""
         self._revision = revision = project.revision()
         self._dataset = dataset = revision.source
         self._rows: dict[_Key, list[int]] = defaultdict(list)
         self._now: dict[int, str | None] = {}
+        there = {item.path for item in dataset.items if not item.missing}
         for row, item in enumerate(dataset.items):
+            if item.missing and (item.path in there or item.path in gone):
+                continue
             self._rows[item.path, item.box, item.label].append(row)
-            if revision.is_left_out(row) and item.part != PARTS[LEFT_OUT]:
+            if revision.is_set_aside(row) and item.part != PARTS[LEFT_OUT]:
                 self._now[row] = None
             elif revision.labels[row] != item.label:
                 self._now[row] = revision.labels[row]
@@ -37,6 +45,7 @@ class Changes:
         self._closed = set(dataset.names) - set(revision.classes) - revision.successors.keys()
         self._seen: Counter[_Key] = Counter()
         self._size = cache(lambda path: size_of(dataset.root / path))
+        self._there = there
 
     def begin_file(self) -> None:
         """Two label files may list the same boxes."""
@@ -46,7 +55,11 @@ class Changes:
         """Its label now, which may be empty; None if it is left out."""
         if path in self._files:
             try:
-                key = path, placed_in(drawn, self._size(path)) if drawn.box else None, drawn.label
+                told = (
+                    drawn.on if path not in self._there and drawn.on and min(drawn.on) > 1 else None
+                )
+                size = (round(told[0]), round(told[1])) if told else self._size(path)
+                key = path, placed_in(drawn, size) if drawn.box else None, drawn.label
             except Unreadable as error:
                 raise unreadable(self._dataset.root / path, error) from error
             self._seen[key] += 1

@@ -19,7 +19,4 @@ def bring(source: Path, target: Path, link: bool) -> None:
 
 
 def unreadable(source: Path, error: Exception) -> Refusal:
-    return Refusal(
-        f"{source} cannot be read: {reason(error)}. Leave it out or, if the folder has moved, "
-        "locate it. Nothing was written."
-    )
+    return Refusal(f"{source} cannot be read: {reason(error)}. Nothing was written.")

@@ -27,20 +27,23 @@ class Entry(NamedTuple):
 
 
 def entries_of(project: Project) -> list[Entry]:
-    """One for each row of the project, with the edits that have yet to be trained too."""
+    """With the edits that have yet to be trained too. A missing item counts as left out.
+
+    One whose path is now another item's has no entry: its label would land on other pixels.
+    """
     revision = project.revision()
     dataset = revision.dataset(project.settings.seed)
     groups = revision.grouped(project.annotations.groups)
+    taken = {item.path for item in dataset.items if not item.missing}
     entries = []
     for row, split in enumerate(_splits(dataset)):
         item, label = dataset.items[row], dataset.label_of(row)
-        if row in revision.accepted:
-            by = "model"
-            # Such a label must neither test nor bring a test image's scene into training.
-            split = PARTS[LEFT_OUT] if dataset.parts[row] == SPARE else split
-        else:
-            by = "user" if row in revision.vouched else "source"
-        entries.append(Entry(item, label, split, groups.get(label or "", ()), by * bool(label)))
+        # The model's label must neither test nor bring a test image's scene into training.
+        if item.missing or (row in revision.accepted and dataset.parts[row] == SPARE):
+            split = PARTS[LEFT_OUT]
+        if not (item.missing and item.path in taken):
+            above = groups.get(label or "", ())
+            entries.append(Entry(item, label, split, above, revision.labelled_by(row)))
     return entries
 
 
@@ -48,7 +51,9 @@ def _splits(dataset: Dataset) -> Iterator[str]:
     """Images past a cap train, unless their source or their scene holds them out."""
     items, parts = dataset.items, dataset.parts.tolist()
     names = list(PARTS)
-    if (given := {item.part for item in items}) >= {"val"} and "test" not in given:
+    if (given := {item.part for item in items if not item.missing}) >= {
+        "val"
+    } and "test" not in given:
         names[TEST] = "val"  # It stood in for a test set, and goes back as what it was.
     scenes = [item.scene or item.digest or item.path for item in items]
     held = {scene: part for scene, part in zip(scenes, parts, strict=True) if part in (VAL, TEST)}

@@ -7,8 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from core.dataset.dataset import Dataset
 from core.dataset.decode import Photo, Unreadable, ending_of
-from core.dataset.items import LEFT_OUT, PARTS
-from core.dataset.names import Folders
+from core.dataset.names import Folders, some_names
 from core.exports.dataset.copying import bring, unreadable
 from core.exports.dataset.entries import ASIDE, MANIFEST, Entry, manifest_of
 from core.exports.dataset.file_names import Names
@@ -29,8 +28,10 @@ def write_folders(
     progress: Progress,
 ) -> list[str]:
     """Fill an empty folder, and say what a loader may stumble over."""
-    root = dataset.root.parent if dataset.of_vectors else dataset.root
-    entries = [e for e in entries if e.split != PARTS[LEFT_OUT] or (root / e.item.path).exists()]
+    root, lacking = dataset.folder, list[str]()
+    if dataset.of_vectors:  # Their files are only named, so none has been checked.
+        lacking = [e.item.path for e in entries if not (root / e.item.path).is_file()]
+        entries = [e for e in entries if (root / e.item.path).is_file()]
     homes, names = _class_folders(entries, nested), defaultdict[str, Names](Names)
     paths, by_file = [], defaultdict[str, list[int]](list)
     for place, entry in enumerate(entries):
@@ -56,7 +57,8 @@ def write_folders(
 
     each(write, list(by_file), progress, "Writing images")
     save_csv(folder / MANIFEST, manifest_of(entries, paths))
-    return _notes(entries, paths)
+    note = f"{len(lacking):,} vectors have no image, and are left out: {some_names(lacking, 50)}."
+    return [note] * bool(lacking) + _notes(entries, paths)
 
 
 def _class_folders(entries: Sequence[Entry], nested: bool) -> dict[str | None, str]:

@@ -5,11 +5,14 @@ from os import PathLike
 from pathlib import Path
 
 from core.dataset.dataset import Dataset
-from core.dataset.names import is_outside
+from core.dataset.names import is_outside, some_names
+from core.dataset.walk import list_images
 from core.exports.dataset.entries import entries_of, table_of
 from core.exports.dataset.folders import write_folders
-from core.exports.dataset.source import write_coco_file, write_own_form
+from core.exports.dataset.source import require_unmoved, write_coco_file, write_own_form
 from core.project.project import Project
+from core.project.summary import missing_note
+from core.project.updating import located
 from core.runtime.atomic import filling, require_empty
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
@@ -33,9 +36,9 @@ _OTHER_FILES = (
 def export_dataset(
     project: Project,
     path: str | PathLike[str],
-    *,
     layout: str = "classes",
     link: bool = False,
+    *,
     progress: Progress | None = None,
 ) -> list[str]:
     """Write every item with every edit applied, and return what the user should know of it.
@@ -43,6 +46,9 @@ def export_dataset(
     A `.csv` is a table, a `.json` is a COCO set's own file, and any other path is a new or empty
     folder. That is laid out by `classes`, by `groups` and classes, or as its `source` was. With
     `link` it holds links to the images, not copies.
+
+    Every file is checked first. One that has been renamed is followed, and an image that is not
+    there any more is left out and listed.
     """
     path, progress = Path(path), progress or Progress()
     ending = path.suffix.lower()
@@ -51,29 +57,48 @@ def export_dataset(
     if ending in _OTHER_FILES:
         raise Refusal(f"A data set is written as a .csv or as a folder, not as {path.name}.")
     progress.report("Exporting")
-    dataset, entries = project.dataset, entries_of(project)
-    notes = [
-        f"This project was saved without its {count:,} images past the cap. Train the folder "
-        "again to have them."
-        for count in [sum(count for _, count in dataset.unlisted)]
-        if count
-    ]
     if ending in (".csv", ".json"):
         project.require_exportable(path)
-        if ending == ".json":
-            return write_coco_file(project, path, progress)
-        paths = [item.id if dataset.of_vectors else item.path for item in dataset.items]
+    else:
+        require_empty(path, _source_folders(project.dataset))
+    # With the whole folder away, a file of labels is still true of it.
+    unchecked = ending in (".csv", ".json") and not project.found.root.exists()
+    now = project if unchecked else located(project, progress)
+    dataset, entries, notes = now.found, entries_of(now), _notes(now, progress)
+    if ending == ".json" or (ending != ".csv" and layout == "source"):
+        require_unmoved(project.found, dataset)
+    if ending == ".json":
+        return notes + write_coco_file(now, path, progress)
+    if ending == ".csv":
+        paths = [entry.item.id if dataset.of_vectors else entry.item.path for entry in entries]
         save_csv(path, _reported(table_of(entries, paths), len(entries), progress))
         return notes
+    if len(dataset.missing) == len(dataset.items):
+        raise Refusal(
+            f"None of the project's images is in {dataset.root}. Connect its drive, or update the "
+            "project from the folder where they are. Nothing was written."
+        )
     if dataset.of_vectors and not any(
         dataset.file(row).exists() for row in range(len(entries))[:20]
     ):
         raise Refusal("These vectors name no image files to put in folders. Export a .csv.")
-    require_empty(path, _source_folders(dataset))
+    there = [entry for entry in entries if not entry.item.missing]
     with filling(path) as folder:
         if layout == "source":
-            return write_own_form(project, entries, folder, link, progress)
-        return notes + write_folders(dataset, entries, folder, layout == "groups", link, progress)
+            return notes + write_own_form(now, there, folder, link, progress)
+        return notes + write_folders(dataset, there, folder, layout == "groups", link, progress)
+
+
+def _notes(project: Project, progress: Progress) -> list[str]:
+    found, notes = project.found, missing_note(project)
+    if not found.of_vectors and found.root.is_dir():
+        known = {*found.paths, *(one.path for one in found.skipped)}
+        if new := [path for path in list_images(found.root, progress)[0] if path not in known]:
+            notes.append(
+                f"The folder has {len(new):,} images that the project has not taken in: "
+                f"{some_names(new)}. Update it to have them."
+            )
+    return notes
 
 
 def _reported(

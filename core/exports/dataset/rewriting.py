@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import Any
 from xml.etree import ElementTree
 
@@ -30,10 +30,22 @@ def _coco(folder: Folder, paths: Sequence[str], changes: Changes) -> Rewritten:
     for path, content in files.items():
         changes.begin_file()
         with coco.whole_file(folder, path):
+            _drop_images(folder, path, content, changes.gone)
             usable = coco.annotations_in(folder, path, content, Reading("coco"))
             labels = {id(entry): changes.of_box(file, drawn) for entry, file, drawn in usable}
             _edit_coco(content, labels, known[path], ids, changes)
         yield path, json.dumps(content).encode()
+
+
+def _drop_images(folder: Folder, path: str, content: dict[str, Any], gone: Set[str]) -> None:
+    files = coco.images_in(folder, path, content) if gone else {}
+    if ids := {key for key, (file, _) in files.items() if file in gone}:
+        content["images"] = [image for image in content["images"] if str(image["id"]) not in ids]
+        content["annotations"] = [
+            entry
+            for entry in content.get("annotations") or ()
+            if not isinstance(entry, dict) or str(entry.get("image_id")) not in ids
+        ]
 
 
 def _edit_coco(
@@ -82,6 +94,9 @@ def _voc(folder: Folder, paths: Sequence[str], changes: Changes) -> Rewritten:
             continue
         changes.begin_file()
         image, before = voc.image_of(folder, path, root) or "", ElementTree.tostring(root)
+        if image in changes.gone:
+            changes.needless.add(path)
+            continue
         for thing in root.findall("object"):
             if not (drawn := voc.drawn_in(root, thing, "")):
                 continue
@@ -110,6 +125,9 @@ def _yolo(folder: Folder, paths: Sequence[str], changes: Changes) -> Rewritten:
     for path, lines in texts.items():
         changes.begin_file()
         image, kept = yolo.image_of(folder, path) or "", []
+        if image in changes.gone:
+            changes.needless.add(path)
+            continue
         for line in lines:
             drawn = yolo.drawn_in(line, given, "", "kpt_shape" in config)
             label = changes.of_box(image, drawn) if drawn else ""

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from core.dataset.dataset import Dataset
+from core.dataset.items import LEFT_OUT, PARTS
 from core.dataset.names import is_outside
 from core.dataset.readers.reading import Folder
 from core.dataset.walk import list_files
@@ -23,6 +25,16 @@ def has_own_form(project: Project) -> bool:
     return project.dataset.source in WRITERS
 
 
+def require_unmoved(known: Dataset, now: Dataset) -> None:
+    """Label files name images by their paths, so edits can follow a file only in an update."""
+    for row, (old, new) in enumerate(zip(known.items, now.items, strict=True)):
+        if not old.missing and (old.path != new.path or (new.missing and now.file(row).exists())):
+            raise Refusal(
+                f"{old.path} has been renamed or replaced since its labels were read. Update the "
+                "project from its folder first. Nothing was written."
+            )
+
+
 def write_coco_file(project: Project, path: Path, progress: Progress) -> list[str]:
     """Just the labels, for the images where they are."""
     dataset = project.dataset
@@ -31,7 +43,7 @@ def write_coco_file(project: Project, path: Path, progress: Progress) -> list[st
             f"{path} can only take the place of one COCO file, and this set did not come as just "
             "one. Export to a .csv or to a folder."
         )
-    files, notes = _rewritten(project, progress)
+    files, notes = _rewritten(Changes(project, set()), project, progress)
     with replacing(path) as file:
         file.write(files[dataset.label_files[0]])
     return notes
@@ -42,16 +54,20 @@ def write_own_form(
 ) -> list[str]:
     """The whole source folder again. Label files are always copies, so that they can be edited."""
     root, label_files = project.dataset.root, project.dataset.label_files
-    files, notes = _rewritten(project, progress)
+    found = project.found
+    gone = {found.items[row].path for row in found.missing} - {entry.item.path for entry in entries}
+    changes = Changes(project, gone)
+    files, notes = _rewritten(changes, project, progress)
     listing = list_files(root, progress)
     base, outer = _places(root, label_files)
 
     def place(path: str) -> Path:
         return outer[path] if path in outer else base / path
 
+    labels = {*listing.documents, *(path for path in label_files if (root / path).is_file())}
     inside = [entry for entry in entries if not is_outside(entry.item.path)]
     images = dict.fromkeys([*listing.images, *(entry.item.path for entry in inside)], link)
-    copies = images | dict.fromkeys({*listing.documents, *label_files} - files.keys(), False)
+    copies = images | dict.fromkeys(labels - files.keys() - changes.needless, False)
     each(
         lambda path: bring(root / path, folder / place(path), copies[path]),
         list(copies),
@@ -70,18 +86,23 @@ def write_own_form(
     return notes
 
 
-def _rewritten(project: Project, progress: Progress) -> tuple[dict[str, bytes], list[str]]:
+def _rewritten(
+    changes: Changes, project: Project, progress: Progress
+) -> tuple[dict[str, bytes], list[str]]:
     if not has_own_form(project):
         raise Refusal(
             "Only a set that came as COCO, VOC or YOLO has a form of its own to go back in."
         )
-    dataset, changes = project.dataset, Changes(project)
+    dataset = project.dataset
     # Masks and copies were never read, and no label file was matched against them.
-    read = (item.path for item in dataset.items if item.digest or item.label)
+    read = (item.path for item in dataset.items if item.part != PARTS[LEFT_OUT] or item.label)
     images = [path for path in dict.fromkeys(read) if not is_outside(path)]
-    documents = dict.fromkeys([*dataset.label_files, *list_files(dataset.root, progress).documents])
+    # A missing image's own label file may well have gone with it.
+    label_files = [path for path in dataset.label_files if (dataset.root / path).exists()]
+    label_files = label_files if len(dataset.missing) and label_files else list(dataset.label_files)
+    documents = dict.fromkeys([*label_files, *list_files(dataset.root, progress).documents])
     folder = Folder(dataset.root, images, list(documents), project.settings, progress)
-    files = dict(WRITERS[dataset.source](folder, dataset.label_files, changes))
+    files = dict(WRITERS[dataset.source](folder, label_files, changes))
     changes.require_all_made()
     notes = []
     if changes.dropped:

@@ -9,8 +9,9 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, NamedTuple
 
 import jinja2
+import numpy as np
 
-from core.dataset.items import PARTS
+from core.dataset.items import LEFT_OUT, MISSING, PARTS
 from core.dataset.names import as_text, is_outside
 from core.evaluation.tradeoff import price, usual_measure
 from core.exports.graphs import printable
@@ -21,7 +22,7 @@ from core.findings.confused import trusted_confusion
 from core.findings.edits import comparison
 from core.findings.finding import FindingTarget
 from core.project.project import Project
-from core.project.summary import by_reason, interval, split_sentence, title_of
+from core.project.summary import by_reason, interval, missing_note, split_sentence, title_of
 from core.project.training import up_to_date
 from core.runtime.atomic import replacing
 from core.runtime.errors import Refusal
@@ -95,7 +96,7 @@ def export_report(
     page = template.render(facts, trained=project.has_classifier, pictures=pictures)
     with replacing(path) as file:
         file.write(printable(as_text(page)).encode())
-    return list(facts.get("cautions", []))
+    return [*facts.get("cautions", []), *missing_note(project)]
 
 
 def _contents(project: Project) -> dict[str, Any]:
@@ -141,7 +142,7 @@ def _classifier(project: Project, progress: Progress) -> dict[str, Any]:
     project.on_original_labels(FLAT, progress)
     tested = project.confusion(project.outcome(FLAT, progress))
     sizes = Counter(
-        project.dataset.labels[project.dataset.parts != PARTS.index("left out")].tolist()
+        project.dataset.labels[~np.isin(project.dataset.parts, (LEFT_OUT, MISSING))].tolist()
     )
     accuracies = (tested.class_accuracies, tested.sizes)
     by_class = [

@@ -61,7 +61,7 @@ class Preprocessing:
 class GraphNetwork:
     preprocessing: Preprocessing
     session: Session
-    mended = False
+    adapted = False
 
     def embed(self, pictures: Sequence[Image.Image], progress: Progress) -> Array:
         vectors = []

@@ -11,6 +11,7 @@ from PIL import Image
 
 from core.runtime.arrays import Array, blocks
 from core.runtime.errors import Refusal
+from core.runtime.imports import IMPORTING
 from core.runtime.progress import Progress
 
 _BATCH = 8
@@ -33,9 +34,10 @@ def best_device() -> str:
 class TorchNetwork:
     """A loaded model with its own preprocessing, on the fastest device there is."""
 
-    def __init__(self, name: str, folder: Path, as_released: bool) -> None:
-        """`as_released` keeps version 0.1's pooling, so that its projects stay in one space."""
-        import transformers
+    def __init__(self, name: str, folder: Path) -> None:
+        with IMPORTING:  # It brings scikit-learn.
+            import transformers
+            import transformers.modeling_utils
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -49,25 +51,19 @@ class TorchNetwork:
         self._device = best_device()
         self._model = getattr(whole, "vision_model", whole).float().eval().to(self._device)
         masks = whole.config.model_type == "vit_mae"
-        if masks and as_released:
-            raise Refusal(
-                f"This project's vectors were made while {name} hid parts of each image at "
-                "random, so no new image can be compared with them. Train again."
-            )
         if masks:
             whole.config.mask_ratio = 0.0
 
         probe = [Image.radial_gradient("L").convert("RGB")]
         output, weights = self._run(probe), " ".join(self._model.state_dict())
-        self._averages = not as_released and self._own_pooling(output) is None
+        self._averages = self._own_pooling(output) is None
         if self._averages:
             shape = output.last_hidden_state.shape
             channels_last = len(shape) == 4 and shape[1] == shape[2] != shape[3]
             if channels_last or getattr(whole.config, "is_encoder_decoder", False):
                 raise Refusal(f"{name} gives no vector for a whole image. Choose another --model.")
             self._averages = len(shape) == 4 or not any(t in weights for t in _CLASS_TOKENS)
-        self.mended = masks or self._averages
-        """Whether its vectors differ from those of version 0.1."""
+        self.adapted = masks or self._averages
         if not np.allclose(self._pooled(output), self._pooled(self._run(probe)), atol=1e-3):
             raise Refusal(f"{name} gives other vectors each time. Choose another --model.")
 

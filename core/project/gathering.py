@@ -1,0 +1,221 @@
+"""From a folder to a collection: scan, split and describe."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from core.dataset.dataset import Dataset
+from core.dataset.edits import edited
+from core.dataset.items import LEFT_OUT, MISSING, Item
+from core.dataset.readers.scanning import label_file, scan_folder
+from core.dataset.readers.vectors import holds_vectors, scan_vectors
+from core.dataset.scan import Scan
+from core.dataset.split import split
+from core.dataset.thumbnails import Thumbnails, thumbnails_of
+from core.features.bursts import BURSTY, burst_share, with_bursts
+from core.features.cluster import connected
+from core.features.describe import ENCODERS, describe
+from core.features.embeddings import given_folder
+from core.features.encoder import Encoder, File
+from core.features.kernels import Channel, Kernel, Vectors
+from core.features.store import Features
+from core.project.collection import Collection, Layout
+from core.project.timing import time_to_describe
+from core.runtime.arrays import Ints
+from core.runtime.errors import Refusal, message_of
+from core.runtime.limits import require_memory
+from core.runtime.progress import Progress
+from core.settings import REPRESENTATIONS, Settings
+
+VECTORS = "vectors"
+
+
+def scan(
+    path: str | PathLike[str],
+    settings: Settings | None = None,
+    *,
+    progress: Progress | None = None,
+    to_train: bool = True,
+    known: Sequence[Item] = (),
+    source: str | None = None,
+) -> Scan:
+    """List the classes and the usable images of a folder or an `.npz`, and all that is not."""
+    path, settings = Path(path), settings or Settings()
+    progress = progress or Progress()
+    try:
+        path.exists()
+    except OSError as error:  # In a closed folder, or with too long a name.
+        raise Refusal(message_of(error)) from error
+    if holds_vectors(path):
+        return scan_vectors(path, settings, progress)
+    if settings.features == VECTORS:
+        raise Refusal(
+            f"--features vectors is for an .npz file, and {path} is not one. Leave it out, or "
+            f"choose from {', '.join(REPRESENTATIONS)}."
+        )
+    if progress.scheduler:  # Better to learn now that it is not there.
+        with connected(progress.scheduler, progress):
+            pass
+    listed = partial(_require_room, settings=settings) if to_train else None
+    return scan_folder(path, settings, progress, listed, known, source)
+
+
+def gather(
+    found: Scan,
+    settings: Settings,
+    progress: Progress,
+    *,
+    to_train: bool = True,
+    before: Collection | None = None,
+    parts: Sequence[int] = (),
+) -> Collection:
+    """Split a scan, and describe the images of the split; all, if it cannot be trained yet.
+
+    A scan that was `joined` to the items of `before` takes over all of it that the settings leave
+    valid: the `parts` of its rows, its vocabularies, its vectors and its map.
+    """
+    if found.question and to_train:
+        raise found.question
+    settings = settled(settings, found)
+    keeps_split = before is not None and before.settings.splits_as(settings)
+    dataset = _divided(found, settings, parts if keeps_split else (), to_train, progress)
+    wanted = _wanted(dataset, to_train)
+    # A vocabulary is learned from training images, so it does not outlast their split.
+    same = before if before and keeps_split and before.settings.describes_as(settings) else None
+    same = None if same and same.is_outdated(progress) else same
+
+    encoders: tuple[Encoder, ...] = ()
+    fresh: Ints
+    if found.vectors is not None:
+        kernel = Kernel((Channel(VECTORS, "euclidean", found.vectors.shape[1]),))
+        fresh = np.flatnonzero([not (item.missing or item.added) for item in found.items])
+        vectors = kernel.pack({VECTORS: found.vectors})
+        features = _more(before, fresh, vectors.take(fresh) if before else vectors)
+    else:
+        encoders = same.encoders if same else _fitted(dataset, wanted, settings, progress)
+        kernel = Kernel(tuple(encoder.channel for encoder in encoders))
+        fresh = same.features.missing(wanted) if same else wanted
+        files = [File.of(dataset, row) for row in fresh.tolist()]
+        described, failures = describe(files, encoders, progress)
+        dataset = dataset.without({int(fresh[place]): why for place, why in failures.items()})
+        _wanted(dataset, to_train)
+        read = np.setdiff1d(np.arange(len(fresh)), list(failures)) if failures else slice(None)
+        features = _more(same, fresh[read], kernel.pack(described).take(read))
+    if "quick" in settings.channels and len(encoders) > 1:
+        dataset = _with_training_scenes(dataset, kernel, features, progress)
+    thumbnails = before.thumbnails if before else Thumbnails()
+    new = wanted[wanted >= len(before.dataset.items)] if before else wanted
+    thumbnails.keep(dataset, thumbnails_of(dataset, new.tolist(), progress))
+    timing = same.timing if same else time_to_describe(dataset, features.rows, encoders, progress)
+    collection = Collection(settings, dataset, encoders, kernel, features, thumbnails, timing)
+    if before:
+        layout = Layout(same.layout.map if same else None)
+        return replace(collection, identity=before.identity, layout=layout)
+    return collection
+
+
+def settled(settings: Settings, found: Scan) -> Settings:
+    """With whole paths, which mean the same from any working directory."""
+    if found.vectors is not None:
+        settings = replace(settings, features=VECTORS)
+    if settings.labels not in (None, "names", "folders", "none"):
+        near = found.root if found.vectors is None else found.root.parent
+        settings = replace(settings, labels=str(label_file(near, str(settings.labels))))
+    return replace(settings, model=str(given_folder(settings) or settings.model))
+
+
+def described_again(collection: Collection, progress: Progress) -> Collection:
+    """With new vectors from the encoders that are outdated. An image that has gone is missing."""
+    found, settings = collection.dataset, collection.settings
+    encoders = tuple(
+        type(encoder).fit([], settings, progress) if encoder.is_outdated(progress) else encoder
+        for encoder in collection.encoders
+    )
+    kernel, rows = Kernel(tuple(e.channel for e in encoders)), collection.features.rows
+    described, failures = describe([File.of(found, r) for r in rows.tolist()], encoders, progress)
+    if 2 * len(failures) > len(rows):
+        raise Refusal(
+            f"This project's images must be described again before it can classify, and they are "
+            f"not in {found.root}. Update it from the folder where they are."
+        )
+    read = np.setdiff1d(np.arange(len(rows)), list(failures))
+    features = _more(None, rows[read], kernel.pack(described).take(read))
+    anew = replace(collection, encoders=encoders, kernel=kernel, features=features, layout=Layout())
+    return anew.with_items(found.with_missing(rows[list(failures)].tolist()))
+
+
+def _divided(
+    found: Scan, settings: Settings, parts: Sequence[int], to_train: bool, progress: Progress
+) -> Dataset:
+    dataset = split(found, settings, parts)
+    room = 0 if found.vectors is None else found.vectors[0].nbytes
+    _require_room(len(_wanted(dataset, to_train)), settings, room)
+    if not settings.group_bursts or dataset.given_split:
+        return dataset
+    if found.vectors is not None:
+        raise Refusal("Bursts are found in the images themselves, and this is a file of vectors.")
+    there = [item for item in found.labelled if not item.missing]
+    items = with_bursts(found.root, found.items, there, progress)
+    return split(replace(found, items=items), settings, parts)
+
+
+def _fitted(
+    dataset: Dataset, wanted: Ints, settings: Settings, progress: Progress
+) -> tuple[Encoder, ...]:
+    there = edited(dataset, ())
+    seen = wanted if there.why_unavailable() else there.train
+    files = [File.of(dataset, row) for row in seen.tolist()]
+    return tuple(ENCODERS[name].fit(files, settings, progress) for name in settings.channels)
+
+
+def _more(before: Collection | None, rows: Ints, vectors: Vectors) -> Features:
+    if not before:
+        return Features(rows, lambda: vectors)
+    features = before.features.copy()
+    features.add(rows, vectors)
+    return features
+
+
+def _with_training_scenes(
+    dataset: Dataset, kernel: Kernel, features: Features, progress: Progress
+) -> Dataset:
+    """Embeddings match repeated shots almost perfectly, so weighing must keep bursts together."""
+    there = edited(dataset, ())
+    if there.why_unavailable() or there.training_scenes is not None:
+        return dataset
+    training = features.take(there.train)
+    if burst_share(there, kernel.scaled_to(training), training, progress) < BURSTY:
+        return dataset
+    items = [dataset.items[row] for row in there.train.tolist()]
+    return replace(dataset, items=with_bursts(dataset.root, dataset.items, items, progress))
+
+
+def _wanted(dataset: Dataset, to_train: bool) -> Ints:
+    """The rows to describe at once. An added file is among them, since it may soon be gone."""
+    there = edited(dataset, ())
+    if not (why := there.why_unavailable()):
+        added = np.flatnonzero([item.added and not item.missing for item in dataset.items])
+        return np.union1d(there.used, added)
+    rows = np.flatnonzero(~np.isin(there.parts, (LEFT_OUT, MISSING)))
+    if to_train or not len(rows):
+        raise Refusal(why)
+    return rows
+
+
+def _require_room(n_images: int, settings: Settings, vector_bytes: int = 0) -> None:
+    """Features are held twice at the peak. Then come a thumbnail, and landmarks' values."""
+    each = (
+        5 * vector_bytes
+        or 2
+        * sum(ENCODERS[name].most_bytes(settings) for name in settings.channels if name in ENCODERS)
+        + 20_000
+    )
+    require_memory(
+        each * n_images + 200_000_000,
+        f"Training on {n_images:,} images",
+        "Lower --max-per-class, or leave classes out with --exclude.",
+    )
