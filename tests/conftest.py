@@ -35,18 +35,21 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def cache(tmp_path_factory):
+def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path_factory.mktemp("cache")))
-        patch.setenv("TAXONOMY_EXPLORER_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("TAXONOMY_EXPLORER_DATA", str(data := tmp_path_factory.mktemp("data")))
         patch.delenv("TAXONOMY_EXPLORER_MODELS", raising=False)
-        yield
+        (data / "places").mkdir()
+        yield data
 
 
 @pytest.fixture(autouse=True)
-def data_folder(tmp_path_factory, monkeypatch):
-    """Each test has its own, or one would replay the journal of another."""
+def data_folder(tmp_path_factory, monkeypatch, home):
+    """Each test has its own journals, or one would replay the work of another."""
     folder = tmp_path_factory.getbasetemp() / "data" / secrets.token_hex(8)
+    folder.mkdir(parents=True)
+    (folder / "places").symlink_to(home / "places")
     monkeypatch.setenv("TAXONOMY_EXPLORER_DATA", str(folder))
     return folder
 

@@ -137,7 +137,7 @@ def test_hugging_face_reads_the_folders_with_the_edited_labels(
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     datasets = pytest.importorskip("datasets")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
-    core.export_dataset(edited(project, *EDITS), tmp_path / "out")
+    core.export_dataset(project := edited(project, *EDITS), tmp_path / "out")
     loaded = datasets.load_dataset(
         "imagefolder", data_dir=str(tmp_path / "out"), cache_dir=str(tmp_path / "hub")
     ).cast_column("image", datasets.Image(decode=False))
@@ -213,9 +213,12 @@ def test_a_folder_is_written_whole_or_not_at_all_and_never_into_the_source(tmp_p
     assert set(tmp_path.rglob("*")) == before
     core.export_dataset(project, tmp_path / "empty")
     assert sorted(os.listdir(tmp_path / "empty")) == ["manifest.csv", "test", "train"]  # noqa: PTH208
-    (root / "b/1.png").unlink()
-    with pytest.raises(Refusal, match=r"1\.png cannot be read"):
-        core.export_dataset(project, tmp_path / "new")
+    pull = Progress(
+        lambda stage, *_: stage == "Writing images" and (root / "c/2.png").unlink(missing_ok=True),
+        jobs=1,
+    )
+    with pytest.raises(Refusal, match=r"2\.png"):
+        core.export_dataset(project, tmp_path / "new", progress=pull)
     assert not (tmp_path / "new").exists()
 
 
@@ -290,7 +293,7 @@ def test_pycocotools_reads_the_edited_file(tmp_path):
         Edit("leave out image", ids[2]),
         Edit("rename", "blue", "navy"),
     )
-    core.export_dataset(edited(project, *edits), tmp_path / "clean.json")
+    core.export_dataset(project := edited(project, *edits), tmp_path / "clean.json")
     read = reader(tmp_path / "clean.json")
     names = {key: category["name"] for key, category in read.cats.items()}
     assert names == {0: "unused", 1: "red", 2: "navy", 3: "pink"}

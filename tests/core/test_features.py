@@ -151,7 +151,7 @@ def test_nothing_learns_from_test_images(tmp_path):
 @pytest.fixture
 def described(monkeypatch):
     """How many images the pyramid has described."""
-    monkeypatch.setattr("core.project.training.time_to_describe", lambda *_: Timing())
+    monkeypatch.setattr("core.project.gathering.time_to_describe", lambda *_: Timing())
     counts, encode = [], Pyramid.encode
     monkeypatch.setattr(
         Pyramid,

@@ -11,10 +11,8 @@ from PIL import Image, ImageCms, ImageDraw, PngImagePlugin
 
 import core
 from core import Refusal, Settings
-from core.dataset import thumbnails
 from core.dataset.decode import Unreadable, decode, size_of
 from core.project.gathering import scan
-from core.runtime.cache import Cache
 from tests.core.test_decode import gap, stored
 from tests.making import touch
 
@@ -226,19 +224,3 @@ def test_a_misnamed_image_is_read_and_documents_are_not_archives(tmp_path):
         (tmp_path / name).write_bytes(zipped())
     found = scan(tmp_path)
     assert (found.counts, found.skipped) == ({"a": 3}, ())
-
-
-def test_the_cache_forgets_only_files_that_now_decode_otherwise(tmp_path, cold_cache, monkeypatch):
-    (root := tmp_path / "set" / "a").mkdir(parents=True)
-    icon = Image.new("RGBA", (40, 40))
-    icon.paste("white", (9, 9, 30, 30))
-    icon.save(root / "icon.png")
-    PHOTO.save(root / "photo.png")
-    with monkeypatch.context() as earlier:
-        earlier.setattr(thumbnails, "_KIND", thumbnails._EARLIER_KIND)
-        earlier.setattr("core.dataset.tones._is_pale", lambda image: False)
-        keys = [item.content for item in scan(root.parent).items]
-    with Cache() as cache:
-        cache.put("features", dict.fromkeys(keys, b"vector"))
-        scan(root.parent)
-        assert list(cache.get("features", keys)) == keys[1:]

@@ -20,7 +20,7 @@ from core.dataset.annotations import Annotations
 from core.model.methods import METHODS
 from core.storage import migrations, schema
 from core.storage.container import MANIFEST, Archive
-from tests.making import drawing, make_shapes, timeless
+from tests.making import drawing, make_shapes, timeless, touch
 
 FILES = Path(__file__).parent / "files"
 
@@ -71,7 +71,7 @@ def test_a_project_works_without_its_folder_and_can_be_pointed_at_it_again(tmp_p
         map(timeless, fresh.sweep(["relaxed"]))
     )
     with pytest.raises(Refusal, match="does not hold this project's images"):
-        core.update(project, make_shapes(tmp_path / "other", ["a", "b"], 3))
+        core.update(project, touch(tmp_path / "other", "a/0.png", "b/0.png"))
     project = core.update(project, tmp_path / "there")[0]
     project.save(tmp_path / "p.taxo")
     assert core.load(tmp_path / "p.taxo").dataset.file(0).is_file()

@@ -59,10 +59,9 @@ def texts(page, path):
 
 
 @pytest.fixture
-def named(sample_file, qapp):
-    project = core.load(sample_file)
-    project.names_in = names_in
-    return project
+def named(sample_file, qapp, monkeypatch):
+    monkeypatch.setattr(core.Project, "names_in", staticmethod(names_in))
+    return core.load(sample_file)
 
 
 @pytest.mark.parametrize("lines", [1, 2])
@@ -157,10 +156,10 @@ def test_a_slide_has_names_and_no_buttons(named, tmp_path):
     assert "›" not in text and "…" not in text
 
 
-def test_the_wheel_names_its_nodes(named, tmp_path):
+def test_the_wheel_names_its_nodes(named, monkeypatch, tmp_path):
     tree = grow(24, lambda own: Split(own[: len(own) // 2], own[len(own) // 2 :]), Progress())
     names = dict(zip(tree.sets, map(Name, NAMES), strict=False))
-    named.names_in = lambda _: names
+    monkeypatch.setattr(core.Project, "names_in", lambda *_: names)
     wheel = Wheel(named, tree)
     page = Page.around("", "", wheel, QSizeF(wheel.side, wheel.side))
     assert all(name in " ".join(texts(page, tmp_path / "wheel.svg")) for name in NAMES)

@@ -5,7 +5,8 @@ import json
 import numpy as np
 from PySide6.QtWidgets import QDialog, QLabel, QListWidget
 
-from core.dataset.items import Box
+from core.dataset.items import Box, Item
+from core.dataset.stamps import digest_at
 from explorer.dialogs.enlarged import enlarge
 from explorer.dialogs.review import ReviewDialog
 from tests.making import drawing
@@ -70,7 +71,8 @@ def test_the_command_line_names_the_columns_and_the_flag(run, tmp_path):
 
 def test_an_enlarged_box_is_marked_in_its_photo(user, tmp_path):
     drawing("disc", 0).save(tmp_path / "photo.png")
-    enlarge(user.window, tmp_path / "photo.png", b"", Box(24, 48, 24, 24))
+    item = Item("photo.png", digest_at(tmp_path / "photo.png"), None, box=Box(24, 48, 24, 24))
+    enlarge(user.window, tmp_path / "photo.png", b"", item)
     image = user.dialog().findChild(QLabel).pixmap().toImage()
     pixels = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), -1)
     down, across = np.nonzero(pixels == 0xFFFFFF00)

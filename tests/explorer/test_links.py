@@ -257,7 +257,7 @@ def test_an_image_can_be_enlarged_shown_and_made_the_cover(explorer, monkeypatch
     explorer.right_click(gallery.viewport(), at, "Show in File Manager")
     assert opened[0].toLocalFile() == project.dataset.file(row).parent.as_posix()
     explorer.right_click(gallery.viewport(), at, "Use as Cover")
-    assert project.cover(project.dataset.labels[row]) == project.thumbnail(row)
+    assert explorer.project.cover(project.dataset.labels[row]) == project.thumbnail(row)
     explorer.right_click(gallery.viewport(), at, "Enlarge")
     assert explorer.dialog().findChild(QLabel).pixmap().width() >= 420
 
@@ -284,7 +284,7 @@ def test_nodes_take_their_folders_names_or_the_users(explorer):
     dialog = explorer.dialog(QInputDialog)
     dialog.setTextValue("<everything>")
     dialog.accept()
-    assert project.graph().nodes[0]["name"] == "<everything>"
+    assert explorer.project.graph().nodes[0]["name"] == "<everything>"
     assert "&lt;everything&gt;" in explorer.view.tooltip_at(
         QPointF(explorer.view.on_screen(dag.bars[0].center()))
     )

@@ -106,15 +106,15 @@ def test_a_flattering_leave_one_out_gives_way_to_held_out_with_a_caution(flatter
 
 
 def test_the_learned_taxonomy_becomes_mine_to_rename_and_rearrange_with_undo(explorer):
-    project, panel = explorer.project, explorer.window.groups
+    panel = explorer.window.groups
     tree, folders = panel.tree, present(explorer.project)
     explorer.menu("Use as My Groups")
     explorer.until(lambda: panel.isVisible() and panel.cost.text().count("%") == 2)
     explorer.click(panel.draw)
     explorer.settle()
-    taken, before = present(project), project.graph().nodes[1]["classes"]
+    taken, before = present(explorer.project), explorer.project.graph().nodes[1]["classes"]
     first, second = sorted({above[:1] for above in taken.values()})
-    assert project.choice.method == "folders" and taken != folders
+    assert explorer.project.choice.method == "folders" and taken != folders
 
     tree.editItem(tree.entries[first])
     QTest.keyClicks(editor := tree.findChild(QLineEdit), "<mine>")
@@ -126,17 +126,17 @@ def test_the_learned_taxonomy_becomes_mine_to_rename_and_rearrange_with_undo(exp
     at, data = QPointF(tree.visualItemRect(target).center()), QMimeData()
     tree.dropEvent(QDropEvent(at, Qt.DropAction.MoveAction, data, LEFT, NO_KEYS))
     explorer.settle()
-    assert present(project)[name] == ("<mine>",)
-    nodes = project.graph().nodes
+    assert present(explorer.project)[name] == ("<mine>",)
+    nodes = explorer.project.graph().nodes
     assert name in next(nodes[n] for n in (1, 2) if nodes[n]["name"] == "<mine>")["classes"]
-    assert explorer.state.taxonomy.whole is project.built(project.choice)
+    assert explorer.state.taxonomy.whole is explorer.project.built(explorer.project.choice)
 
     explorer.menu("Undo")
     explorer.settle()
-    assert project.graph().nodes[1]["classes"] == before
+    assert explorer.project.graph().nodes[1]["classes"] == before
     explorer.menu("Undo"), explorer.menu("Undo")
     QApplication.processEvents()
-    assert present(project) == folders and project.annotations.groups == {}
+    assert present(explorer.project) == folders and explorer.project.annotations.groups == {}
 
 
 def test_pictures_are_drawn_ahead_of_the_slider_and_change_nothing(explorer):

@@ -17,7 +17,7 @@ def test_a_heap_of_images_becomes_a_trained_project(user, shapes, tmp_path):
     heap.mkdir()
     for number, file in enumerate(sorted(shapes.glob("*/[bdt][air][rsi]*/*.png"))):
         truth[shutil.copy(file, heap / f"{number:03}.png").name] = file.parent.name
-    window, curation = user.window, user.state.curation
+    window = user.window
     page = window.pages.pages[pages.DISCOVER]
 
     user.drop(heap, on=window)
@@ -33,7 +33,7 @@ def test_a_heap_of_images_becomes_a_trained_project(user, shapes, tmp_path):
         centre = next(tile for tile in tiles if tile.label == group).picture.center()
         user.click(page.picture, centre.toPoint())
         rows = page.discovery.grouping.images((group,))
-        seen = Counter(truth[curation.project.dataset.items[row].id] for row in rows)
+        seen = Counter(truth[user.state.project.dataset.items[row].id] for row in rows)
         QTest.keyClicks(page.name, seen.most_common(1)[0][0])
         QTest.keyClick(page.name, Qt.Key.Key_Return)
         user.until(lambda rows=rows: len(window.images.grid.rows) == len(rows))
