@@ -15,6 +15,7 @@ from core.features import pretrained
 from core.features.networks.through_torch import best_device
 from core.runtime.parallel import Memo
 from tests.checkpoints import WIDTH, make_dinov2, make_siglip
+from tests.core.test_project_file import members_of, zipped
 from tests.making import SHAPES, drawing, make_shapes
 
 needs_extra = pytest.mark.skipif(not pretrained.available(), reason="needs the deep extra")
@@ -224,3 +225,34 @@ def test_a_gpu_is_preferred(cuda, mps, device, monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
     assert best_device() == device
+
+
+def test_a_project_with_the_first_pooling_describes_its_images_again_before_it_classifies(
+    few_shapes, tmp_path, monkeypatch
+):
+    """Its stored vectors are made wrong here, so answers from them would be wrong too."""
+
+    class Network:
+        adapted, right = True, False
+
+        def embed(self, pictures, progress):
+            greys = np.array([np.ravel(one.convert("L").resize((8, 8))) for one in pictures], "f")
+            return greys / 2000 if self.right else greys[:, ::-1] ** 2 / -1e6
+
+    (tmp_path / "model").mkdir()
+    monkeypatch.setattr(pretrained, "_load", lambda *_: Network())
+    core.train(few_shapes, Settings(features="pretrained", model=str(tmp_path / "model"))).save(
+        file := tmp_path / "p.taxo"
+    )
+    members = members_of(file)
+    manifest = json.loads(members["manifest.json"])
+    manifest["encoders"][0]["fields"]["adapted"] = None
+    old = core.load(zipped(file, members | {"manifest.json": json.dumps(manifest)}))
+    old = core.retrain(old, [edit := core.Edit("confirm", old.found.paths[0])])
+    Network.right = True
+    monkeypatch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path / "cache"))
+    files = [old.dataset.file(row) for row in old.dataset.train]
+    assert [one.label for one in old.classify(files)] == [file.parent.name for file in files]
+    updated = core.update(old)[0]
+    assert (updated.vector(0).reals > 0).all() and (old.vector(0).reals < 0).all()
+    assert updated.annotations.edits == (edit,)

@@ -1,0 +1,347 @@
+"""A project follows its folder."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import core
+from core import Edit, Progress, Refusal, Settings
+from core.dataset.annotations import Annotations
+from core.dataset.items import PARTS
+from core.features.colour import Colour
+from core.project.adding import kept
+from core.project.changes import KINDS, survey, taking_the_disk
+from core.project.updating import updated
+from tests.core.test_boxes import coco, voc, yolo
+from tests.core.test_exported_data import edited, rows_of
+from tests.making import blobs, drawing, make_shapes
+
+PLAIN = Settings(features="colour")
+NOTHING = {kind: [] for kind in KINDS}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return make_shapes(tmp_path / "set", ["disc", "ring", "bars"], 8)
+
+
+@pytest.fixture
+def project(folder):
+    return core.train(folder, PLAIN)
+
+
+def put(path, seed=0, shape="cross"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    drawing(shape, seed).save(path)
+    return path
+
+
+def swap(first, second):
+    spare = first.rename(first.with_suffix(".spare"))
+    second.rename(first)
+    spare.rename(second)
+
+
+def renumber(folder):
+    """Each file of a class takes the name of the next."""
+    files = sorted(folder.glob("*.png"))
+    for file in files[1:]:
+        swap(files[0], file)
+
+
+def by_content(project):
+    """Each image that is there, by its bytes: its label and its part."""
+    now = project.revision().dataset()
+    return {
+        now.file(row).read_bytes(): (now.label_of(row), PARTS[now.parts[row]])
+        for row, item in enumerate(now.items)
+        if not item.missing
+    }
+
+
+def reopened(project, tmp_path):
+    project.save(tmp_path / "p.taxo", replace=True)
+    return core.load(tmp_path / "p.taxo")
+
+
+def with_settings(project, **others):
+    settings = replace(project.settings, **others)
+    return updated(project, survey(project, project.found.root, settings, Progress()), Progress())
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The names of the images that are read from now on."""
+    names, real = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: names.append(path.name) or real(path))
+    return names
+
+
+def test_each_kind_of_change_is_told_and_nothing_is_done(project, folder):
+    project = edited(project, Edit("relabel", "disc/3.png", "bars"))
+    put(folder / "disc/new.png")
+    (folder / "disc/0.png").unlink()
+    (folder / "disc/1.png").rename(folder / "disc/one.png")
+    put(folder / "disc/2.png", 1)
+    (folder / "disc/3.png").rename(folder / "ring/three.png")
+    before = project.found
+    assert core.changes(project).to_json() == {
+        "added": ["disc/new.png"],
+        "missing": ["disc/0.png"],
+        "moved": [
+            {"from": "disc/1.png", "to": "disc/one.png"},
+            {"from": "disc/3.png", "to": "ring/three.png"},
+        ],
+        "changed": ["disc/2.png"],
+        "relabelled": [{"path": "ring/three.png", "from": "disc", "to": "ring"}],
+        "conflicts": [{"path": "ring/three.png", "disk": "ring", "edit": "bars"}],
+        "returned": [],
+    }
+    assert core.changes(core.update(project)[0]).to_json() == NOTHING
+    assert project.found is before and "disc/new.png" not in before.paths
+
+
+def test_only_touched_files_are_read_and_only_new_ones_described(
+    project, folder, tmp_path, reads, cold_cache, monkeypatch
+):
+    project, described, real = reopened(project, tmp_path), [], Colour.encode
+    monkeypatch.setattr(
+        Colour, "encode", lambda self, some, p: described.extend(some) or real(self, some, p)
+    )
+    reads.clear()
+    assert not core.changes(project) and not reads
+    put(folder / "disc/new.png")
+    (folder / "ring/1.png").rename(folder / "ring/one.png")
+    assert len(core.update(project)[0].found.items) == 25
+    assert {name for name in reads if name.endswith(".png")} == {"new.png", "one.png"}
+    assert len(described) == 1
+
+
+def test_edits_parts_and_places_on_the_map_follow_renumbered_files(project, folder, tmp_path):
+    edits = Edit("relabel", "disc/0.png", "ring"), Edit("leave out image", "ring/1.png")
+    project = edited(project, *edits)
+    places = {(folder / id).read_bytes(): place for id, place in core.map_of(project).items()}
+    project, before = reopened(project, tmp_path), by_content(project)
+    for name in project.classes:
+        renumber(folder / name)
+    later = reopened(core.update(project)[0], tmp_path)
+    assert by_content(later) == before
+    assert {(folder / id).read_bytes(): at for id, at in core.map_of(later).items()} == places
+
+
+def test_new_images_move_no_old_one_across_the_split(project, folder):
+    before = by_content(project)
+    for number in range(9):
+        put(folder / f"disc/a{number}.png", number)
+    now = by_content(core.update(project)[0])
+    assert now.items() >= before.items()
+    assert {now[content] for content in now.keys() - before} == {
+        ("disc", "train"),
+        ("disc", "test"),
+    }
+
+
+def test_another_photo_under_an_old_name_gets_none_of_its_edits(project, folder):
+    project = edited(project, Edit("relabel", "disc/0.png", "ring"))
+    old = (folder / "disc/0.png").read_bytes()
+    new = put(folder / "disc/0.png").read_bytes()
+    project = core.update(project)[0]
+    assert by_content(project)[new][0] == "disc"
+    (folder / "bars/back.png").write_bytes(old)
+    assert by_content(core.update(project)[0])[old][0] == "ring"
+
+
+def test_a_missing_folder_keeps_its_records_and_returns_whole(project, folder, tmp_path):
+    edits = Edit("relabel", "ring/0.png", "disc"), Edit("rename", "ring", "hoop")
+    project = core.retrain(project, edits)
+    before, picture = by_content(project), project.thumbnail(project.found.targets["ring/0.png"][0])
+    shutil.move(folder / "ring", tmp_path / "away")
+    without, found = core.update(project)
+    without = reopened(without, tmp_path)
+    assert len(found.missing) == 8 and without.classes == ("bars", "disc")
+    shutil.move(tmp_path / "away", folder / "ring")
+    whole, found = core.update(without)
+    assert len(found.returned) == 8 and not found.added
+    assert by_content(whole) == before and whole.classes == project.classes
+    assert whole.thumbnail(whole.found.targets["ring/0.png"][0]) == picture
+
+
+@pytest.mark.parametrize("left", ["nothing", "its mount point"])
+def test_a_drive_that_is_away_is_not_taken_for_a_set_that_has_gone(left, project, folder):
+    shutil.rmtree(folder)
+    if left != "nothing":
+        folder.mkdir()
+    with pytest.raises(Refusal, match="Connect its drive"):
+        core.update(project)
+
+
+def test_a_class_folder_that_is_renamed_keeps_its_names_and_its_cover(project, folder):
+    own = Annotations({("disc", "ring"): "round"}, {"ring": b"jpeg"})
+    project = project.annotated(replace(own, edits=(Edit("relabel", "disc/0.png", "ring"),)))
+    (folder / "ring").rename(folder / "hoop")
+    later, found = core.update(project)
+    assert later.classes == ("bars", "disc", "hoop") and not found.conflicts
+    assert (later.name_of((1, 2)), later.cover(2)) == ("round", b"jpeg")
+    assert by_content(later)[(folder / "disc/0.png").read_bytes()][0] == "hoop"
+
+
+@pytest.mark.parametrize(
+    "edit", [Edit("relabel", "disc/0.png", "bars"), Edit("confirm", "disc/0.png")]
+)
+def test_in_a_conflict_the_edit_stays_unless_the_disk_is_chosen(edit, project, folder):
+    project = edited(project, edit)
+    content = (folder / "disc/0.png").rename(folder / "ring/x.png").read_bytes()
+    later, found = core.update(project)
+    assert by_content(later)[content][0] == found.conflicts[0].edit == (edit.into or "disc")
+    project = edited(project, edit, *taking_the_disk(project, found.conflicts))
+    assert by_content(updated(project, found, Progress()))[content][0] == "ring"
+
+
+def test_a_new_subfolder_can_be_unlabelled_now_and_later(project, folder, tmp_path):
+    put(folder / "week 1/0.png"), put(folder / "week 1/1.png", 1)
+    assert core.changes(project).new_folders == {"week 1": 2}
+    project = reopened(core.update(project, unlabelled=["week 1"])[0], tmp_path)
+    put(folder / "week 1/monday/2.png", 2)
+    project = core.update(project)[0]
+    assert project.classes == ("bars", "disc", "ring") and len(project.dataset.unlabelled) == 3
+    with pytest.raises(Refusal, match="not a subfolder"):
+        core.update(project, unlabelled=["week 2"])
+
+
+@pytest.mark.parametrize("way", ["in the folder", "by a link", "moved in later"])
+def test_a_file_that_is_both_added_and_found_is_one_item(way, project, folder, tmp_path):
+    (tmp_path / "alias").symlink_to(folder)
+    file = put(tmp_path / "new.png" if way == "moved in later" else folder / "disc/new.png")
+    project = core.add(project, tmp_path / "alias/disc/new.png" if way == "by a link" else file)[0]
+    project = edited(project, Edit("relabel", project.found.items[-1].id, "ring"))
+    file = file.rename(folder / "disc/new.png")
+    project = core.add(core.update(project)[0], [file, tmp_path / "alias"])[0]
+    assert len(project.found.items) == 25
+    assert by_content(project)[file.read_bytes()][0] == "ring"
+
+
+@pytest.mark.parametrize("change", ["features", "seed", "folder"])
+def test_the_inbox_outlasts_other_settings_and_a_move(change, project, folder, tmp_path):
+    pasted = kept("Pasted image", put(tmp_path / "clipboard.png", 5).read_bytes())
+    files = [put(tmp_path / "phone/0.png"), put(tmp_path / "phone/1.png", 1), pasted]
+    project = core.add(project, files)[0]
+    project = reopened(edited(project, Edit("relabel", "../phone/1.png", "ring")), tmp_path)
+    if change == "folder":
+        (tmp_path / "far").mkdir()
+        project = core.update(project, folder.rename(tmp_path / "far/set"))[0]
+    else:
+        others = {"features": "pyramid"} if change == "features" else {"seed": 3}
+        project = with_settings(project, **others)
+    now = by_content(project := reopened(project, tmp_path))
+    assert [now[file.read_bytes()][0] for file in files] == [None, "ring", None]
+    assert all(map(project.is_described, range(24, 27)))
+
+
+def test_added_vectors_outlast_other_settings_and_a_move(tmp_path):
+    features, labels = blobs(3, 10)
+    np.savez(tmp_path / "set.npz", features=features, labels=labels)
+    np.savez(tmp_path / "more.npz", features=features[:2] + 1)
+    project = core.add(core.train(tmp_path / "set.npz"), tmp_path / "more.npz")[0]
+    project = edited(project, Edit("relabel", project.found.items[-1].id, "2"))
+    (tmp_path / "more.npz").unlink()
+    project = with_settings(reopened(project, tmp_path), seed=3)
+    project = core.update(project, (tmp_path / "set.npz").rename(tmp_path / "moved.npz"))[0]
+    assert project.revision().labels[30:] == [None, "2"] and not len(project.found.missing)
+    assert np.array_equal(project.vector(31).reals[0], features[1] + 1)
+
+
+def test_a_project_that_began_with_no_labels_moves_to_best(folder, tiny_models):
+    project = core.discover(folder, PLAIN)
+    for edits in ([], [Edit("relabel", path, path[:4]) for path in project.found.paths]):
+        best = with_settings(core.retrain(project, edits), features="best")
+        assert best.settings.features == "best" and best.has_classifier == bool(edits)
+        assert len(core.groups_of(best, 3)) == 3
+    assert best.classify(folder / "ring/0.png")[0].label in ("bars", "disc", "ring")
+
+
+def test_a_table_is_followed_with_its_other_columns(folder, tmp_path):
+    lines = [f"{f.parent.name}/{f.name},{f.parent.name},north" for f in folder.glob("*/*.png")]
+    (table := folder / "labels.csv").write_text("\n".join(["path,label,site", *sorted(lines)]))
+    project = reopened(core.train(folder, replace(PLAIN, labels=table)), tmp_path)
+    table.write_text(table.read_text().replace("disc/0.png,disc,north", "disc/0.png,ring,south"))
+    later, found = core.update(project)
+    assert found.relabelled == [{"path": "disc/0.png", "from": "disc", "to": "ring"}]
+    sites = {item.id: item.metadata for item in reopened(later, tmp_path).found.items}
+    assert sites["disc/0.png"] == (("site", "south"),) != sites["disc/1.png"]
+
+
+def test_an_export_of_renumbered_files_puts_each_under_its_own_label(project, folder, tmp_path):
+    project = edited(project, *(Edit("relabel", f"disc/{n}.png", "ring") for n in (0, 2, 4)))
+    before = {content: label for content, (label, _) in by_content(project).items()}
+    renumber(folder / "disc")
+    swap(folder / "ring/0.png", folder / "bars/0.png")
+    core.export_dataset(project, tmp_path / "out")
+    assert {f.read_bytes(): f.parent.name for f in (tmp_path / "out").rglob("*.png")} == before
+    core.export_dataset(project, tmp_path / "out.csv")
+    rows = rows_of(tmp_path / "out.csv")
+    assert {(folder / row["path"]).read_bytes(): row["label"] for row in rows} == before
+
+
+@pytest.mark.parametrize("taken_in", [False, True])
+def test_a_missing_file_stops_no_export_and_is_listed(
+    taken_in, folder, tmp_path, tiny_models, cold_cache
+):
+    project = core.train(folder, Settings(features="quick", max_per_class=3))
+    spare = project.found.paths[
+        np.flatnonzero(project.found.parts == PARTS.index("past the cap"))[0]
+    ]
+    gone = {spare, project.found.paths[project.found.train[0]]}
+    for path in gone:
+        (folder / path).unlink()
+    project = core.update(project)[0] if taken_in else project
+    for notes in (
+        core.export_dataset(project, tmp_path / "out"),
+        core.export_dataset(project, tmp_path / "out.csv"),
+    ):
+        assert all(path in " ".join(notes) for path in gone)
+    assert len(list((tmp_path / "out").rglob("*.png"))) == 22
+    assert {r["path"] for r in rows_of(tmp_path / "out.csv") if r["split"] == "left out"} == gone
+    assert spare in " ".join(core.export_model(project, tmp_path / "m.onnx", all_images=True))
+    core.export_report(project, tmp_path / "r.html")
+    assert (tmp_path / "r.html").stat().st_size
+
+
+@pytest.mark.parametrize("make", [coco, voc, yolo])
+def test_a_set_of_boxes_leaves_without_its_missing_photo(make, tmp_path):
+    make(root := tmp_path / "set", {"train": (0, 1, 2, 3), "test": (4, 5)})
+    project = core.train(root, PLAIN)
+    ids = [item.id for item in project.found.items if item.label == "red"]
+    project = edited(
+        project, *(Edit("relabel", one, "pink") for one in ids if "1.png" in one or "2.png" in one)
+    )
+    next(root.rglob("1.png")).unlink()
+    for number, one in enumerate((project, core.update(project)[0])):
+        notes = core.export_dataset(one, out := tmp_path / f"out{number}", layout="source")
+        again = core.train(out, PLAIN).found
+        labels = [item.label for item in again.items]
+        assert "1.png" in " ".join(notes) and not again.skipped
+        assert (labels.count("pink"), labels.count("red"), labels.count("blue")) == (1, 4, 5)
+
+
+def test_boxes_are_not_written_for_photos_that_have_changed_places(tmp_path):
+    coco(root := tmp_path / "set", {"": range(6)})
+    project = core.train(root, PLAIN)
+    project = edited(project, Edit("relabel", project.found.items[0].id, "pink"))
+    swap(root / "0.png", root / "1.png")
+    with pytest.raises(Refusal, match="renamed or replaced"):
+        core.export_dataset(project, tmp_path / "clean.json")
+    core.export_dataset(core.update(project)[0], tmp_path / "clean.json")
+    written = json.loads((tmp_path / "clean.json").read_text())
+    assert [one["image_id"] for one in written["annotations"] if one["category_id"] == 3] == [1]
+
+
+def test_a_left_out_image_comes_back_to_its_part_after_reopening(project, tmp_path):
+    before, path = by_content(project), project.found.paths[project.found.test[0]]
+    edits = [Edit("leave out image", path), Edit("leave out class", "ring")]
+    project = reopened(core.retrain(project, edits), tmp_path)
+    back = project.revision().bringing_back(range(24))
+    assert by_content(core.retrain(project, edits + back)) == before
