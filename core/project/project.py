@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -20,14 +20,14 @@ from core.dataset.names import Folders
 from core.evaluation.classifier import Classifier
 from core.evaluation.confusion import Confusion
 from core.evaluation.prediction import Prediction, Predictor
-from core.evaluation.tradeoff import MEASURES, Outcome, Point, without_repeats
+from core.evaluation.tradeoff import Outcome, Point, without_repeats
 from core.features.inputs import Described, Failure, Inputs, Paths
 from core.features.kernels import Vectors
-from core.hierarchy.folding import most_legible_alpha
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.model.fit import Fit, shape_of
 from core.model.methods import FASTEST_METHOD
 from core.model.methods.method import Method
+from core.project import choosing
 from core.project.collection import Collection
 from core.project.gathering import described_again
 from core.project.naming import Name, Naming
@@ -37,14 +37,12 @@ from core.runtime.atomic import require_writable
 from core.runtime.errors import Refusal
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import CLOSER_STOPS, FLAT, Choice, Depth, Settings
-from core.storage.record import ClassifierRecord, Record
+from core.settings import FLAT, Choice, Depth, Settings
 from core.storage.versions import Versions
 from core.storage.writer import write_project
 
-_ENOUGH_TO_JUDGE = (
-    5  # Images a class, below which leave-one-out cannot tell what a hierarchy loses.
-)
+_ENOUGH_TO_JUDGE = 5
+"""Images a class, below which leave-one-out cannot tell what a hierarchy loses."""
 
 
 class Project:
@@ -126,20 +124,8 @@ class Project:
         `cost` is one of `MEASURES`; by default, whichever takes the time. With `best` that is the
         closer look, so the least `closer` is found first, unless one is given.
         """
-        if not 0 <= points <= 100:
-            raise Refusal(f"--within is in percentage points, from 0 to 100, not {points}.")
-        if cost is not None and cost not in MEASURES:
-            raise Refusal(f"The cost is one of {', '.join(MEASURES)}, not {cost!r}.")
-        choices = self._grid(methods, (1.0,))
-        within = partial(
-            self.classifier.validation.fastest_within, points / 100, progress=progress or Progress()
-        )
-        flat = self.fit.resolve(Progress(), FLAT.method, closer=closer)
-        if closer is None and cost in (None, "total_seconds") and self.closer_stops:
-            flat = within([replace(FLAT, closer=stop) for stop in self.closer_stops], "closer")
-        if cost not in ("classifiers", "kernel_evaluations"):  # Counts repeat, and clocks do not.
-            cost = "classifiers" if self.fit.samples.linear else "kernel_evaluations"
-        return within([replace(one, closer=flat.closer) for one in choices], cost, fallback=flat)
+        progress = progress or Progress()
+        return choosing.fastest_within(self.classifier, points, methods, cost, closer, progress)
 
     def point(self, choice: Choice | None = None, *, progress: Progress | None = None) -> Point:
         """Accuracy and cost on the test images: of the project's own choice, or of another."""
@@ -147,9 +133,8 @@ class Project:
 
     def sweep(self, methods: Iterable[str], *, progress: Progress | None = None) -> list[Point]:
         """Every operating point of the methods."""
-        return without_repeats(
-            self.measure(self._grid(methods, self.closer_stops or (1.0,)), progress or Progress())
-        )
+        choices = choosing.grid(self.fit, methods, self.closer_stops or (1.0,))
+        return without_repeats(self.measure(choices, progress or Progress()))
 
     def measure(self, choices: Sequence[Choice], progress: Progress) -> list[Point]:
         points = []
@@ -189,7 +174,8 @@ class Project:
 
         Without `replace`, it refuses to overwrite work that this project does not have.
         """
-        path, progress, record = Path(path), progress or Progress(), self._record()
+        path, progress = Path(path), progress or Progress()
+        record = self.trained.record(self.annotations, self.choice)
         require_writable(path, self.sources())
         expected = None if replace else self._versions.check(path, record, progress)
         guard = self._versions.replacing(path, expected)
@@ -371,7 +357,7 @@ class Project:
     @property
     def closer_stops(self) -> tuple[float, ...]:
         """The values of `closer` worth trying; none, unless the features are `best`."""
-        return CLOSER_STOPS if self.fit.can_exit_early else ()
+        return choosing.closer_stops(self.fit)
 
     def why_unavailable(self, method: str) -> str:
         """Why a method cannot run here; empty if it can."""
@@ -391,14 +377,7 @@ class Project:
 
     def clearest(self, progress: Progress) -> Choice:
         """The point whose picture reads best, whatever it costs in accuracy."""
-        choice = self.fit.resolve(progress, self.fit.default_method, alpha=1)
-        method = self.method(choice.method)
-        if method.most_lost is not None:
-            alpha = most_legible_alpha(
-                method.alphas(), lambda alpha: self.opening(replace(choice, alpha=alpha), progress)
-            )
-            choice = self.fit.resolve(progress, choice.method, alpha)
-        return replace(choice, closer=self.choice.closer)
+        return replace(choosing.clearest(self.fit, progress), closer=self.choice.closer)
 
     def pictured(self, progress: Progress) -> Choice:
         """The point whose taxonomy stands for the project: its own, unless that has none."""
@@ -466,37 +445,8 @@ class Project:
             return self.outcome(FLAT, progress).predicted
         return self.trained.unedited_labels
 
-    def _record(self) -> Record:
-        trained, collection = self.trained, self.collection
-        stored, share = None, collection.burst_share.peek(None)
-        if trained.classifier:
-            stored = ClassifierRecord(
-                trained.classifier, self.choice, share, trained.unedited_labels
-            )
-        return Record(
-            collection.identity,
-            collection.settings,
-            collection.dataset,
-            collection.encoders,
-            collection.kernel,
-            collection.features,
-            collection.thumbnails,
-            collection.timing,
-            self.annotations,
-            self.applied,
-            self.dataset,
-            stored,
-            trained.meanings.senses,
-            collection.layout.map,
-        )
-
     def _complete(self, choice: Choice | None) -> Choice:
         return self.choice if choice is None else self.fit.complete(choice)
-
-    def _grid(self, methods: Iterable[str], stops: Sequence[float]) -> list[Choice]:
-        names = dict.fromkeys([methods] if isinstance(methods, str) else methods)
-        choices = [choice for name in names for choice in self.method(name).grid()]
-        return [replace(choice, closer=stop) for stop in stops for choice in choices]
 
     def _answers(
         self, described: Sequence[Described | Failure], progress: Progress

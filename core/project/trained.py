@@ -24,6 +24,8 @@ from core.project.representatives import Representatives
 from core.runtime.arrays import Ints, members
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
+from core.settings import Choice
+from core.storage.record import ClassifierRecord, Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,29 @@ class Trained:
         dataset = replace(self.dataset, groups=groups)
         classifier = self.classifier and self.classifier.regrouped(dataset)
         return replace(self, dataset=dataset, classifier=classifier)
+
+    def record(self, annotations: Annotations, choice: Choice) -> Record:
+        """All that a project file holds."""
+        collection, stored = self.collection, None
+        if self.classifier:
+            share = collection.burst_share.peek(None)
+            stored = ClassifierRecord(self.classifier, choice, share, self.unedited_labels)
+        return Record(
+            collection.identity,
+            collection.settings,
+            collection.dataset,
+            collection.encoders,
+            collection.kernel,
+            collection.features,
+            collection.thumbnails,
+            collection.timing,
+            annotations,
+            self.applied,
+            self.dataset,
+            stored,
+            self.meanings.senses,
+            collection.layout.map,
+        )
 
     @cached_property
     def successors(self) -> dict[str, str]:

@@ -17,6 +17,7 @@ BENCHMARKS = {
     "grid": "grid",
     "startup": "interaction",
     "release": "history",
+    "following": "following",
     "growth": "scale",
     "planted": "scale",
     "glyphs": "scale",

@@ -271,10 +271,9 @@ class Office(RuleBasedStateMachine):
 
     @rule(who=ONE)
     def export(self, who):
-        person, out = self.person(who), self.top / "out"
-        core.export_dataset(person.document.project, out)
+        person, out = self.person(who), Path(tempfile.mkdtemp(dir=self.top))
+        notes = " ".join(core.export_dataset(person.document.project, out))
         written = {number_in(file): file.parent.name for file in out.rglob("*.png")}
-        shutil.rmtree(out)
         project = person.document.project
         for row, item in enumerate(project.found.items):
             number = BY_HASH[item.digest]
@@ -283,8 +282,9 @@ class Office(RuleBasedStateMachine):
                 assert number not in written
             elif person.decided.get(("out", number)):
                 assert written.get(number, "left_out") == "left_out"
-            elif label and not item.missing:
-                assert written[number] == label
+            elif label and not item.missing and written[number] != label:
+                assert written[number] == "left_out" and "no training image" in notes
+                assert not (out / "train" / label).exists()
 
     @invariant()
     def every_decision_stands_on_its_own_photo(self):

@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from core.dataset.dataset import Dataset
+from core.dataset.items import LEFT_OUT
 from core.dataset.names import is_outside, some_names
 from core.dataset.walk import list_images
 from core.exports.dataset.entries import entries_of, table_of
@@ -91,6 +94,11 @@ def export_dataset(
 
 def _notes(project: Project, progress: Progress) -> list[str]:
     found, notes = project.found, missing_note(project)
+    revision = project.revision()
+    parts = revision.dataset(project.settings.seed).parts
+    aside = np.flatnonzero(parts == LEFT_OUT).tolist()
+    if orphans := [found.items[row].id for row in aside if not revision.is_left_out(row)]:
+        notes.append(f"Left out, since their class has no training image: {some_names(orphans)}.")
     if not found.of_vectors and found.root.is_dir():
         known = {*found.paths, *(one.path for one in found.skipped)}
         if new := [path for path in list_images(found.root, progress)[0] if path not in known]:
