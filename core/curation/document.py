@@ -1,15 +1,18 @@
 """The one object that holds the open project, with its history, its discovery and its journal."""
 
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 
 from core.curation.discovery import Grouping
 from core.dataset.annotations import Annotations
 from core.dataset.carrying import carried, names_alike
+from core.project.changes import is_untouched, survey
 from core.project.journal import Journal
 from core.project.loading import load
 from core.project.project import Project
 from core.project.steps import Step, replayed, step_to
+from core.project.updating import updated
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 
@@ -61,8 +64,17 @@ class Document:
         theirs = load(self.file, progress=progress)
         if theirs.collection.identity != self.project.collection.identity:
             raise Refusal(f"{self.file} is another project by now. Save this one under a new name.")
+        mine, saved = self.project, self._saved
+        both = replayed(theirs, [self._unsaved_step()], progress)
+        # An update is done again only if the folder is still as the user has seen it.
+        if _reading(mine) != _reading(saved) and is_untouched(mine.found, progress):
+            settings = both.settings if mine.settings == saved.settings else mine.settings
+            both = updated(both, survey(both, mine.found.root, settings, progress), progress)
+        if mine.choice != saved.choice:
+            with suppress(Refusal):
+                (both := copy(both)).choice = mine.choice
         document = Document(theirs, self.file)
-        document._take_over(replayed(theirs, [self._unsaved_step()], progress))
+        document._take_over(both)
         return document
 
     # Changing it
@@ -116,6 +128,7 @@ class Document:
         return self.file is not None and (
             now.trained.run is not saved.trained.run
             or now.choice != saved.choice
+            or now.settings != saved.settings
             or now.found.root != saved.found.root
             or now.found.paths != saved.found.paths
         )
@@ -149,7 +162,10 @@ class Document:
     def _unsaved_step(self) -> Step:
         now, saved = self.project, self._saved
         before = carried(saved.annotations, saved.found, now.found)
-        return step_to(now, before, len(saved.found.items), added=True)
+        step = step_to(now, before, len(saved.found.items), added=True)
+        if now.settings.unlabelled != saved.settings.unlabelled:
+            step["unlabelled"] = now.settings.unlabelled
+        return step
 
     def _set(self, project: Project) -> None:
         last, self.project, self._journalled = self._journalled, project, None
@@ -169,3 +185,8 @@ class Document:
         for journal in self._inherited:
             journal.clear()
         self._inherited, self.journal_error = [], ""
+
+
+def _reading(project: Project) -> object:
+    """Which state of which folder it has taken in, and how."""
+    return project.found.root, project.found.fingerprint, project.settings

@@ -66,7 +66,7 @@ class Changes:
 
     def summary(self) -> str:
         """Such as "12 added, 1 missing"."""
-        words = {"relabelled": "relabelled on disk", "conflicts": "against your edits"}
+        words = {"relabelled": "relabelled on disk", "conflicts": "in conflict with your edits"}
         counts = [f"{n:,} {words.get(k, k)}" for k in KINDS if (n := len(getattr(self, k)))]
         return ", ".join(counts) or ("other parts or groups" if self.rearranged else "nothing")
 

@@ -1,13 +1,15 @@
 """Work as plain records, which can be done again on any project that has the same pixels.
 
-A step says which edits were undone and made, and which names, covers and groups were set. It
-describes every item that it names, so it depends on no path and no row.
+A step says which edits were undone and made, which names, covers and groups were set, and which
+subfolders were taken as unlabelled. It describes every item that it names, so it depends on no path
+and no row.
 """
 
 import base64
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -62,6 +64,9 @@ def replayed(project: Project, steps: Sequence[Step], progress: Progress) -> Pro
     """The project after these steps. An item that it lacks joins it, if need be as missing."""
     records = {record["id"]: record for step in steps for record in step.get("items", ())}
     project, rows = _with_recorded(project, list(records.values()), progress)
+    if subfolders := [name for step in steps for name in step.get("unlabelled", ())]:
+        settings = replace(project.settings, unlabelled=(*project.settings.unlabelled, *subfolders))
+        project = project.with_collection(replace(project.collection, settings=settings))
     found, own = project.found, project.annotations
     items = {name: found.items[row] for name, row in zip(records, rows, strict=True)}
 

@@ -149,5 +149,6 @@ class UpdateDialog(QDialog):
         self.summary.setText(f"In the folder: {found.summary()}.")
         self.conflicts.present(found.conflicts)
         self._disputed.setVisible(bool(found.conflicts))
-        self.table.present(Table("Changes", ("Change", "Image", "Details"), found.rows()))
+        others = replace(found, conflicts=[]).rows()
+        self.table.present(Table("Changes", ("Change", "Image", "Details"), others))
         self.go.setEnabled(True)

@@ -155,3 +155,28 @@ def test_the_journal_of_format_2_is_taken_over(file, data_folder, tmp_path):
     project = opened(file).project
     assert (project.annotations.edits, project.found.paths[12:]) == ((ONE,), ("../new.png",))
     assert not old.exists()
+
+
+def with_an_unlabelled_folder(file):
+    put(file.parent / "set/new/0.png"), put(file.parent / "set/new/1.png", 1)
+    base = (document := opened(file)).project
+    document.adopt(core.update(base, unlabelled=["new"])[0], base)
+    return decide(document, Edit("relabel", "new/0.png", "ring"))
+
+
+def test_a_folder_that_was_taken_as_unlabelled_stays_so_after_a_crash(file):
+    with_an_unlabelled_folder(file).close()
+    assert core.update(opened(file).project)[0].revision().labels[12:] == ["ring", None]
+
+
+@pytest.mark.parametrize("changed_again", [False, True])
+def test_combining_with_anothers_save_keeps_an_update_that_the_user_has_seen(changed_again, file):
+    document = with_an_unlabelled_folder(file)
+    document.project.choice = core.Choice("flat")
+    core.retrain(core.load(file), [ONE]).save(file)
+    if changed_again:
+        put(file.parent / "set/ring/unseen.png", 2)
+    both = document.combined(Progress()).project
+    assert both.annotations.edits == (ONE, *document.project.annotations.edits)
+    assert both.choice == document.project.choice
+    assert sorted(core.changes(both).added) == ["new/1.png", "ring/unseen.png"] * changed_again
