@@ -4,6 +4,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit
 from core.dataset.items import LEFT_OUT, PARTS, fragment
 from core.dataset.readers.reading import Folder
@@ -42,6 +43,7 @@ def edits_from(
         if target not in dataset.targets:
             reading.report(target, "there is no such box in the project")
         elif item.label:
+            _require_same_image(dataset, dataset.targets[target][0])
             if item.part != PARTS[LEFT_OUT]:
                 edits += revision.bringing_back(dataset.targets[target])
             same = all(revision.labels[row] == item.label for row in dataset.targets[target])
@@ -51,3 +53,15 @@ def edits_from(
                 else revision.moving("relabel", [target], item.label)
             )
     return edits, reading.skipped
+
+
+def _require_same_image(dataset: Dataset, row: int) -> None:
+    """Otherwise the table may mean the image that was there, or the one that is."""
+    item = dataset.items[row]
+    if dataset.of_vectors or item.missing or dataset.is_in_place(row):
+        return
+    if dataset.file(row).exists():
+        raise Refusal(
+            f"{item.path} is another image than the project has under that name. Update the "
+            "project from its folder first. Nothing was labelled."
+        )

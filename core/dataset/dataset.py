@@ -120,14 +120,15 @@ class Dataset:
     def file(self, row: int) -> Path:
         return self.folder / self.items[row].path
 
-    def pictured(self, row: int) -> Item | None:
-        """The item, if its digest and its box are of its file. A vector only names one."""
-        return None if self.of_vectors else self.items[row]
+    def pictured(self, row: int) -> Item:
+        """The item with the digest of its file, which a vector only names."""
+        item = self.items[row]
+        return item._replace(digest=item.pictured) if self.of_vectors else item
 
     def is_in_place(self, row: int) -> bool:
         """Whether the item's file is there, with the content that the project knows."""
-        item = self.items[row]
-        return holds(self.file(row), "" if self.of_vectors else item.digest, item.stamp)
+        item = self.pictured(row)
+        return holds(self.file(row), item.digest, item.stamp)
 
     def files(self) -> Iterator[Path]:
         return files_of(self.root, self.of_vectors, self.items, self.skipped, self.label_files)

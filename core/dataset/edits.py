@@ -76,10 +76,13 @@ class Revision:
         self._out_with_class: set[int] = set()
         self._brought_in: set[int] = set()
         """The rows that an edit has labelled or brought back, whatever part they were found in."""
+        self._brought_back: set[int] = set()
         self.accepted: set[int] = set()
         """The rows whose label is the model's."""
         self.vouched: set[int] = set()
         """The rows whose label the user has given or confirmed."""
+        self.confirmed_as: dict[int, str | None] = {}
+        """By row, the label that it had when it was last confirmed."""
         self.reviewed: set[int] = set()
         """The rows about which the user has decided: confirmed, relabelled or left out."""
         self.edits = tuple(edits)
@@ -188,7 +191,8 @@ class Revision:
             case "bring back":
                 self._bring_back(self._items(edit.target))
             case "confirm":
-                self._vouch(self._items(edit.target))
+                self._vouch(rows := self._items(edit.target))
+                self.confirmed_as.update((row, self.labels[row]) for row in rows)
             case "relabel" | "accept":
                 rows, name = self._items(edit.target), self.became(self._name(edit.into))
                 if edit.action == "accept":
@@ -220,6 +224,7 @@ class Revision:
         self._out_alone.difference_update(rows)
         self._out_with_class.difference_update(rows)
         self._brought_in.update(rows)
+        self._brought_back.update(rows)
         self.reviewed.difference_update(set(rows) - self.vouched)
         self._closed.difference_update(self.labels[row] for row in rows)
 
@@ -290,7 +295,8 @@ class Revision:
         parts[arrivals] = UNLABELLED
         self._place([row for row in arrivals if self.labels[row]], parts, seed)
         self._place_accepted(parts)
-        for name in self._members.keys() - set(source.classes):
+        returned = {self.labels[row] for row in self._brought_back}
+        for name in self._members.keys() - (set(source.classes) - returned):
             self._give_training_images(name, parts, seed)
         parts[source.missing] = MISSING  # Last, so that their absence moves no other image.
         return replace(source, groups=self.groups).assigned(parts, self.labels)

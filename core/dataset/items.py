@@ -42,6 +42,8 @@ class Item(NamedTuple):
     """Whether the user brought it, and no scan finds it."""
     missing: bool = False
     """Whether its content has gone. It keeps its record, and takes no part until it is back."""
+    pictured: str = ""
+    """For a vector: the digest of the image that it named when it was first read, if any."""
 
     def gone(self) -> "Item":
         return self._replace(missing=True, stamp=0)

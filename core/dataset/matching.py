@@ -1,6 +1,6 @@
 """Which of the items that are there now are those that a project knows."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -99,18 +99,21 @@ def _not_found(known: Dataset, row: int, root: Path) -> Item:
 
 
 def renamed_classes(before: Sequence[Item], now: Sequence[Item]) -> dict[str, str]:
-    """Each class whose images all have one new label, which no other class's images have."""
-    became: dict[str, set[str | None]] = defaultdict(set)
-    was: dict[str | None, set[str]] = defaultdict(set)
-    for old, new in zip(before, now, strict=False):
-        if old.label and not (new.missing or new.added):
-            became[old.label].add(new.label)
-            was[new.label].add(old.label)
+    """Each class that has gone, and most of whose images make up most of one new class."""
+    moves = Counter(
+        (old.label, new.label)
+        for old, new in zip(before, now, strict=False)
+        if old.label and not (new.missing or new.added)
+    )
+    left, came = Counter[str](), Counter[str | None]()
+    for (name, label), count in moves.items():
+        left[name] += count
+        came[label] += count
     earlier = {item.label for item in before}
     present = {item.label for item in now if not (item.missing or item.added)}
     return {
         name: label
-        for name, (label, *others) in became.items()
-        if label and not others and was[label] == {name}
+        for (name, label), count in moves.items()
+        if label and 2 * count > max(left[name], came[label])
         if label not in earlier and name not in present
     }

@@ -37,6 +37,8 @@ class Scan:
     """What must be settled before the images can have labels."""
     fingerprint: str = ""
     """Of all its files, from before any was read: see `stamps.py`."""
+    unlabelled: tuple[str, ...] = ()
+    """The subfolders that were taken as having no labels."""
 
     @cached_property
     def labelled(self) -> tuple[Item, ...]:

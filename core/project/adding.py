@@ -12,7 +12,7 @@ import numpy as np
 from core.dataset.dataset import Dataset
 from core.dataset.items import PARTS, UNLABELLED, Item, digest_of
 from core.dataset.names import is_outside, path_from
-from core.dataset.stamps import stamp_of
+from core.dataset.stamps import digest_at, stamp_of
 from core.dataset.thumbnails import thumbnails_of
 from core.features.inputs import Described, Failure, Paths
 from core.features.kernels import Vectors
@@ -95,7 +95,8 @@ def kept(name: str, content: bytes) -> Path:
 def _item(dataset: Dataset, described: Described) -> Item | Failure:
     if dataset.of_vectors:
         digest = digest_of(described.vectors.reals.tobytes())
-        return Item(described.path, digest, None, PARTS[UNLABELLED], added=True)
+        image = digest_at(dataset.folder / described.path)
+        return Item(described.path, digest, None, PARTS[UNLABELLED], added=True, pictured=image)
     file = Path(described.path)
     try:
         stamp, digest = stamp_of(file), digest_of(file.read_bytes())

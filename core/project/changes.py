@@ -12,12 +12,13 @@ from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit
 from core.dataset.items import Item
 from core.dataset.matching import joined
-from core.dataset.names import as_text, is_outside, natural, path_from
+from core.dataset.names import as_text, is_outside, natural
 from core.dataset.readers.vectors import holds_vectors
 from core.dataset.scan import Scan
 from core.dataset.split import split
 from core.dataset.stamps import fingerprint, stamp_of, stamps_under
-from core.project.gathering import scan, settled
+from core.dataset.walk import Skipped
+from core.project.gathering import scan, settled, subfolders
 from core.project.project import Project
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
@@ -73,22 +74,33 @@ class Changes:
     def rows(self) -> list[tuple[str, str, str]]:
         """For people to read: what happened, to which image, and more about it."""
         labels = {item.id: item.label for item in self.scan.items} if self.scan else {}
+        boxed = any(item.box for item in self.known.items)
+        anew = "a box that differs counts as a new one" if boxed else "it counts as a new image"
         rows = [
             *(
                 ("conflict", c.path, f"{c.disk} on disk, {c.edit} by your edit")
                 for c in self.conflicts
             ),
             *(("missing", path, "its record is kept") for path in self.missing),
-            *(("changed", path, "it counts as a new image") for path in self.changed),
+            *(("changed", path, anew) for path in self.changed),
             *(
                 ("relabelled", str(one["path"]), _from_and_to(one["from"], one["to"]))
                 for one in self.relabelled
             ),
+            *(("skipped", *one) for one in self._newly_skipped()),
             *(("moved", one["to"], f"from {one['from']}") for one in self.moved),
             *(("returned", path, "") for path in self.returned),
             *(("added", path, _as(labels[path])) for path in self.added),
         ]
         return [(kind, as_text(path), as_text(more)) for kind, path, more in rows]
+
+    def _newly_skipped(self) -> list[Skipped]:
+        """Files that give no item, such as a damaged image or label file."""
+        if not self.scan:
+            return []
+        told = {one.path for one in self.known.skipped}
+        told.update(item.path for item in self.scan.items if not item.missing)
+        return [one for one in self.scan.skipped if not (one.path in told or is_outside(one.path))]
 
 
 def changes(
@@ -101,8 +113,8 @@ def changes(
     """What `update` would do. Files that have not been touched are not read."""
     root = Path(folder).absolute() if folder else project.found.root
     names = [unlabelled] if isinstance(unlabelled, str | PathLike) else unlabelled
-    subfolders = (*project.settings.unlabelled, *(_subfolder(root, Path(one)) for one in names))
-    settings = replace(project.settings, unlabelled=subfolders)
+    inboxes = (*project.settings.unlabelled, *subfolders(root, names))
+    settings = replace(project.settings, unlabelled=inboxes)
     return survey(project, root, settings, progress or Progress())
 
 
@@ -219,15 +231,6 @@ def _new_folders(found: Dataset, whole: Scan) -> dict[str, int]:
         if is_new and (top := next((one for one in folders_above(path) if one not in known), None)):
             counts[top] += 1
     return {name: counts[name] for name in sorted(counts, key=natural)}
-
-
-def _subfolder(root: Path, given: Path) -> str:
-    """Within the folder, or else as it was typed."""
-    for place in (root / given, given.absolute()):
-        path = path_from(root, place)
-        if place.is_dir() and path not in (".", "..") and not is_outside(path):
-            return path
-    raise Refusal(f"{given} is not a subfolder of {root}, so it cannot be taken as unlabelled.")
 
 
 def _as(label: str | None) -> str:

@@ -1,6 +1,6 @@
 """From a folder to a collection: scan, split and describe."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -11,6 +11,7 @@ import numpy as np
 from core.dataset.dataset import Dataset
 from core.dataset.edits import edited
 from core.dataset.items import LEFT_OUT, MISSING, Item
+from core.dataset.names import is_outside, path_from
 from core.dataset.readers.scanning import label_file, scan_folder
 from core.dataset.readers.vectors import holds_vectors, scan_vectors
 from core.dataset.scan import Scan
@@ -50,8 +51,10 @@ def scan(
         path.exists()
     except OSError as error:  # In a closed folder, or with too long a name.
         raise Refusal(message_of(error)) from error
+    if not known:  # Those of a project may well have been emptied and deleted since.
+        settings = replace(settings, unlabelled=subfolders(path, settings.unlabelled))
     if holds_vectors(path):
-        return scan_vectors(path, settings, progress)
+        return scan_vectors(path, settings, progress, known)
     if settings.features == VECTORS:
         raise Refusal(
             f"--features vectors is for an .npz file, and {path} is not one. Leave it out, or "
@@ -125,7 +128,21 @@ def settled(settings: Settings, found: Scan) -> Settings:
     if settings.labels not in (None, "names", "folders", "none"):
         near = found.root if found.vectors is None else found.root.parent
         settings = replace(settings, labels=str(label_file(near, str(settings.labels))))
-    return replace(settings, model=str(given_folder(settings) or settings.model))
+    model = str(given_folder(settings) or settings.model)
+    return replace(settings, model=model, unlabelled=found.unlabelled)
+
+
+def subfolders(root: Path, names: Iterable[str | PathLike[str]]) -> tuple[str, ...]:
+    """Their paths within the folder. Each is sought there, and then as it was typed."""
+
+    def within(given: Path) -> str:
+        for place in (root / given, given.absolute()):
+            path = path_from(root, place)
+            if place.is_dir() and path not in (".", "..") and not is_outside(path):
+                return path
+        raise Refusal(f"{given} is not a subfolder of {root}, so it cannot be taken as unlabelled.")
+
+    return tuple(within(Path(name)) for name in names)
 
 
 def described_again(collection: Collection, progress: Progress) -> Collection:

@@ -7,7 +7,7 @@ holds a lock on it. The system frees that when the window dies, and only then ma
 import json
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +24,8 @@ from core.project.steps import Step, step_to
 from core.runtime.atomic import replacing
 from core.runtime.data import data_folder
 from core.runtime.errors import Refusal, reason
+from core.runtime.progress import Progress
+from core.storage.reader import read_project
 
 _WITNESSES = 64
 
@@ -38,14 +40,18 @@ class Journal:
         """Those of this project that no open window holds, the oldest first. They come locked."""
         _migrate(project, file)
         found = []
-        for path in _folder().glob("*.work"):
+        for path, heading in _headings():
             with suppress(OSError, ValueError, LookupError, TypeError):
-                with path.open("rb") as log:
-                    heading = json.loads(log.readline())
                 if _is_of(heading, project, file):
                     (journal := cls(path))._lock.acquire()
                     found.append((path.stat().st_mtime_ns, journal))
         return [journal for _, journal in sorted(found, key=lambda pair: pair[0])]
+
+    @staticmethod
+    def any_on(file: Path) -> bool:
+        """Whether a window, open or dead, has unsaved work on the project in this file."""
+        here = [one for _, one in _headings() if one.get("source") == str(file.resolve())]
+        return bool(here) and _identity_at(file) in {one.get("identity") for one in here}
 
     def steps(self) -> list[Step]:
         """Up to the last whole line."""
@@ -93,6 +99,18 @@ def _folder() -> Path:
     return data_folder() / "journals"
 
 
+def _headings() -> Iterator[tuple[Path, dict[str, Any]]]:
+    for path in _folder().glob("*.work"):
+        with suppress(OSError, ValueError, TypeError), path.open("rb") as log:
+            yield path, dict(json.loads(log.readline()))
+
+
+def _identity_at(file: Path) -> str:
+    with suppress(Refusal):
+        return read_project(file, Progress()).identity
+    return ""
+
+
 def _heading(project: Project, file: Path | None) -> dict[str, Any]:
     """A saved project is known by its identity, and a folder by some of its images."""
     source = str((file or project.found.root).resolve())
@@ -105,10 +123,11 @@ def _heading(project: Project, file: Path | None) -> dict[str, Any]:
 def _is_of(heading: dict[str, Any], project: Project, file: Path | None) -> bool:
     """Work follows a project that has been moved, but not one that has been copied."""
     here = heading["source"] == str((file or project.found.root).resolve())
+    if file:
+        own = project.collection.identity
+        return heading["identity"] == own and (here or _identity_at(Path(heading["source"])) != own)
     if not here and Path(heading["source"]).exists():
         return False
-    if file:
-        return bool(heading["identity"] == project.collection.identity)
     shared = {item.digest for item in project.found.items}.intersection(heading["digests"])
     return bool(shared) and (here or 2 * len(shared) > len(heading["digests"]))
 

@@ -1,24 +1,26 @@
 """Work as plain records, which can be done again on any project that has the same pixels.
 
 A step says which edits were undone and made, which names, covers and groups were set, and which
-subfolders were taken as unlabelled. It describes every item that it names, so it depends on no path
-and no row.
+subfolders were taken as unlabelled. It describes every item that it names, and the first step
+some of each class, so it depends on no path, no row and no folder's name.
 """
 
 import base64
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import starmap
 from typing import Any, TypeVar
 
 import numpy as np
 
 from core.dataset.annotations import Annotations
 from core.dataset.carrying import playable
-from core.dataset.edits import Edit, item_by_item
+from core.dataset.dataset import Dataset
+from core.dataset.edits import Edit, Revision, item_by_item
 from core.dataset.items import Box, Item
-from core.dataset.matching import NEW, matched
+from core.dataset.matching import NEW, matched, renamed_classes
 from core.dataset.stamps import holds
 from core.features.kernels import Vectors
 from core.project.adding import extended
@@ -29,6 +31,7 @@ from core.runtime.progress import Progress
 Step = dict[str, Any]
 Key = TypeVar("Key")
 Value = TypeVar("Value")
+_WITNESSES = 5
 
 
 def step_to(project: Project, before: Annotations, known: int, added: bool) -> Step:
@@ -48,21 +51,35 @@ def step_to(project: Project, before: Annotations, known: int, added: bool) -> S
         wanted = found.of_vectors and row >= known and project.is_described(row)
         return project.vector(row).reals[0].tolist() if wanted else None
 
+    def record(row: int) -> dict[str, Any]:
+        confirmed = project.revision().confirmed_as.get(row)
+        return found.items[row]._asdict() | {"vector": vector(row), "confirmed": confirmed}
+
     covers = _differences(before.covers, now.covers)
     step = {
-        "items": [found.items[row]._asdict() | {"vector": vector(row)} for row in sorted(rows)],
+        "items": [record(row) for row in sorted(rows)],
         "undone": [(e.action, e.target, e.into) for e in item_by_item(found, undone)],
         "edits": [(e.action, e.target, e.into) for e in item_by_item(found, made)],
         "names": _differences(before.names, now.names),
         "groups": _differences(before.groups, now.groups),
         "covers": [(name, jpeg and base64.b64encode(jpeg).decode()) for name, jpeg in covers],
     }
-    return {kind: entries for kind, entries in step.items() if entries}
+    step = {kind: entries for kind, entries in step.items() if entries}
+    return step | {"classes": _witnesses(found)} if step and added else step
 
 
 def replayed(project: Project, steps: Sequence[Step], progress: Progress) -> Project:
     """The project after these steps. An item that it lacks joins it, if need be as missing."""
-    records = {record["id"]: record for step in steps for record in step.get("items", ())}
+    classes = _renamed(project.found, steps[0].get("classes", {}) if steps else {})
+
+    def called(name: str) -> str:
+        return classes.get(name, name)
+
+    records = {
+        record["id"]: record | {"label": called(record["label"])}
+        for step in steps
+        for record in step.get("items", ())
+    }
     project, rows = _with_recorded(project, list(records.values()), progress)
     if subfolders := [name for step in steps for name in step.get("unlabelled", ())]:
         settings = replace(project.settings, unlabelled=(*project.settings.unlabelled, *subfolders))
@@ -71,34 +88,59 @@ def replayed(project: Project, steps: Sequence[Step], progress: Progress) -> Pro
     items = {name: found.items[row] for name, row in zip(records, rows, strict=True)}
 
     def edits_of(step: Step, kind: str) -> list[Edit]:
-        edits = [Edit(*fields) for fields in step.get(kind, ())]
-        return [Edit(e.action, items[e.target].id, e.into) if e.is_of_image else e for e in edits]
+        return [
+            Edit(
+                e.action, items[e.target].id if e.is_of_image else called(e.target), called(e.into)
+            )
+            for e in starmap(Edit, step.get(kind, ()))
+        ]
 
     undone, made = list[Edit](), list[Edit]()
     names, covers, groups = dict(own.names), dict(own.covers), dict(own.groups)
     for step in steps:
         made, earlier = _without(made, edits_of(step, "undone"))
         undone, made = undone + earlier, made + edits_of(step, "edits")
-        _set(names, ((tuple(node), name) for node, name in step.get("names", ())))
-        _set(groups, ((n, g if g is None else tuple(g)) for n, g in step.get("groups", ())))
-        _set(covers, ((n, c and base64.b64decode(c)) for n, c in step.get("covers", ())))
+        _set(names, ((tuple(map(called, node)), name) for node, name in step.get("names", ())))
+        _set(groups, ((called(n), g if g is None else tuple(g)) for n, g in step.get("groups", ())))
+        _set(covers, ((called(n), c and base64.b64decode(c)) for n, c in step.get("covers", ())))
     if not undone and tuple(made) == own.edits[len(own.edits) - len(made) :]:
         made = []  # The crash came just after they were saved.
 
-    # A label that was confirmed stays, though the file has since been moved to another class.
-    given = {edit.target for edit in (*own.edits, *made) if edit.action in ("relabel", "accept")}
-    then = {
-        i.id: label for name, i in items.items() if (label := records[name]["label"]) != i.label
-    }
-    made = [
-        Edit("relabel", e.target, then[e.target])
-        if e.action == "confirm" and then.get(e.target) and e.target not in given
-        else e
-        for e in made
-    ]
     kept = _without(item_by_item(found, own.edits) if undone else own.edits, undone)[0]
-    work = Annotations(names, covers, playable(found, [*kept, *made]), groups)
-    return project.annotated(work, checked=False)
+    labels = {items[name].id: record["confirmed"] for name, record in records.items()}
+    anew = (edit.target for edit in made if edit.action == "confirm")
+    confirmed = {name: called(labels[name]) for name in anew if labels[name]}
+    edits = _upheld(found, playable(found, [*kept, *made]), confirmed)
+    return project.annotated(Annotations(names, covers, edits, groups), checked=False)
+
+
+def _witnesses(found: Dataset) -> dict[str, list[str]]:
+    """The contents of a few items of each class."""
+    contents: dict[str, list[str]] = defaultdict(list)
+    for item in found.items:
+        if item.label and not item.missing and len(contents[item.label]) < _WITNESSES:
+            contents[item.label].append(item.content)
+    return contents
+
+
+def _renamed(found: Dataset, witnesses: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The classes that have other names on disk by now."""
+    items, nowhere = {item.content: item for item in found.items}, Item("", "", None).gone()
+    before = [Item("", key, name) for name, keys in witnesses.items() for key in keys]
+    now = [items.get(item.digest, nowhere) for item in before]
+    return renamed_classes(before, [*now, *found.items])
+
+
+def _upheld(
+    found: Dataset, edits: Sequence[Edit], confirmed: Mapping[str, str]
+) -> tuple[Edit, ...]:
+    """To confirm a label is to give it, whatever the disk or another user has said meanwhile."""
+    last = {edit.target: place for place, edit in enumerate(edits) if edit.action == "confirm"}
+    labels, result = Revision(found, edits).confirmed_as, list(edits)
+    for name in last.keys() & confirmed.keys():
+        if labels[found.targets[name][0]] != confirmed[name]:
+            result[last[name]] = Edit("relabel", name, confirmed[name])
+    return playable(found, result)
 
 
 def _with_recorded(

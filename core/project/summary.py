@@ -33,7 +33,8 @@ def split_sentence(dataset: Dataset, settings: Settings) -> str:
     )
     files = some_names([PurePath(path).name for path in dataset.label_files], 1)
     source = f" Labels from {files}." if files else ""
-    return f"{len(dataset.classes):,} classes: {used or 0} {noun} ({whose}).{source}"
+    classes = "1 class" if len(dataset.classes) == 1 else f"{len(dataset.classes):,} classes"
+    return f"{classes}: {used or 0} {noun} ({whose}).{source}"
 
 
 def dataset_summary(dataset: Dataset, settings: Settings) -> list[str]:
@@ -52,7 +53,8 @@ def missing_note(project: Project) -> list[str]:
     taken = {item.path for item in found.items if not item.missing}
     decided = revision.reviewed | revision.accepted
     rows = [r for r in found.missing.tolist() if r in decided or found.items[r].path not in taken]
-    paths = list(dict.fromkeys(found.items[row].path for row in rows))
+    items = map(found.items.__getitem__, rows)
+    paths = list(dict.fromkeys(i.id if i.box and i.path in taken else i.path for i in items))
     what = "1 image is" if len(paths) == 1 else f"{len(paths):,} images are"
     return [f"{what} missing or replaced, and left out: {some_names(paths, 50)}."] * bool(paths)
 

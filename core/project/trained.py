@@ -46,7 +46,8 @@ class Trained:
     def with_collection(self, collection: Collection) -> "Trained":
         """The same classifier, for items that have moved, gone or been added since."""
         found = collection.dataset
-        dataset = replace(self.dataset.with_items(found.items), root=found.root)
+        dataset = self.dataset.with_items(found.items)
+        dataset = replace(dataset, root=found.root, label_files=found.label_files)
         applied = carried(Annotations(edits=self.applied), self.collection.dataset, found).edits
         later = replace(self, collection=collection, dataset=dataset, applied=applied)
         if "original" in vars(self):  # With all that has been measured on it.

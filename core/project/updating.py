@@ -12,7 +12,8 @@ from core.dataset.items import LEFT_OUT, UNLABELLED
 from core.dataset.stamps import digest_at, stamp_of
 from core.dataset.walk import list_images
 from core.project.changes import Changes, OtherSet, changes, require_same_set, survey
-from core.project.gathering import gather
+from core.project.gathering import gather, subfolders
+from core.project.journal import Journal
 from core.project.loading import load
 from core.project.project import Project
 from core.runtime.errors import Refusal
@@ -22,6 +23,8 @@ from core.settings import Settings
 from core.storage.versions import work_at
 
 _CHECKING = "Checking the files"
+_SOURCE = ("labels", "image_column", "label_column")
+"""The settings that say where the labels come from."""
 
 
 def update(
@@ -66,15 +69,16 @@ def restamped(project: Project, found: Changes) -> Project:
 def carried_into(
     file: Path, folder: Path, settings: Settings, progress: Progress
 ) -> tuple[Project, Changes] | None:
-    """The folder learned anew, with the work of the project in `file`. None if that holds none."""
-    if not file.exists() or not work_at(file, progress):
+    """The folder learned anew, with the work of the project in `file`. None if that has none."""
+    if not file.exists() or not (work_at(file, progress) or Journal.any_on(file)):
         return None
     project = load(file, progress=progress)
-    subfolders = (*project.settings.unlabelled, *settings.unlabelled)
+    own, inboxes = project.settings, subfolders(folder, settings.unlabelled)
+    settings = replace(settings, unlabelled=(*own.unlabelled, *inboxes))
+    if project.has_classifier and not any(getattr(settings, name) for name in _SOURCE):
+        settings = replace(settings, **{name: getattr(own, name) for name in _SOURCE})
     try:
-        found = survey(
-            project, folder.absolute(), replace(settings, unlabelled=subfolders), progress
-        )
+        found = survey(project, folder.absolute(), settings, progress)
         if found.scan:
             require_same_set(project.found, found.scan)
     except OtherSet as error:

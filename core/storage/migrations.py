@@ -144,6 +144,7 @@ def _from_2(reader: Reader) -> Reader:
         "fingerprint": "",
         "settings": absent | old["settings"] | {"unlabelled": []},
         "notes": [*old["notes"], *[note] * bool(unlisted)],
+        "items": old["items"] | {"pictured": [""] * n},
         "metadata": {},
         "encoders": [_encoder_from_2(encoder) for encoder in old["encoders"]],
     }

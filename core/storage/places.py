@@ -7,6 +7,7 @@ The whole paths stay on the computer that saved them, for when the project file 
 
 import json
 import os
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath, PureWindowsPath
@@ -49,7 +50,7 @@ def concealed(manifest: Manifest, file: Path) -> Manifest:
         while route in known:
             route = f"./{route}"
         known[route] = place
-    _remember(manifest["identity"], known)
+    _remember(manifest["identity"], file, known)
     places = [
         {"route": route, "relative": relative}
         for route, (_, relative) in zip(known, numbers, strict=True)
@@ -61,7 +62,7 @@ def revealed(manifest: Manifest, file: Path) -> Manifest:
     """The manifest of `file`, with its paths as they are on this computer."""
     if not (listed := manifest["places"]):
         return manifest
-    remembered, witnesses = _remembered(manifest["identity"]), _witnesses(manifest)
+    remembered, witnesses = _remembered(manifest["identity"], file), _witnesses(manifest)
     places = [
         _found(file, one["route"], remembered, witnesses.get(f"{_MARK}{number}"))
         for number, one in enumerate(listed)
@@ -180,18 +181,27 @@ def _record_of(identity: str) -> Path:
     return data_folder() / "places" / f"{digest_of(identity.encode())}.json"
 
 
-def _remembered(identity: str) -> dict[str, str]:
-    with suppress(OSError, ValueError):
-        return dict(json.loads(_record_of(identity).read_bytes()))
+def _saves(identity: str) -> dict[str, dict[str, str]]:
+    """For each file that the project was saved in, the latest last: its places, by their routes."""
+    with suppress(OSError, ValueError, TypeError):
+        return {
+            file: dict(own)
+            for file, own in dict(json.loads(_record_of(identity).read_bytes())).items()
+        }
     return {}
 
 
-def _remember(identity: str, places: Mapping[str, Path]) -> None:
+def _remembered(identity: str, file: Path) -> Mapping[str, str]:
+    """The file's own come first, since a copy of the project may have its own copy of the set."""
+    saves = _saves(identity)
+    return ChainMap(saves.get(str(file.resolve()), {}), *reversed(saves.values()))
+
+
+def _remember(identity: str, file: Path, places: Mapping[str, Path]) -> None:
     """Without the record a project still opens, so failing to write it stops no save."""
-    before, record = _remembered(identity), _record_of(identity)
-    now = before | {route: str(place) for route, place in places.items()}
+    saves, record, name = _saves(identity), _record_of(identity), str(file.resolve())
+    saves[name] = saves.pop(name, {}) | {route: str(place) for route, place in places.items()}
     with suppress(OSError, Refusal):
-        if now != before:
-            record.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(record) as file:
-                file.write(json.dumps(now).encode())
+        record.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(record) as out:
+            out.write(json.dumps(saves).encode())

@@ -142,6 +142,7 @@ def _found(reader: Reader, of_vectors: bool) -> Dataset:
             map(bool, reader.array(f"items/{flag}", np.int64, (n,), range(2)).tolist())
             for flag in ("added", "missing")
         ),
+        listed["pictured"],
     )
     return replace(found, items=tuple(map(Item._make, zip(*columns, strict=True))))
 

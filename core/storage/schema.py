@@ -100,7 +100,7 @@ MANIFEST = {
     "label_files": [str],
     "given_split": bool,
     "notes": [str],
-    "items": {"ids": [str], "paths": [str], "digests": [str], "scenes": [str]},
+    "items": {"ids": [str], "paths": [str], "digests": [str], "scenes": [str], "pictured": [str]},
     "metadata": ByName([str]),
     "found": LABELLING,
     "edited": LABELLING,

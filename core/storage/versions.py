@@ -71,7 +71,8 @@ def work_in(record: Record) -> set[Hashable]:
         for edit in item_by_item(found, own.edits)
     }
     added = {item.content for item in found.items if item.added}
-    return {*edits, *added, *own.names.items(), *own.covers.items(), *own.groups.items()}
+    named = (*own.names.items(), *own.covers.items(), *own.groups.items())
+    return {*edits, *added, *named, *record.settings.unlabelled}
 
 
 def _changed(path: Path) -> WouldLoseWork:

@@ -89,6 +89,7 @@ def _items(writer: Writer, found: Dataset) -> dict[str, Any]:
         "paths": found.paths,
         "digests": [item.digest for item in items],
         "scenes": [item.scene for item in items],
+        "pictured": [item.pictured for item in items],
     }
 
 

@@ -74,7 +74,8 @@ def carried_over(
 def _print(found: "Changes") -> None:
     if rows := found.rows():
         Columns().print(("change", "image", ""), rows)
-    print(f"In the folder: {found.summary()}." if found else "Nothing has changed in the folder.")
+    nothing = f"Nothing {'else ' * bool(rows)}has changed in the folder."
+    print(f"In the folder: {found.summary()}." if found else nothing)
     if found.conflicts:
         print("Where the disk and an edit disagree, the edit stays.")
     if new := [name for name in found.new_folders if name not in found.settings.unlabelled]:

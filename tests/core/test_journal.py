@@ -180,3 +180,36 @@ def test_combining_with_anothers_save_keeps_an_update_that_the_user_has_seen(cha
     assert both.annotations.edits == (ONE, *document.project.annotations.edits)
     assert both.choice == document.project.choice
     assert sorted(core.changes(both).added) == ["new/1.png", "ring/unseen.png"] * changed_again
+
+
+@pytest.mark.parametrize("way", ["a crash", "another's save"])
+def test_unsaved_work_follows_class_folders_that_are_renamed(way, file):
+    folder = make_shapes(file.parent / "set", ["disc", "ring", "bars"], 6)
+    core.update(core.load(file))[0].save(file)
+    document = opened(folder if way == "a crash" else file)
+    decide(decide(document, ONE), Edit("leave out class", "bars"), covers={"ring": b"jpeg"})
+    for name in ("ring", "bars"):
+        (folder / name).rename(folder / f"{name}2")
+    if way == "a crash":
+        document.close()
+        project = opened(folder).project
+    else:
+        core.update(core.load(file))[0].save(file)
+        project = document.combined(Progress()).project
+    assert project.revision().classes == ["disc", "ring2"]
+    assert project.annotations.covers == {"ring2": b"jpeg"}
+    assert by_content(project)[(folder / ONE.target).read_bytes()][0] == "ring2"
+
+
+def test_my_confirmation_wins_over_anothers_label(file):
+    document = decide(opened(file), Edit("confirm", ONE.target), Edit("rename", "disc", "dot"))
+    core.retrain(core.load(file), [ONE]).save(file)
+    assert document.combined(Progress()).project.revision().labels[0] == "dot"
+
+
+def test_work_follows_a_moved_project_though_another_takes_its_name(file, shapes_file):
+    decide(opened(file), ONE).close()
+    moved = file.rename(file.with_name("week 1.taxo"))
+    shutil.copyfile(shapes_file, file)
+    assert not opened(file).recovered
+    assert opened(moved).project.annotations.edits == (ONE,)

@@ -147,3 +147,10 @@ def test_a_project_finds_its_folder_when_it_moves_with_it_or_alone(file, tmp_pat
     with pytest.raises(Refusal, match="say where the folder is now"):
         core.changes(core.load(alone))
     assert not core.changes(core.load(alone), tmp_path / "far/set")
+
+
+def test_a_project_whose_folder_is_away_does_not_take_its_backups(file, tmp_path):
+    backup = shutil.copytree(tmp_path / "set", tmp_path / "backup/set").with_name("p.taxo")
+    core.load(shutil.copy(file, backup)).save(backup)
+    shutil.rmtree(tmp_path / "set")
+    assert core.load(file).found.root == tmp_path / "set"

@@ -345,3 +345,76 @@ def test_a_left_out_image_comes_back_to_its_part_after_reopening(project, tmp_pa
     project = reopened(core.retrain(project, edits), tmp_path)
     back = project.revision().bringing_back(range(24))
     assert by_content(core.retrain(project, edits + back)) == before
+
+
+def test_a_test_image_comes_back_alone_from_a_class_that_was_left_out(project):
+    path = next(p for p in map(project.found.paths.__getitem__, project.found.test) if "ring" in p)
+    later = core.retrain(project, [Edit("leave out class", "ring"), Edit("bring back", path)])
+    assert [p for p in map(later.found.paths.__getitem__, later.dataset.used) if "ring" in p] == [
+        path
+    ]
+
+
+@pytest.mark.parametrize("edit", [Edit("leave out class", "ring"), Edit("merge", "ring", "disc")])
+def test_a_renamed_class_keeps_its_edits_though_some_images_came_and_went(edit, project, folder):
+    (folder / "ring/0.png").rename(folder / "disc/x.png")
+    (folder / "bars/0.png").rename(folder / "ring/y.png")
+    (folder / "ring").rename(folder / "hoop")
+    assert core.update(edited(project, edit))[0].classes == ("bars", "disc")
+
+
+def test_a_class_that_is_sorted_into_halves_or_into_another_is_not_renamed(project, folder):
+    for number in range(8):
+        (home := folder / ("thin", "thick")[number % 2]).mkdir(exist_ok=True)
+        (folder / f"ring/{number}.png").rename(home / f"{number}.png")
+        (folder / f"bars/{number}.png").rename(folder / f"disc/b{number}.png")
+    project = edited(project, Edit("leave out class", "bars"), Edit("rename", "ring", "hoop"))
+    assert core.update(project)[0].classes == ("disc", "thick", "thin")
+
+
+def test_vectors_stay_with_their_images_when_those_are_renumbered(folder, tmp_path):
+    files = sorted(folder.glob("*/*.png"))
+    before = {file.read_bytes(): file.parent.name for file in files}
+    paths = [file.relative_to(tmp_path).as_posix() for file in files]
+    vectors = np.random.default_rng(0).normal(size=(24, 4))
+    np.savez(tmp_path / "v.npz", features=vectors, labels=list(before.values()), paths=paths)
+    project = reopened(core.train(tmp_path / "v.npz"), tmp_path)
+    swap(folder / "disc", folder / "ring")
+    del before[files[0].read_bytes()]
+    put(files[0])
+    for name, one in (("first", project), ("later", with_settings(project, seed=1))):
+        assert paths[0] in " ".join(core.export_dataset(one, out := tmp_path / name))
+        assert {file.read_bytes(): file.parent.name for file in out.rglob("*.png")} == before
+
+
+@pytest.mark.parametrize("mount_point", [False, True])
+def test_a_table_is_whole_while_the_drive_is_away(mount_point, project, folder, tmp_path):
+    core.export_dataset(project, tmp_path / "before.csv")
+    shutil.rmtree(folder)
+    if mount_point:
+        folder.mkdir()
+    core.export_dataset(project, tmp_path / "away.csv")
+    assert rows_of(tmp_path / "away.csv") == rows_of(tmp_path / "before.csv")
+
+
+def test_an_export_says_that_a_missing_image_is_back(project, folder, tmp_path):
+    (folder / "disc/0.png").rename(tmp_path / "0.png")
+    project = core.update(project)[0]
+    (tmp_path / "0.png").rename(folder / "disc/0.png")
+    assert "taken in: disc/0.png" in " ".join(core.export_dataset(project, tmp_path / "o.csv"))
+
+
+def test_a_file_that_cannot_be_read_is_listed_with_its_reason(project, folder):
+    (folder / "disc/0.png").write_bytes(b"")
+    assert ("skipped", "disc/0.png", "an empty file") in core.changes(project).rows()
+
+
+def test_an_unlabelled_subfolder_is_found_however_it_is_typed(folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    for typed in (folder / "ring", "set/ring", "ring/"):
+        project = core.train(folder, replace(PLAIN, unlabelled=[typed]))
+        assert (project.classes, project.settings.unlabelled) == (("bars", "disc"), ("ring",))
+    with pytest.raises(Refusal, match="not a subfolder"):
+        core.train(folder, replace(PLAIN, unlabelled=["rign"]))
+    shutil.rmtree(folder / "ring")
+    assert len(core.update(project)[1].missing) == 8

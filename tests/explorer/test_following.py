@@ -16,6 +16,7 @@ from explorer.state.curation import Scope
 from explorer.views.map import FOUND_GROUP
 from explorer.window.pages import DISCOVER, MAP
 from tests.core.test_exported_data import edited
+from tests.core.test_journal import decide, opened
 from tests.core.test_updating import PLAIN, by_content, folder, put, renumber
 from tests.explorer.test_grid import browse, click, press
 from tests.making import touch
@@ -66,6 +67,38 @@ def test_the_work_in_the_output_is_carried_over_or_else_kept(command, run, file,
     assert status == 1 and "--replace" in said and file.read_bytes() == before
     assert run(command, other, "-o", file, "--replace", *COLOUR)[0] == 0
     assert core.load(file).annotations.edits == ()
+
+
+def test_training_again_keeps_a_windows_unsaved_work_and_an_unlabelled_folder(
+    run, folder, tmp_path
+):
+    core.train(folder, PLAIN).save(file := tmp_path / "p.taxo")
+    decide(opened(file), EDIT).close()
+    assert run("train", folder, "-o", file, "--seed", 1, *COLOUR)[0] == 0
+    document = opened(file)
+    assert document.project.annotations.edits == (EDIT,)
+    document.discard()
+    assert run("update", file, "-o", file, "--unlabelled", "ring")[0] == 0
+    assert run("train", folder, "-o", file, *COLOUR)[0] == 0
+    assert core.load(file).classes == ("bars", "disc")
+
+
+def test_training_again_keeps_to_the_labels_that_a_heap_was_given(run, folder, tmp_path):
+    heap = core.discover(folder, PLAIN)
+    edits = [Edit("relabel", path, "ab"[n % 2]) for n, path in enumerate(heap.found.paths[:16])]
+    core.retrain(heap, edits).save(file := tmp_path / "p.taxo")
+    assert run("train", folder, "-o", file, "--seed", 1, *COLOUR)[0] == 0
+    assert core.load(file).classes == ("a", "b")
+    assert run("train", folder, "-o", file, "--labels", "folders", *COLOUR)[0] == 0
+    assert core.load(file).classes == ("a", "b", "ring")
+
+
+def test_label_refuses_a_name_that_is_another_images_by_now(run, file, folder, tmp_path):
+    put(folder / "ring/0.png")
+    (table := tmp_path / "t.csv").write_text("path,label\nring/0.png,bars\n")
+    status, _, said = run("label", file, table, "-o", file)
+    assert status == 1 and "ring/0.png is another image" in said
+    assert core.load(file).annotations.edits == (EDIT,)
 
 
 def test_label_does_not_write_over_another_projects_work_and_brings_back(run, file, tmp_path):

@@ -94,6 +94,7 @@ def scan_folder(
             *reading.all_notes(),
         ),
         question=question,
+        unlabelled=settings.unlabelled,
         fingerprint=fingerprint(stamps, (root / path for path in reading.files)),
     ).narrowed(settings)
 

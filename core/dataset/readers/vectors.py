@@ -1,5 +1,6 @@
 """Feature vectors of the user's own, from an `.npz` file."""
 
+import os
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,11 +15,12 @@ from core.dataset.readers.reading import Folder, Reading
 from core.dataset.readers.scanning import label_file
 from core.dataset.readers.tables import read_table
 from core.dataset.scan import Scan
-from core.dataset.stamps import fingerprint, stamp_of
+from core.dataset.stamps import digest_at, fingerprint, stamp_of
 from core.dataset.walk import Skipped
 from core.runtime.arrays import Array, Floats
 from core.runtime.errors import Refusal, reason
 from core.runtime.limits import MAX_CLASSES
+from core.runtime.parallel import each
 from core.runtime.progress import Progress
 from core.settings import Settings
 
@@ -81,12 +83,14 @@ def finite_rows(features: Floats) -> Array:
     return np.asarray(largest < 1e15)
 
 
-def scan_vectors(path: Path, settings: Settings, progress: Progress) -> Scan:
+def scan_vectors(
+    path: Path, settings: Settings, progress: Progress, known: Sequence[Item] = ()
+) -> Scan:
     stamps = {path.name: stamp_of(path)}
     features, labels, names = read_vectors(path)
     rows = zip(names, features, strict=True)
     items = identified([Item(name, digest_of(row.tobytes()), None) for name, row in rows])
-    ids = [item.id for item in items]
+    items, ids = _with_images(path.parent, items, known, progress), [item.id for item in items]
     if settings.labels == "none":
         reading = Reading("vectors")
     elif settings.labels in (None, "names", "folders"):
@@ -116,6 +120,23 @@ def scan_vectors(path: Path, settings: Settings, progress: Progress) -> Scan:
         label_files=tuple(reading.files),
         fingerprint=fingerprint(stamps, (path.parent / own for own in reading.files)),
     ).narrowed(settings)
+
+
+def _with_images(
+    folder: Path, items: Sequence[Item], known: Sequence[Item], progress: Progress
+) -> tuple[Item, ...]:
+    """While a vector and its path are as they were, it stands for the image that was there then."""
+    seen = {(item.path, item.digest): item for item in known if item.pictured}
+    if not seen and not any(os.path.isfile(folder / item.path) for item in items[:20]):  # noqa: PTH113  It never raises.
+        return tuple(items)
+
+    def pictured(item: Item) -> Item:
+        if old := seen.get((item.path, item.digest)):
+            return item._replace(stamp=old.stamp, pictured=old.pictured)
+        file = folder / item.path
+        return item._replace(stamp=stamp_of(file), pictured=digest_at(file))
+
+    return tuple(each(pictured, items, progress, "Reading images"))
 
 
 def _own_labels(ids: Sequence[str], labels: Sequence[str]) -> Reading:

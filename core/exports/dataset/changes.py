@@ -86,6 +86,6 @@ class Changes:
         if self._unmet:
             item = self._dataset.items[min(self._unmet)]
             raise Refusal(
-                f"{item.id} was edited, but the label files do not hold that box any more. Open "
-                "the folder anew, or export a table or class folders. Nothing was written."
+                f"{item.id} was edited, but the label files do not hold that box any more, or give "
+                "it another label. Update the project from its folder. Nothing was written."
             )

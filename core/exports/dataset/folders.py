@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from core.dataset.dataset import Dataset
 from core.dataset.decode import Photo, Unreadable, ending_of
 from core.dataset.names import Folders, some_names
+from core.dataset.stamps import digest_at, holds
 from core.exports.dataset.copying import bring, unreadable
 from core.exports.dataset.entries import ASIDE, MANIFEST, Entry, manifest_of
 from core.exports.dataset.file_names import Names
@@ -29,9 +30,8 @@ def write_folders(
 ) -> list[str]:
     """Fill an empty folder, and say what a loader may stumble over."""
     root, lacking = dataset.folder, list[str]()
-    if dataset.of_vectors:  # Their files are only named, so none has been checked.
-        lacking = [e.item.path for e in entries if not (root / e.item.path).is_file()]
-        entries = [e for e in entries if (root / e.item.path).is_file()]
+    if dataset.of_vectors:
+        entries, lacking = _with_their_images(root, entries, progress)
     homes, names = _class_folders(entries, nested), defaultdict[str, Names](Names)
     paths, by_file = [], defaultdict[str, list[int]](list)
     for place, entry in enumerate(entries):
@@ -57,8 +57,30 @@ def write_folders(
 
     each(write, list(by_file), progress, "Writing images")
     save_csv(folder / MANIFEST, manifest_of(entries, paths))
-    note = f"{len(lacking):,} vectors have no image, and are left out: {some_names(lacking, 50)}."
+    note = f"Left out, since their images are missing or replaced: {some_names(lacking, 50)}."
     return [note] * bool(lacking) + _notes(entries, paths)
+
+
+def _with_their_images(
+    root: Path, entries: Sequence[Entry], progress: Progress
+) -> tuple[list[Entry], list[str]]:
+    """Vectors' entries at the images that they stand for, and the paths of those that have none."""
+
+    def is_in_place(entry: Entry) -> bool:
+        file = root / entry.item.path
+        return holds(file, entry.item.pictured, entry.item.stamp) and file.is_file()
+
+    placed = each(is_in_place, entries, progress, "Checking the files")
+    others = [entry.item.path for entry, there in zip(entries, placed, strict=True) if not there]
+    digests = each(lambda path: digest_at(root / path), others, progress, "Checking the files")
+    strays = {digest: path for digest, path in zip(digests, others, strict=True) if digest}
+    kept, lacking = [], []
+    for entry, there in zip(entries, placed, strict=True):
+        if path := entry.item.path if there else strays.get(entry.item.pictured):
+            kept.append(entry._replace(item=entry.item._replace(path=path)))
+        else:
+            lacking.append(entry.item.path)
+    return kept, lacking
 
 
 def _class_folders(entries: Sequence[Entry], nested: bool) -> dict[str | None, str]:

@@ -9,6 +9,7 @@ import numpy as np
 from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT
 from core.dataset.names import is_outside, some_names
+from core.dataset.stamps import NO_STAMP, stamp_of
 from core.dataset.walk import list_images
 from core.exports.dataset.entries import entries_of, table_of
 from core.exports.dataset.folders import write_folders
@@ -64,9 +65,9 @@ def export_dataset(
         project.require_exportable(path)
     else:
         require_empty(path, _source_folders(project.dataset))
-    # With the whole folder away, a file of labels is still true of it.
-    unchecked = ending in (".csv", ".json") and not project.found.root.exists()
-    now = project if unchecked else located(project, progress)
+    now = located(project, progress)
+    if ending in (".csv", ".json") and _is_away(now.found):
+        now = project  # A file of labels is still true of the folder as it was.
     dataset, entries, notes = now.found, entries_of(now), _notes(now, progress)
     if ending == ".json" or (ending != ".csv" and layout == "source"):
         require_unmoved(project.found, dataset)
@@ -92,6 +93,12 @@ def export_dataset(
         return notes + write_folders(dataset, there, folder, layout == "groups", link, progress)
 
 
+def _is_away(found: Dataset) -> bool:
+    """Whether none of the folder's own files is there, as when its drive is not connected."""
+    own = (item for item in found.items if not item.added)
+    return all(item.missing and stamp_of(found.folder / item.path) == NO_STAMP for item in own)
+
+
 def _notes(project: Project, progress: Progress) -> list[str]:
     found, notes = project.found, missing_note(project)
     revision = project.revision()
@@ -100,7 +107,8 @@ def _notes(project: Project, progress: Progress) -> list[str]:
     if orphans := [found.items[row].id for row in aside if not revision.is_left_out(row)]:
         notes.append(f"Left out, since their class has no training image: {some_names(orphans)}.")
     if not found.of_vectors and found.root.is_dir():
-        known = {*found.paths, *(one.path for one in found.skipped)}
+        known = {item.path for item in found.items if not item.missing}
+        known.update(one.path for one in found.skipped)
         if new := [path for path in list_images(found.root, progress)[0] if path not in known]:
             notes.append(
                 f"The folder has {len(new):,} images that the project has not taken in: "
