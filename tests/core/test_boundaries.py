@@ -13,8 +13,8 @@ from tests.making import ROOT
 
 def nodes_under(*folders):
     for file in (file for folder in folders for file in (ROOT / folder).rglob("*.py")):
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            yield file.relative_to(ROOT).as_posix(), node
+        name = file.relative_to(ROOT).as_posix()
+        yield from ((name, node) for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
 
 
 def test_no_module_is_part_of_an_import_cycle():

@@ -275,6 +275,7 @@ def both_formats(tmp_path_factory):
 
 @settings(max_examples=600)
 @given(data=st.data())
+@pytest.mark.heavy
 def test_a_tampered_project_is_refused_or_works(data, both_formats, tmp_path_factory):
     members = dict(both_formats[data.draw(st.integers(0, 3))])
     if data.draw(st.booleans()):

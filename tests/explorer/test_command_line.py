@@ -196,6 +196,7 @@ def test_findings(run, sample_file):
     ]
 
 
+@pytest.mark.heavy
 def test_every_experiment_gives_a_figure_and_a_table(run, shapes, tmp_path):
     status, _, err = run(
         "experiment",
@@ -228,6 +229,7 @@ def test_every_experiment_gives_a_figure_and_a_table(run, shapes, tmp_path):
     assert {row["method"] for row in tables["gp-fig8"]} == {"flat", "spectral", "greedy", "random"}
 
 
+@pytest.mark.heavy
 def test_each_papers_protocol_is_set_beside_its_figures(run, tmp_path):
     root = make_shapes(tmp_path, SHAPES[::2], 17)
     first, *_ = parsed(run("paper", "ms", root, "--json"))

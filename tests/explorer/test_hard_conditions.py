@@ -158,6 +158,7 @@ def test_classify_prints_each_batch_before_it_reads_the_next(
 
 
 @on_linux
+@pytest.mark.heavy
 def test_huge_pictures_with_a_clear_ground_take_the_memory_of_one(shapes_file, tmp_path):
     huge = Image.new("RGBA", (10_000, 10_000))
     huge.paste("navy", (2_000, 2_000, 8_000, 8_000))
@@ -175,6 +176,7 @@ def test_huge_pictures_with_a_clear_ground_take_the_memory_of_one(shapes_file, t
 
 
 @on_linux
+@pytest.mark.heavy
 def test_the_whole_heatmap_of_600_classes_fits_in_little_memory(tmp_path):
     features, labels = blobs(600, 3, 0.1)
     np.savez(tmp_path / "set.npz", features=features, labels=labels)
@@ -305,6 +307,7 @@ def test_the_interval_holds_the_true_accuracy_as_often_as_it_says(sizes, chance)
 
 
 @on_linux
+@pytest.mark.heavy
 def test_damaged_label_files_and_projects_are_refused_or_read_rightly(tmp_path):
     run = python("-m", "tests.damaging", tmp_path, "0", "900", cwd=ROOT, text=True)
     assert (run.returncode, run.stderr) == (0, "")
