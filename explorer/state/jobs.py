@@ -42,6 +42,7 @@ class JobRunner(QObject):
         self._jobs = jobs
         self._current: Progress | None = None
         self._threads: list[threading.Thread] = []
+        self._closed = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._way = FramePause(self)
         if yielding:
@@ -58,6 +59,8 @@ class JobRunner(QObject):
         failed: Callable[[], object] = lambda: None,
         ask: Callable[[Question], object] | None = None,
     ) -> None:
+        if self._closed:  # A signal that was queued before the closing may still ask.
+            return
         self.cancel()
         last = 0.0
 
@@ -101,7 +104,8 @@ class JobRunner(QObject):
             self._show(("", 0, 0))
 
     def close(self) -> None:
-        """Cancel, and wait until every thread has gone."""
+        """Cancel, take no more jobs, and wait until every thread has gone."""
+        self._closed = True
         self.cancel()
         for thread in self._threads:
             thread.join()

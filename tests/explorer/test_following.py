@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 import core
 from core import Edit
 from explorer.dialogs.review import ReviewDialog
 from explorer.dialogs.update import DISK, UpdateDialog
 from explorer.state.curation import Scope
+from explorer.state.queries import Arrival
 from explorer.views.map import FOUND_GROUP
 from explorer.window.pages import DISCOVER, MAP
 from tests.core.test_exported_data import edited
@@ -214,3 +215,13 @@ def test_a_project_with_no_labels_moves_to_best_with_its_work(discoverer, tiny_m
     discoverer.until(lambda: state.project.settings.features == "best")
     assert state.project.settings == replace(PLAIN, features="best", labels="none")
     assert state.project.revision().labels == [None] * 25 + ["cross"]
+
+
+def test_nothing_is_started_once_the_window_has_closed(user, file, tmp_path):
+    user.open(file)
+    user.state.queries.received.emit([Arrival("new", put(tmp_path / "new.png"))], None)
+    user.state.activity_changed.emit()
+    user.window.close()
+    QApplication.processEvents()
+    assert not any(runner.busy for runner in user.state.runners.values())
+    assert len(user.project.found.items) == 24
