@@ -1,15 +1,17 @@
 """Telling that a file is as it was, without reading it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from core.dataset.items import digest_of
 from core.dataset.walk import folders_under
+from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
 NO_STAMP = 0
+CHECKING = "Checking the files"
 
 
 def stamp_of(file: Path | os.DirEntry[str]) -> int:
@@ -48,6 +50,16 @@ def digest_at(file: Path) -> str:
     with suppress(OSError, ValueError):
         return digest_of(file.read_bytes()) if file.is_file() else ""
     return ""
+
+
+def by_digest(root: Path, paths: Sequence[str], progress: Progress) -> dict[str, list[str]]:
+    """Those of the files that can be read, by their content."""
+    found: dict[str, list[str]] = {}
+    digests = each(lambda path: digest_at(root / path), paths, progress, CHECKING)
+    for path, digest in zip(paths, digests, strict=True):
+        if digest:
+            found.setdefault(digest, []).append(path)
+    return found
 
 
 def holds(file: Path, digest: str, stamp: int = NO_STAMP) -> bool:

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 from core.cascade.leave_one_out import TOP
 from core.cascade.samples import needs_linear
 from core.dataset.items import LEFT_OUT, SPARE, TRAIN
-from core.dataset.names import some_names
 from core.evaluation.calibration import Calibration, calibrate
 from core.evaluation.cross_validation import CrossValidation
 from core.exports.graphs import GRAPH_FORMATS
@@ -21,7 +20,7 @@ from core.features.networks.graph import Graph, floats, picture
 from core.findings.cautions import cautions, look_for_bursts
 from core.model.fit import Fit, train_flat
 from core.project.project import Project
-from core.project.summary import interval, missing_note
+from core.project.summary import gone_note, interval, missing_note
 from core.project.training import up_to_date
 from core.runtime.arrays import Floats
 from core.runtime.atomic import replacing
@@ -128,9 +127,7 @@ def _on_all_images(project: Project, progress: Progress) -> tuple[Fit, list[str]
     samples = collection.samples(replace(dataset, parts=parts), tested.kernel)
     if tested.linear or needs_linear(len(rows), 0):
         samples = samples.made_linear(progress)
-    paths = [dataset.items[row].path for row in failures]
-    note = f"{len(paths):,} images are missing or replaced, and left out: {some_names(paths, 50)}."
-    return train_flat(samples, progress), [note] * bool(paths)
+    return train_flat(samples, progress), gone_note([dataset.paths[row] for row in failures])
 
 
 def _scores(graph: Graph, vector: str, fit: Fit) -> str:

@@ -135,6 +135,8 @@ def _upheld(
     found: Dataset, edits: Sequence[Edit], confirmed: Mapping[str, str]
 ) -> tuple[Edit, ...]:
     """To confirm a label is to give it, whatever the disk or another user has said meanwhile."""
+    if not confirmed:
+        return tuple(edits)
     last = {edit.target: place for place, edit in enumerate(edits) if edit.action == "confirm"}
     labels, result = Revision(found, edits).confirmed_as, list(edits)
     for name in last.keys() & confirmed.keys():

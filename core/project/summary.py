@@ -1,6 +1,7 @@
 """Accounts of a dataset and a project, the same for the window and the command line."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import PurePath
 from typing import Any
@@ -54,7 +55,12 @@ def missing_note(project: Project) -> list[str]:
     decided = revision.reviewed | revision.accepted
     rows = [r for r in found.missing.tolist() if r in decided or found.items[r].path not in taken]
     items = map(found.items.__getitem__, rows)
-    paths = list(dict.fromkeys(i.id if i.box and i.path in taken else i.path for i in items))
+    names = (item.id if item.box and item.path in taken else item.path for item in items)
+    return gone_note(list(dict.fromkeys(names)))
+
+
+def gone_note(paths: Sequence[str]) -> list[str]:
+    """A sentence that lists them, unless there are none."""
     what = "1 image is" if len(paths) == 1 else f"{len(paths):,} images are"
     return [f"{what} missing or replaced, and left out: {some_names(paths, 50)}."] * bool(paths)
 

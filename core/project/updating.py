@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from core.dataset.items import LEFT_OUT, UNLABELLED
-from core.dataset.stamps import digest_at, stamp_of
+from core.dataset.stamps import CHECKING, by_digest, stamp_of
 from core.dataset.walk import list_images
 from core.project.changes import Changes, OtherSet, changes, require_same_set, survey
 from core.project.gathering import gather, subfolders
@@ -22,7 +22,6 @@ from core.runtime.progress import Progress
 from core.settings import Settings
 from core.storage.versions import work_at
 
-_CHECKING = "Checking the files"
 _SOURCE = ("labels", "image_column", "label_column")
 """The settings that say where the labels come from."""
 
@@ -96,19 +95,16 @@ def located(project: Project, progress: Progress) -> Project:
     for row, item in enumerate(() if found.of_vectors else found.items):
         if not item.missing:
             files[item.path, item.digest].append(row)
-    there = each(lambda rows: found.is_in_place(rows[0]), list(files.values()), progress, _CHECKING)
+    there = each(lambda rows: found.is_in_place(rows[0]), list(files.values()), progress, CHECKING)
     if all(there):
         return project
     held = {path for (path, _), is_there in zip(files, there, strict=True) if is_there}
     others = [path for path in list_images(found.root, progress)[0] if path not in held]
-    digests = each(lambda path: digest_at(found.root / path), others, progress, _CHECKING)
-    strays: dict[str, list[str]] = defaultdict(list)
-    for path, digest in zip(others, digests, strict=True):
-        strays[digest].append(path)
+    strays = by_digest(found.root, others, progress)
     items = list(found.items)
     for ((_, digest), rows), is_there in zip(files.items(), there, strict=True):
         if not is_there:
-            now = strays[digest].pop(0) if digest and strays[digest] else None
+            now = strays[digest].pop(0) if strays.get(digest) else None
             for row in rows:
                 items[row] = (
                     items[row].at(now, stamp_of(found.root / now)) if now else items[row].gone()

@@ -42,7 +42,7 @@ class Points(QObject):
     ) -> None:
         super().__init__(parent)
         self.runner = runner
-        self._project, self._closed = project, False
+        self._project = project
         self.overlays: frozenset[str] = frozenset()
         self.wants_confidence = False
         """Whether an image is on show, which puts calibration ahead of the sweep."""
@@ -58,7 +58,7 @@ class Points(QObject):
 
     @property
     def project(self) -> Project | None:
-        return None if self._closed else self._project()
+        return self._project()
 
     def start(self, top: Hierarchy | None) -> None:
         """For another classifier, or none."""
@@ -113,7 +113,6 @@ class Points(QObject):
 
     def close(self) -> None:
         self._moving.stop()
-        self._closed = True
 
     def pause(self) -> None:
         """Stop sweeping. Points that the sliders ask for are still measured."""

@@ -51,9 +51,8 @@ def _splits(dataset: Dataset) -> Iterator[str]:
     """Images past a cap train, unless their source or their scene holds them out."""
     items, parts = dataset.items, dataset.parts.tolist()
     names = list(PARTS)
-    if (given := {item.part for item in items if not item.missing}) >= {
-        "val"
-    } and "test" not in given:
+    given = {item.part for item in items if not item.missing}
+    if "val" in given and "test" not in given:
         names[TEST] = "val"  # It stood in for a test set, and goes back as what it was.
     scenes = [item.scene or item.digest or item.path for item in items]
     held = {scene: part for scene, part in zip(scenes, parts, strict=True) if part in (VAL, TEST)}

@@ -7,11 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from core.dataset.dataset import Dataset
 from core.dataset.decode import Photo, Unreadable, ending_of
-from core.dataset.names import Folders, some_names
-from core.dataset.stamps import digest_at, holds
+from core.dataset.names import Folders
+from core.dataset.stamps import CHECKING, by_digest, holds
 from core.exports.dataset.copying import bring, unreadable
 from core.exports.dataset.entries import ASIDE, MANIFEST, Entry, manifest_of
 from core.exports.dataset.file_names import Names
+from core.project.summary import gone_note
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 from core.runtime.table import save_csv
@@ -57,8 +58,7 @@ def write_folders(
 
     each(write, list(by_file), progress, "Writing images")
     save_csv(folder / MANIFEST, manifest_of(entries, paths))
-    note = f"Left out, since their images are missing or replaced: {some_names(lacking, 50)}."
-    return [note] * bool(lacking) + _notes(entries, paths)
+    return gone_note(lacking) + _notes(entries, paths)
 
 
 def _with_their_images(
@@ -70,10 +70,9 @@ def _with_their_images(
         file = root / entry.item.path
         return holds(file, entry.item.pictured, entry.item.stamp) and file.is_file()
 
-    placed = each(is_in_place, entries, progress, "Checking the files")
+    placed = each(is_in_place, entries, progress, CHECKING)
     others = [entry.item.path for entry, there in zip(entries, placed, strict=True) if not there]
-    digests = each(lambda path: digest_at(root / path), others, progress, "Checking the files")
-    strays = {digest: path for digest, path in zip(digests, others, strict=True) if digest}
+    strays = {digest: paths[-1] for digest, paths in by_digest(root, others, progress).items()}
     kept, lacking = [], []
     for entry, there in zip(entries, placed, strict=True):
         if path := entry.item.path if there else strays.get(entry.item.pictured):
