@@ -48,10 +48,10 @@ class Journal:
         return [journal for _, journal in sorted(found, key=lambda pair: pair[0])]
 
     @staticmethod
-    def any_on(file: Path) -> bool:
+    def any_on(file: Path, identity: str) -> bool:
         """Whether a window, open or dead, has unsaved work on the project in this file."""
-        here = [one for _, one in _headings() if one.get("source") == str(file.resolve())]
-        return bool(here) and _identity_at(file) in {one.get("identity") for one in here}
+        own = str(file.resolve()), identity
+        return any((one.get("source"), one.get("identity")) == own for _, one in _headings())
 
     def steps(self) -> list[Step]:
         """Up to the last whole line."""

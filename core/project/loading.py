@@ -11,13 +11,18 @@ from core.project.trained import Trained
 from core.runtime.progress import Progress
 from core.settings import FLAT
 from core.storage.reader import read_project
+from core.storage.record import Record
 from core.storage.versions import Versions
 
 
 def load(path: str | PathLike[str], *, progress: Progress | None = None) -> Project:
     """Open a `.taxo` file. It classifies, and its sliders work, without the original folder."""
     progress = progress or Progress()
-    record = read_project(Path(path), progress)
+    return project_of(read_project(Path(path), progress), Path(path), progress)
+
+
+def project_of(record: Record, path: Path, progress: Progress) -> Project:
+    """From what has been read at `path`."""
     collection = Collection(
         record.settings,
         record.found,
@@ -44,5 +49,5 @@ def load(path: str | PathLike[str], *, progress: Progress | None = None) -> Proj
         choice = stored.choice
         if stored.burst_share is not None:
             collection.burst_share.put(None, stored.burst_share)
-    versions.note(Path(path), record.version)
+    versions.note(path, record.version)
     return Project(trained, record.annotations, choice, versions)

@@ -14,13 +14,13 @@ from core.dataset.walk import list_images
 from core.project.changes import Changes, OtherSet, changes, require_same_set, survey
 from core.project.gathering import gather, subfolders
 from core.project.journal import Journal
-from core.project.loading import load
+from core.project.loading import project_of
 from core.project.project import Project
 from core.runtime.errors import Refusal
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 from core.settings import Settings
-from core.storage.versions import work_at
+from core.storage.versions import record_at, work_in
 
 _SOURCE = ("labels", "image_column", "label_column")
 """The settings that say where the labels come from."""
@@ -69,9 +69,10 @@ def carried_into(
     file: Path, folder: Path, settings: Settings, progress: Progress
 ) -> tuple[Project, Changes] | None:
     """The folder learned anew, with the work of the project in `file`. None if that has none."""
-    if not file.exists() or not (work_at(file, progress) or Journal.any_on(file)):
+    record = record_at(file, progress) if file.exists() else None
+    if not record or not (work_in(record) or Journal.any_on(file, record.identity)):
         return None
-    project = load(file, progress=progress)
+    project = project_of(record, file, progress)
     own, inboxes = project.settings, subfolders(folder, settings.unlabelled)
     settings = replace(settings, unlabelled=(*own.unlabelled, *inboxes))
     if project.has_classifier and not any(getattr(settings, name) for name in _SOURCE):

@@ -35,7 +35,8 @@ class Versions:
         there, seen = version_at(path), self._seen.get(Path(os.path.realpath(path)))
         if there and seen and there != seen:
             raise _changed(path)
-        if there and not seen and (lost := work_at(path, progress) - work_in(record)):
+        other = record_at(path, progress) if there and not seen else None
+        if other and (lost := work_in(other) - work_in(record)):
             raise WouldLoseWork(
                 f"{path} holds work that this project lacks ({len(lost):,} edits, names or added "
                 "images). Save under another name, or discard that work with --replace."
@@ -52,14 +53,14 @@ class Versions:
             self.note(path, version_at(path))
 
 
-def work_at(path: Path, progress: Progress) -> set[Hashable]:
-    """Nothing, if it is no project that can be opened."""
+def record_at(path: Path, progress: Progress) -> Record | None:
+    """What saving there would replace. None, if it is no project that can be opened."""
     try:
-        return work_in(read_project(path, progress.quiet()))
+        return read_project(path, progress.quiet())
     except NewerFormat as error:
         raise WouldLoseWork(f"{error} To discard what it holds, use --replace.") from error
     except Refusal:
-        return set()
+        return None
 
 
 def work_in(record: Record) -> set[Hashable]:
