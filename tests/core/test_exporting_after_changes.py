@@ -120,4 +120,5 @@ def test_an_export_says_that_a_missing_image_is_back(project, folder, tmp_path):
     (folder / "disc/0.png").rename(tmp_path / "0.png")
     project = core.update(project)[0]
     (tmp_path / "0.png").rename(folder / "disc/0.png")
-    assert "taken in: disc/0.png" in " ".join(core.export_dataset(project, tmp_path / "o.csv"))
+    notes = " ".join(core.export_dataset(project, tmp_path / "o.csv"))
+    assert "has 1 image that the project has not taken in: disc/0.png" in notes

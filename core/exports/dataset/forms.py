@@ -110,9 +110,10 @@ def _notes(project: Project, progress: Progress) -> list[str]:
         known = {item.path for item in found.items if not item.missing}
         known.update(one.path for one in found.skipped)
         if new := [path for path in list_images(found.root, progress)[0] if path not in known]:
+            what = "1 image" if len(new) == 1 else f"{len(new):,} images"
             notes.append(
-                f"The folder has {len(new):,} images that the project has not taken in: "
-                f"{some_names(new)}. Update it to have them."
+                f"The folder has {what} that the project has not taken in: "
+                f"{some_names(new)}. Update the project first."
             )
     return notes
 
