@@ -12,16 +12,18 @@ from typing import TYPE_CHECKING, Any
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 if TYPE_CHECKING:
+    from core.curation.accepting import accept_sure, classify_surely
+    from core.curation.checking import spot_check
     from core.curation.discovery import groups_of
     from core.curation.labelling import discover
     from core.curation.map import map_of
-    from core.curation.suggestions import accept_sure, classify_surely
     from core.curation.words import search
     from core.dataset.edits import Edit
     from core.evaluation.prediction import Prediction
     from core.evaluation.tradeoff import Point
     from core.exports.dataset.forms import export_dataset
     from core.exports.model import export_model
+    from core.exports.predictions import export_predictions
     from core.exports.report.page import export_report
     from core.features.inputs import Failure
     from core.findings.catalogue import finding
@@ -57,6 +59,7 @@ __all__ = [
     "discover",
     "export_dataset",
     "export_model",
+    "export_predictions",
     "export_report",
     "finding",
     "groups_of",
@@ -65,6 +68,7 @@ __all__ = [
     "map_of",
     "retrain",
     "search",
+    "spot_check",
     "train",
     "update",
 ]
@@ -73,10 +77,12 @@ _HOMES = {
     "curation.discovery": ["groups_of"],
     "curation.labelling": ["discover"],
     "curation.map": ["map_of"],
-    "curation.suggestions": ["accept_sure", "classify_surely"],
+    "curation.accepting": ["accept_sure", "classify_surely"],
+    "curation.checking": ["spot_check"],
     "curation.words": ["search"],
     "exports.dataset.forms": ["export_dataset"],
     "exports.model": ["export_model"],
+    "exports.predictions": ["export_predictions"],
     "exports.report.page": ["export_report"],
     "project.adding": ["add"],
     "dataset.edits": ["Edit"],

@@ -15,13 +15,20 @@ REPRESENTATIONS = {
     "colour": "Colour histograms of the centre and the border",
     "pretrained": "Embeddings from a Hugging Face vision model of your choice",
 }
+AUTO = "auto"
+"""The best of the features whose models are on this computer."""
+NO_DOWNLOAD = "pyramid+colour"
+VECTORS = "vectors"
+"""The features of a project whose user brought vectors."""
+WITH_VOCABULARY = frozenset({"pyramid", "bag"})
+HISTOGRAMS = WITH_VOCABULARY | {"colour"}
 CLOSER_CHANNEL = "siglip"
 """The one that an image gets only if the others leave its answer in doubt."""
 CLOSER_STOPS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0)
 _ENCODERS = {"best": ("quick", CLOSER_CHANNEL)}
 VOCABULARIES = ("kmeans", "gmm")
 DEFAULT_MODEL = "facebook/dinov2-small"
-_OF_THE_SPLIT = ("train_per_class", "max_per_class", "first_images", "group_bursts", "seed")
+_OF_THE_SPLIT = ("train_per_class", "max_per_class", "first_images", "keeps_scenes", "seed")
 _OF_THE_FEATURES = ("features", "words", "vocabulary", "model")
 
 # A number of levels, None for no limit, or "auto" for that of the opening picture.
@@ -32,8 +39,8 @@ Depth = int | Literal["auto"] | None
 class Settings:
     """Everything that decides which images are used and how they are described."""
 
-    features: str = "pyramid+colour"
-    """Representations joined by `+`."""
+    features: str = AUTO
+    """Representations joined by `+`, or `auto`."""
     train_per_class: int | None = None
     """The papers' protocol: this many training images a class, and the rest for testing."""
     max_per_class: int = 200
@@ -46,8 +53,8 @@ class Settings:
     """Classes, or folders of classes, to leave out."""
     class_depth: int | None = None
     """Take the folders this many levels down as the classes, with all that lies below them."""
-    group_bursts: bool = False
-    """Keep repeated shots of one scene on one side of the split."""
+    group_bursts: bool | None = None
+    """Keep each scene on one side of the split. By default, all but the papers' protocols do."""
     words: int | None = None
     """Vocabulary size: by default 200 for `pyramid` and 8,000 for `bag`."""
     vocabulary: str = "kmeans"
@@ -69,8 +76,8 @@ class Settings:
         if self.labels is not None:  # It may have come as a path.
             object.__setattr__(self, "labels", str(self.labels))
         for name in self.representations:
-            if name not in REPRESENTATIONS and self.features != "vectors":
-                known = ", ".join(REPRESENTATIONS)
+            if name not in REPRESENTATIONS and self.features not in (AUTO, VECTORS):
+                known = ", ".join([AUTO, *REPRESENTATIONS])
                 raise Refusal(f"There are no features called {name!r}. Choose from {known}.")
         if self.vocabulary not in VOCABULARIES:
             raise Refusal(f"The vocabulary is kmeans or gmm, not {self.vocabulary!r}.")
@@ -86,6 +93,17 @@ class Settings:
         """The encoders that the representations stand for."""
         each = (_ENCODERS.get(name, (name,)) for name in self.representations)
         return tuple(dict.fromkeys(name for names in each for name in names))
+
+    @property
+    def keeps_scenes(self) -> bool:
+        if self.group_bursts is None:
+            return not (self.train_per_class or self.first_images)
+        return self.group_bursts
+
+    @property
+    def names_words(self) -> bool:
+        """Whether it sets what only SIFT's features have, so that `auto` must mean those."""
+        return self.words is not None or self.vocabulary != VOCABULARIES[0]
 
     def splits_as(self, other: "Settings") -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in _OF_THE_SPLIT)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from core.cascade.kinds import made_linear
 from core.cascade.samples import Samples
 from core.features.kernels import Channel, Kernel
 from core.model.fit import train_flat
@@ -99,7 +100,7 @@ def fitted(features, labels, linear=False, jobs=None):
     vectors = kernel.pack({"vectors": features})
     parents = tuple((f"folder {label % 3}",) for label in range(labels.max() + 1))
     samples = Samples(kernel.scaled_to(vectors), lambda: vectors, labels, parents=parents)
-    return train_flat(samples.made_linear() if linear else samples, Progress(jobs=jobs))
+    return train_flat(made_linear(samples, Progress()) if linear else samples, Progress(jobs=jobs))
 
 
 def timeless(answer):

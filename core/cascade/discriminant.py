@@ -1,6 +1,6 @@
 """Flat classifiers that need only the class means and one shared covariance.
 
-They train in one pass however many classes there are, and leaving an image out has a closed form.
+They train in one pass however many classes there are, and leaving a scene out has a closed form.
 """
 
 from dataclasses import dataclass
@@ -8,12 +8,16 @@ from functools import cached_property
 
 import numpy as np
 
-from core.runtime.arrays import Floats, Ints, blocks, class_means
+from core.cascade.leave_one_out import Ranking
+from core.runtime.arrays import Floats, Ints, Mask, blocks, class_means, groups_by_size
+from core.runtime.parallel import each
+from core.runtime.progress import Progress
 
 TRIAL_IMAGES = 3_000
 
 # The first suits few images a class. The last ones undo a direction far wider than the others.
-_SHRINKAGES = (0.7, 0.1, 1e-2, 1e-3, 1e-5, 1e-8)
+_SHRINKAGES = (0.7, 0.5, 0.3, 0.1, 1e-2, 1e-3, 1e-5, 1e-8)
+_WORSE = 1.02  # Once the log loss has risen by this factor, less shrinkage is not tried.
 _SLIGHT_LEVERAGE = 0.005
 _LEAST_GAIN = 0.004  # A tie goes to the earlier candidate, which is the cheaper or the safer.
 
@@ -77,37 +81,57 @@ class Discriminant:
         gain, bias = self._gain_and_bias(self._squares)
         return self.means * gain[:, None], bias
 
-    def left_out(self, points: Floats, labels: Ints) -> Floats:
-        """The scores, shape (n, n_classes), of whitened training points, each as if unseen.
+    def left_out(self, points: Floats, labels: Ints, scenes: Ints, progress: Progress) -> Ranking:
+        """The scores of whitened training points, each as if its whole scene were unseen."""
 
-        Without a point, its class's mean moves, and the inverse covariance gains β·r·rᵀ, where r is
-        the point's deviation from that mean (Sherman and Morrison).
+        def rank(rows: Ints) -> Ranking:
+            scores = self._without_scenes(points[rows], labels[rows])
+            return Ranking.of(scores.reshape(rows.size, -1), labels[rows.ravel()])
+
+        stacks = list(groups_by_size(scenes))
+        table = Ranking.joined(each(rank, stacks, progress, "Leaving one out"))
+        return table.take(np.argsort(np.concatenate([rows.ravel() for rows in stacks])))
+
+    def _without_scenes(self, points: Floats, labels: Ints) -> Floats:
+        """From shape (scenes, m, d) to (scenes, m, n_classes).
+
+        Without a scene its classes' means move, and the inverse covariance gains UᵀU, where U has
+        a row for each of its points (Woodbury's identity).
         """
-        sizes = self.scatter.sizes[labels]
-        others = np.maximum(sizes - 1, 1).astype(np.float32)
+        same = (labels[:, :, None] == labels[:, None]).astype(np.float32)
+        left = self.scatter.sizes[labels] - same.sum(axis=2)
         deviations = points - self.means[labels]
-        moved = self.means[labels] - deviations / others[:, None]
-        products, squares = points @ self.means.T, self._squares
-        own_products, own_squares = _dots(points, moved), _dots(moved, moved)
-        if self.leverage > _SLIGHT_LEVERAGE:  # It doubles the work, and large sets do not need it.
-            share = (1 - self.shrinkage) * sizes / others / self.scatter.sizes.sum()
-            beta = share / np.maximum(1 - share * _dots(deviations, deviations), 1e-6)
-            deviations *= np.sqrt(beta, dtype=np.float32)[:, None]
-            along, own_along = deviations @ self.means.T, _dots(deviations, moved)
-            reach = _dots(deviations, points)
-            products += reach[:, None] * along
-            squares = squares + along**2
-            own_products += reach * own_along
-            own_squares += own_along**2
+        shares = (same / np.maximum(left, 1)[..., None]).astype(np.float32)
+        moved = self.means[labels] - shares @ deviations
+        products, squares = self._with_means(points), self._squares
+        own_products, own_squares = points @ _turned(moved), (moved**2).sum(axis=2)[:, None]
+        if self.leverage * labels.shape[1] > _SLIGHT_LEVERAGE:  # Large sets are spared half.
+            sizes = self.scatter.sizes
+            core = np.eye(labels.shape[1]) - same / np.maximum(sizes[labels], 2)[..., None]
+            core -= (1 - self.shrinkage) / sizes.sum() * (deviations @ _turned(deviations))
+            values, axes = np.linalg.eigh(core)
+            gains = np.sqrt((1 - self.shrinkage) / sizes.sum() / np.maximum(values, 1e-6))
+            update = _turned(axes * gains[:, None]).astype(np.float32) @ deviations
+            reach = points @ _turned(update)
+            along, own_along = self._with_means(update), update @ _turned(moved)
+            products += reach @ along
+            own_products += reach @ own_along
+            squares = squares + (along**2).sum(axis=1, keepdims=True)
+            own_squares += (own_along**2).sum(axis=1, keepdims=True)
         scores, own = self._scores(products, squares), self._scores(own_products, own_squares)
-        # A class's only image leaves nothing to recognise it by.
-        own[sizes == 1] = scores[sizes == 1].min(axis=1) - 1
-        scores[np.arange(len(labels)), labels] = own
+        # A class's only scene leaves nothing to recognise it by.
+        own = np.where(left[:, None] > 0, own, scores.min(axis=2, keepdims=True) - 1)
+        np.put_along_axis(scores, np.broadcast_to(labels[:, None], own.shape), own, axis=2)
         return scores
+
+    def _with_means(self, stack: Floats) -> Floats:
+        """As one product, which is far faster than one for each scene."""
+        products = stack.reshape(-1, stack.shape[2]) @ self.means.T
+        return np.asarray(products.reshape(*stack.shape[:2], -1))
 
     @cached_property
     def _squares(self) -> Floats:
-        return _dots(self.means, self.means)
+        return np.asarray((self.means**2).sum(axis=1))
 
     def _scores(self, products: Floats, squares: Floats) -> Floats:
         gain, bias = self._gain_and_bias(squares)
@@ -126,28 +150,35 @@ class Discriminant:
         return np.full_like(squares, gain), -gain / 2 * squares
 
 
-def best_discriminant(scatter: Scatter, points: Floats, labels: Ints) -> tuple[Discriminant, float]:
-    """The candidate that best recognises these training points when each is left out, and its rate.
+def best_discriminant(
+    scatter: Scatter, points: Floats, labels: Ints, scenes: Ints, judged: Mask, progress: Progress
+) -> Discriminant:
+    """The candidate that best recognises the `judged` points without their scenes.
 
-    `points` are centred, and not yet whitened.
+    `points` are whole scenes, centred and not yet whitened. The log loss picks the shrinkage.
     """
-    best, reached, bar = Discriminant(scatter), 0.0, -1.0
-    turned = points @ scatter.axes
-    for shrinkage in _SHRINKAGES:
-        for by_distance in (False, True):
+    turned = (points @ scatter.axes).astype(np.float32)
+
+    def best_of(by_distance: bool) -> tuple[Discriminant, float]:
+        best, least, accuracy = Discriminant(scatter), np.inf, 0.0
+        for shrinkage in _SHRINKAGES:
             candidate = Discriminant(scatter, shrinkage, by_distance)
             # With hardly more images than dimensions, less shrinkage only learns them by heart.
-            if bar >= 1 or (bar >= 0 and candidate.leverage > 0.5):
-                return best, reached
-            white = (turned / np.sqrt(candidate.variances)).astype(np.float32)
-            predictions = [
-                candidate.left_out(white[block], labels[block]).argmax(axis=1)
-                for block in blocks(len(labels), 512)
-            ]
-            accuracy = float(np.mean(np.concatenate(predictions) == labels))
-            if accuracy > bar:
-                best, reached, bar = candidate, accuracy, to_beat(accuracy, len(labels))
-    return best, reached
+            if least < np.inf and candidate.leverage > 0.5:
+                break
+            white = turned / np.sqrt(candidate.variances, dtype=np.float32)
+            table = candidate.left_out(white, labels, scenes, progress.quiet()).take(judged)
+            if table.log_loss > _WORSE * least + 1e-3:
+                break
+            if table.log_loss < least - 1e-3:
+                best, least, accuracy = candidate, table.log_loss, float(table.right.mean())
+        return best, accuracy
+
+    by_direction, reached = best_of(False)
+    if (needed := to_beat(reached, int(judged.sum()))) >= 1:
+        return by_direction
+    by_distance, reached = best_of(True)
+    return by_distance if reached > needed else by_direction
 
 
 def to_beat(accuracy: float, n: int) -> float:
@@ -156,5 +187,5 @@ def to_beat(accuracy: float, n: int) -> float:
     return accuracy + max(error, _LEAST_GAIN)
 
 
-def _dots(a: Floats, b: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", a, b))
+def _turned(stack: Floats) -> Floats:
+    return stack.swapaxes(1, 2)

@@ -4,19 +4,23 @@ All branch classifiers read one shared set of landmark images, so a second path 
 kernel evaluations. A class's classifier adds only its own images and its nearest rivals.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from core.cascade.descent import StopRule
-from core.cascade.leave_one_out import LeaveOneOut
+from core.cascade.leave_one_out import Ranking
 from core.cascade.linear import LinearTrainer, nystroem
 from core.cascade.logistic import fit_logistic
 from core.cascade.scorers import Scorer
 from core.cascade.svm import KernelTrainer
 from core.runtime.arrays import Floats, Ints
+from core.runtime.progress import Progress
 
 _LEAST_THRESHOLD = 5e-4  # Projects store α, so a change here would change their answers.
 _MOST_LANDMARKS = 600
 _MOST_WITH_ALL_IMAGES = 1_600
+_RULE = 0.7, False
 _RIVALS = 5
 _RIDGE = 0.05
 _OWN_WEIGHT = 3.0
@@ -27,7 +31,7 @@ def doubt(alpha: float, odds: tuple[float, float]) -> StopRule:
     return StopRule(_LEAST_THRESHOLD ** (1 - alpha), *odds)
 
 
-def odds_of_a_score(left_out: LeaveOneOut) -> tuple[float, float]:
+def odds_of_a_score(left_out: Ranking) -> tuple[float, float]:
     """The slope and intercept of the log odds that a class with some score is the right one.
 
     They are fitted on each image's best few classes, which are those that a descent tends to reach.
@@ -46,10 +50,10 @@ def choose_landmarks(trainer: KernelTrainer, fraction: float) -> Ints:
     return np.sort(np.argsort(place)[: min(max(round(fraction * n), 8), most)])
 
 
-def on_landmarks(trainer: KernelTrainer, landmarks: Ints, seed: int) -> LinearTrainer:
+def on_landmarks(trainer: KernelTrainer, landmarks: Ints, progress: Progress) -> LinearTrainer:
     values = trainer.matrix[landmarks].T
     lift = nystroem(values[landmarks])
-    return LinearTrainer(values, lift, trainer.labels, len(trainer.sizes), seed, tune=False)
+    return LinearTrainer(replace(trainer.samples, rule=_RULE), values, lift, progress)
 
 
 def reduced(trainer: KernelTrainer, landmarks: Ints, label: int, flat: Scorer) -> Scorer:

@@ -1,65 +1,98 @@
 """Linear classifiers on explicit features: a vector's own, or its kernel values at landmarks."""
 
+from functools import cached_property
+
 import numpy as np
 
-from core.cascade.discriminant import TRIAL_IMAGES, Discriminant, Scatter, best_discriminant
-from core.cascade.leave_one_out import LeaveOneOut
+from core.cascade.discriminant import Discriminant, Scatter, best_discriminant
+from core.cascade.leave_one_out import Ranking
 from core.cascade.logistic import fit_logistic
+from core.cascade.samples import Samples, share_of
 from core.cascade.scorers import Scorer
-from core.cascade.svm import share_of, spread_ranks
+from core.hierarchy.cuts import second_eigenvector
 from core.hierarchy.graph import ClassSet
-from core.runtime.arrays import Floats, Ints, blocks, class_means, members
-from core.runtime.parallel import each
+from core.runtime.arrays import Floats, Ints, class_means
 from core.runtime.progress import Progress
 
 _RIDGE = 0.5
+_MOST_CUT = 1_500
 
 
 class LinearTrainer:
     """Works on whitened points, and folds the whitening into each classifier that it returns."""
 
-    def __init__(
-        self, shared: Floats, lift: Floats, labels: Ints, n_classes: int, seed: int, tune: bool
-    ) -> None:
+    def __init__(self, samples: Samples, shared: Floats, lift: Floats, progress: Progress) -> None:
         """`shared` has shape (n, m), and `shared @ lift` are points whose distances mean something.
 
-        With `tune`, leave-one-out chooses the whitening and the flat classifier's rule.
+        Unless the samples name one, their held-out scenes choose the flat classifier's rule.
         """
-        self.labels = labels
-        self.members = members(labels, n_classes)
-        self.rank = spread_ranks(self.members, seed)
-        self.sizes = np.bincount(labels, minlength=n_classes)
-        self._centre = class_means(shared, labels, n_classes).mean(axis=0)
+        self._samples, labels = samples, samples.labels
+        self.labels, self.rank, self.sizes = labels, samples.rank, np.bincount(labels)
+        self.members = samples.members
+        self._centre = class_means(shared, labels, samples.n_classes).mean(axis=0)
         points = np.subtract(shared, self._centre, dtype=np.float32) @ lift.astype(np.float32)
-        scatter = Scatter(points, labels, n_classes)
-        self._rule, self.trial_accuracy = Discriminant(scatter), 0.0
-        if tune:
-            # A class's only image cannot be recognised, so it would tell no candidates apart.
-            tried = np.lexsort((self.rank, self.sizes[labels] == 1))[:TRIAL_IMAGES]
-            self._rule, self.trial_accuracy = best_discriminant(
-                scatter, points[tried], labels[tried]
+        scatter = Scatter(points, labels, samples.n_classes)
+        if samples.rule:
+            self.rule = Discriminant(scatter, *samples.rule)
+        else:
+            tried, judged = samples.trial()
+            self.rule = best_discriminant(
+                scatter, points[tried], labels[tried], samples.scenes[tried], judged, progress
             )
         del points
-        self._lift = (lift @ self._rule.whitening / self._rule.radius).astype(np.float32)
+        self._lift = (lift @ self.rule.whitening / self.rule.radius).astype(np.float32)
         self.points = self.whitened(shared)
         """Their total variance is 1."""
+
+    @classmethod
+    def of(cls, samples: Samples, progress: Progress) -> "LinearTrainer":
+        """On the samples' landmarks or, if they have none, on the vectors as they are."""
+        if len(samples.landmarks):
+            shared = samples.queries(samples.vectors, progress).given
+            lift = nystroem(shared[samples.landmarks])
+        else:
+            shared, channels = samples.vectors.reals, samples.kernel.channels
+            # Each channel counts for as much as it does in the kernel.
+            gains = np.sqrt([channel.weight / channel.scale for channel in channels])
+            lift = np.diag(np.repeat(gains, [channel.width for channel in channels]))
+        progress.report("Whitening")
+        return cls(samples, shared, lift, progress)
 
     def whitened(self, shared: Floats) -> Floats:
         return np.asarray(np.subtract(shared, self._centre, dtype=np.float32) @ self._lift)
 
     def class_means(self) -> Floats:
-        return self._rule.means / self._rule.radius
+        return self.rule.means / self.rule.radius
 
-    def flat(self, progress: Progress) -> tuple[list[Scorer], LeaveOneOut]:
-        rule = self._rule
-
-        def leave_out(block: slice) -> LeaveOneOut:
-            labels = self.labels[block]
-            return LeaveOneOut.of(rule.left_out(self.points[block] * rule.radius, labels), labels)
-
-        parts = each(leave_out, blocks(len(self.labels), 512), progress, "Leaving one out")
+    def flat(self, progress: Progress) -> tuple[list[Scorer], Ranking, Floats]:
+        """A scorer a class; the held-out scores; and the biases' offsets, of which it has none."""
+        rule, scenes = self.rule, self._samples.scenes
+        table = rule.left_out(self.points * rule.radius, self.labels, scenes, progress)
         weights, biases = rule.classifiers()
-        return list(map(self._scorer, weights * rule.radius, biases)), LeaveOneOut.joined(parts)
+        scorers = list(map(self._scorer, weights * rule.radius, biases))
+        return scorers, table, np.zeros(len(scorers), np.float32)
+
+    def cut(self, rows: Ints) -> Floats:
+        """The normalized cut of some samples, as `KernelTrainer` has it but with no whole matrix.
+
+        Of many, an even share is cut, and the others follow their likeness to it (Nyström).
+        """
+        some = np.sort(np.argsort(self.rank[rows])[:_MOST_CUT])
+        vectors, kernel = self._samples.vectors, self._samples.kernel
+        values = kernel.rough(vectors.take(rows), vectors.take(rows[some]))
+        sides = second_eigenvector(among := values[some])
+        return np.asarray(values @ (sides / np.sqrt(among.sum(axis=1))).astype(np.float32))
+
+    @cached_property
+    def _telling(self) -> tuple[Floats, Floats]:
+        """The axes that the class means span, and the points along them.
+
+        In whitened embeddings the other axes tell no classes apart, and would slow every branch.
+        """
+        if len(self._samples.landmarks) or not self._samples.linear:
+            return np.eye(self.points.shape[1], dtype=np.float32), self.points
+        axes = np.linalg.svd(self.rule.means, full_matrices=False)[2].T
+        return axes, self.points @ axes
 
     def branch(self, left: ClassSet, right: ClassSet, fraction: float) -> Scorer:
         """Ridge regression, scaled on its leave-one-out scores to give the log odds of `right`."""
@@ -67,7 +100,8 @@ class LinearTrainer:
         sides = [share_of(side, self.rank, fraction) for side in sides]
         rows = np.concatenate(sides)
         positive = np.arange(len(rows)) >= len(sides[0])
-        points, target = self.points[rows], np.where(positive, 1.0, -1.0)
+        axes, telling = self._telling
+        points, target = telling[rows], np.where(positive, 1.0, -1.0)
         centre = points.mean(axis=0)
         points -= centre
         weights, leverage = _ridge(points, target - target.mean())
@@ -81,7 +115,8 @@ class LinearTrainer:
         features = np.column_stack([scores, np.ones(len(rows))])
         slope, intercept = fit_logistic(features, positive, fair / fair.mean())
         slope = max(slope, 0.2)  # Few images can make a useless branch seem to work backwards.
-        return self._scorer(slope * weights, slope * (target.mean() - centre @ weights) + intercept)
+        bias = slope * (target.mean() - centre @ weights) + intercept
+        return self._scorer(slope * (axes @ weights), bias)
 
     def _scorer(self, weights: Floats, bias: float) -> Scorer:
         dense = self._lift @ weights.astype(np.float32)

@@ -1,18 +1,9 @@
 """Turning scores into probabilities."""
 
 import numpy as np
+from scipy.special import expit
 
-from core.runtime.arrays import Array, Floats, Mask
-
-
-def sigmoid(x: Array) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -x)))
-
-
-def softmax(scores: Array) -> Floats:
-    """Along the last axis."""
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+from core.runtime.arrays import Floats, Mask
 
 
 def fit_logistic(
@@ -28,7 +19,7 @@ def fit_logistic(
     prior = penalty * np.eye(features.shape[1])
     coefficients = np.zeros(features.shape[1])
     for _ in range(30):
-        p = sigmoid(features @ coefficients)
+        p = expit(features @ coefficients)
         gradient = features.T @ (weights * (target - p)) - prior @ coefficients
         curvature = (features.T * (weights * p * (1 - p))) @ features + prior
         step = np.linalg.solve(curvature, gradient)

@@ -1,4 +1,4 @@
-"""The training images as the classifiers see them, and whether their kernel matrix fits."""
+"""The training images as the classifiers see them, and the one rule by which any are held out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -6,18 +6,16 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from core.cascade.discriminant import to_beat
-from core.cascade.linear import LinearTrainer, nystroem
+from core.cascade.discriminant import TRIAL_IMAGES
+from core.cascade.leave_one_out import ENOUGH_ANSWERS
 from core.cascade.query import Basis, Queries
-from core.cascade.svm import spread_ranks
+from core.dataset.dataset import Dataset
 from core.features.kernels import Kernel, Vectors
-from core.runtime.arrays import Floats, Ints, members
-from core.runtime.limits import MAX_KERNEL_IMAGES, memory_at_hand, require_memory
+from core.runtime.arrays import Floats, Ints, Mask, members
 from core.runtime.progress import Progress
 
+FOLDS = 5
 LINEAR_LANDMARKS = 1_024
-_TRIAL_ROWS = 8_000  # With the next, a trial takes seconds however large the set is.
-_TRIAL_CLASSES = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +27,17 @@ class Samples:
     """Every class from 0 up has at least one."""
     seed: int = 0
     linear: bool = False
-    """Whether there are too many for a kernel matrix."""
+    """Whether the classifiers are linear, and need no kernel matrix."""
     landmarks: Ints = field(default_factory=lambda: np.arange(0))
     """The images whose kernel values linear classifiers read, if they read any."""
     parents: tuple[tuple[str, ...], ...] = ()
     matrix: Floats | None = None
     """The kernel matrix, where it is known already."""
-    scenes: Ints | None = None
-    """A number for each sample, where some show one scene and must be held out together."""
+    scene_numbers: Ints | None = None
+    """Shared by the samples that show one scene. Without them each is alone."""
+    model_labelled: Mask | None = None
+    rule: tuple[float, bool] | None = None
+    """The discriminant's shrinkage and whether it goes by distance, if they are not to be tuned."""
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -46,46 +47,79 @@ class Samples:
     def n_classes(self) -> int:
         return int(self.labels.max()) + 1
 
-    def made_linear(self, progress: Progress | None = None) -> "Samples":
-        """The same samples for linear classifiers, on the vectors as they are or on landmarks.
+    @cached_property
+    def members(self) -> list[Ints]:
+        return members(self.labels, self.n_classes)
 
-        Samples that are linear already keep their kind, and get landmarks from their present rows.
+    @cached_property
+    def rank(self) -> Floats:
+        """A random order in which every class comes once before any comes twice."""
+        random, rank = np.random.default_rng(self.seed), np.empty(len(self.labels))
+        for own in self.members:
+            rank[own] = random.permutation(len(own)) + random.random(len(own))
+        return rank
+
+    @cached_property
+    def scenes(self) -> Ints:
+        """Numbered from 0, with no gaps."""
+        if self.scene_numbers is None:
+            return np.arange(len(self.labels))
+        return np.unique(self.scene_numbers, return_inverse=True)[1]
+
+    @cached_property
+    def proven(self) -> Mask:
+        """The samples whose held-out answers count.
+
+        The model agrees with its own labels, and a class's only scene has nothing to be known by.
         """
-        if self.linear:
-            plain = not len(self.landmarks)
-        else:
-            euclidean = all(channel.metric == "euclidean" for channel in self.kernel.channels)
-            plain = euclidean and self._vectors_suffice(progress or Progress())
-        return replace(self, linear=True) if plain else self._on_landmarks()
+        pairs = np.unique(self.scenes * self.n_classes + self.labels)
+        several = (np.bincount(pairs % self.n_classes) > 1)[self.labels]
+        return several if self.model_labelled is None else several & ~self.model_labelled
 
-    def linear_trainer(self, progress: Progress) -> LinearTrainer:
-        if len(self.landmarks):
-            shared = self.queries(self.vectors, progress).given
-            lift = nystroem(shared[self.landmarks])
-        else:
-            shared, channels = self.vectors.reals, self.kernel.channels
-            # Each channel counts for as much as it does in the kernel.
-            gains = np.sqrt([channel.weight / channel.scale for channel in channels])
-            lift = np.diag(np.repeat(gains, [channel.width for channel in channels]))
-        progress.report("Whitening")
-        return LinearTrainer(shared, lift, self.labels, self.n_classes, self.seed, tune=True)
+    @property
+    def tuning(self) -> Mask:
+        """The samples that settings are tuned on. No figure is read from the model's own labels."""
+        enough = self.proven.sum() >= ENOUGH_ANSWERS
+        return self.proven if enough else np.ones(len(self.labels), bool)
 
-    def _rank(self) -> Floats:
-        return spread_ranks(members(self.labels, self.n_classes), self.seed)
+    def trial(self) -> tuple[Ints, Mask]:
+        """A few thousand samples to try settings on, in whole scenes, and which of them count."""
+        tuning = self.tuning
+        order = np.lexsort((self.rank, ~tuning))[: tuning.sum()]
+        scenes = self.scenes[order][np.sort(np.unique(self.scenes[order], return_index=True)[1])]
+        count = np.searchsorted(np.cumsum(np.bincount(self.scenes)[scenes]), TRIAL_IMAGES) + 1
+        rows = np.flatnonzero(np.isin(self.scenes, scenes[:count]))
+        return rows, tuning[rows]
 
-    def _on_landmarks(self) -> "Samples":
-        landmarks = np.sort(np.argsort(self._rank())[:LINEAR_LANDMARKS])
+    def fold(self, number: int) -> tuple[Ints, Ints]:
+        """Of one of `FOLDS` folds, the samples that train and those that are judged.
+
+        Each class's scenes are dealt out in turn, and no class is lost whole.
+        """
+        first = np.unique(self.scenes, return_index=True)[1]
+        random = np.random.default_rng(self.seed + 1).random(len(first))
+        dealt = np.argsort(np.lexsort((random, self.labels[first]))) % FOLDS == number
+        judged = np.bincount(self.scenes, self.proven) > 0
+        out = (dealt & judged)[self.scenes]
+        lost = np.bincount(self.labels[~out], minlength=self.n_classes) == 0
+        out &= ~np.isin(self.scenes, self.scenes[lost[self.labels]])
+        return np.flatnonzero(~out), np.flatnonzero(out & self.proven)
+
+    def part(self, rows: Ints) -> "Samples":
+        """Some of the samples, for classifiers of the same kind. Their classes close ranks."""
+        fewer = replace(
+            self,
+            load_vectors=partial(self.vectors.take, rows),
+            labels=np.unique(self.labels[rows], return_inverse=True)[1],
+            matrix=None,
+            scene_numbers=self.scenes[rows],
+            model_labelled=None if self.model_labelled is None else self.model_labelled[rows],
+        )
+        return fewer.on_landmarks() if len(self.landmarks) else fewer
+
+    def on_landmarks(self) -> "Samples":
+        landmarks = np.sort(np.argsort(self.rank)[:LINEAR_LANDMARKS])
         return replace(self, linear=True, landmarks=landmarks)
-
-    def _vectors_suffice(self, progress: Progress) -> bool:
-        """Whether landmarks, which cost a query far more, would gain next to nothing on a part."""
-        classes = np.random.default_rng(self.seed).permutation(self.n_classes)[:_TRIAL_CLASSES]
-        rows = np.flatnonzero(np.isin(self.labels, classes))
-        rows = np.sort(rows[np.argsort(self._rank()[rows])[:_TRIAL_ROWS]])
-        labels = np.unique(self.labels[rows], return_inverse=True)[1]
-        part = Samples(self.kernel, partial(self.vectors.take, rows), labels, self.seed)
-        needed = to_beat(part.linear_trainer(progress).trial_accuracy, len(rows))
-        return needed >= 1 or part._on_landmarks().linear_trainer(progress).trial_accuracy <= needed
 
     @cached_property
     def basis(self) -> Basis:
@@ -98,22 +132,21 @@ class Samples:
         return Queries.of(vectors, self.kernel.between(vectors, basis, progress))
 
 
-def needs_linear(n_train: int, n_test: int, was_linear: bool | None = None) -> bool:
-    """Whether there is no room for the kernel matrix.
+def samples_of(dataset: Dataset, kernel: Kernel, load: Callable[[], Vectors], seed: int) -> Samples:
+    """An image of a spot check is left out alone: it speaks for a batch that has its burst too."""
+    train = dataset.train
+    return Samples(
+        kernel,
+        load,
+        dataset.labels[train],
+        seed,
+        parents=dataset.parents,
+        scene_numbers=np.where(np.isin(train, dataset.checked), -1 - train, dataset.scenes[train]),
+        model_labelled=np.isin(train, dataset.model_labelled),
+    )
 
-    Free memory comes and goes, so it decides only for a first training. A later one is told whether
-    the first `was_linear`, and keeps the kind unless it has outgrown the limit.
-    """
-    if n_train > MAX_KERNEL_IMAGES or was_linear:
-        return True
-    # The matrix, two working copies of most of it, and the test images' rows.
-    needed = n_train * (20 * n_train + 4 * n_test)
-    if was_linear is None:
-        return needed > max(memory_at_hand(), 10**8)
-    if (least := 8 * n_train**2) > 10**8:
-        require_memory(
-            least,
-            "Retraining with a kernel matrix, as before,",
-            "Free some memory, or train the folder anew for linear classifiers.",
-        )
-    return False
+
+def share_of(rows: Ints, rank: Floats, fraction: float) -> Ints:
+    """The first `fraction` of `rows` in the order of `rank`, and at least one."""
+    count = max(round(fraction * len(rows)), 1)
+    return rows if count == len(rows) else np.sort(rows[np.argsort(rank[rows])[:count]])

@@ -7,10 +7,12 @@ from functools import partial
 
 import numpy as np
 
+from core.cascade.leave_one_out import Ranking
+from core.cascade.samples import Samples, share_of
 from core.cascade.scorers import Scorer
 from core.hierarchy.cuts import second_eigenvector
 from core.hierarchy.graph import ClassSet
-from core.runtime.arrays import Array, Floats, Ints, Mask, class_means, members
+from core.runtime.arrays import Array, Floats, Ints, Mask, class_means, groups_by_size
 from core.runtime.compiled import inner
 from core.runtime.imports import IMPORTING
 from core.runtime.metrics import mean_class_accuracy
@@ -25,17 +27,19 @@ _LARGE = 6_000  # Copies of the matrix with more rows than this are made one at 
 class KernelTrainer:
     """Trains on any part of a kernel matrix. Nothing else assumes that there is one."""
 
-    def __init__(self, matrix: Floats, labels: Ints, n_classes: int, seed: int) -> None:
-        self.matrix = matrix
-        self.labels = labels
-        self.members = members(labels, n_classes)
-        self.rank = spread_ranks(self.members, seed)
-        self.sizes = np.bincount(labels, minlength=n_classes)
-        self._bounds = C * self.sizes.mean() / self.sizes[labels]
+    def __init__(self, samples: Samples, matrix: Floats) -> None:
+        self.samples, self.matrix = samples, matrix
+        self.labels, self.rank, self.sizes = (
+            samples.labels,
+            samples.rank,
+            np.bincount(samples.labels),
+        )
+        self.members = samples.members
+        self._bounds = C * self.sizes.mean() / self.sizes[self.labels]
         self._one_large_copy = threading.Lock()
 
-    def flat(self, progress: Progress) -> tuple[list[Scorer], Floats, Floats]:
-        """A scorer a class; leave-one-out scores, shape (n, n_classes); and the biases' offsets."""
+    def flat(self, progress: Progress) -> tuple[list[Scorer], Ranking, Floats]:
+        """A scorer a class; the held-out scores; and the biases' offsets."""
         everything = np.arange(len(self.labels))
 
         def train(label: int) -> tuple[Scorer, Floats]:
@@ -45,8 +49,8 @@ class KernelTrainer:
         trained = each(train, range(len(self.sizes)), progress, "Training one-against-rest")
         scores = np.column_stack([scores for _, scores in trained])
         offsets = _fair_offsets(scores, self.labels)
-        scores += offsets
-        return [s.shifted(o) for (s, _), o in zip(trained, offsets, strict=True)], scores, offsets
+        scorers = [s.shifted(o) for (s, _), o in zip(trained, offsets, strict=True)]
+        return scorers, Ranking.of(np.add(scores, offsets, out=scores), self.labels), offsets
 
     def terminal(self, classes: ClassSet, progress: Progress) -> list[Scorer]:
         """One-against-rest, trained on these classes' images alone (Griffin and Perona, Fig. 4)."""
@@ -110,51 +114,53 @@ class KernelTrainer:
         return Scorer(bias, columns=rows[machine.support_], weights=weights)
 
     def left_out(self, scorer: Scorer, rows: Ints) -> Floats:
-        """The score of each of `rows` under the machine trained without it."""
+        """The score of each of `rows` under the machine trained without its scene.
+
+        It takes one small inverse in place of a refit for every scene, and is exact as long as the
+        other vectors keep their roles (the span bound of Vapnik and Chapelle, 2000).
+        """
         scores = np.full(len(self.matrix), scorer.bias)
         _accumulate(self.matrix, scorer.columns, scorer.weights, scores)
-        free = np.abs(scorer.weights) < self._bounds[scorer.columns] * (1 - 1e-6)
-        with self._part(scorer.columns) as part:
-            scores[scorer.columns] -= scorer.weights * squared_spans(part, free)
+        weights, scenes = np.zeros(len(scores)), self.samples.scenes
+        weights[scorer.columns] = scorer.weights
+        touched = np.flatnonzero(np.isin(scenes, scenes[scorer.columns]))
+        free = (weights != 0) & (np.abs(weights) < self._bounds * (1 - 1e-6))
+        with self._part(touched) as part:
+            losses = _spanned(part, weights[touched], free[touched], scenes[touched])
+        scores[touched] -= losses
         return scores[rows].astype(np.float32)
 
 
-def squared_spans(kernel: Floats, free: Mask) -> Floats:
-    """Each support vector's squared distance from the affine hull of the other free ones.
+def _spanned(kernel: Floats, weights: Floats, free: Mask, scenes: Ints) -> Floats:
+    """What each image's score owes to its scene's weights, that other vectors cannot make up.
 
-    Leaving out vector i changes its own score by -cᵢ times this, as long as the others keep their
-    roles (Vapnik and Chapelle, 2000): one small inverse in place of a refit for every image.
+    That is the weights times the scene's kernel values, less their part within the affine hull of
+    the other scenes' `free` support vectors. For a scene of one it is the squared span.
     """
     n, diagonal = int(free.sum()), np.diag(kernel)
-    if n < 2:  # There is no hull, so the distance to the nearest other vector stands in.
-        gaps = diagonal[:, None] + diagonal - 2 * kernel
-        np.fill_diagonal(gaps, np.inf)
-        return np.asarray(gaps.min(axis=1))
+    if len(np.unique(scenes[free])) < 2:  # There is no hull, so the nearest other vector stands in.
+        others = (scenes[:, None] != scenes) & (weights != 0)
+        gaps = np.where(others, diagonal[:, None] + diagonal - 2 * kernel, 4 * diagonal.max())
+        return np.asarray(np.bincount(scenes, weights)[scenes] * gaps.min(axis=1))
     jitter = 1e-6 * (diagonal.max() or 1)  # Copies of an image would make the matrix singular.
-    bordered = np.ones((n + 1, n + 1))
-    bordered[:n, :n] = kernel[np.ix_(free, free)] + jitter * np.eye(n)
-    bordered[n, n] = 0
-    inverse = np.linalg.inv(bordered)
-    columns = np.vstack([kernel[np.ix_(free, ~free)], np.ones(len(free) - n)])
-    spans = np.empty(len(free))
-    spans[free] = 1 / np.diag(inverse)[:n]
-    spans[~free] = diagonal[~free] - (columns * (inverse @ columns)).sum(axis=0)
-    return np.clip(spans, 0, 4 * diagonal.max())
-
-
-def spread_ranks(members: list[Ints], seed: int) -> Floats:
-    """A random order of the samples in which every class comes once before any comes twice."""
-    random = np.random.default_rng(seed)
-    rank = np.empty(sum(map(len, members)))
-    for own in members:
-        rank[own] = random.permutation(len(own)) + random.random(len(own))
-    return rank
-
-
-def share_of(rows: Ints, rank: Floats, fraction: float) -> Ints:
-    """The first `fraction` of `rows` in the order of `rank`, and at least one."""
-    count = max(round(fraction * len(rows)), 1)
-    return rows if count == len(rows) else np.sort(rows[np.argsort(rank[rows])[:count]])
+    columns = np.vstack([kernel[free], np.ones(len(free))])
+    columns[np.arange(n), free] += jitter
+    inverse = np.linalg.inv(np.column_stack([columns[:, free], np.append(np.ones(n), 0)]))
+    shares = np.zeros_like(columns)  # Of the free vectors, in the hull's nearest point to each.
+    shares[np.arange(n), free], shares[:, ~free] = 1, inverse @ columns[:, ~free]
+    places, losses = np.cumsum(free) - 1, np.empty(len(free))
+    for rows in groups_by_size(scenes):
+        across, down, own = rows[:, None], rows[:, :, None], places[rows]
+        both = free[down] & free[across]
+        spans = kernel[down, across] - columns.T[rows] @ shares.T[rows].swapaxes(1, 2)
+        spans *= ~free[down] & ~free[across]
+        # The scene's own free vectors leave the hull.
+        block = np.where(both, inverse[own[:, :, None], own[:, None]], np.eye(rows.shape[1]))
+        leaning = shares[own[:, :, None], across] * free[down]
+        spans += leaning.swapaxes(1, 2) @ np.linalg.solve(block, leaning)
+        reach = 4 * diagonal.max()
+        losses[rows] = (np.clip(spans, -reach, reach) @ weights[down])[..., 0]
+    return losses
 
 
 def _fair_offsets(scores: Floats, labels: Ints) -> Floats:

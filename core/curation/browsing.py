@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.curation.suggestions import Suggestions
+from core.curation.suspects import suspects
 from core.curation.words import fit_to, understands_words
 from core.dataset.edits import Revision
 from core.dataset.items import PARTS, UNLABELLED
@@ -17,7 +18,7 @@ from core.runtime.progress import Progress
 SURE = 0.98
 MARKS = ("edited", "not reviewed", "doubtful", "unfamiliar", "suspect")
 ORDERS = ("label", "suggestion", "doubt", "suspicion", "likeness")
-_DOUBTFUL = 0.9  # With few labels nothing is known to be sure, and yet not all is in doubt.
+_DOUBTFUL = 0.9
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,9 @@ def listed(
         ]
     if criteria.label:
         rows = rows[np.array([revision.labels[row] == criteria.label for row in rows], bool)]
-    if criteria.mark:
+    if criteria.mark == "suspect":
+        rows = rows[suspects(project, revision, predictions, progress).listed[rows]]
+    elif criteria.mark:
         rows = rows[_marked(revision, predictions, criteria.mark)[rows]]
     if wanted := criteria.text.strip().casefold():
         named = _named(revision, wanted)
@@ -98,21 +101,11 @@ def listed(
         case "doubt":
             rows = _by(rows, np.where(predictions.labels < 0, np.inf, predictions.confidence))
         case "suspicion":
-            rows = _by(rows, -suspicion(revision, predictions))
+            found = suspects(project, revision, predictions, progress)
+            rows = _by(rows, -(found.suspicion + found.listed))
         case "likeness" if criteria.like is not None:
             rows = _by(rows, _distances(project, criteria.like, n, progress))
     return Listing(rows)
-
-
-def suspicion(revision: Revision, predictions: Suggestions) -> Floats:
-    """Above 0, how sure the classifier is of another label; below, of the same.
-
-    It is -1 for what has no label or has been reviewed, so that a suspect does not come back.
-    """
-    own = _numbered(revision, predictions.classes)
-    values = np.where(own == predictions.labels, -predictions.confidence, predictions.confidence)
-    values[(own < 0) | _mask(revision, revision.reviewed)] = -1
-    return values
 
 
 def waiting(revision: Revision, rows: Sequence[int] | Ints) -> list[int]:
@@ -128,14 +121,8 @@ def _marked(revision: Revision, predictions: Suggestions, mark: str) -> Mask:
         case "not reviewed":
             return ~_mask(revision, revision.reviewed)
         case "doubtful":
-            return (
-                (predictions.labels >= 0)
-                & ~predictions.sure_ones(SURE)
-                & (predictions.confidence < _DOUBTFUL)
-            )
-        case "unfamiliar":
-            return predictions.unfamiliar
-    return suspicion(revision, predictions) > 0
+            return (predictions.labels >= 0) & (predictions.confidence < _DOUBTFUL)
+    return predictions.unfamiliar
 
 
 def _mask(revision: Revision, rows: set[int]) -> Mask:

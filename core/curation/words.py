@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
-from core.cascade.logistic import softmax
 from core.curation.suggestions import Suggestions
 from core.dataset.names import clean
 from core.features.embeddings import Siglip
@@ -40,7 +40,7 @@ def sorted_into(project: Project, names: Sequence[str], progress: Progress) -> S
     labels, confidence = np.full(n, -1), np.zeros(n)
     labels[rows], confidence[rows] = (
         cosines.argmax(axis=1),
-        softmax(_SHARPNESS * cosines).max(axis=1),
+        softmax(_SHARPNESS * cosines, axis=1).max(axis=1),
     )
     return Suggestions(classes, labels, confidence, np.zeros(n, bool))
 

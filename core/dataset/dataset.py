@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, UNLABELLED, VAL, Item
 from core.dataset.names import Folders, natural
 from core.dataset.scan import files_of
+from core.dataset.scenes import same_picture, scenes_of
 from core.dataset.stamps import holds
 from core.dataset.walk import Skipped
 from core.runtime.arrays import Ints
@@ -45,6 +46,13 @@ class Dataset:
     label_files: tuple[str, ...] = ()
     fingerprint: str = ""
     """Of the folder as it was last scanned."""
+    plain: bool = False
+    """Whether it was split, and is tested, with no regard to scenes."""
+    model_labelled: Ints = field(default_factory=lambda: np.arange(0))
+    checked: Ints = field(default_factory=lambda: np.arange(0))
+    """The rows of the latest spot check."""
+    tested_by_check: bool = False
+    """Whether its test images are those of the spot check, since it came with none."""
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -66,11 +74,12 @@ class Dataset:
 
     @cached_property
     def val(self) -> Ints:
-        return np.flatnonzero(self.parts == VAL)
+        return self._counted(VAL)
 
     @cached_property
     def test(self) -> Ints:
-        return np.flatnonzero(self.parts == TEST)
+        """The test images that count: copies of training images do not."""
+        return self._counted(TEST)
 
     @cached_property
     def used(self) -> Ints:
@@ -86,17 +95,28 @@ class Dataset:
         return np.flatnonzero([item.missing for item in self.items])
 
     @cached_property
-    def training_scenes(self) -> Ints | None:
-        """A number for each training image, if some are shots of one scene or crops of one file."""
-        items = [self.items[row] for row in self.train.tolist()]
-        if not any(item.scene or item.box for item in items):
-            return None
-        return np.unique([i.scene or i.digest or i.path for i in items], return_inverse=True)[1]
+    def scenes(self) -> Ints:
+        """A number for each item, which those of one scene share."""
+        return scenes_of(self.items, [None if n < 0 else n for n in self.labels.tolist()])
 
     @cached_property
-    def copies_in_test(self) -> int:
-        trained = {self.items[row].content for row in self.train.tolist()} - {""}
-        return sum(self.items[row].content in trained for row in self.test.tolist())
+    def held_out_copies(self) -> Ints:
+        """The rows of `val` and `test` that are copies or near copies of training images."""
+        trained = (self.items[row] for row in self.train.tolist())
+        keys = {key for item in trained for key in (item.content, item.original)} - {""}
+        held = np.flatnonzero(np.isin(self.parts, (VAL, TEST)))
+        items = map(self.items.__getitem__, held.tolist())
+        return held[np.flatnonzero([i.content in keys or i.original in keys for i in items])]
+
+    @cached_property
+    def repeated_in_test(self) -> float:
+        """The share of the test images that show the scene of a training image."""
+        scenes = same_picture(self.items, self.labels.tolist())
+        return float(np.isin(scenes[self.test], scenes[self.train]).sum() / max(len(self.test), 1))
+
+    def _counted(self, part: int) -> Ints:
+        rows = np.flatnonzero(self.parts == part)
+        return rows if self.plain else np.setdiff1d(rows, self.held_out_copies)
 
     @cached_property
     def capped(self) -> dict[str, int]:
@@ -154,6 +174,11 @@ class Dataset:
                 f"{self.root} needs at least two classes with usable images and has {found}"
                 f"{example}. Put the images of each class in a folder of their own, or give a "
                 "table of their labels with --labels."
+            )
+        if not len(self.test) and len(self.model_labelled):
+            return (
+                "The model's own labels cannot test it. Do a spot check: label the images of "
+                "`findings --kind spot-check`, or press Spot Check on the Images page."
             )
         if not len(self.test):
             return f"{self.root} leaves no image to test on. Give a class two different images."

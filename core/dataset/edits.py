@@ -1,18 +1,17 @@
 """The user's corrections to a dataset. They live in the project and never touch a file."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from core.dataset.dataset import Dataset
-from core.dataset.items import LEFT_OUT, MISSING, SPARE, TEST, TRAIN, UNLABELLED, VAL
+from core.dataset.items import LEFT_OUT, MISSING, TEST, TRAIN, UNLABELLED
 from core.dataset.names import Folders, clean, natural
-from core.dataset.split import TRAINING_SHARE, rank_of
-from core.runtime.arrays import Ints
+from core.dataset.placing import Placing
+from core.dataset.spot_check import Decisions
+from core.runtime.arrays import Ints, Mask
 from core.runtime.errors import Refusal
 
 # Each action, and the word that links its target to its `into` if it takes one.
@@ -28,7 +27,6 @@ ACTIONS = {
     "add class": "",
 }
 _OF_IMAGES = ("leave out image", "bring back", "relabel", "accept", "confirm")
-_FEW = 3
 
 
 @dataclass(frozen=True)
@@ -85,6 +83,7 @@ class Revision:
         """By row, the label that it had when it was last confirmed."""
         self.reviewed: set[int] = set()
         """The rows about which the user has decided: confirmed, relabelled or left out."""
+        self._decisions = Decisions()
         self.edits = tuple(edits)
         """Those that it was made with."""
         for edit in self.edits:
@@ -94,7 +93,7 @@ class Revision:
         """Another, with these edits too. It costs a copy, far less than making one anew."""
         later = copy(self)
         for name, value in vars(self).items():
-            if isinstance(value, list | set | dict):
+            if isinstance(value, list | set | dict | Decisions):
                 setattr(later, name, value.copy())
         later._members = {name: rows.copy() for name, rows in self._members.items()}
         later._former = {name: rows.copy() for name, rows in self._former.items()}
@@ -188,6 +187,7 @@ class Revision:
             case "leave out image":
                 self._out_alone.update(rows := self._items(edit.target))
                 self.reviewed.update(rows)
+                self._decisions.decide(rows)
             case "bring back":
                 self._bring_back(self._items(edit.target))
             case "confirm":
@@ -197,13 +197,14 @@ class Revision:
                 rows, name = self._items(edit.target), self.became(self._name(edit.into))
                 if edit.action == "accept":
                     self.accepted.update(rows)
-                else:
-                    self._vouch(rows)
+                    self._decisions.accept(rows)
                 for former in self._former.values():
                     former.difference_update(rows)
                 self._out_with_class.difference_update(rows)
                 self._brought_in.update(rows)
                 self._move(rows, name)
+                if edit.action == "relabel":
+                    self._vouch(rows)
             case "leave out class":
                 self._out_with_class |= self._images(edit.target)
                 self._closed.add(edit.target)
@@ -218,6 +219,7 @@ class Revision:
         self.vouched.update(rows)
         self.reviewed.update(rows)
         self.accepted.difference_update(rows)
+        self._decisions.decide([row for row in rows if self.labels[row] is not None])
 
     def _bring_back(self, rows: Sequence[int]) -> None:
         """Their classes open again, but other images that went out with those stay out."""
@@ -283,9 +285,29 @@ class Revision:
         self.groups[new] = self.groups.get(old, ())
         self._join(old, new)
 
+    def to_spot_check(self, count: int) -> Ints:
+        """Rows drawn at random, that no person has labelled."""
+        return self._decisions.draw(self.source, self._open_rows(), count)
+
+    def marked(self, dataset: Dataset) -> Dataset:
+        """With a note of whose its labels are."""
+        checked = self._decisions.latest_check(self.source, self._open_rows())
+        rows = np.array([row for row in checked if row not in self.accepted], np.int64)
+        return replace(
+            dataset,
+            model_labelled=np.array(sorted(self.accepted), np.int64),
+            checked=rows,
+            tested_by_check=bool(len(rows)) and not len(self.source.test),
+        )
+
+    def _open_rows(self) -> Mask:
+        rows = np.ones(len(self.labels), bool)
+        rows[[*self._out_alone, *self._out_with_class, *self.source.missing]] = False
+        return rows
+
     def dataset(self, seed: int = 0) -> Dataset:
         """Rows keep their sides of the split, so that before and after can be compared."""
-        source, parts = self.source, self.source.parts.copy()
+        source, parts = self.marked(self.source), self.source.parts.copy()
         parts[list(self._out_alone | self._out_with_class)] = LEFT_OUT
         arrivals = [
             row
@@ -293,63 +315,14 @@ class Revision:
             if source.parts[row] in (LEFT_OUT, UNLABELLED) and not self.is_set_aside(row)
         ]
         parts[arrivals] = UNLABELLED
-        self._place([row for row in arrivals if self.labels[row]], parts, seed)
-        self._place_accepted(parts)
+        placing = Placing(source, self.labels, parts, seed)
+        placing.arrivals([row for row in arrivals if self.labels[row]], bool(len(self.source.test)))
+        placing.accepted([row for row in self.accepted if not self.is_set_aside(row)])
         returned = {self.labels[row] for row in self._brought_back}
-        for name in self._members.keys() - (set(source.classes) - returned):
-            self._give_training_images(name, parts, seed)
-        parts[source.missing] = MISSING  # Last, so that their absence moves no other image.
+        for name in self._members.keys() - (set(self.source.classes) - returned):
+            placing.give_training_images(self._members[name])
+        parts[self.source.missing] = MISSING  # Last, so that their absence moves no other image.
         return replace(source, groups=self.groups).assigned(parts, self.labels)
-
-    def _place(self, arrivals: Sequence[int], parts: Ints, seed: int) -> None:
-        """Newly labelled images join their scene's side; else they train.
-
-        Where there is nothing to test on yet, the usual share of each class is held out. A class's
-        first few labels are worth too much for that, unless no class has more.
-        """
-        scenes = self._scenes
-        sides = {scenes[row]: parts[row] for row in np.flatnonzero(parts < LEFT_OUT).tolist()}
-        by_class: dict[str | None, list[int]] = defaultdict(list)
-        for row in sorted(arrivals, key=lambda row: rank_of(self.source.items[row], seed)):
-            by_class[self.labels[row]].append(row)
-        share = 1 if len(self.source.test) else TRAINING_SHARE
-        largest = max(by_class.values(), key=len, default=[])
-        for rows in by_class.values():
-            spared = min(_FEW, len(rows) - (rows is largest))
-            for place, row in enumerate(rows):
-                wanted = TRAIN if place < max(round(share * len(rows)), spared, 1) else TEST
-                parts[row] = sides.setdefault(scenes[row], wanted)
-
-    def _place_accepted(self, parts: Ints) -> None:
-        """The model's own labels never test. They train, unless their scene is held out."""
-        if rows := [row for row in self.accepted if not self.is_set_aside(row)]:
-            scenes = self._scenes
-            held = {scenes[row] for row in np.flatnonzero(np.isin(parts, (VAL, TEST))).tolist()}
-            parts[rows] = [SPARE if scenes[row] in held else TRAIN for row in rows]
-
-    def _give_training_images(self, name: str, parts: Ints, seed: int) -> None:
-        """A class made of held-out images alone would vanish, so most of them cross over.
-
-        The user's own split is never crossed, and no image leaves the others of its scene behind.
-        """
-        own = self._members[name]
-        if any(parts[row] == TRAIN for row in own):
-            return
-        scenes, movable = self._scenes, (SPARE,) if self.source.given_split else (SPARE, TEST)
-        tested = {scenes[row] for row in np.flatnonzero(parts == TEST).tolist() if row not in own}
-        free = [
-            row
-            for row in sorted(own, key=lambda row: (rank_of(self.source.items[row], seed), row))
-            if parts[row] in movable
-            and self.source.items[row].part not in ("val", "test")
-            and scenes[row] not in tested
-        ]
-        crossing = {scenes[row] for row in free[: round(TRAINING_SHARE * len(free))]}
-        parts[[row for row in free if scenes[row] in crossing]] = TRAIN
-
-    @cached_property
-    def _scenes(self) -> list[str]:
-        return [item.scene or item.digest or item.path for item in self.source.items]
 
 
 class Revisions:

@@ -31,7 +31,7 @@ class Item(NamedTuple):
     """One of `PARTS`. All that is labelled and wanted trains unless its source says otherwise."""
     box: Box | None = None
     scene: str = ""
-    """Items of one scene share a side of the split. Copies, and crops of one file, always do."""
+    """Shared by the shots of one burst. Empty until they have been sought: see `scenes.py`."""
     id: str = ""
     """What people and edits call it. It follows the path: see `identified`."""
     metadata: tuple[tuple[str, str], ...] = ()
@@ -44,6 +44,8 @@ class Item(NamedTuple):
     """Whether its content has gone. It keeps its record, and takes no part until it is back."""
     pictured: str = ""
     """For a vector: the digest of the image that it named when it was first read, if any."""
+    original: str = ""
+    """Shared by copies and near copies of one picture. Empty until they have been sought."""
 
     def gone(self) -> "Item":
         return self._replace(missing=True, stamp=0)

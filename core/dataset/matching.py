@@ -68,9 +68,11 @@ def joined(known: Dataset, scan: Scan) -> Scan:
     rows[new] = len(known.items) + np.arange(len(new))
     found = dict(zip(rows.tolist(), scan.items, strict=True))
     items = [
-        found.get(row) or _not_found(known, row, scan.root)
-        for row in range(len(known.items) + len(new))
-    ]
+        found[row]._replace(scene=old.scene, original=old.original)
+        if row in found
+        else _not_found(known, row, scan.root)
+        for row, old in enumerate(known.items)
+    ] + [scan.items[place] for place in new.tolist()]
     classes = renamed_classes(known.items, items)
     for row, item in enumerate(items):
         if row not in found and item.label in classes:

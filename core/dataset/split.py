@@ -11,37 +11,48 @@ from core.dataset.dataset import NO_LABEL, Dataset
 from core.dataset.items import LEFT_OUT, PARTS, SPARE, TEST, TRAIN, Item
 from core.dataset.names import natural, some_names
 from core.dataset.scan import Scan
-from core.runtime.arrays import Ints
+from core.dataset.scenes import same_file, scenes_of
+from core.runtime.arrays import Ints, Mask
 from core.runtime.limits import MAX_KERNEL_IMAGES
-from core.settings import Settings
+from core.settings import HISTOGRAMS, Settings
 
 TRAINING_SHARE = 0.7
 _LEAST_CAP = 15  # Rather than cap classes below this to fit the kernel matrix, go linear.
 
 
-def split(scan: Scan, settings: Settings, earlier: Sequence[int] = ()) -> Dataset:
+def split(
+    scan: Scan, settings: Settings, earlier: Sequence[int] = (), spare: Mask | None = None
+) -> Dataset:
     """Every item of the scan, with its part.
 
     The user's own parts are never pooled. Otherwise images are ranked by a hash of seed and
-    content, so that adding or editing one reshuffles no other, and copies fall on one side.
+    content, so that adding or editing one reshuffles no other, and a scene falls on one side.
 
-    `earlier` are the parts that the first rows had. Those in the split stay, and the rest fill up.
+    `earlier` are the parts that the first rows had. Those in the split stay, and the rest fill up,
+    unless they are to be `spare`.
     """
     notes = list(scan.notes)
-    items = list(scan.labelled)
+    parts = np.array([PARTS.index(item.part) for item in scan.items], np.int64)
+    if spare is not None:
+        parts[spare] = SPARE
+    wanted = parts < LEFT_OUT
+    items = [scan.items[row] for row in np.flatnonzero(wanted).tolist()]
     given = {item.part for item in items if not item.missing}
     if "val" in given and "test" not in given:
         notes.append("There are no labelled test images, so val is the test set.")
         items = [item._replace(part="test") if item.part == "val" else item for item in items]
     given_split = bool(given - {"train"})
-    cap = _cap(items, settings, given_split)
-    if cap < settings.max_per_class and not settings.train_per_class:
+    if given_split and settings.keeps_scenes and _only_copies_test(items):
+        notes.append("Every test image is a copy of a training image, so all are split afresh.")
+        items, given_split = [item._replace(part="train") for item in items], False
+    cap = settings.train_per_class or settings.max_per_class
+    has_matrix = scan.vectors is None and HISTOGRAMS.intersection(settings.channels)
+    if has_matrix and (fitting := _cap(items, settings, given_split)) < cap:
+        cap = fitting
         notes.append(f"Training uses at most {cap} images a class, so that the kernel matrix fits.")
 
-    parts = np.array([PARTS.index(item.part) for item in scan.items], np.int64)
     before = np.full(len(parts), LEFT_OUT)
     before[: len(earlier)] = earlier
-    wanted = parts < LEFT_OUT
     parts[wanted] = _parts(items, before[wanted].tolist(), cap, settings, given_split)
     unlabelled = np.full(len(parts), NO_LABEL)
     dataset = Dataset(
@@ -57,8 +68,16 @@ def split(scan: Scan, settings: Settings, earlier: Sequence[int] = ()) -> Datase
         source=scan.source,
         label_files=scan.label_files,
         fingerprint=scan.fingerprint,
+        plain=not settings.keeps_scenes,
     ).assigned(parts, [item.label for item in scan.items])
     return replace(dataset, notes=(*notes, *_shortfalls(dataset, settings)))
+
+
+def _only_copies_test(items: Sequence[Item]) -> bool:
+    there = [(item.part, item.original or item.content) for item in items if not item.missing]
+    trained = {key for part, key in there if part == "train"} - {""}
+    tested = {key for part, key in there if part == "test"}
+    return bool(tested) and tested <= trained
 
 
 def _parts(
@@ -89,6 +108,8 @@ def _parts(
         free = [
             (g, rest) for g, rows in groups.items() if (rest := [r for r in rows if r not in kept])
         ]
+        # A scene that is most of its class must train.
+        free.sort(key=lambda scene: 2 * len(scene[1]) <= len(counted))
         for position, (group, rows) in enumerate(free):
             if given_split:
                 side = PARTS.index(part)
@@ -114,11 +135,9 @@ def _ranked(
     by_name = settings.first_images
     order = sorted(range(len(items)), key=lambda i: natural(items[i].path) if by_name else ranks[i])
     # A scene takes its place from its first file, not its lowest rank, or large ones would lead.
-    leaders: dict[str, str] = {}
-    ranks = [
-        leaders.setdefault(item.scene, rank) if item.scene else rank
-        for item, rank in zip(items, ranks, strict=True)
-    ]
+    labels, leaders = [item.label for item in items], dict[int, str]()
+    scenes = scenes_of(items, labels) if settings.keeps_scenes else same_file(items)
+    ranks = list(map(leaders.setdefault, scenes.tolist(), ranks))
     ranked: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row in order if by_name else sorted(order, key=ranks.__getitem__):
         ranked[items[row].label or "", items[row].part][ranks[row]].append(row)

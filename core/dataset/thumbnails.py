@@ -6,9 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TypeVar
+
+from PIL import Image
 
 from core.dataset.dataset import Dataset
-from core.dataset.decode import THUMBNAIL_SIDE, Photo, Unreadable, thumbnail
+from core.dataset.decode import THUMBNAIL_SIDE, Photo, Unreadable, decode, thumbnail
 from core.dataset.items import LEFT_OUT, PARTS, Item, digest_of
 from core.dataset.scan import Scan
 from core.dataset.stamps import NO_STAMP, digest_at, stamp_of
@@ -18,6 +21,8 @@ from core.runtime.cache import Cache
 from core.runtime.errors import reason
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
+
+T = TypeVar("T")
 
 _KIND = f"thumbnail-{THUMBNAIL_SIDE}"
 
@@ -34,6 +39,32 @@ class Thumbnails:
 
     def keep(self, dataset: Dataset, pictures: Mapping[int, bytes]) -> None:
         self._made.update({self._key(dataset, row): jpeg for row, jpeg in pictures.items()})
+
+    def many(self, dataset: Dataset, rows: Sequence[int], progress: Progress) -> list[bytes]:
+        """It keeps none, and decodes no file that the scan left out."""
+        known, items = {row: self.get(dataset, row) for row in rows}, dataset.items
+        wanted = [row for row in rows if not known[row] and items[row].part != PARTS[LEFT_OUT]]
+        made = thumbnails_of(dataset, wanted, progress) if wanted else {}
+        return [known[row] or made.get(row, b"") for row in rows]
+
+    def measured(
+        self,
+        measure: Callable[[Image.Image], T],
+        dataset: Dataset,
+        rows: Sequence[int],
+        progress: Progress,
+    ) -> dict[int, T]:
+        """A measure of each row that has a picture. Only a few pictures are held at once."""
+
+        def some(block: slice) -> dict[int, T]:
+            measured, jpegs = {}, self.many(dataset, rows[block], progress.quiet())
+            for row, jpeg in zip(rows[block], jpegs, strict=True):
+                with suppress(Unreadable):
+                    measured[row] = measure(decode(jpeg))
+            return measured
+
+        parts = each(some, blocks(len(rows), 256), progress, "Looking at pictures")
+        return {row: value for part in parts for row, value in part.items()}
 
     @staticmethod
     def _key(dataset: Dataset, row: int) -> str:

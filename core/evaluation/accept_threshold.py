@@ -1,86 +1,74 @@
 """Which of the flat classifier's answers are sure enough to accept, and what to say of the rest."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import softmax
 
-from core.cascade.leave_one_out import LeaveOneOut
-from core.cascade.logistic import fit_logistic, sigmoid, softmax
-from core.evaluation.calibration import flat_cues
-from core.evaluation.cross_validation import CrossValidation
-from core.features.kernels import Vectors
+from core.cascade.leave_one_out import ENOUGH_ANSWERS, Ranking
+from core.evaluation.calibration import Calibration
 from core.hierarchy.graph import ClassSet
-from core.model.fit import Fit
 from core.runtime.arrays import Floats, Ints, Mask, blocks
 from core.runtime.errors import Refusal
-from core.runtime.progress import Progress
 
-Ranking = LeaveOneOut
-"""The best few classes of each image, with their scores."""
-
-_LEAST_ANSWERS = 20
-_LEAST_CONFIDENCE = 0.5  # However good the others are, such an answer is not hidden among them.
+# Mistakes that are counted in advance, so that a few lucky answers promise little. A spot check is
+# too small to bear a whole one: at 98% it needs 20 right in a row, where held-out images need 49.
+_IN_ADVANCE, _IN_ADVANCE_OF_A_CHECK = 1, 0.4
 
 
-def ranked(fit: Fit, images: Vectors, progress: Progress, values: Floats | None = None) -> Ranking:
-    """The flat classifier on many images at once. `values` are their kernel values, if known."""
-    samples, scorers = fit.samples, fit.flat.scorers
-    plain = samples.linear and not len(samples.landmarks)
-    shape = len(scorers.bias), len(samples.labels)
-    support = csr_array((scorers.weights, scorers.columns, scorers.starts), shape=shape)
-
-    def some(block: slice) -> Ranking:
-        progress.report("Classifying", block.start, images.n)
-        own = images.take(block)
-        if plain:
-            shared = own.reals
-        else:
-            shared = (
-                samples.queries(own, progress.quiet()).given if values is None else values[block]
-            )
-        scores = shared @ scorers.dense.T if samples.linear else (support @ shared.T).T
-        return Ranking.of(scores + scorers.bias, np.zeros(own.n, np.int64))
-
-    return Ranking.joined([some(block) for block in blocks(images.n, 1_024)])
-
-
+@dataclass(frozen=True, eq=False)
 class AcceptThreshold:
-    """All is set on answers to images that were not learned from, and never on the test images."""
+    """All is set on people's labels that were not learned from, and never on a set's own tests."""
 
-    def __init__(
-        self, validation: CrossValidation, model_labelled: Mask, progress: Progress
-    ) -> None:
-        """`model_labelled` images are left out, since the model agrees with its own labels."""
-        fit = validation.fit
-        labels, self._temperature = fit.samples.labels, fit.flat.left_out.temperature
-        known, kept = fit.flat.left_out, ~model_labelled & (np.bincount(labels)[labels] > 1)
-        if validation.val or (fit.samples.scenes is not None and not model_labelled.any()):
-            folds = list(validation.folds(3_000, progress))
-            if folds:
-                parts = [ranked(fold.fit, fold.vectors, progress.quiet()) for fold in folds]
-                known, labels = Ranking.joined(parts), np.concatenate([f.truth for f in folds])
-                kept = np.ones(len(labels), bool)
-        self._truth = labels[kept]
-        self._known = Ranking(self._truth, known.classes[kept], known.scores[kept], known.own[kept])
-        self._n_classes = fit.samples.n_classes
-        self._coefficients = np.array([1.0, 0, 0, 0, 0])
-        if len(self._truth) >= _LEAST_ANSWERS:
-            cues = flat_cues(self._known.scores, self._temperature)
-            self._coefficients = fit_logistic(cues, self._known.labels == self._truth, penalty=0.5)
+    calibration: Calibration
+    temperature: float
+    n_classes: int
+    held_out: Ranking
+    """`val`, or else each training image with its scene left out."""
+    checked: Ranking
+    """The latest spot check, which may have no images."""
+
+    @property
+    def known(self) -> Ranking:
+        """The answers that best stand for new images."""
+        return self.checked if len(self.checked) else self.held_out
 
     def confidence(self, answers: Ranking) -> Floats:
         """For each, the probability that its first class is right."""
-        return np.asarray(
-            sigmoid(flat_cues(answers.scores, self._temperature) @ self._coefficients)
-        )
+        return self.calibration.of_flat(answers, self.temperature)
 
     def threshold(self, sure: float) -> float:
-        """The confidence from which answers were right that often; infinite if there is none."""
+        """The least confidence, from `sure` up, that answers have borne out; or infinity."""
         check_sure(sure)
-        right = self._known.labels == self._truth
-        return max(_least_for(sure, self._known_confidence, right), _LEAST_CONFIDENCE)
+        usual = self._borne_out(self.held_out, sure, _IN_ADVANCE)
+        if not len(self.checked):
+            return usual
+        here = self._borne_out(self.checked, sure, _IN_ADVANCE_OF_A_CHECK)
+        return max(here, usual) if usual < np.inf else here
+
+    def why_no_threshold(self, sure: float) -> str:
+        known, what = self.known, "checked" if len(self.checked) else "held-out"
+        if len(known) < ENOUGH_ANSWERS:
+            return "Too few images that a person labelled are held out to say what is sure."
+        right = known.right[self.confidence(known) >= sure]
+        if not len(right):
+            return f"None of the {len(known):,} {what} answers was that sure."
+        if right.mean() >= sure:
+            return f"Only {len(right):,} {what} answers were that sure: too few to bear it out."
+        return f"Only {right.sum():,} of the {len(right):,} {what} answers that sure were right."
+
+    def shift(self, batch: Ranking) -> float:
+        """How surely a new image scores lower than a known one: 0.5 if they are alike, up to 1.
+
+        It is the area under the ROC curve, less two standard errors.
+        """
+        known, n = np.sort(self.known.scores[:, 0]), len(batch)
+        if min(len(known), n) < ENOUGH_ANSWERS:
+            return 0.5
+        area = 1 - np.searchsorted(known, batch.scores[:, 0], "right").mean() / len(known)
+        return float(area - 2 * np.sqrt((1 / n + 1 / len(known)) / 12))
 
     def groups(self, answers: Ranking, nodes: Sequence[ClassSet], sure: float) -> Ints:
         """For each, the smallest of `nodes` that is sure enough to hold its class, or -1.
@@ -88,7 +76,7 @@ class AcceptThreshold:
         After Deng et al. (2012). The bar rises from `sure` until it holds for the known answers
         that were in doubt.
         """
-        if not nodes:
+        if not nodes or len(self.known) < ENOUGH_ANSWERS:
             return np.full(len(answers.classes), -1)
         order = np.argsort([len(node) for node in nodes], kind="stable")
         sizes = [len(nodes[node]) for node in order]
@@ -98,46 +86,44 @@ class AcceptThreshold:
                 np.concatenate([nodes[n] for n in order]),
                 np.cumsum([0, *sizes]),
             ),
-            shape=(len(nodes), self._n_classes),
+            shape=(len(nodes), self.n_classes + 1),  # The last is for an unknown class.
         )
-        doubtful = np.flatnonzero(self._known_confidence < self.threshold(sure))[:2_000]
-        masses, truth = self._masses(self._known, doubtful, inside), self._truth[doubtful]
+        doubtful = np.flatnonzero(self.confidence(self.known) < self.threshold(sure))[:2_000]
+        known = self.known.take(doubtful)
+        masses, truth = self._masses(known, inside), known.truth
         for bar in 1 - (1 - sure) * 0.5 ** np.arange(8):
             chosen = _first(masses >= bar)
             named = chosen >= 0
             if not named.any() or inside[chosen[named], truth[named]].mean() >= sure:
                 break
-        everyone = np.arange(len(answers.classes))
-        found = [
-            _first(self._masses(answers, everyone[block], inside) >= bar)
-            for block in blocks(len(everyone), 512)
-        ]
-        chosen = np.concatenate([*found, everyone[:0]])
+        else:
+            bar = np.inf
+        parts = (answers.take(block) for block in blocks(len(answers), 512))
+        found = [_first(self._masses(part, inside) >= bar) for part in parts]
+        chosen = np.concatenate([*found, np.arange(0)])
         return np.where(chosen >= 0, order[chosen], -1)
 
-    @cached_property
-    def _known_confidence(self) -> Floats:
-        return self.confidence(self._known)
-
-    def _masses(self, answers: Ranking, rows: Ints, inside: csr_array) -> Floats:
+    def _masses(self, answers: Ranking, inside: csr_array) -> Floats:
         """The first class has its confidence, and the others share what that leaves."""
-        sure = self.confidence(answers)[rows, None]
-        rest = softmax(answers.scores[rows, 1:] / self._temperature) * (1 - sure)
-        shares = np.zeros((len(rows), self._n_classes))
-        np.put_along_axis(shares, answers.classes[rows], np.hstack([sure, rest]), axis=1)
+        sure = self.confidence(answers)[:, None]
+        rest = softmax(answers.scores[:, 1:] / self.temperature, axis=1) * (1 - sure)
+        shares = np.zeros((len(answers), inside.shape[1]))
+        np.put_along_axis(shares, answers.classes, np.hstack([sure, rest]), axis=1)
         return np.asarray(inside @ shares.T).T
+
+    def _borne_out(self, answers: Ranking, sure: float, in_advance: float) -> float:
+        confidence = self.confidence(answers)
+        order = np.argsort(-confidence, kind="stable")[: np.count_nonzero(confidence >= sure)]
+        needed = sure * (np.arange(len(order)) + 1 + in_advance)
+        enough = np.flatnonzero(np.cumsum(answers.right[order]) >= needed)
+        if len(answers) < ENOUGH_ANSWERS or not len(enough):
+            return np.inf
+        return sure if enough[-1] == len(order) - 1 else float(confidence[order[enough[-1]]])
 
 
 def check_sure(sure: float) -> None:
     if not 0 < sure < 1:
         raise Refusal(f"--sure lies between 0 and 1, as 0.98 does, and {sure:g} does not.")
-
-
-def _least_for(sure: float, confidence: Floats, right: Mask) -> float:
-    """One mistake is counted in advance, so that a few lucky answers promise little."""
-    order = np.argsort(-confidence, kind="stable")
-    enough = np.flatnonzero(np.cumsum(right[order]) >= sure * (np.arange(len(order)) + 2))
-    return float(confidence[order[enough[-1]]]) if len(enough) else np.inf
 
 
 def _first(passes: Mask) -> Ints:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from core.cascade.descent import Cascade, Descent
-from core.cascade.leave_one_out import TOP, LeaveOneOut
-from core.cascade.logistic import fit_logistic, sigmoid, softmax
+from core.cascade.leave_one_out import ENOUGH_ANSWERS, TOP, Ranking
+from core.cascade.logistic import fit_logistic
 from core.evaluation.cross_validation import CrossValidation
 from core.model.methods import method_named
 from core.runtime.arrays import Array, Floats, Ints, Mask
@@ -16,6 +17,7 @@ from core.settings import FLAT, Choice
 
 N_CUES = 5
 _ENOUGH = 1_000
+_UNTRIED = 0.25, 0, 0, 0, 0  # With nothing to fit on: the answers keep their order, up to 91%.
 
 
 @dataclass(frozen=True)
@@ -26,35 +28,37 @@ class Calibration:
     """Of the log odds that an answer is right, one for each of its `_cues`."""
 
     def confidence(self, descent: Descent, temperature: float) -> float:
-        return float(sigmoid(_cues_of(descent, temperature) @ self.coefficients))
+        return float(expit(_cues_of(descent, temperature) @ self.coefficients))
+
+    def of_flat(self, answers: Ranking, temperature: float) -> Floats:
+        """`confidence`, for many answers of the flat classifier."""
+        return np.asarray(expit(_flat_cues(answers.scores, temperature) @ self.coefficients))
 
 
-def calibrate(choice: Choice, validation: CrossValidation, progress: Progress) -> Calibration:
-    """Fit on what the same choice does with images that it was not trained on."""
-    left_out = validation.fit.flat.left_out
-    flat = choice.method == FLAT.method or choice.depth == 0
-    if (
-        flat
-        and choice.closer is None
-        and not validation.val
-        and validation.fit.samples.scenes is None
-    ):
-        return _from_leave_one_out(left_out)
-    odds = method_named(choice.method).hedges
-    sharpness = 1.0 if odds else _sharpness(choice, validation, progress)
-    cues, right = [], []
-    for _, descent, truth in _descents(choice, sharpness, validation, progress):
-        cues.append(_cues_of(descent, left_out.temperature))
-        right.append(descent.label == truth)
-    if not cues:  # Every class has a single image.
-        return _from_leave_one_out(left_out)
-    return Calibration(sharpness, fit_logistic(np.array(cues), np.array(right), penalty=0.5))
+def calibrate(
+    choice: Choice, known: Ranking, validation: CrossValidation, progress: Progress
+) -> Calibration:
+    """Fit on what the same choice does with images that it was not trained on.
 
-
-def _from_leave_one_out(left_out: LeaveOneOut) -> Calibration:
-    cues = flat_cues(left_out.scores[:5_000], left_out.temperature)
-    right = (left_out.labels == left_out.truth)[:5_000]
-    return Calibration(1.0, fit_logistic(cues, right, penalty=0.5))
+    For the flat classifier those answers are `known`. Any other is tried on the folds.
+    """
+    temperature, cues, right = validation.fit.temperature, [], []
+    if choice.closer is not None or not (choice.method == FLAT.method or choice.depth == 0):
+        odds = method_named(choice.method).hedges
+        sharpness = 1.0 if odds else _sharpness(choice, validation, progress)
+        for _, descent, truth in _descents(choice, sharpness, validation, progress):
+            cues.append(_cues_of(descent, temperature))
+            right.append(descent.label == truth)
+        if cues:
+            return Calibration(
+                sharpness, fit_logistic(np.array(cues), np.array(right), penalty=0.5)
+            )
+    if len(known) < ENOUGH_ANSWERS:
+        return Calibration(1.0, np.array(_UNTRIED))
+    some = known.take(slice(None, None, len(known) // 20_000 + 1))
+    return Calibration(
+        1.0, fit_logistic(_flat_cues(some.scores, temperature), some.right, None, 0.5)
+    )
 
 
 def _descents(
@@ -86,9 +90,9 @@ def _sharpness(choice: Choice, validation: CrossValidation, progress: Progress) 
     return max(float(fit_logistic(np.array(margins), np.array(kept))[0]), 0.1)
 
 
-def flat_cues(scores: Floats, temperature: float) -> Floats:
+def _flat_cues(scores: Floats, temperature: float) -> Floats:
     """`_cues` for many answers of the flat classifier, from their best scores: shape (n, any)."""
-    lead = np.clip(softmax(scores / temperature)[:, 0], 1e-4, 1 - 1e-4)
+    lead = np.clip(softmax(scores.astype(float) / temperature, axis=1)[:, 0], 1e-4, 1 - 1e-4)
     cues = np.zeros((len(scores), N_CUES))
     cues[:, 0], cues[:, -1] = np.log(lead / (1 - lead)), 1
     cues[:, 1] = np.clip(np.nan_to_num(scores[:, 0]) / temperature, -30, 30)

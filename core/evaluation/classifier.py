@@ -2,19 +2,25 @@
 
 from functools import cached_property, partial
 
+import numpy as np
+
+from core.cascade.leave_one_out import Ranking
 from core.dataset.dataset import Dataset
+from core.evaluation.accept_threshold import AcceptThreshold
 from core.evaluation.calibration import Calibration, calibrate
 from core.evaluation.confusion import Confusion
 from core.evaluation.cross_validation import CrossValidation
-from core.evaluation.novelty import NoveltyScore
+from core.evaluation.novelty import NoveltyScore, likeness
 from core.evaluation.prediction import Predictor
+from core.evaluation.ranking import ranked
 from core.evaluation.tradeoff import Outcome, Timing, Tradeoff
+from core.features.kernels import Vectors
 from core.features.store import Features
 from core.model.fit import Fit
-from core.runtime.arrays import Ints
+from core.runtime.arrays import Floats, Ints, Mask
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import Choice
+from core.settings import FLAT, Choice
 
 
 class Classifier:
@@ -34,7 +40,7 @@ class Classifier:
         self.fit = fit
         self.tradeoff = held_out(dataset.test)
         self.validation = CrossValidation(fit, val)
-        self.familiarity = familiarity or NoveltyScore.fit(fit.samples, val, progress or Progress())
+        self.familiarity = familiarity or NoveltyScore.fit(fit, val, progress or Progress())
         self.calibrations: Memo[Choice, Calibration] = Memo()
         self._dataset, self._features = dataset, features
 
@@ -50,14 +56,52 @@ class Classifier:
                 fresh.calibrations.put(choice, calibration)
         return fresh
 
+    def unseen(self, rows: Ints, progress: Progress, values: Floats | None = None) -> Ranking:
+        """What the flat classifier says of items. One that it learned from is left out first."""
+        dataset = self._dataset
+        trained = np.isin(rows, dataset.train)
+        new, given = rows[~trained], None if values is None else values[~trained]
+        parts = [
+            self.fit.flat.left_out.take(np.searchsorted(dataset.train, rows[trained])),
+            ranked(self.fit, self._features.take(new), progress, dataset.labels[new], given),
+        ]
+        return Ranking.joined(parts).take(np.argsort(np.argsort(~trained, kind="stable")))
+
+    def unfamiliar(self, images: Vectors, labels: Ints, progress: Progress) -> Mask:
+        familiarity = self.familiarity.of(likeness(self.fit, images, labels, progress))
+        return familiarity < self.familiarity.unfamiliar_below
+
+    @cached_property
+    def spot_check(self) -> Ranking:
+        """The answers to the images of the latest one. There may be none."""
+        return self.unseen(np.intersect1d(self._dataset.checked, self._features.rows), Progress())
+
+    @cached_property
+    def _held_out(self) -> Ranking:
+        """The answers that confidence is fitted on: never those to a set's own test images."""
+        dataset = self._dataset
+        if dataset.tested_by_check:
+            return self.spot_check
+        return (
+            self.unseen(dataset.val, Progress()) if len(dataset.val) else self.fit.shared_fit.proven
+        )
+
+    def calibration(self, choice: Choice, progress: Progress) -> Calibration:
+        by_check = self._dataset.tested_by_check and len(self.tradeoff.truth)
+        folds = CrossValidation(self.fit, self.tradeoff) if by_check else self.validation
+        return self.calibrations.get(
+            choice, lambda: calibrate(choice, self._held_out, folds, progress), progress
+        )
+
+    def accept_threshold(self, progress: Progress) -> AcceptThreshold:
+        calibration, fit = self.calibration(FLAT, progress), self.fit
+        return AcceptThreshold(
+            calibration, fit.temperature, fit.samples.n_classes, self._held_out, self.spot_check
+        )
+
     def predictor(self, choice: Choice, progress: Progress, *, wait: bool = True) -> Predictor:
         """Without `wait`, the predictor is calibrated only if that has been done already."""
-        compute = partial(calibrate, choice, self.validation, progress)
-        calibration = (
-            self.calibrations.get(choice, compute, progress)
-            if wait
-            else self.calibrations.peek(choice)
-        )
+        calibration = self.calibration(choice, progress) if wait else self.calibrations.peek(choice)
         cascade = self.fit.cascade(choice, progress)
         glance = self.fit.early_exit(progress) if self.fit.can_exit_early else None
         classes = self._dataset.classes
@@ -67,10 +111,8 @@ class Classifier:
 
     @cached_property
     def left_out(self) -> Confusion:
-        left_out, dataset = self.fit.flat.left_out, self._dataset
-        return Confusion(
-            dataset.train, left_out.truth, left_out.labels, len(dataset.classes), False
-        )
+        table, rows = self.fit.shared_fit.proven, self._dataset.train[self.fit.samples.proven]
+        return Confusion(rows, table.truth, table.labels, len(self._dataset.classes), False)
 
     def tested(self, outcome: Outcome) -> Confusion:
         dataset, truth = self._dataset, self.tradeoff.truth

@@ -31,8 +31,21 @@ class Confusion:
     @cached_property
     def class_accuracies(self) -> Floats:
         """NaN for a class with no images here."""
+        return self._right_among(self.sizes)
+
+    @cached_property
+    def precisions(self) -> Floats:
+        """Of the images that were given each class, the share that are of it. NaN if none was."""
+        return self._right_among(np.bincount(self.predicted, minlength=self.n_classes))
+
+    @cached_property
+    def f1_scores(self) -> Floats:
+        given = np.bincount(self.predicted, minlength=self.n_classes)
+        return 2 * self._right_among((self.sizes + given) * (self.sizes > 0))
+
+    def _right_among(self, counts: Ints) -> Floats:
         right = np.bincount(self.truth, self.truth == self.predicted, self.n_classes)
-        return np.asarray(right / np.where(self.sizes, self.sizes, np.nan))
+        return np.asarray(right / np.where(counts, counts, np.nan))
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints, Ints]:

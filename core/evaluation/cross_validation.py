@@ -2,7 +2,7 @@
 
 They are the user's `val` if there is one. Otherwise the whole of training is repeated on four
 fifths of the training images and tried on the last fifth, as often as it takes to have enough.
-Where scenes are known, each is held out whole.
+`Samples.fold` says which.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,18 +11,15 @@ from functools import partial
 
 import numpy as np
 
-from core.cascade.svm import KernelTrainer, spread_ranks
+from core.cascade.samples import FOLDS
+from core.cascade.svm import KernelTrainer
 from core.evaluation.tradeoff import Tradeoff
-from core.features.scenes import held_out
 from core.model.fit import Fit, train_flat
 from core.model.methods import GROUPS_METHOD
-from core.runtime.arrays import members
 from core.runtime.metrics import mean_class_accuracy, standard_error
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
-
-FOLDS = 5
 
 
 class CrossValidation:
@@ -47,36 +44,25 @@ class CrossValidation:
     def _fold(self, fold: int, progress: Progress) -> Tradeoff | None:
         progress.report("Cross-validating", fold, FOLDS)
         samples = self.fit.samples
-        labels = samples.labels
-        place = spread_ranks(members(labels, samples.n_classes), samples.seed + 1).astype(int)
-        out = ((place + labels) % FOLDS == fold) & (np.bincount(labels)[labels] > 1)
-        if samples.scenes is not None:
-            out = held_out(labels, samples.scenes, fold, FOLDS, samples.seed)
-        if not out.any():
+        kept, held = samples.fold(fold)
+        if not len(held):
             return None
-        kept, held = np.flatnonzero(~out), np.flatnonzero(out)
         trainer = self.fit.shared_fit.trainer(progress)
-        matrix = trainer.matrix[np.ix_(kept, kept)] if isinstance(trainer, KernelTrainer) else None
-        fewer = replace(
-            samples,
-            load_vectors=partial(samples.vectors.take, kept),
-            labels=labels[kept],
-            matrix=matrix,
-            scenes=None if samples.scenes is None else samples.scenes[kept],
-        )
-        fewer = fewer.made_linear() if fewer.linear else fewer
-        fewer = replace(fewer, parents=self.fit.methods[GROUPS_METHOD].parents)
-        return Tradeoff(
-            train_flat(fewer, progress.quiet()), partial(samples.vectors.take, held), labels[held]
-        )
+        fewer = replace(samples.part(kept), parents=self.fit.methods[GROUPS_METHOD].parents)
+        if isinstance(trainer, KernelTrainer):
+            fewer = replace(fewer, matrix=trainer.matrix[np.ix_(kept, kept)])
+        else:
+            fewer = replace(fewer, rule=(trainer.rule.shrinkage, trainer.rule.by_distance))
+        vectors = partial(samples.vectors.take, held)
+        return Tradeoff(train_flat(fewer, progress.quiet()), vectors, samples.labels[held])
 
     def safer(self, choice: Choice, progress: Progress) -> Choice:
-        """A default that was judged by leave-one-out, with α lowered until it passes here too.
+        """A default, with α lowered until it loses little here.
 
-        That is needed where leave-one-out may flatter: if there is a `val`, or there are scenes.
+        That is needed if there is a `val`, and for linear classifiers, which have had no trial yet.
         """
         method = self.fit.method(choice.method)
-        if method.most_lost is None or not (self.val or self.fit.samples.scenes is not None):
+        if method.most_lost is None or not (self.val or self.fit.samples.linear):
             return choice
         folds = list(self.folds(500, progress))
 

@@ -5,16 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from core.cascade.samples import Samples
+from core.evaluation.ranking import ranked
 from core.evaluation.tradeoff import Tradeoff
 from core.features.kernels import Vectors
-from core.runtime.arrays import Floats, members
+from core.model.fit import Fit
+from core.runtime.arrays import Floats, Ints
 from core.runtime.progress import Progress
 from core.settings import CLOSER_CHANNEL
 
-UNFAMILIAR = 0.05
+_UNFAMILIAR = 0.05
+_CAUGHT = 0.2  # The share of an unseen class's images that the mark must catch, to be worth it.
+_OUTLANDISH = 0.005  # Half the likeness of the strangest known images: that needs no trial.
 _NEIGHBOURS = 2
-_MOST_CLASSES = 500
+_MOST_TRIED = 1_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,36 +29,48 @@ class NoveltyScore:
 
     usual: Floats
     """The 101 percentiles of likeness among images that do belong to a class."""
+    unfamiliar_below: float
+    """The familiarity under which an image is marked."""
 
     @classmethod
-    def fit(cls, samples: Samples, val: Tradeoff | None, progress: Progress) -> Self:
-        """From `val` if there is one; otherwise from each training image against the others."""
-        classes = members(samples.labels, samples.n_classes)
-        seen = []
-        for label in range(0, len(classes), len(classes) // _MOST_CLASSES + 1):
-            progress.check()
-            own = samples.vectors.take(classes[label][:500])
-            if val:
-                seen.append(
-                    likeness(samples, val.vectors.take(np.flatnonzero(val.truth == label)), own)
-                )
-            elif own.n > 1:
-                values = samples.kernel.without(CLOSER_CHANNEL).tile(own, own)[
-                    ~np.eye(own.n, dtype=bool)
-                ]
-                seen.append(_nearest(values.reshape(own.n, -1)))
-        values = np.concatenate([*seen, np.empty(0)])
-        return cls(np.percentile(values, np.arange(101)) if len(values) else np.zeros(101))
+    def fit(cls, fit: Fit, val: Tradeoff | None, progress: Progress) -> Self:
+        """From `val` if there is one; otherwise from training images against the other scenes.
 
-    def of(self, value: float) -> float:
-        """The share of known images that are less like their class than this: from 0 to 1."""
+        The mark is tried on the same images, each as if its own class had been left out.
+        """
+        samples = fit.samples
+        rows = np.flatnonzero(samples.tuning)
+        rows = rows[np.argsort(samples.rank[rows])[:_MOST_TRIED]]
+        table, images = fit.flat.left_out.take(rows), samples.vectors.take(rows)
+        rivals = np.where(table.right, table.classes[:, 1], table.labels)
+        strange = likeness(fit, images, rivals, progress, samples.scenes[rows])
+        if val:
+            images = val.vectors.take(slice(None, None, len(val.truth) // _MOST_TRIED + 1))
+            known = likeness(fit, images, ranked(fit, images, progress.quiet()).labels, progress)
+        else:
+            known = likeness(fit, images, table.labels, progress, samples.scenes[rows])
+        usual = np.percentile(known, np.arange(101))
+        works = np.mean(strange < usual[round(100 * _UNFAMILIAR)]) >= _CAUGHT
+        return cls(usual, _UNFAMILIAR if works else _OUTLANDISH)
+
+    def of(self, values: Floats) -> Floats:
+        """The share of known images that are less like their class than each: from 0 to 1."""
         levels = np.concatenate([[0], self.usual[1:-1], [1]])
-        return float(np.interp(value + 1e-6, levels, np.linspace(0, 1, 101)))
+        return np.asarray(np.interp(values + 1e-6, levels, np.linspace(0, 1, 101)))
 
 
-def likeness(samples: Samples, images: Vectors, own: Vectors) -> Floats:
-    return _nearest(samples.kernel.without(CLOSER_CHANNEL).tile(images, own))
-
-
-def _nearest(values: Floats) -> Floats:
-    return np.asarray(np.sort(values, axis=1)[:, -_NEIGHBOURS:].mean(axis=1))
+def likeness(
+    fit: Fit, images: Vectors, labels: Ints, progress: Progress, scenes: Ints | None = None
+) -> Floats:
+    """Of each image to the class given for it; with `scenes`, to that class's other scenes."""
+    samples, found = fit.samples, np.zeros(images.n)
+    kernel = samples.kernel.without(CLOSER_CHANNEL)
+    for label in np.unique(labels).tolist():
+        progress.check()
+        rows, own = np.flatnonzero(labels == label), samples.members[label]
+        values = kernel.tile(images.take(rows), samples.vectors.take(own))
+        if scenes is not None:
+            values[scenes[rows, None] == samples.scenes[own]] = 0
+        nearest = np.sort(values, axis=1)[:, -_NEIGHBOURS:]
+        found[rows] = nearest.sum(axis=1) / np.maximum(np.count_nonzero(nearest, axis=1), 1)
+    return found

@@ -7,17 +7,18 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from core.cascade.descent import Cascade, Descent, Step
 from core.cascade.leave_one_out import TOP
-from core.cascade.logistic import softmax
 from core.cascade.query import Queries
 from core.evaluation.calibration import Calibration
-from core.evaluation.novelty import UNFAMILIAR, NoveltyScore, likeness
+from core.evaluation.novelty import NoveltyScore, likeness
 from core.features.kernels import Vectors
 from core.model.early_exit import EarlyExit
 from core.model.fit import Fit
-from core.runtime.arrays import Floats, Ints, Mask, members
+from core.runtime.arrays import Floats, Mask
+from core.runtime.progress import Progress
 
 RUNNERS_UP = 4
 
@@ -43,6 +44,8 @@ class Prediction:
     runners_up: tuple[RunnerUp, ...]
     familiarity: float
     """The share of known images that resemble their class less than this resembles its label's."""
+    unfamiliar: bool
+    """Whether the image may belong to none of the classes."""
     steps: tuple[Step, ...]
     candidates: tuple[str, ...]
     """The classes that were left at the end of the descent, best first."""
@@ -60,11 +63,6 @@ class Prediction:
     group: Group | None = None
     """Then, the smallest node that has it: the label's class, a few classes, or all of them."""
 
-    @property
-    def unfamiliar(self) -> bool:
-        """Whether the image may belong to none of the classes."""
-        return self.familiarity < UNFAMILIAR
-
     def to_json(self) -> dict[str, Any]:
         own = dict(vars(self))
         accepted, group = own.pop("accepted"), own.pop("group")
@@ -72,7 +70,6 @@ class Prediction:
             own
             | ({"accepted": accepted, "group": group._asdict()} if group else {})
             | {
-                "unfamiliar": self.unfamiliar,
                 "runners_up": [other._asdict() for other in self.runners_up],
                 "steps": [step._asdict() for step in self.steps],
             }
@@ -104,10 +101,6 @@ class Predictor:
             else self.cascade
         )
 
-    @cached_property
-    def _members(self) -> list[Ints]:
-        return members(self.fit.samples.labels, len(self.classes))
-
     def predict(self, path: str, image: Vectors) -> Prediction:
         samples, cascade = self.fit.samples, self._calibrated
         basis, looked, first = samples.basis, None, None
@@ -122,18 +115,20 @@ class Predictor:
         descent = cascade.descend(basis, queries)
         seconds = time.perf_counter() - start
 
-        temperature = self.fit.flat.left_out.temperature
+        temperature = self.fit.temperature
         confidence = (
             self.calibration.confidence(descent, temperature) if self.calibration else np.nan
         )
-        own = samples.vectors.take(self._members[descent.label])
+        alike = likeness(self.fit, image, np.array([descent.label]), Progress())
+        familiarity = float(self.familiarity.of(alike)[0])
         ranked = descent.ranked
         return Prediction(
             path=path,
             label=self.classes[descent.label],
             confidence=confidence,
             runners_up=self._runners_up(descent, confidence),
-            familiarity=self.familiarity.of(likeness(samples, image, own)[0]),
+            familiarity=familiarity,
+            unfamiliar=familiarity < self.familiarity.unfamiliar_below,
             steps=descent.steps,
             candidates=tuple(self.classes[int(label)] for label in ranked[:, 0]),
             node=int(ranked[0, 2]),
@@ -170,7 +165,7 @@ class Predictor:
             weights = rivalry[labels]
             for best in np.argsort(-weights, kind="stable")[:RUNNERS_UP]:
                 shares[int(labels[best])] += lost * weights[best] / weights.sum()
-        scores = np.nan_to_num(ranked[:, 1]) / self.fit.flat.left_out.temperature
+        scores = np.nan_to_num(ranked[:, 1]) / self.fit.temperature
         for label, share in zip(ranked[1:, 0], softmax(scores)[1:], strict=True):
             shares[int(label)] += explored * share
         total = sum(shares.values()) or 1
@@ -184,6 +179,6 @@ class Predictor:
         )
 
     def _rivalry(self, label: int) -> Floats:
-        rivals = self.fit.flat.left_out.classes[self._members[label]]
+        rivals = self.fit.flat.left_out.classes[self.fit.samples.members[label]]
         votes = np.broadcast_to(0.6 ** np.arange(rivals.shape[1]), rivals.shape)
         return np.bincount(rivals.ravel(), votes.ravel(), len(self.classes)) + 0.01

@@ -54,6 +54,8 @@ class Point:
     accuracy_low: float = 0.0
     accuracy_high: float = 1.0
     """With `accuracy_low`, the 95% interval of the accuracy on one test set."""
+    accuracy_per_image: float = 0.0
+    """The share of the test images that are right, in which large classes count for more."""
 
     @property
     def choice(self) -> Choice:
@@ -160,6 +162,7 @@ class Tradeoff:
             "accuracy_error": accuracy_error(self.truth, predicted),
             "accuracy_low": low,
             "accuracy_high": high,
+            "accuracy_per_image": float(np.mean(predicted == self.truth)),
         }
 
     def _settings(self, choice: Choice) -> dict[str, Any]:
@@ -200,6 +203,7 @@ def mean_point(points: Sequence[Point]) -> Point:
         accuracy_error=mean("accuracy_error"),
         accuracy_low=mean("accuracy_low"),
         accuracy_high=mean("accuracy_high"),
+        accuracy_per_image=mean("accuracy_per_image"),
         classifiers=mean("classifiers"),
         kernel_evaluations=mean("kernel_evaluations"),
         seconds=mean("seconds"),

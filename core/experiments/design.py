@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.cascade.svm import spread_ranks
 from core.dataset.items import LEFT_OUT
 from core.dataset.scan import Scan
 from core.evaluation.tradeoff import Point, mean_point
@@ -69,7 +68,10 @@ class Design:
     """Those to show, for an experiment that shows only some."""
 
     def splits(self, settings: Settings | None = None) -> Iterator[Project]:
-        return splits(self.found, settings or self.settings, self.repeats, self.progress)
+        """As the papers have them: plain unless the user says otherwise, and with SVMs."""
+        own = settings or self.settings
+        own = replace(own, group_bursts=bool(own.group_bursts))
+        return splits(self.found, own, self.repeats, self.progress, svms=True)
 
     def measure(self, projects: Iterator[Project], choices: Sequence[Choice]) -> list[Point]:
         runs = [project.measure(choices, self.progress) for project in projects]
@@ -91,7 +93,7 @@ class Design:
         for project in self.splits(replace(self.settings, train_per_class=sizes[-1])):
             dataset = project.dataset
             classes = members(dataset.labels[dataset.train], len(dataset.classes))
-            place = spread_ranks(classes, project.settings.seed).astype(int)
+            place = project.fit.samples.rank.astype(int)
             if self.settings.first_images:
                 for own in classes:
                     place[own] = np.arange(len(own))
@@ -116,7 +118,7 @@ class Design:
         parts = project.dataset.parts.copy()
         parts[rows] = LEFT_OUT
         dataset = project.dataset.assigned(parts)
-        return learn(replace(project.collection, dataset=dataset), self.progress)
+        return learn(replace(project.collection, dataset=dataset), self.progress, svms=True)
 
 
 def spread(values: Sequence[float]) -> tuple[float, float]:

@@ -9,18 +9,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from core.cascade.leave_one_out import TOP
-from core.cascade.samples import needs_linear
 from core.dataset.items import LEFT_OUT, SPARE, TRAIN
-from core.evaluation.calibration import Calibration, calibrate
-from core.evaluation.cross_validation import CrossValidation
+from core.evaluation.calibration import Calibration
+from core.evaluation.classifier import Classifier
 from core.exports.graphs import GRAPH_FORMATS
 from core.features.embeddings import Embedding
 from core.features.kernels import Kernel
 from core.features.networks.graph import Graph, floats, picture
-from core.findings.cautions import cautions, look_for_bursts
+from core.findings.cautions import cautions
 from core.model.fit import Fit, train_flat
 from core.project.project import Project
-from core.project.summary import gone_note, interval, missing_note
+from core.project.summary import averaging, gone_note, interval, missing_note
 from core.project.training import up_to_date
 from core.runtime.arrays import Floats
 from core.runtime.atomic import replacing
@@ -50,29 +49,23 @@ def export_model(
         raise Refusal(why)
     project.require_exportable(path)
     project = up_to_date(project, progress)
-    point, tested = project.point(FLAT, progress=progress), project.fit
-    calibration, fit = project.predictor(FLAT, progress).calibration, tested
-    temperature = tested.flat.left_out.temperature
+    point, classifier = project.point(FLAT, progress=progress), project.classifier
     notes: list[str] = []
     if all_images:
-        fit, notes = _on_all_images(project, progress)
-        if fit.samples.linear != tested.samples.linear:  # Its scores are on another scale.
-            calibration = calibrate(FLAT, CrossValidation(fit, None), progress)
-            temperature = fit.flat.left_out.temperature
-    assert calibration
+        classifier, notes = _on_all_images(project, progress)
+    fit, calibration = classifier.fit, classifier.calibration(FLAT, progress)
 
     graph, n = Graph(int8=True), len(project.classes)
     encoders = [e for e in project.collection.encoders if isinstance(e, Embedding)]
     given = picture("image") if encoders else floats("features", fit.samples.kernel.widths[1])
     parts = [e.add_to(graph, graph.square("image", e.side), progress) for e in encoders]
     vector = graph.op("Concat", *parts or [given.name], axis=0)
-    scores = graph.op("Div", _scores(graph, vector, fit), np.array(temperature))
+    scores = graph.op("Div", _scores(graph, vector, fit), np.array(fit.temperature))
     result = _probabilities(graph, scores, calibration, n)
     if sum(array.nbytes for array in graph.weights.values()) > _MOST_BYTES:
         raise Refusal("This model would pass the 2 GB of an ONNX file. Lower --max-per-class.")
     model = graph.model(given, result, "probabilities", n)
 
-    look_for_bursts(project, progress)
     project.on_original_labels(FLAT, progress)
     warnings = [caution.text for caution in cautions(project)]
     taxonomy = project.graph(project.pictured(progress), progress=progress)
@@ -82,6 +75,7 @@ def export_model(
         "features": project.settings.features,
         "accuracy": point.accuracy,
         "accuracy_interval": [point.accuracy_low, point.accuracy_high],
+        "accuracy_per_image": point.accuracy_per_image,
         "n_train": len(fit.samples.labels),
         "n_test": len(project.dataset.test),
         "all_images": all_images,
@@ -96,7 +90,7 @@ def export_model(
         file.write(model.SerializeToString())
     before = ", measured before the held-out images joined its training" * all_images
     return [
-        f"Held-out accuracy: {point.accuracy:.1%} ({interval(point)}){before}.",
+        f"Held-out accuracy: {point.accuracy:.1%} ({interval(point)}){before}. {averaging(point)}",
         *warnings,
         *missing_note(project),
         *notes,
@@ -105,6 +99,8 @@ def export_model(
 
 def why_no_model(project: Project) -> str:
     """Why it gives no model; empty if it does."""
+    if not project.has_classifier and len(project.classes) > 1:
+        return f"There is no model yet. {project.dataset.why_unavailable()}"
     if not project.has_classifier:
         return "There is no model yet. Label some images of at least two classes, and train."
     if all(isinstance(encoder, Embedding) for encoder in project.collection.encoders):
@@ -115,7 +111,7 @@ def why_no_model(project: Project) -> str:
     )
 
 
-def _on_all_images(project: Project, progress: Progress) -> tuple[Fit, list[str]]:
+def _on_all_images(project: Project, progress: Progress) -> tuple[Classifier, list[str]]:
     """With the kernel of the classifier that was tested; and a note of any that cannot be read."""
     collection, dataset, tested = project.collection, project.dataset, project.fit.samples
     wanted = (dataset.parts < LEFT_OUT) | (dataset.parts == SPARE)
@@ -124,14 +120,15 @@ def _on_all_images(project: Project, progress: Progress) -> tuple[Fit, list[str]
     rows = np.setdiff1d(rows, list(failures))
     parts = np.full(len(dataset.parts), LEFT_OUT)
     parts[rows] = TRAIN
-    samples = collection.samples(replace(dataset, parts=parts), tested.kernel)
-    if tested.linear or needs_linear(len(rows), 0):
-        samples = samples.made_linear(progress)
-    return train_flat(samples, progress), gone_note([dataset.paths[row] for row in failures])
+    dataset = replace(dataset, parts=parts)
+    samples = collection.samples(dataset, tested.kernel, progress, tested.linear or None)
+    fit, timing = train_flat(samples, progress), collection.timing
+    classifier = Classifier(dataset, collection.features, fit, timing, progress=progress)
+    return classifier, gone_note([dataset.paths[row] for row in failures])
 
 
 def _scores(graph: Graph, vector: str, fit: Fit) -> str:
-    """Shape (n_classes,), as `accept_threshold.ranked` has them."""
+    """Shape (n_classes,), as `ranking.ranked` has them."""
     samples, scorers = fit.samples, fit.flat.scorers
     weights, rows = scorers.dense, samples.landmarks
     if not samples.linear:
@@ -158,7 +155,7 @@ def _kernel_values(graph: Graph, vector: str, kernel: Kernel, others: Floats) ->
 
 
 def _probabilities(graph: Graph, scores: str, calibration: Calibration, n: int) -> str:
-    """The first class gets the confidence that `flat_cues` give, and the others share the rest.
+    """The first class gets the calibrated confidence, and the others share the rest.
 
     However low that confidence is, the first class stays the likeliest.
     """

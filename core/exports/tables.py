@@ -12,6 +12,10 @@ from core.features.inputs import Failure
 from core.runtime.limits import MAX_PAIRED_CLASSES
 from core.runtime.table import Cell, Table
 
+PREDICTION_COLUMNS = (
+    "path", "label", "confidence", "runner_up", "runner_up_probability", "unfamiliar", "error",
+)  # fmt: skip
+
 
 def confusion_table(confusion: Confusion, classes: Sequence[str]) -> Table:
     """Counts, a row for each true class. Past the size of a spreadsheet, a row for each cell."""
@@ -44,14 +48,4 @@ def predictions_table(answers: Sequence[Prediction | Failure], surely: bool = Fa
         verdict = ("yes" if answer.accepted else "no", answer.group.name) if answer.group else ()
         return answer.path, answer.label, answer.confidence, *other, unfamiliar, None, *verdict
 
-    columns = (
-        "path",
-        "label",
-        "confidence",
-        "runner_up",
-        "runner_up_probability",
-        "unfamiliar",
-        "error",
-        *sure,
-    )
-    return Table("Predictions", columns, [row(answer) for answer in answers])
+    return Table("Predictions", (*PREDICTION_COLUMNS, *sure), [row(answer) for answer in answers])

@@ -1,11 +1,13 @@
-"""The three things that leave a project whole, under the names that `export --view` gives them."""
+"""The things that leave a project whole, under the names that `export --view` gives them."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.exports.dataset.forms import export_dataset
 from core.exports.model import export_model
+from core.exports.predictions import export_predictions
 from core.exports.report.page import export_report
+from core.features.inputs import Failure
 from core.project.project import Project
 from core.runtime.progress import Progress
 
@@ -13,10 +15,11 @@ from core.runtime.progress import Progress
 @dataclass(frozen=True)
 class Takeaway:
     view: str
-    """`dataset`, `model` or `report`."""
+    """`dataset`, `model`, `predictions` or `report`."""
     layout: str = "classes"
     link: bool = False
     all_images: bool = False
+    failures: tuple[Failure, ...] = ()
 
     def save(self, project: Project, path: Path, progress: Progress) -> list[str]:
         """It returns what the user should know of the result."""
@@ -26,4 +29,6 @@ class Takeaway:
             )
         if self.view == "model":
             return export_model(project, path, all_images=self.all_images, progress=progress)
+        if self.view == "predictions":
+            return export_predictions(project, path, self.failures, progress=progress)
         return export_report(project, path, progress=progress)

@@ -4,129 +4,99 @@ Likeness is not enough to tell: the images of a good class are all alike. Two sh
 only if many of their local details match *and* one change of viewpoint explains where they lie.
 """
 
-from collections import defaultdict
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from core.dataset.dataset import Dataset
 from core.dataset.decode import Unreadable, decode
-from core.dataset.items import Item, digest_of
-from core.features.colour import Colour, histograms
 from core.features.encoder import File
-from core.features.kernels import Kernel, Vectors
-from core.runtime.arrays import Floats, Ints, members
-from core.runtime.cache import Cache, from_bytes, to_bytes
+from core.features.space import Neighbours
+from core.runtime.arrays import Array, Floats, Ints, Mask
+from core.runtime.imports import IMPORTING
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
-BURSTY = 0.4
-"""With this `burst_share` or more, a set counts as coming in bursts."""
-
-_PROBES = 30
-_NEIGHBOURS = 3
 _SIDE = 360
 _DETAILS = 600
 _RATIO = 0.8
 _AGREEING = 10
-_NEAREST = 40
-_KIND = "bursts-1"
+_ROUND = 32  # Pairs that are tried at once. The result must not depend on the number of threads.
+_FREE, _EARNED = 60, 3  # Images that are looked at in any case, and for each match that is found.
+_STAGE = "Looking for repeated scenes"
+_STORED = np.dtype([("n", "i4"), ("places", "f4", (_DETAILS, 2)), ("sift", "u1", (_DETAILS, 128))])
 
 
 class Details(NamedTuple):
     places: Floats
     descriptors: Floats
-    colour: Floats
+    """RootSIFT, of unit length."""
 
 
-def with_bursts(
-    root: Path, everything: Sequence[Item], items: Sequence[Item], progress: Progress
-) -> tuple[Item, ...]:
-    """`everything`, with a scene for each of `items`. Scenes are sought within a class."""
-    classes: dict[str | None, list[int]] = defaultdict(list)
-    for row, item in enumerate(items):
-        classes[item.label].append(row)
+def likely_pairs(graph: Neighbours, labels: Ints, asked: Mask) -> Ints:
+    """The graph's edges that touch an `asked` place and join no two classes, the likeliest first.
 
-    def scenes(rows: list[int]) -> Ints:
-        key = digest_of("".join(items[row].content for row in rows).encode())
-        if known := cache.get(_KIND, [key]):
-            return from_bytes(known[key])
-        found = _scenes(
-            [File(root / items[row].path, "", items[row].box) for row in rows], progress
-        )
-        cache.put(_KIND, {key: to_bytes(found)})
-        return found
-
-    with Cache() as cache:
-        found = each(scenes, list(classes.values()), progress, "Looking for repeated scenes")
-    numbers = np.empty(len(items), np.int64)
-    for rows, own in zip(classes.values(), found, strict=True):
-        numbers[rows] = np.array(rows)[own]
-    # A copy in another class joins the two scenes, so that copies still fall on one side.
-    first: dict[str, int] = {}
-    for row, item in enumerate(items):
-        if (twin := first.setdefault(item.digest, row)) != row:
-            numbers[numbers == numbers[row]] = numbers[twin]
-    named = {item.id: items[row].content for item, row in zip(items, numbers.tolist(), strict=True)}
-    return tuple(item._replace(scene=named.get(item.id, item.scene)) for item in everything)
+    A short edge tells less among images that are all alike, unless they are one long burst. So
+    its length is set against both its own neighbourhood's and the whole set's.
+    """
+    near, squares = graph
+    own = np.broadcast_to(np.arange(len(near))[:, None], near.shape)
+    usual = squares.mean(axis=1)
+    lengths = squares / np.sqrt(usual[own] + usual[near] + 1e-12)
+    fits = (labels[own] == labels[near]) | (np.minimum(labels[own], labels[near]) < 0)
+    fits &= asked[own] | asked[near]
+    pairs = np.sort(np.column_stack([own[fits], near[fits]]), axis=1)
+    pairs = pairs[np.argsort(lengths[fits], kind="stable")]
+    return np.asarray(pairs[np.sort(np.unique(pairs, axis=0, return_index=True)[1])])
 
 
-def _scenes(files: Sequence[File], progress: Progress) -> Ints:
-    """Link each image to those that it matches among the nearest in colour."""
-    details = []
-    for file in files:
-        progress.check()
-        details.append(details_of(file))
-    colours = np.sqrt([one.colour for one in details])
-    scene, tried = np.arange(len(files)), set()
-    for i in range(len(files)):
-        progress.check()
-        for j in np.argsort(-(colours @ colours[i]))[:_NEAREST].tolist():
-            if scene[i] != scene[j] and (j, i) not in tried:
-                tried.add((i, j))
-                if same_scene(details[i], details[j]):
-                    scene[scene == max(scene[i], scene[j])] = min(scene[i], scene[j])
-    return scene
+def repeated_shots(files: Sequence[File], pairs: Ints, known: Ints, progress: Progress) -> Ints:
+    """Those of the `pairs` that show one scene, and join two of the `known` scenes.
+
+    The search goes on only while it finds some, so a set with no bursts pays for a few images.
+    """
+    with IMPORTING:
+        from scipy.cluster.hierarchy import DisjointSet
+
+    scenes, found, seen = DisjointSet(known.tolist()), list[list[int]](), set[int]()
+    waiting = (pair for pair in pairs.tolist() if not scenes.connected(*known[pair].tolist()))
+    with tempfile.TemporaryFile() as scratch:  # The details of a large set outgrow the memory.
+        stored = np.memmap(scratch, _STORED, shape=len(files))
+
+        def look(place: int) -> None:
+            places, sift = _key_points(files[place])
+            stored["n"][place] = n = len(places)
+            stored["places"][place, :n], stored["sift"][place, :n] = places, sift
+
+        def details(place: int) -> Details:
+            n, places, sift = stored[place]
+            sift = sift[:n].astype(np.float32)
+            return Details(places[:n], np.sqrt(sift / (sift.sum(axis=1, keepdims=True) + 1e-6)))
+
+        while len(seen) < _FREE + _EARNED * len(found):
+            progress.report(_STAGE, len(seen), len(files))
+            if not (some := [pair for _, pair in zip(range(_ROUND), waiting, strict=False)]):
+                break
+            new = sorted({place for pair in some for place in pair} - seen)
+            each(look, new, progress.quiet(), _STAGE)
+            seen.update(new)
+            same = each(lambda pair: same_scene(*map(details, pair)), some, progress.quiet(), "")
+            for pair, is_same in zip(some, same, strict=True):
+                if is_same and scenes.merge(*known[pair].tolist()):
+                    found.append(pair)
+    return np.array(found, np.int64).reshape(-1, 2)
 
 
-def burst_share(dataset: Dataset, kernel: Kernel, training: Vectors, progress: Progress) -> float:
-    """The share of a few training images that show the scene of one of their class's likest."""
-    labels = dataset.labels[dataset.train]
-    classes, probes = members(labels, len(dataset.classes)), []
-    for image in np.random.default_rng(0).permutation(len(labels))[:_PROBES]:
-        others = np.setdiff1d(classes[labels[image]], [image])
-        values = kernel.tile(training.take(np.array([image])), training.take(others))
-        rows = dataset.train[[image, *others[np.argsort(-values[0])[:_NEIGHBOURS]]]]
-        probes.append([File.of(dataset, row) for row in rows])
-
-    def repeated(files: Sequence[File]) -> bool:
-        first = details_of(files[0])
-        return any(same_scene(first, details_of(other)) for other in files[1:])
-
-    key = digest_of("".join(file.content for files in probes for file in files).encode())
-    with Cache() as cache:
-        if known := cache.get(_KIND, [key]):
-            return float(from_bytes(known[key]))
-        share = np.mean(each(repeated, probes, progress, "Looking for repeated scenes") or [False])
-        cache.put(_KIND, {key: to_bytes(np.array(share))})
-    return float(share)
-
-
-def details_of(file: File) -> Details:
-    """SIFT key points, with RootSIFT descriptors of unit length."""
-    colour = np.zeros(Colour().width)
+def _key_points(file: File) -> tuple[Array, Array]:
     with suppress(Unreadable):
-        picture = decode(file.path, _SIDE, file.box)
-        grey, colour = np.asarray(picture.convert("L")), histograms(picture)
+        grey = np.asarray(decode(file.path, _SIDE, file.box).convert("L"))
         points, descriptors = cv2.SIFT.create(_DETAILS).detectAndCompute(grey, None)
         if points:
-            unit = np.sqrt(descriptors / (descriptors.sum(axis=1, keepdims=True) + 1e-6))
-            return Details(np.array([point.pt for point in points], np.float32), unit, colour)
-    return Details(np.empty((0, 2)), np.empty((0, 128)), colour)
+            return np.array([point.pt for point in points[:_DETAILS]]), descriptors[:_DETAILS]
+    return np.empty((0, 2)), np.empty((0, 128))
 
 
 def same_scene(first: Details, second: Details) -> bool:

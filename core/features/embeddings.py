@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -17,7 +17,7 @@ from core.runtime.arrays import Array
 from core.runtime.errors import Refusal
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import DEFAULT_MODEL, Settings
+from core.settings import AUTO, DEFAULT_MODEL, NO_DOWNLOAD, Settings
 
 if TYPE_CHECKING:
     from core.features.networks.graph import Graph
@@ -185,3 +185,13 @@ def models_of(settings: Settings) -> list[published.Published]:
 def fetch_models(settings: Settings, progress: Progress) -> list[Path]:
     """The folders of the published models that these settings use, downloaded if need be."""
     return [published.fetch(model, progress) for model in models_of(settings)]
+
+
+def with_features(settings: Settings) -> Settings:
+    """With `auto` decided, by the models that are on this computer. Nothing is downloaded."""
+    if settings.features != AUTO:
+        return settings
+    given, features = given_folder(settings), NO_DOWNLOAD
+    if not settings.names_words and published.is_here(Quick.model, given):
+        features = "best" if published.is_here(Siglip.model, given) else "quick"
+    return replace(settings, features=features)

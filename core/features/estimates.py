@@ -20,10 +20,15 @@ from core.features.networks import published
 from core.features.pyramid import DEFAULT_WORDS, Pyramid
 from core.runtime.parallel import one_blas_thread
 from core.runtime.progress import Progress
-from core.settings import Settings
+from core.settings import NO_DOWNLOAD, Settings
 
-NO_DOWNLOAD = Settings().features
-OFFERED = ("best", "quick", NO_DOWNLOAD)
+QUESTION = "How should the images be described?"
+OFFERED = {
+    "best": ("Best", "The most accurate on photos."),
+    "quick": ("Quick", "Nearly as accurate on most photos, and several times faster."),
+    NO_DOWNLOAD: ("No download", "Shape and colour alone. Far less accurate on photos."),
+}
+"""Each answer's features, with its title and what it is good for."""
 _LAYERS = 12  # In both published networks.
 _HEAD_WIDTH = 64
 
@@ -38,6 +43,13 @@ def to_download(settings: Settings) -> list[published.Published]:
     """The published models that training with these settings would have to fetch."""
     given = given_folder(settings)
     return [model for model in models_of(settings) if not published.is_here(model, given)]
+
+
+def download_words(settings: Settings, features: str) -> str:
+    if features == NO_DOWNLOAD:
+        return "Nothing to download"
+    size = sum(model.size for model in to_download(replace(settings, features=features)))
+    return f"Downloads {published.megabytes(size)}, once" if size else "Already on this computer"
 
 
 def download_phrase(settings: Settings) -> str:

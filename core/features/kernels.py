@@ -145,6 +145,18 @@ class Kernel:
         each(fill, blocks(images.n, _TILE), progress, "Comparing images")
         return values
 
+    def rough(self, rows: Vectors, columns: Vectors) -> Floats:
+        """Like `tile`, but embeddings go through one matrix product, and lose a few digits."""
+        if any(channel.metric != "euclidean" for channel in self.channels):
+            return self.tile(rows, columns)
+        values = np.zeros((rows.n, columns.n), np.float32)
+        for _, start, stop, scale, weight in self.terms.tolist():
+            centre = columns.reals[:, start:stop].mean(axis=0)
+            a, b = ((one.reals[:, start:stop] - centre) / scale**0.5 for one in (rows, columns))
+            powers = 2 * a @ b.T - (a**2).sum(axis=1)[:, None] - (b**2).sum(axis=1)
+            values += weight * np.exp(np.minimum(powers, 0, out=powers), out=powers)
+        return values
+
     def tile(self, rows: Vectors, columns: Vectors) -> Floats:
         """Like `between`, for a few rows, on the caller's thread."""
         values = np.zeros((rows.n, columns.n), np.float32)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.features.kernels import INTERSECTION, Kernel, Vectors
-from core.runtime.arrays import Array, Floats, Ints, blocks
+from core.runtime.arrays import Array, Floats, Ints, blocks, class_means, members
 from core.runtime.imports import IMPORTING
 from core.runtime.parallel import Memo, each
 from core.runtime.progress import Progress
@@ -14,7 +14,9 @@ from core.runtime.progress import Progress
 NEIGHBOURS = 15
 _WIDTH = 256
 _SAMPLE = 4_000  # Images that settle the axes.
-_CELLS = 1 << 24  # Distances that one thread holds at once.
+_DISTANCES = 1 << 21  # That one thread holds at once.
+_EXACT = 6_000
+_CELL, _PROBES = 200, 8
 
 
 class Neighbours(NamedTuple):
@@ -45,28 +47,81 @@ class Space:
 def nearest(
     points: Floats, count: int, progress: Progress, among: Floats | None = None
 ) -> Neighbours:
-    """Exactly, for each point: the nearest of `among`, or else of the other points."""
+    """For each point, the nearest of `among`, or else of the other points.
+
+    It is exact among a few thousand. More are divided into cells, and a point looks only in the
+    cells nearest to it, so that the time grows with the points and not with their square.
+    """
     others = points if among is None else among
-    halves = np.einsum("ij,ij->i", others, others) / 2
+    cells, askers = _cells(points, others, count, progress)
+    pieces = [
+        (cell, asking[block])
+        for cell, asking in zip(cells, askers, strict=True)
+        for block in blocks(len(asking), _DISTANCES // len(cell) + 1)
+    ]
 
-    def some(block: slice) -> Neighbours:
-        far = points[block] @ others.T
-        np.subtract(halves, far, out=far)
+    def search(piece: tuple[Ints, Ints]) -> tuple[Ints, Floats]:
+        cell, asking = piece
+        far = _farness(points[asking], others[cell])
         if among is None:
-            np.fill_diagonal(far[:, block], np.inf)
-        # Few distances beat the best of a sample, and only those need sorting.
-        sample = far[:, :: max(len(others) // (100 * count + 100), 1)]
-        limits = np.partition(sample, max(count - 1, 0), axis=1)[:, max(count - 1, 0)]
-        places = np.empty((len(far), count), np.int64)
-        for row, (values, limit) in enumerate(zip(far, limits, strict=True)):
-            near = np.flatnonzero(values <= limit)
-            places[row] = near[np.argsort(values[near], kind="stable")[:count]]
-        gaps = points[block, None] - others[places]
-        return Neighbours(places, np.einsum("ijk,ijk->ij", gaps, gaps))
+            own = np.flatnonzero(np.isin(asking, cell))
+            far[own, np.searchsorted(cell, asking[own])] = np.inf
+        best = _least(far, count)
+        return cell[best].astype(np.int32), np.take_along_axis(far, best, axis=1)
 
-    pieces = blocks(len(points), min(_CELLS // len(others) + 1, 1_024))
-    found = each(some, pieces, progress, "Finding neighbours")
-    return Neighbours(*map(np.concatenate, zip(*found, strict=True)))
+    places: Ints = np.zeros((len(points), count), np.int64)
+    far: Floats = np.full(places.shape, np.inf)
+    found = each(search, pieces, progress, "Finding neighbours")
+    for (_, asking), (more, farther) in zip(pieces, found, strict=True):
+        more, farther = np.hstack([places[asking], more]), np.hstack([far[asking], farther])
+        best = np.argsort(farther, axis=1, kind="stable")[:, :count]
+        places[asking], far[asking] = (np.take_along_axis(a, best, 1) for a in (more, farther))
+    distances = np.empty(places.shape, points.dtype)
+    for block in blocks(len(points), 256):  # Afresh, since small ones were lost in the rounding.
+        gaps = points[block, None] - others[places[block]]
+        distances[block] = np.einsum("ijk,ijk->ij", gaps, gaps)
+    return Neighbours(places, distances)
+
+
+def _cells(
+    points: Floats, others: Floats, count: int, progress: Progress
+) -> tuple[list[Ints], list[Ints]]:
+    """The `others` of each cell, by a few rounds of k-means, and the `points` that look in it."""
+    if len(others) <= _EXACT or len(points) <= _CELL:
+        return [np.arange(len(others))], [np.arange(len(points))]
+
+    def nearest_centres(some: Floats, count: int) -> Ints:
+        def look(block: slice) -> Ints:
+            return _least(_farness(some[block], centres), count)
+
+        return np.concatenate(each(look, blocks(len(some), 2_048), progress.quiet(), ""))
+
+    n_cells = len(others) // _CELL
+    sample = others[np.random.default_rng(0).permutation(len(others))[: 40 * n_cells]]
+    centres = sample[:n_cells]
+    for _ in range(3):
+        used, homes = np.unique(nearest_centres(sample, 1), return_inverse=True)
+        centres = class_means(sample, homes.ravel(), len(used))
+    # A cell too small to answer a point by itself is given up.
+    centres = centres[np.bincount(nearest_centres(others, 1)[:, 0], minlength=len(centres)) > count]
+    probes = nearest_centres(points, _PROBES)
+    homes = nearest_centres(others, 1)[:, 0]
+    askers = [asking // probes.shape[1] for asking in members(probes.ravel(), len(centres))]
+    return members(homes, len(centres)), askers
+
+
+def _farness(points: Floats, others: Floats) -> Floats:
+    """Half the squared distances, less a term that is the same along each row."""
+    far = points @ others.T
+    return np.asarray(np.subtract(np.einsum("ij,ij->i", others, others) / 2, far, out=far))
+
+
+def _least(values: Floats, count: int) -> Ints:
+    """The places of each row's least, in no order."""
+    if count == 1:
+        return np.asarray(values.argmin(axis=1))[:, None]
+    count = min(count, values.shape[1])
+    return np.argpartition(values, max(count - 1, 0), axis=1)[:, :count]
 
 
 def _points(kernel: Kernel, vectors: Vectors, progress: Progress) -> Floats:

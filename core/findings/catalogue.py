@@ -17,6 +17,7 @@ from core.findings.next import label_next
 from core.findings.odd import odd_images
 from core.findings.postponed import postponed_classes
 from core.findings.siblings import unlike_siblings
+from core.findings.spot_check import to_spot_check
 from core.project.project import Project
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
@@ -44,8 +45,11 @@ FINDINGS = {
     "levels": Kind("Accuracy by folder level", folder_levels, follows_choice=True),
     "siblings": Kind("Unlike their siblings", unlike_siblings),
     "next": Kind("Label next", label_next, needs_classifier=False),
+    "spot-check": Kind("Spot check", to_spot_check, needs_classifier=False),
     "edits": Kind("Edits", edits_made, needs_classifier=False),
 }
+# Which images teach most depends on how many are asked for, and the others go on past their end.
+_COUNTED = {"next": label_next, "labels": wrong_labels, "spot-check": to_spot_check}
 
 
 def finding(
@@ -57,9 +61,7 @@ def finding(
     if rows is not None and rows < 1:
         raise Refusal(f"--rows is a number from 1, not {rows}.")
     chosen = FINDINGS[kind]
-    if rows and kind == "next":  # Which images teach most depends on how many are asked for.
-        chosen = chosen._replace(rows=partial(label_next, count=rows))
-    if rows and kind == "labels":  # The ranking goes on past the suspects.
-        chosen = chosen._replace(rows=partial(wrong_labels, count=rows))
+    if rows and kind in _COUNTED:
+        chosen = chosen._replace(rows=partial(_COUNTED[kind], count=rows))
     table = chosen.find(project, project.choice, progress or Progress())
     return replace(table, rows=table.rows[:rows], leads=table.leads[:rows])

@@ -4,61 +4,53 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.features.bursts import BURSTY, burst_share
+from core.cascade.leave_one_out import ENOUGH_ANSWERS
+from core.curation.checking import SpotCheck
+from core.dataset.dataset import Dataset
+from core.dataset.items import TEST
 from core.hierarchy.folding import mostly_postponed
 from core.hierarchy.graph import Hierarchy
 from core.project.project import Project
 from core.project.summary import interval
 from core.runtime.metrics import accuracy_error
-from core.runtime.progress import Progress
 from core.settings import FLAT
 
 _GAP = 0.08
 _FEW_TESTS = 20
+_SHARED = 0.2  # Of the test images. Most sets repeat a few scenes, to little effect.
 
 
 class Caution(NamedTuple):
     kind: str
-    """`bursts`, `divergence`, `few tests`, `linear`, `copies`, `own tests` or `edited tests`."""
+    """`bursts`, `divergence`, `few tests`, `linear`, `copies`, `checked`, `own tests` or
+    `edited tests`."""
     text: str
-
-
-def look_for_bursts(project: Project, progress: Progress) -> float | None:
-    """The share of a few training images that repeat a scene; None without their files."""
-    dataset, samples, known = project.dataset, project.fit.samples, project.collection.burst_share
-    if dataset.of_vectors or not dataset.root.is_dir():
-        return known.peek(None)
-    return known.get(
-        None, lambda: burst_share(dataset, samples.kernel, samples.vectors, progress), progress
-    )
 
 
 def diverges(project: Project) -> bool:
     """Whether leave-one-out and held-out accuracy differ by much, and by more than chance."""
-    flat, left_out = project.measured(FLAT), project.fit.flat.left_out
-    if flat is None:
+    flat, left_out = project.measured(FLAT), project.fit.shared_fit.proven
+    if flat is None or not len(left_out):
         return False
     chance = np.hypot(flat.point.accuracy_error, accuracy_error(left_out.truth, left_out.labels))
     return bool(abs(left_out.accuracy - flat.point.accuracy) > max(_GAP, 2.5 * chance))
 
 
+def prefers_test_images(project: Project) -> bool:
+    """Whether they tell more than leave-one-out, which misleads or has few of people's labels."""
+    few = len(project.fit.shared_fit.proven) < min(ENOUGH_ANSWERS, len(project.dataset.test))
+    return few or diverges(project)
+
+
 def cautions(project: Project) -> list[Caution]:
-    """From what has been measured so far: the flat point, and `look_for_bursts`."""
-    found = []
-    share, flat = project.collection.burst_share.peek(None) or 0, project.measured(FLAT)
-    bursts = f"about {round(10 * share) * 10}% of the training images repeat a scene"
-    if share >= BURSTY and not project.dataset.given_split and not project.settings.group_bursts:
-        text = (
-            "The photos come in bursts, so this accuracy promises more than new photos will give. "
-            f"This split has shots of one scene on both sides: {bursts}."
-        )
+    """Some wait until the flat point has been measured."""
+    found, dataset, flat = [], project.dataset, project.measured(FLAT)
+    if text := _shared_scenes(dataset):
         found.append(Caution("bursts", text))
     if flat and diverges(project):
-        hoped, real = project.fit.flat.left_out.accuracy, flat.point.accuracy
+        hoped, real = project.confusion().accuracy, flat.point.accuracy
         why = ""
-        if share >= BURSTY and hoped > real:
-            why = f": {bursts}, so an image that is left out still has its twins"
-        elif project.dataset.given_split or project.settings.first_images:
+        if dataset.given_split or project.settings.first_images:
             why = ": the test images may come from other conditions than the training images"
         text = (
             f"Leave-one-out says {hoped:.0%} but held-out images give {real:.0%}. Trust the "
@@ -71,27 +63,43 @@ def cautions(project: Project) -> list[Caution]:
             f"that of flat lies within {interval(flat.point)}."
         )
         found.append(Caution("few tests", text))
-    if project.fit.samples.linear:
-        landmarks = len(project.fit.samples.landmarks)
-        ground = f"{landmarks:,} landmark images" if landmarks else "the vectors as they are"
+    if landmarks := len(project.fit.samples.landmarks):
         text = (
-            f"The kernel matrix of {len(project.dataset.train):,} training images does not fit, "
-            f"so the classifiers are linear, on {ground}."
+            f"The kernel matrix of {len(dataset.train):,} training images does not fit, so the "
+            f"classifiers are linear, on {landmarks:,} landmark images."
         )
         found.append(Caution("linear", text))
-    if copied := project.dataset.copies_in_test:
+    if copied := copies_in_test(dataset):
         count = "1 test image is a copy" if copied == 1 else f"{copied:,} test images are copies"
-        text = f"{count} of training images, which flatters the accuracy."
+        effect = "which flatters the accuracy" if dataset.plain else "and not counted"
+        text = f"{count} of training images, or nearly so, {effect}."
         found.append(Caution("copies", f"{text} The finding Duplicates lists them."))
-    if not len(project.collection.dataset.test):
+    if dataset.tested_by_check:
+        check = SpotCheck.of(project.classifier.spot_check)
+        found.append(Caution("checked", f"{check} They are the only test images."))
+    elif not len(project.found.test) and len(dataset.unlabelled) + len(dataset.model_labelled):
         text = (
-            "The test labels were all given in this program, with the help of these same features. "
-            "Images that fit no group are missing from them, so the accuracy flatters."
+            "The test images were labelled in this program, and may be easier than the rest. A "
+            "spot check gives the accuracy on images drawn at random."
         )
         found.append(Caution("own tests", text))
     if text := edited_test_warning(project):
         found.append(Caution("edited tests", text))
     return found
+
+
+def copies_in_test(dataset: Dataset) -> int:
+    return int(np.sum(dataset.parts[dataset.held_out_copies] == TEST))
+
+
+def _shared_scenes(dataset: Dataset) -> str:
+    if dataset.given_split or dataset.tested_by_check or dataset.repeated_in_test < _SHARED:
+        return ""
+    why = "This split is a plain one" if dataset.plain else "Most classes show just one scene"
+    return (
+        "The photos come in bursts, so this accuracy promises more than new photos will give. "
+        f"{why}: {dataset.repeated_in_test:.0%} of the test images repeat one of training."
+    )
 
 
 def divergence(project: Project) -> str:

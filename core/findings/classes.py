@@ -16,17 +16,23 @@ def class_accuracies(project: Project, choice: Choice, progress: Progress) -> Fi
         (
             (
                 project.classes[label],
-                None if np.isnan(held[label]) else float(held[label]),
-                float(left_out.class_accuracies[label]),
-                int(left_out.sizes[label]),
+                _known(held[label]),
+                _known(left_out.class_accuracies[label]),
+                len(project.fit.samples.members[label]),
                 int(tested.sizes[label]),
+                _known(tested.precisions[label]),
+                _known(tested.f1_scores[label]),
             ),
             FindingTarget((label,)),
         )
         for label in np.argsort(held, kind="stable").tolist()
     ]
     note = (
-        f"Hardest first. Held-out accuracy is that of {choice}; leave-one-out is the flat "
-        "classifier's."
+        f"Hardest first. Held-out accuracy (recall), precision and F1 are those of {choice} on the "
+        "test images; leave-one-out is the flat classifier's."
     )
-    return tabulated("Class|Held-out|Leave-one-out|Training|Test", rows, note)
+    return tabulated("Class|Held-out|Leave-one-out|Training|Test|Precision|F1", rows, note)
+
+
+def _known(share: float) -> float | None:
+    return None if np.isnan(share) else float(share)

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 
+from scipy.special import betaincinv
+
 from core.evaluation.confusion import Confusion
-from core.findings.cautions import diverges
+from core.findings.cautions import prefers_test_images
 from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.progress import Progress
@@ -11,9 +13,9 @@ from core.settings import FLAT, Choice
 
 
 def trusted_confusion(project: Project, progress: Progress) -> Confusion:
-    """The flat classifier's: leave-one-out, unless held-out images have shown that it flatters."""
+    """The flat classifier's: leave-one-out, unless the test images tell more."""
     flat = project.outcome(FLAT, progress)
-    return project.confusion(flat) if diverges(project) else project.confusion()
+    return project.confusion(flat) if prefers_test_images(project) else project.confusion()
 
 
 def _source(confusion: Confusion) -> str:
@@ -37,9 +39,14 @@ def confused_pairs(project: Project, choice: Choice, progress: Progress) -> Find
     for (a, b), there in images.items():
         back = images.get((b, a), [])
         if (len(there), b) > (len(back), a):
-            rate = (len(there) + len(back)) / int(confusion.sizes[a] + confusion.sizes[b])
+            swapped, n = len(there) + len(back), int(confusion.sizes[a] + confusion.sizes[b])
+            # Clopper and Pearson's bound. Wilson's is too kind to one or two images.
+            least = float(betaincinv(swapped, n - swapped + 1, 0.025))
             lead = FindingTarget((a,), there + back, (b,), confusion.held_out)
-            rows.append(((names[a], names[b], len(there), len(back), rate), lead))
-    rows.sort(key=lambda row: (-float(row[0][4] or 0), row[1].classes))
-    note = f"{_source(confusion)} The rate is the share of both classes' images that were swapped."
-    return tabulated("Class|Taken for|Images|Other way|Rate", rows, note)
+            rows.append(((names[a], names[b], len(there), len(back), swapped / n, least), lead))
+    rows.sort(key=lambda row: (-float(row[0][5] or 0), row[1].classes))
+    note = (
+        f"{_source(confusion)} The rate is the share of both classes' images that were swapped. "
+        "Pairs rank by the low end of its 95% interval, so that one or two images count for little."
+    )
+    return tabulated("Class|Taken for|Images|Other way|Rate|At least", rows, note)

@@ -8,9 +8,9 @@ from core.dataset.decode import Unreadable, size_of
 from core.dataset.edits import Edit, Revision
 from core.dataset.items import LEFT_OUT
 from core.findings.finding import Finding, FindingTarget, Row, tabulated
-from core.findings.likeness import Pair, alike, components
+from core.findings.likeness import Pair, alike
 from core.project.project import Project
-from core.runtime.arrays import members
+from core.runtime.arrays import components, members
 from core.runtime.progress import Progress
 from core.settings import Choice
 
@@ -20,7 +20,7 @@ def duplicates(project: Project, choice: Choice, progress: Progress) -> Finding:
     revision, items = project.revision(), project.dataset.items
     kept = [row for row in range(len(items)) if not revision.is_left_out(row)]
     pairs = alike(project.collection, kept, progress)
-    family = components(len(items), [pair[:2] for pair in pairs if pair.kind != "similar"])
+    family = components(len(items), [(a, b) for a, b, kind, _ in pairs if kind != "similar"])
     families = members(family, int(family.max(initial=0)) + 1)
     merit = cache(partial(_merit, project, revision))
     trained = {name: label for label, name in enumerate(project.classes)}

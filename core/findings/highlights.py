@@ -9,12 +9,12 @@ import numpy as np
 from core.findings.confused import confused_pairs, trusted_confusion
 from core.findings.duplicates import near_copies
 from core.findings.finding import FindingTarget
-from core.findings.labels import evident_mistakes
+from core.findings.labels import wrong_labels
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import FLAT
 
-_MOST_COMPARED = 20_000  # Looking for duplicates grows with the square of the images.
+_MOST_DESCRIBED = 500  # Suspects need every image described, and the opening must not wait for it.
 
 
 class Highlight(NamedTuple):
@@ -33,14 +33,16 @@ def _in_order(project: Project, progress: Progress) -> Iterator[Highlight]:
     for lead in pairs[:1]:
         yield _confused(project, lead)
 
-    if suspects := evident_mistakes(project, progress):
-        own, other = names[suspects[0].classes[0]], names[suspects[0].taken_for[0]]
+    is_quick = len(project.found.items) - len(project.collection.features.rows) <= _MOST_DESCRIBED
+    if is_quick and (suspects := wrong_labels(project, FLAT, progress)).rows:
+        first, count = suspects.records()[0], _images(len(suspects.rows))
         yield Highlight(
-            f"{_images(len(suspects))} may have the wrong label: one of {own} looks like {other}.",
-            FindingTarget((), [lead.images[0] for lead in suspects]),
+            f"{count} may have the wrong label: one of {first['label']} looks like "
+            f"{first['suggested']}.",
+            FindingTarget((), [lead.images[0] for lead in suspects.leads]),
         )
 
-    if len(project.dataset.used) <= _MOST_COMPARED and not project.dataset.of_vectors:
+    if not project.dataset.of_vectors:
         twins = near_copies(project, progress)
         if rows := list(dict.fromkeys(row for pair in twins for row in pair)):
             crossing = sum(map(bool, twins.values()))

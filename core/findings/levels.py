@@ -29,6 +29,8 @@ def folder_levels(project: Project, choice: Choice, progress: Progress) -> Findi
             Confusion(
                 c.rows, folder[c.truth], folder[c.predicted], len(folder), c.held_out
             ).accuracy
+            if len(c.rows)
+            else None
             for c in (tested, project.confusion())
         ]
         strays = tested.rows[folder[tested.truth] != folder[tested.predicted]].tolist()

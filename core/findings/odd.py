@@ -14,7 +14,6 @@ from scipy.ndimage import gaussian_filter
 
 from core.features.space import nearest
 from core.findings.finding import Finding, FindingTarget, Row, tabulated
-from core.findings.likeness import of_thumbnails
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import Choice
@@ -67,7 +66,7 @@ def odd_images(project: Project, choice: Choice, progress: Progress) -> Finding:
 
 
 def _flawed(project: Project, rows: list[int], progress: Progress) -> Iterator[_Oddity]:
-    looks = of_thumbnails(_look, project.collection, rows, progress)
+    looks = project.collection.thumbnails.measured(_look, project.found, rows, progress)
     if not looks:
         return
     usual = _Look(*np.median(list(looks.values()), axis=0).tolist())

@@ -1,26 +1,24 @@
 """Looking closer only when in doubt: the papers' idea, applied to describing an image.
 
-With `best`, SigLIP takes four fifths of the time. A linear classifier on `quick` says how close an
+With `best`, SigLIP takes four fifths of the time. A discriminant on `quick` says how close an
 image's answer is. Where it is clear, SigLIP's vector is guessed from `quick`'s and never computed.
 Either way the image then descends the same cascade.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from core.cascade.linear import LinearTrainer
 from core.cascade.samples import Samples
-from core.features.kernels import Kernel, Vectors
-from core.features.scenes import held_out
-from core.runtime.arrays import Floats, Ints, Mask, blocks, class_means
+from core.features.kernels import Channel, Kernel, Vectors
+from core.runtime.arrays import Floats, Mask, blocks
 from core.runtime.progress import Progress
 from core.settings import CLOSER_CHANNEL, CLOSER_STOPS
 
-_FOLDS = 5
-_MOST_JUDGED = 4_000
 _UNSEEN_MISTAKES = 0.005  # The share of images that the default lets a glance get wrong.
-_RIDGE = 0.1  # Of the mean variance, for both linear maps.
+_RIDGE = 0.1  # Of the mean variance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,29 +35,25 @@ class EarlyExit:
 
     @classmethod
     def trained(cls, samples: Samples, progress: Progress) -> Self:
-        kernel, labels = samples.kernel, samples.labels
-        given = _given(kernel, samples.vectors)
-        scenes = np.arange(len(labels)) if samples.scenes is None else samples.scenes
-        leads: list[Floats] = []
-        wrong: list[Mask] = []
-        for fold in range(_FOLDS):
-            progress.check()
-            out = held_out(labels, scenes, fold, _FOLDS, samples.seed)
-            judged = np.flatnonzero(out)[:: int(out.sum()) // _MOST_JUDGED + 1]
-            scores = given[judged] @ _scorer(given[~out], labels[~out])
-            leads.append(_leads(scores))
-            wrong.append(scores.argmax(axis=1) != labels[judged])
-        lead, mistaken = np.concatenate(leads), np.concatenate(wrong)
-        margins = np.percentile(lead, np.arange(101)) if len(lead) else np.zeros(101)
+        kernel, given = samples.kernel, _given(samples.kernel, samples.vectors)
+        quick = Vectors(samples.vectors.counts[:, :0], given[:, :-1])
+        alone = Kernel((Channel("quick", "euclidean", quick.reals.shape[1]),))
+        glance = replace(
+            samples, kernel=alone, load_vectors=lambda: quick, landmarks=np.arange(0), rule=None
+        )
+        scorers, table, _ = LinearTrainer.of(glance, progress.quiet()).flat(progress.quiet())
+        table = table.take(samples.tuning)
+        lead, mistaken = table.scores[:, 0] - table.scores[:, 1], ~table.right
+        scorer = np.array([[*one.dense, one.bias] for one in scorers], np.float32).T
+        margins = np.percentile(lead, np.arange(101))
         enough = (
             stop
             for stop in CLOSER_STOPS[1:-1]
-            if len(lead)
-            and np.mean(mistaken & (lead > margins[round(100 * stop)])) <= _UNSEEN_MISTAKES
+            if np.mean(mistaken & (lead > margins[round(100 * stop)])) <= _UNSEEN_MISTAKES
         )
         closer = samples.vectors.reals[:, kernel.span(CLOSER_CHANNEL)]
         guess = np.linalg.solve(_gram(given), given.T @ closer).astype(np.float32)
-        return cls(kernel, guess, _scorer(given, labels), margins, next(enough, 1.0))
+        return cls(kernel, guess, scorer, margins, next(enough, 1.0))
 
     def in_doubt(self, images: Vectors, closer: float | None) -> Mask:
         """Which of the images get a closer look. Only their `quick` part is read."""
@@ -89,12 +83,6 @@ def _gram(given: Floats) -> Floats:
     gram = (given.T @ given).astype(np.float64)
     penalty = np.append(np.ones(len(gram) - 1), 0)
     return np.asarray(gram + _RIDGE * np.diag(gram)[:-1].mean() * np.diag(penalty))
-
-
-def _scorer(given: Floats, labels: Ints) -> Floats:
-    """Least squares against each class's indicator, scaled so that small classes score as high."""
-    means = class_means(given, labels, int(labels.max()) + 1)
-    return np.linalg.solve(_gram(given), means.T * len(given) / len(means)).astype(np.float32)
 
 
 def _leads(scores: Floats) -> Floats:

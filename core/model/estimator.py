@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from core.cascade.kinds import lacks_room, made_linear
 from core.cascade.query import Queries
-from core.cascade.samples import Samples, needs_linear
+from core.cascade.samples import Samples
 from core.features.kernels import Channel, Kernel, Vectors
 from core.model.fit import train_flat
 from core.model.methods import DEFAULT_METHOD, FASTEST_METHOD
@@ -81,8 +82,8 @@ class TaxonomyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("At least two classes are needed, and y has 1 class.")
         progress = self._progress()
         samples, method = self._samples(X, labels), self.method
-        if self.kernel != "precomputed" and needs_linear(len(labels), 0):
-            samples = samples.made_linear(progress)
+        if self.kernel != "precomputed" and lacks_room(len(labels), 0):
+            samples = made_linear(samples, progress)
             method = FASTEST_METHOD if method == DEFAULT_METHOD else method
             warnings.warn(self._linear_warning(samples, method), stacklevel=2)
         fit = train_flat(samples, progress)
@@ -140,7 +141,7 @@ class TaxonomyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             f"classifiers are linear, on {ground}."
         )
         if method != self.method:
-            text += f" The method is {method!r}, because {self.method!r} needs that matrix."
+            text += f" The method is {method!r}, because {self.method!r} would take long."
         return text
 
     def _vectors(self, X: Array) -> Vectors:

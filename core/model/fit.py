@@ -14,6 +14,7 @@ from core.model.methods import DEFAULT_METHOD, FASTEST_METHOD, METHODS, method_n
 from core.model.methods.method import Method
 from core.model.shared_fit import SharedFit
 from core.runtime.errors import Refusal
+from core.runtime.limits import MAX_KERNEL_IMAGES
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import CLOSER_CHANNEL, FLAT, Choice, Depth
@@ -56,7 +57,13 @@ class Fit:
 
     @property
     def default_method(self) -> str:
-        return FASTEST_METHOD if self.methods[DEFAULT_METHOD].why_unavailable() else DEFAULT_METHOD
+        """The relaxed hierarchy takes too long to grow on a very large set."""
+        large = len(self.samples.labels) > MAX_KERNEL_IMAGES or len(self.samples.landmarks)
+        return FASTEST_METHOD if large else DEFAULT_METHOD
+
+    @property
+    def temperature(self) -> float:
+        return self.shared_fit.tuning.temperature
 
     def method(self, name: str) -> Method:
         """The method, or a refusal that says why it cannot run here."""

@@ -1,21 +1,18 @@
 """The flat classifier and its trainer: what every method builds on, and what they share."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from core.cascade.leave_one_out import LeaveOneOut
-from core.cascade.linear import LinearTrainer
+from core.cascade.kinds import Trainer, trainer_of
+from core.cascade.leave_one_out import Ranking
 from core.cascade.samples import Samples
 from core.cascade.scorers import Scorer, Scorers, pack
-from core.cascade.svm import KernelTrainer
 from core.hierarchy.graph import ClassSet
 from core.runtime.arrays import Floats, Ints
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-
-Trainer = KernelTrainer | LinearTrainer
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,8 @@ class Flat:
     """The one-against-rest classifier over all classes."""
 
     scorers: Scorers
-    left_out: LeaveOneOut
+    left_out: Ranking
+    """Of every sample. Figures come from those that are `proven`."""
     offsets: Floats
     """What was added to the biases to be fair to small classes."""
 
@@ -42,17 +40,20 @@ class SharedFit:
 
     @classmethod
     def trained(cls, samples: Samples, progress: Progress) -> "SharedFit":
-        trainer = _trainer(samples, progress)
-        if isinstance(trainer, KernelTrainer):
-            scorers, scores, offsets = trainer.flat(progress)
-            left_out = LeaveOneOut.of(scores, samples.labels)
-        else:
-            scorers, left_out = trainer.flat(progress)
-            offsets = np.zeros(samples.n_classes, np.float32)
+        trainer = trainer_of(samples, progress)
+        scorers, left_out, offsets = trainer.flat(progress)
         return cls(samples, Flat(pack(scorers), left_out, offsets), trainer)
 
     def trainer(self, progress: Progress) -> Trainer:
-        return self._trainers.get(None, partial(_trainer, self.samples, progress), progress)
+        return self._trainers.get(None, partial(trainer_of, self.samples, progress), progress)
+
+    @cached_property
+    def proven(self) -> Ranking:
+        return self.flat.left_out.take(self.samples.proven)
+
+    @cached_property
+    def tuning(self) -> Ranking:
+        return self.flat.left_out.take(self.samples.tuning)
 
     def class_means(self, progress: Progress) -> Floats:
         return self.trainer(progress).class_means()
@@ -64,12 +65,3 @@ class SharedFit:
     def shared_columns(self) -> Ints:
         """The kernel values that the flat classifier's dense weights read."""
         return np.arange(len(self.samples.landmarks))
-
-
-def _trainer(samples: Samples, progress: Progress) -> Trainer:
-    if samples.linear:
-        return samples.linear_trainer(progress)
-    matrix = samples.matrix
-    if matrix is None:
-        matrix = samples.kernel.among(samples.vectors, progress)
-    return KernelTrainer(matrix, samples.labels, samples.n_classes, samples.seed)

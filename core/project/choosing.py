@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from core.evaluation.classifier import Classifier
 from core.evaluation.tradeoff import MEASURES
 from core.hierarchy.folding import most_legible_alpha
@@ -11,6 +13,9 @@ from core.model.fit import Fit
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 from core.settings import CLOSER_STOPS, FLAT, Choice
+
+_ENOUGH_TO_JUDGE = 5
+"""Images a class, below which leave-one-out cannot tell what a hierarchy loses."""
 
 
 def closer_stops(fit: Fit) -> tuple[float, ...]:
@@ -56,3 +61,18 @@ def clearest(fit: Fit, progress: Progress) -> Choice:
         method.alphas(), lambda alpha: fit.opening(replace(choice, alpha=alpha), progress)
     )
     return fit.resolve(progress, choice.method, alpha)
+
+
+def surviving(
+    classifier: Classifier, earlier: Choice | None, same_features: bool, progress: Progress
+) -> Choice:
+    """The point of a project that has been trained again: its `earlier` one, as far as it holds."""
+    fit = classifier.fit
+    method = (
+        earlier.method if earlier and not fit.methods[earlier.method].why_unavailable() else None
+    )
+    if earlier and method and same_features:
+        return earlier
+    choice = classifier.validation.safer(fit.resolve(progress, method), progress)
+    can_judge = np.median(np.bincount(fit.shared_fit.proven.truth, minlength=1)) >= _ENOUGH_TO_JUDGE
+    return choice if method or can_judge else replace(choice, depth=0, closer=None)

@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from core.cascade.samples import Samples
+from core.cascade.kinds import of_best_kind
+from core.cascade.samples import Samples, samples_of
 from core.dataset.dataset import Dataset
 from core.dataset.edits import Revisions
 from core.dataset.items import LEFT_OUT, PARTS, Item, identified
-from core.dataset.thumbnails import Thumbnails, thumbnail_from_file, thumbnails_of
+from core.dataset.thumbnails import Thumbnails, thumbnail_from_file
 from core.evaluation.tradeoff import Timing
 from core.features.describe import describe
 from core.features.encoder import Encoder, File
 from core.features.kernels import Kernel
 from core.features.space import Space
 from core.features.store import Features
+from core.project.seeking import with_bursts, with_copies
 from core.runtime.arrays import Ints
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
@@ -54,10 +56,8 @@ class Collection:
     layout: Layout = field(default_factory=Layout)
     identity: str = field(default_factory=partial(secrets.token_hex, 16))
     """Shared by all that come of one first scan. Their rows mean the same, as far as they go."""
-    burst_share: Memo[None, float] = field(default_factory=Memo)
-    """The share of images with another shot of their scene, once that has been looked into."""
     _described: Memo[None, Ints] = field(default_factory=Memo, init=False)
-    _space: Memo[None, Space] = field(default_factory=Memo, init=False)
+    _spaces: Memo[bytes, Space] = field(default_factory=partial(Memo, size=1), init=False)
     derived: Memo[type, object] = field(default_factory=Memo, init=False)
     """What later layers work out from the items alone, by its type."""
 
@@ -87,12 +87,35 @@ class Collection:
 
         return self._described.get(None, describe_all, progress)
 
-    def space(self, progress: Progress) -> Space:
-        def place() -> Space:
-            rows = self.described(progress)
-            return Space(rows, self.kernel, self.features.take(rows), progress)
+    def space(self, progress: Progress, rows: Ints | None = None) -> Space:
+        """With the neighbour graph that every search shares. Without `rows`, of all items."""
+        own = self.described(progress) if rows is None else rows
+        return self._spaces.get(
+            own.tobytes(),
+            lambda: Space(own, self.kernel, self.features.take(own), progress),
+            progress,
+        )
 
-        return self._space.get(None, place, progress)
+    def keep_spaces(self, spaces: Sequence[Space]) -> None:
+        for space in spaces:
+            self._spaces.put(space.rows.tobytes(), space)
+
+    def with_scenes(self, dataset: Dataset, progress: Progress) -> "Collection":
+        """With the scenes of the items that edits have brought into the split of `dataset`."""
+        if all(dataset.items[row].original for row in dataset.used.tolist()):
+            items = dataset.items
+        else:
+            items = with_copies(dataset, self.compared_by, progress)
+        rows = np.setdiff1d(self.features.rows, self.dataset.missing)
+        if not all(items[row].scene for row in dataset.train.tolist()):
+            space, by = partial(self.space, progress), "+".join(e.key for e in self.encoders)
+            items = with_bursts(replace(dataset, items=items), rows, space, by, progress)
+        return self if items == dataset.items else self.with_items(items)
+
+    @property
+    def compared_by(self) -> Thumbnails | Features:
+        """What near copies are known by."""
+        return self.features if self.dataset.of_vectors else self.thumbnails
 
     def plain_kernel(self) -> Kernel:
         """For when labels are too few to weigh it by: all channels count alike."""
@@ -101,16 +124,13 @@ class Collection:
         count = len(self.kernel.channels)
         return self.kernel.scaled_to(some).weighted(np.full(count, 1 / count))
 
-    def samples(self, dataset: Dataset, kernel: Kernel) -> Samples:
-        vectors, labels = self.features.take(dataset.train), dataset.labels[dataset.train]
-        return Samples(
-            kernel,
-            lambda: vectors,
-            labels,
-            self.settings.seed,
-            parents=dataset.parents,
-            scenes=dataset.training_scenes,
-        )
+    def samples(
+        self, dataset: Dataset, kernel: Kernel, progress: Progress, was_linear: bool | None = None
+    ) -> Samples:
+        """Its training images, for the kind of classifier that suits them."""
+        vectors = self.features.take(dataset.train)
+        samples = samples_of(dataset, kernel, lambda: vectors, self.settings.seed)
+        return of_best_kind(samples, len(dataset.test), progress, was_linear)
 
     def thumbnail(self, row: int) -> bytes:
         """A JPEG; empty if the item has no picture."""
@@ -121,13 +141,7 @@ class Collection:
 
     def many_thumbnails(self, rows: Sequence[int], progress: Progress) -> list[bytes]:
         """Unlike `thumbnail`, it keeps none, and decodes no file that the scan left out."""
-        known, items = (
-            {row: self.thumbnails.get(self.dataset, row) for row in rows},
-            self.dataset.items,
-        )
-        wanted = [row for row in rows if not known[row] and items[row].part != PARTS[LEFT_OUT]]
-        made = thumbnails_of(self.dataset, wanted, progress) if wanted else {}
-        return [known[row] or made.get(row, b"") for row in rows]
+        return self.thumbnails.many(self.dataset, rows, progress)
 
     def describe(self, rows: Ints, progress: Progress) -> dict[int, str]:
         """See that `features` has these rows. Those that cannot be read come back with why."""

@@ -10,29 +10,28 @@ import numpy as np
 
 from core.dataset.dataset import Dataset
 from core.dataset.edits import edited
-from core.dataset.items import LEFT_OUT, MISSING, Item
+from core.dataset.items import LEFT_OUT, MISSING, SPARE, Item
 from core.dataset.names import is_outside, path_from
 from core.dataset.readers.scanning import label_file, scan_folder
 from core.dataset.readers.vectors import holds_vectors, scan_vectors
 from core.dataset.scan import Scan
 from core.dataset.split import split
 from core.dataset.thumbnails import Thumbnails, thumbnails_of
-from core.features.bursts import BURSTY, burst_share, with_bursts
 from core.features.cluster import connected
 from core.features.describe import ENCODERS, describe
-from core.features.embeddings import given_folder
+from core.features.embeddings import given_folder, with_features
 from core.features.encoder import Encoder, File
 from core.features.kernels import Channel, Kernel, Vectors
+from core.features.space import Space
 from core.features.store import Features
 from core.project.collection import Collection, Layout
+from core.project.seeking import by_colour, with_bursts, with_copies
 from core.project.timing import time_to_describe
-from core.runtime.arrays import Ints
+from core.runtime.arrays import Ints, Mask
 from core.runtime.errors import Refusal, message_of
 from core.runtime.limits import require_memory
 from core.runtime.progress import Progress
-from core.settings import REPRESENTATIONS, Settings
-
-VECTORS = "vectors"
+from core.settings import REPRESENTATIONS, VECTORS, WITH_VOCABULARY, Settings
 
 
 def scan(
@@ -63,7 +62,7 @@ def scan(
     if progress.scheduler:  # Better to learn now that it is not there.
         with connected(progress.scheduler, progress):
             pass
-    listed = partial(_require_room, settings=settings) if to_train else None
+    listed = partial(_require_room, settings=with_features(settings)) if to_train else None
     return scan_folder(path, settings, progress, listed, known, source)
 
 
@@ -85,51 +84,78 @@ def gather(
         raise found.question
     settings = settled(settings, found)
     keeps_split = before is not None and before.settings.splits_as(settings)
-    dataset = _divided(found, settings, parts if keeps_split else (), to_train, progress)
-    wanted = _wanted(dataset, to_train)
+    divide = partial(_divided, found, settings, parts if keeps_split else ())
+    dataset, thumbnails = divide(found.items), before.thumbnails if before else Thumbnails()
+    room = 0 if found.vectors is None else found.vectors[0].nbytes
+    _require_room(len(_wanted(dataset, to_train)), settings, room)
     # A vocabulary is learned from training images, so it does not outlast their split.
     same = before if before and keeps_split and before.settings.describes_as(settings) else None
     same = None if same and same.is_outdated(progress) else same
 
     encoders: tuple[Encoder, ...] = ()
+    spaces: list[Space] = []
     fresh: Ints
     if found.vectors is not None:
         kernel = Kernel((Channel(VECTORS, "euclidean", found.vectors.shape[1]),))
         fresh = np.flatnonzero([not (item.missing or item.added) for item in found.items])
         vectors = kernel.pack({VECTORS: found.vectors})
         features = _more(before, fresh, vectors.take(fresh) if before else vectors)
+        dataset = divide(with_copies(dataset, features, progress))
+        wanted = _wanted(dataset, to_train)
     else:
+        dataset = divide(with_copies(dataset, thumbnails, progress))
+        wanted = _wanted(dataset, to_train)
+        # From here on the split may change, but only among the images that are looked at.
+        divide = partial(divide, spare=(dataset.parts == SPARE))
+        if not same and WITH_VOCABULARY.intersection(settings.channels):
+            colours = partial(by_colour, dataset, thumbnails, progress)
+            dataset = divide(with_bursts(dataset, wanted, colours, "colour", progress))
         encoders = same.encoders if same else _fitted(dataset, wanted, settings, progress)
         kernel = Kernel(tuple(encoder.channel for encoder in encoders))
         fresh = same.features.missing(wanted) if same else wanted
         files = [File.of(dataset, row) for row in fresh.tolist()]
         described, failures = describe(files, encoders, progress)
-        dataset = dataset.without({int(fresh[place]): why for place, why in failures.items()})
-        _wanted(dataset, to_train)
         read = np.setdiff1d(np.arange(len(fresh)), list(failures)) if failures else slice(None)
         features = _more(same, fresh[read], kernel.pack(described).take(read))
-    if "quick" in settings.channels and len(encoders) > 1:
-        dataset = _with_training_scenes(dataset, kernel, features, progress)
-    thumbnails = before.thumbnails if before else Thumbnails()
+
+        def space(rows: Ints) -> Space:
+            spaces.append(Space(rows, kernel, features.take(rows), progress))
+            return spaces[0]
+
+        rows, by = np.intersect1d(wanted, features.rows), "+".join(e.key for e in encoders)
+        dataset = divide(with_bursts(dataset, rows, space, by, progress))
+        dataset = dataset.without({int(fresh[place]): why for place, why in failures.items()})
+        _wanted(dataset, to_train)
     new = wanted[wanted >= len(before.dataset.items)] if before else wanted
     thumbnails.keep(dataset, thumbnails_of(dataset, new.tolist(), progress))
     timing = same.timing if same else time_to_describe(dataset, features.rows, encoders, progress)
     collection = Collection(settings, dataset, encoders, kernel, features, thumbnails, timing)
     if before:
         layout = Layout(same.layout.map if same else None)
-        return replace(collection, identity=before.identity, layout=layout)
+        collection = replace(collection, identity=before.identity, layout=layout)
+    collection.keep_spaces(spaces)
     return collection
 
 
+def previewed(found: Scan, settings: Settings, progress: Progress) -> Dataset:
+    """The split as far as it can be told with no features: bursts may yet move some images."""
+    divide = partial(_divided, found, settled(settings, found), ())
+    source: Thumbnails | Features = Thumbnails()
+    if (vectors := found.vectors) is not None:
+        source = _more(None, np.arange(len(vectors)), Vectors(vectors[:, :0], vectors))
+    return divide(with_copies(divide(found.items), source, progress))
+
+
 def settled(settings: Settings, found: Scan) -> Settings:
-    """With whole paths, which mean the same from any working directory."""
+    """With the defaults decided, and whole paths, which mean the same from any directory."""
     if found.vectors is not None:
         settings = replace(settings, features=VECTORS)
     if settings.labels not in (None, "names", "folders", "none"):
         near = found.root if found.vectors is None else found.root.parent
         settings = replace(settings, labels=str(label_file(near, str(settings.labels))))
     model = str(given_folder(settings) or settings.model)
-    return replace(settings, model=model, unlabelled=found.unlabelled)
+    whole = replace(with_features(settings), model=model, unlabelled=found.unlabelled)
+    return replace(whole, group_bursts=settings.keeps_scenes)
 
 
 def subfolders(root: Path, names: Iterable[str | PathLike[str]]) -> tuple[str, ...]:
@@ -166,18 +192,13 @@ def described_again(collection: Collection, progress: Progress) -> Collection:
 
 
 def _divided(
-    found: Scan, settings: Settings, parts: Sequence[int], to_train: bool, progress: Progress
+    found: Scan,
+    settings: Settings,
+    parts: Sequence[int],
+    items: tuple[Item, ...],
+    spare: Mask | None = None,
 ) -> Dataset:
-    dataset = split(found, settings, parts)
-    room = 0 if found.vectors is None else found.vectors[0].nbytes
-    _require_room(len(_wanted(dataset, to_train)), settings, room)
-    if not settings.group_bursts or dataset.given_split:
-        return dataset
-    if found.vectors is not None:
-        raise Refusal("Bursts are found in the images themselves, and this is a file of vectors.")
-    there = [item for item in found.labelled if not item.missing]
-    items = with_bursts(found.root, found.items, there, progress)
-    return split(replace(found, items=items), settings, parts)
+    return split(replace(found, items=items), settings, parts, spare)
 
 
 def _fitted(
@@ -195,20 +216,6 @@ def _more(before: Collection | None, rows: Ints, vectors: Vectors) -> Features:
     features = before.features.copy()
     features.add(rows, vectors)
     return features
-
-
-def _with_training_scenes(
-    dataset: Dataset, kernel: Kernel, features: Features, progress: Progress
-) -> Dataset:
-    """Embeddings match repeated shots almost perfectly, so weighing must keep bursts together."""
-    there = edited(dataset, ())
-    if there.why_unavailable() or there.training_scenes is not None:
-        return dataset
-    training = features.take(there.train)
-    if burst_share(there, kernel.scaled_to(training), training, progress) < BURSTY:
-        return dataset
-    items = [dataset.items[row] for row in there.train.tolist()]
-    return replace(dataset, items=with_bursts(dataset.root, dataset.items, items, progress))
 
 
 def _wanted(dataset: Dataset, to_train: bool) -> Ints:

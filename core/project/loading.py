@@ -47,7 +47,5 @@ def project_of(record: Record, path: Path, progress: Progress) -> Project:
             unedited_labels=stored.unedited_labels,
         )
         choice = stored.choice
-        if stored.burst_share is not None:
-            collection.burst_share.put(None, stored.burst_share)
     versions.note(path, record.version)
     return Project(trained, record.annotations, choice, versions)

@@ -41,9 +41,6 @@ from core.settings import FLAT, Choice, Depth, Settings
 from core.storage.versions import Versions
 from core.storage.writer import write_project
 
-_ENOUGH_TO_JUDGE = 5
-"""Images a class, below which leave-one-out cannot tell what a hierarchy loses."""
-
 
 class Project:
     """Made by `core.train` or `core.load`. It is a value: only its `choice` can be set.
@@ -213,18 +210,13 @@ class Project:
         same_features = collection.kernel == self.collection.kernel
         senses = self.trained.meanings.senses if same_features else None
         trained = trained_on(collection, work.edits, progress, linear, senses)
-        if same_items and self.has_classifier and work.edits:
+        same_tests = np.array_equal(trained.collection.dataset.test, self.found.test)
+        if same_items and same_tests and self.has_classifier and work.edits:
             trained = replace(trained, unedited_labels=self._unedited_labels(progress))
         fresh = Project(trained, None, FLAT, self._versions).annotated(work, checked=False)
-        if not fresh.has_classifier:
-            return fresh
-        stays = self.has_classifier and not fresh.why_unavailable(self.choice.method)
-        if stays and same_features:
-            fresh.choice = self.choice
-        else:
-            fresh.choose(self.choice.method if stays else None, progress=progress)
-            if not stays and np.median(np.bincount(fresh.fit.samples.labels)) < _ENOUGH_TO_JUDGE:
-                fresh.choice = fresh.most_accurate()
+        if fresh.has_classifier:
+            earlier = self.choice if self.has_classifier else None
+            fresh.choice = choosing.surviving(fresh.classifier, earlier, same_features, progress)
         return fresh
 
     def refreshed(self, progress: Progress, download: bool = True) -> "Project":
@@ -414,7 +406,10 @@ class Project:
         return outcome.point if outcome else None
 
     def confusion(self, outcome: Outcome | None = None) -> Confusion:
-        """Of the test images at an operating point; else leave-one-out, of the flat classifier."""
+        """Of the test images at an operating point; else leave-one-out, of the flat classifier.
+
+        The model's own labels are in neither.
+        """
         return self.classifier.tested(outcome) if outcome else self.classifier.left_out
 
     def often_wrong(self) -> set[int]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.cascade.leave_one_out import LeaveOneOut
+from core.cascade.leave_one_out import Ranking
 from core.hierarchy.graph import ClassSet
 
 _RUNNERS_UP = 3
@@ -23,7 +23,7 @@ _REPEATED, _FOLDER_HERE, _FOLDER_ANYWHERE, _ALIKE = 0.15, 0.4, 0.85, 0.6
 class Representatives:
     """Classes resemble those that their training images are next most likely to be taken for."""
 
-    def __init__(self, left_out: LeaveOneOut, parents: Sequence[Sequence[str]]) -> None:
+    def __init__(self, left_out: Ranking, parents: Sequence[Sequence[str]]) -> None:
         n = len(parents)
         near = left_out.classes[:, : _RUNNERS_UP + 1]
         truth = np.broadcast_to(left_out.truth[:, None], near.shape)

@@ -25,6 +25,7 @@ def split_sentence(dataset: Dataset, settings: Settings) -> str:
     used = ", ".join(f"{len(rows):,} {name}" for rows, name in parts if len(rows))
     chosen = "each class's first images train" if settings.first_images else "split at random"
     whose = "your own split" if dataset.given_split else chosen
+    whose = "a spot check tests" if dataset.tested_by_check else whose
     noun = (
         "vectors"
         if dataset.of_vectors
@@ -97,6 +98,23 @@ def resolved_settings(project: Project) -> dict[str, Any]:
 def interval(point: Point) -> str:
     """Where the accuracy lies, with 95% confidence."""
     return f"{100 * point.accuracy_low:.1f}–{point.accuracy_high:.1%}"
+
+
+def per_image(point: Point) -> str:
+    """The share of images that are right, if that is not about the mean over the classes."""
+    differs = abs(point.accuracy_per_image - point.accuracy) >= 0.005
+    return f"{point.accuracy_per_image:.1%} of the images" * differs
+
+
+def averaging(point: Point, by: str = "") -> str:
+    other = f"; {words} are right{by}" if (words := per_image(point)) else ""
+    return f"Accuracy is a mean over the classes{other}."
+
+
+def left_out_accuracy(project: Project) -> float | None:
+    """None if no training image has a person's label, and another scene of its class."""
+    confusion = project.confusion()
+    return confusion.accuracy if len(confusion.rows) else None
 
 
 def margin(error: float) -> str:

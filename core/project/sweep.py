@@ -22,12 +22,14 @@ class Sweep:
     points: list[Point]
 
 
-def splits(found: Scan, settings: Settings, repeats: int, progress: Progress) -> Iterator[Project]:
+def splits(
+    found: Scan, settings: Settings, repeats: int, progress: Progress, svms: bool = False
+) -> Iterator[Project]:
     """A project for each of `repeats` consecutive seeds, each with a vocabulary of its own."""
     if repeats < 1:
         raise Refusal(f"--repeats must be at least 1, not {repeats}.")
     for seed in range(settings.seed, settings.seed + repeats):
-        yield learn(gather(found, replace(settings, seed=seed), progress), progress)
+        yield learn(gather(found, replace(settings, seed=seed), progress), progress, svms)
 
 
 def sweep(

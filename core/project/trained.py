@@ -6,7 +6,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from core.cascade.samples import needs_linear
 from core.dataset.annotations import Annotations
 from core.dataset.carrying import carried
 from core.dataset.dataset import Dataset
@@ -15,7 +14,7 @@ from core.dataset.items import MISSING, TEST, TRAIN
 from core.dataset.names import Folders
 from core.evaluation.classifier import Classifier
 from core.evaluation.tradeoff import Tradeoff
-from core.features.weighting import weigh, weigh_on_new_scenes
+from core.features.weighting import weigh
 from core.model.fit import train_flat
 from core.model.flat_cache import flat_fit
 from core.project.collection import Collection
@@ -65,8 +64,7 @@ class Trained:
         """All that a project file holds."""
         collection, stored = self.collection, None
         if self.classifier:
-            share = collection.burst_share.peek(None)
-            stored = ClassifierRecord(self.classifier, choice, share, self.unedited_labels)
+            stored = ClassifierRecord(self.classifier, choice, self.unedited_labels)
         return Record(
             collection.identity,
             collection.settings,
@@ -97,8 +95,9 @@ class Trained:
     @cached_property
     def untested(self) -> Classifier:
         """A flat one, for labels that are too few to test it on."""
-        collection = self.collection
-        fit = train_flat(collection.samples(self.dataset, collection.plain_kernel()), Progress())
+        collection, progress = self.collection, Progress()
+        samples = collection.samples(self.dataset, collection.plain_kernel(), progress)
+        fit = train_flat(samples, progress)
         return Classifier(self.dataset, collection.features, fit, collection.timing)
 
     @cached_property
@@ -151,20 +150,15 @@ def trained_on(
             f"The edits bring in {dataset.file(row)}, which cannot be read: {why}. Leave it out, "
             "or update the project from its folder."
         )
+    if (more := collection.with_scenes(dataset, progress)) is not collection:
+        return trained_on(more, edits, progress, linear, senses)
     if dataset.why_unavailable():
         return Trained(collection, dataset, edits)
     vectors, labels = collection.features.take(dataset.train), dataset.labels[dataset.train]
-    kernel, scenes = collection.kernel.scaled_to(vectors), dataset.training_scenes
-    if kernel.span("quick"):
-        val = collection.features.take(dataset.val), dataset.labels[dataset.val]
-        apart = np.arange(len(labels)) if scenes is None else scenes
-        kernel = weigh_on_new_scenes(kernel, vectors, labels, apart, val, seed, progress)
-    else:
-        kernel = weigh(kernel, vectors, labels, seed, progress)
+    kernel = collection.kernel.scaled_to(vectors)
+    kernel = weigh(kernel, vectors, labels, dataset.scenes[dataset.train], seed, progress)
     del vectors
-    samples = collection.samples(dataset, kernel)
-    if needs_linear(len(dataset.train), len(dataset.test), linear):
-        samples = samples.made_linear(progress)
+    samples = collection.samples(dataset, kernel, progress, linear)
     sources = [encoder.key for encoder in collection.encoders]
     sources += [dataset.items[row].content or str(dataset.file(row)) for row in dataset.train]
     fit = flat_fit(samples, sources, progress)

@@ -38,9 +38,9 @@ def collect(
     return project
 
 
-def learn(collection: Collection, progress: Progress) -> Project:
-    """With no edits, and the flat classifier in use."""
-    return Project(trained_on(collection, (), progress))
+def learn(collection: Collection, progress: Progress, svms: bool = False) -> Project:
+    """With no edits, and the flat classifier in use. With `svms`, whatever the features are."""
+    return Project(trained_on(collection, (), progress, False if svms else None))
 
 
 def is_project(path: Path) -> bool:

@@ -55,9 +55,8 @@ def restamped(project: Project, found: Changes) -> Project:
     """For when no image differs, though some have been touched or the folder has moved."""
     if not (scan := found.scan):
         return project
-    pairs = zip(project.found.items, scan.items, strict=True)
     collection = project.collection.with_items(
-        [now._replace(scene=old.scene) for old, now in pairs],
+        scan.items,
         root=scan.root,
         fingerprint=scan.fingerprint,
         label_files=scan.label_files,

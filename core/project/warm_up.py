@@ -7,6 +7,7 @@ and describing of the images, they leave no core idle.
 import numpy as np
 from PIL import Image
 
+from core.cascade.samples import Samples
 from core.cascade.svm import KernelTrainer
 from core.features.dense_sift import dense_sift, prepare
 from core.features.kernels import Channel, Kernel
@@ -20,6 +21,8 @@ def warm_up(progress: Progress) -> None:
     progress.check()
     kernel = Kernel((Channel("counts", "intersection", 4), Channel("reals", "chi2", 4)))
     vectors = kernel.pack({"counts": np.eye(4), "reals": np.eye(4)})
-    trainer = KernelTrainer(kernel.among(vectors, progress), np.arange(4) % 2, 2, seed=0)
+    trainer = KernelTrainer(
+        Samples(kernel, lambda: vectors, np.arange(4) % 2), kernel.among(vectors, progress)
+    )
     trainer.flat(progress)
     trainer.cut(np.arange(4))

@@ -1,9 +1,12 @@
 """Names for the kinds of array that pass between stages."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from core.runtime.imports import IMPORTING
 
 Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
@@ -27,3 +30,24 @@ def class_means(values: Array, labels: Ints, n_classes: int) -> Floats:
 def blocks(length: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `range(length)`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def groups_by_size(numbers: Ints, most: int = 512) -> Iterator[Ints]:
+    """The positions that share a number, a group to a row, in stacks of about `most` positions."""
+    order = np.argsort(numbers, kind="stable")
+    _, starts, sizes = np.unique(numbers[order], return_index=True, return_counts=True)
+    for size in np.unique(sizes).tolist():
+        stack = order[starts[sizes == size, None] + np.arange(size)]
+        yield from (stack[block] for block in blocks(len(stack), max(most // size, 1)))
+
+
+def components(count: int, links: Sequence[tuple[int, int]] | Ints) -> Ints:
+    """For each of `count` things, a number that those which are linked share."""
+    if not len(links):
+        return np.arange(count)
+    with IMPORTING:
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), (count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)

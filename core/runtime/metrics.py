@@ -13,7 +13,7 @@ def mean_class_accuracy(truth: Ints, predicted: Ints) -> float:
     """Both papers' measure: the mean, over the classes that have images, of each one's accuracy."""
     sizes = np.bincount(truth)
     right = np.bincount(truth, weights=truth == predicted)
-    return float(np.mean(right[sizes > 0] / sizes[sizes > 0]))
+    return float(np.mean(right[sizes > 0] / sizes[sizes > 0])) if len(truth) else 0.0
 
 
 def standard_error(truth: Ints, values: Ints) -> float:
@@ -37,7 +37,11 @@ def accuracy_error(truth: Ints, predicted: Ints) -> float:
 
 def accuracy_interval(truth: Ints, predicted: Ints) -> tuple[float, float]:
     """Wilson's 95% interval for the `mean_class_accuracy`."""
-    n, accuracy = _effective_size(truth), mean_class_accuracy(truth, predicted)
+    return wilson(mean_class_accuracy(truth, predicted), _effective_size(truth))
+
+
+def wilson(accuracy: float, n: float) -> tuple[float, float]:
+    """The 95% interval of a share of `n`."""
     centre = (n * accuracy + _Z**2 / 2) / (n + _Z**2)
     reach = _Z * math.sqrt(n * accuracy * (1 - accuracy) + _Z**2 / 4) / (n + _Z**2)
     return max(min(centre - reach, accuracy), 0.0), min(max(centre + reach, accuracy), 1.0)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from core.cascade.descent import Cascade, lay_routes
-from core.cascade.leave_one_out import TOP, LeaveOneOut
-from core.cascade.samples import Samples
+from core.cascade.leave_one_out import TOP, Ranking
+from core.cascade.samples import Samples, samples_of
 from core.cascade.scorers import Scorers
 from core.dataset.dataset import Dataset
 from core.evaluation.calibration import N_CUES, Calibration
@@ -93,7 +93,7 @@ def write_classifier(
             }
             for key, calibration in classifier.calibrations.items()
         ],
-        "burst_share": trained.burst_share,
+        "unfamiliar_below": classifier.familiarity.unfamiliar_below,
         "has_unedited": trained.unedited_labels is not None,
     }
 
@@ -112,13 +112,14 @@ def read_classifier(
     seed: int,
     timing: Timing,
 ) -> ClassifierRecord:
-    listed, labels = reader.manifest["classifier"], dataset.labels[dataset.train]
-    n, linear = len(labels), bool(listed["linear"])
+    listed = reader.manifest["classifier"]
+    n, linear = len(dataset.train), bool(listed["linear"])
     landmarks = reader.array("flat/landmarks", np.int64, (range(n + 1 if linear else 1),), range(n))
     vectors = partial(features.take, dataset.train)
-    samples = Samples(kernel, vectors, labels, seed, linear, landmarks, dataset.parents)
-    fit = _fit(reader, replace(samples, scenes=dataset.training_scenes))
-    familiarity = NoveltyScore(reader.array("familiarity", np.float64, (101,)))
+    samples = samples_of(dataset, kernel, vectors, seed)
+    fit = _fit(reader, replace(samples, linear=linear, landmarks=landmarks))
+    usual = reader.array("familiarity", np.float64, (101,))
+    familiarity = NoveltyScore(usual, listed["unfamiliar_below"])
     classifier = Classifier(dataset, features, fit, timing, familiarity)
     choice = _choice(listed["choice"])
     check(choice.alpha is not None or method_named(choice.method).no_alpha, "the operating point")
@@ -128,7 +129,7 @@ def read_classifier(
     unedited = None
     if listed["has_unedited"]:
         unedited = reader.array("unedited", np.int32, (len(found.test),), range(len(found.classes)))
-    return ClassifierRecord(classifier, choice, listed["burst_share"], unedited)
+    return ClassifierRecord(classifier, choice, unedited)
 
 
 def _choice(values: dict[str, Any]) -> Choice:
@@ -139,7 +140,7 @@ def _choice(values: dict[str, Any]) -> Choice:
 def _fit(reader: Reader, samples: Samples) -> Fit:
     n, n_classes = len(samples.labels), samples.n_classes
     top = (n, min(TOP, n_classes))
-    left_out = LeaveOneOut(
+    left_out = Ranking(
         samples.labels,
         reader.array("leave_one_out/classes", np.int32, top, range(n_classes)),
         reader.array("leave_one_out/scores", np.float32, top),

@@ -13,6 +13,10 @@ from core.storage.container import Reader
 from core.storage.schema import THUMBNAILS_A_PAGE, VERSION, check
 
 _TRAIN, _UNUSED = 0, 3
+_BURSTS = (
+    "The photos come in bursts, so this accuracy promises more than new photos will give. Train "
+    "the folder again to keep each burst on one side."
+)
 
 
 def migrated(reader: Reader) -> Reader:
@@ -143,8 +147,10 @@ def _from_2(reader: Reader) -> Reader:
         "places": [],
         "fingerprint": "",
         "settings": absent | old["settings"] | {"unlabelled": []},
-        "notes": [*old["notes"], *[note] * bool(unlisted)],
-        "items": old["items"] | {"pictured": [""] * n},
+        "notes": [*old["notes"], *[note] * bool(unlisted), *[_BURSTS] * _flatters_in_2(old)],
+        "items": old["items"] | {"pictured": [""] * n, "originals": [""] * n},
+        "plain_split": True,
+        "classifier": old["classifier"] and old["classifier"] | _novelty_from_2(old),
         "metadata": {},
         "encoders": [_encoder_from_2(encoder) for encoder in old["encoders"]],
     }
@@ -154,6 +160,17 @@ def _from_2(reader: Reader) -> Reader:
         "items/missing": np.zeros(n, np.int64),
     }
     return replace(reader, manifest=manifest, sections={**reader.sections, **sections})
+
+
+def _flatters_in_2(old: dict[str, Any]) -> bool:
+    share = (old["classifier"] or {}).get("burst_share") or 0
+    return bool(share >= 0.4 and not old["given_split"] and not old["settings"]["group_bursts"])
+
+
+def _novelty_from_2(old: dict[str, Any]) -> dict[str, float]:
+    """Whether the mark works was not tried then. With histograms it is known not to."""
+    works = all(channel["metric"] == "euclidean" for channel in old["channels"])
+    return {"unfamiliar_below": 0.05 if works else 0.005}
 
 
 def _encoder_from_2(encoder: dict[str, Any]) -> dict[str, Any]:

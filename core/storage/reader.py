@@ -47,8 +47,10 @@ def read_project(path: Path, progress: Progress) -> Record:
         kernel, found = _kernel(manifest["channels"], encoders), _found(reader, not encoders)
         features, dataset = _features(reader, kernel, found), _labelled(reader, "edited", found)
         edits, applied = (tuple(Edit(**e) for e in manifest[key]) for key in ("edits", "applied"))
-        for sequence in {edits, applied} - {()}:
-            Revision(found, sequence)
+        if edits not in ((), applied):
+            Revision(found, edits)
+        if applied:
+            dataset = Revision(found, applied).marked(dataset)
         annotations = Annotations(
             {node["classes"]: node["name"] for node in manifest["names"]},
             dict(zip(covers, map(without_notes, reader.blobs("covers", len(covers))), strict=True)),
@@ -124,6 +126,7 @@ def _found(reader: Reader, of_vectors: bool) -> Dataset:
         source="vectors" if of_vectors else manifest["source"],
         label_files=manifest["label_files"],
         fingerprint=manifest["fingerprint"],
+        plain=bool(manifest["plain_split"]),
     )
     found = _labelled(reader, "found", empty)
     given = reader.array("items/given_parts", np.int64, (n,), range(len(PARTS))).tolist()
@@ -143,6 +146,7 @@ def _found(reader: Reader, of_vectors: bool) -> Dataset:
             for flag in ("added", "missing")
         ),
         listed["pictured"],
+        listed["originals"],
     )
     return replace(found, items=tuple(map(Item._make, zip(*columns, strict=True))))
 

@@ -28,7 +28,6 @@ class Map(NamedTuple):
 class ClassifierRecord:
     classifier: Classifier
     choice: Choice
-    burst_share: float | None
     unedited_labels: Ints | None
 
 

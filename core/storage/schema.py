@@ -86,7 +86,7 @@ CLASSIFIER = {
     "hierarchies": [{"shape": CHOICE, "budget_bound": bool}],
     "points": [POINT],
     "calibrations": [{"choice": CHOICE, "sharpness": float, "coefficients": [float]}],
-    "burst_share": OrNull(float),
+    "unfamiliar_below": float,
     "has_unedited": bool,
     "usual_closer": OrNull(float),
 }
@@ -99,8 +99,11 @@ MANIFEST = {
     "source": str,
     "label_files": [str],
     "given_split": bool,
+    "plain_split": bool,
     "notes": [str],
-    "items": {"ids": [str], "paths": [str], "digests": [str], "scenes": [str], "pictured": [str]},
+    "items": {
+        name: [str] for name in ("ids", "paths", "digests", "scenes", "originals", "pictured")
+    },
     "metadata": ByName([str]),
     "found": LABELLING,
     "edited": LABELLING,

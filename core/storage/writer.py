@@ -56,6 +56,7 @@ def write_project(
             "source": found.source,
             "label_files": found.label_files,
             "given_split": found.given_split,
+            "plain_split": found.plain,
             "notes": found.notes,
             "fingerprint": found.fingerprint,
             "metadata": _metadata(found),
@@ -89,6 +90,7 @@ def _items(writer: Writer, found: Dataset) -> dict[str, Any]:
         "paths": found.paths,
         "digests": [item.digest for item in items],
         "scenes": [item.scene for item in items],
+        "originals": [item.original for item in items],
         "pictured": [item.pictured for item in items],
     }
 

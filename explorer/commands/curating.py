@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from core.settings import FLAT, Settings
 from explorer.commands.console import print_json, print_table, warn, working
+from explorer.commands.features import decided
 from explorer.commands.options import (
     OUTPUT,
     Images,
@@ -20,6 +21,8 @@ from explorer.commands.options import (
     with_wildcards,
 )
 from explorer.commands.updating import carried_over
+
+_TOO_FEW = "There are too few labels to test a classifier on."
 
 
 @takes_settings
@@ -44,8 +47,8 @@ def discover(
 
     if output:
         require_writable(output, [folder])
+    settings = without_labels(decided(settings, folder))
     with working(jobs, scheduler) as progress:
-        settings = without_labels(settings)
         project = None if discard else carried_over(output, folder, settings, progress)
         project = project or core.discover(folder, settings, progress=progress)
         found = core.groups_of(project, groups, progress=progress)
@@ -96,7 +99,7 @@ def label(
     import core
     from core.curation.labelling import edits_from
     from core.findings.cautions import cautions
-    from core.project.summary import dataset_summary, skipped_summary
+    from core.project.summary import averaging, dataset_summary, skipped_summary
     from core.runtime.atomic import require_writable
 
     require_writable(output, [table])
@@ -105,12 +108,13 @@ def label(
         edits, skipped = edits_from(project, table, progress)
         project = core.retrain(project, [*project.annotations.edits, *edits], progress=progress)
         flat = project.point(FLAT, progress=progress) if project.has_classifier else None
+        check = core.spot_check(project, progress=progress)
         project.save(output, discard, progress=progress)
     dataset = project.dataset
     warnings = skipped_summary(tuple(skipped)) + (
         [caution.text for caution in cautions(project)]
         if flat
-        else ["There are too few labels to test a classifier on."]
+        else [dataset.why_unavailable() if len(dataset.model_labelled) else _TOO_FEW]
     )
     warn(warnings)
     result: dict[str, Any] = {
@@ -123,9 +127,12 @@ def label(
         "n_test": len(dataset.test),
         "warnings": warnings,
         "flat": asdict(flat) if flat else None,
+        "spot_check": asdict(check) if check else None,
     }
     if as_json:
         print_json(result)
     else:
         print(f"{result['labelled']:,} labelled.", dataset_summary(dataset, project.settings)[0])
-        print(f"Flat gets {flat.accuracy:.1%}. " if flat else "", f"Saved as {output}.", sep="")
+        if flat:
+            print(f"Flat gets {flat.accuracy:.1%}. {averaging(flat)}")
+        print(*[check] * bool(check), f"Saved as {output}.")

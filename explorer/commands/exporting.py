@@ -11,7 +11,7 @@ from explorer.commands.console import warn, working
 from explorer.commands.options import COSTS, Jobs, ProjectFile
 
 _DRAWN = ("taxonomy", "confusion", "tradeoff")
-_TAKEN = ("dataset", "model", "report")
+_TAKEN = ("dataset", "model", "predictions", "report")
 
 
 def export(
@@ -22,8 +22,9 @@ def export(
             "--output",
             "-o",
             help=(
-                "A data set: CSV, COCO's JSON or a folder. A model: ONNX. A report: HTML. A view: "
-                "PNG, SVG or PDF; JSON, GraphML, DOT or NWK for the taxonomy; CSV for the others."
+                "A data set: CSV, COCO's JSON or a folder. A model: ONNX. A report: HTML. "
+                "Predictions: CSV. A view: PNG, SVG or PDF; JSON, GraphML, DOT or NWK for the "
+                "taxonomy; CSV for the others."
             ),
         ),
     ],
@@ -58,7 +59,7 @@ def export(
     cost: Annotated[str | None, Option(help=f"For the trade-off: {COSTS}.")] = None,
     jobs: Jobs = None,
 ) -> None:
-    """Write the data set, the model or a report; or a view, as a picture, a graph or a table."""
+    """Write the data set, the model, the predictions, a report, or a view."""
     from core import load
     from core.evaluation.tradeoff import MEASURES
     from core.findings.cautions import divergence

@@ -11,9 +11,9 @@ from typer import Option
 import resources
 from core.model.methods import DEFAULT_METHOD, FASTEST_METHOD, SWEPT_METHODS, method_named
 from core.runtime.errors import Refusal
-from core.runtime.progress import Progress
 from core.settings import CLOSER_CHANNEL, FLAT, Choice, Settings
 from explorer.commands.console import print_json, print_table, warn, working
+from explorer.commands.features import decided
 from explorer.commands.options import (
     COSTS,
     METHOD_HELP,
@@ -43,7 +43,6 @@ def scan(
     settings: Settings, folder: Folder = None, as_json: Json = False, jobs: Jobs = None
 ) -> None:
     """List the classes, and every file that would not be used."""
-    from core.dataset.split import split
     from core.project import gathering
     from core.project.summary import dataset_summary
     from core.runtime.table import Table
@@ -52,7 +51,7 @@ def scan(
         found = gathering.scan(
             folder or resources.SAMPLE, settings, progress=progress, to_train=False
         )
-    divided = split(found, settings)
+        divided = gathering.previewed(found, settings, progress)
     dataset = None if divided.why_unavailable() else divided
     if as_json:
         result: dict[str, Any] = {
@@ -126,7 +125,6 @@ def train(
 
     levels = depth_from(depth)
     _check([method] if method else [], alpha, branch_fraction)
-    _check_closer(closer, settings)
     if within is not None and (alpha, levels, branch_fraction) != (None, "auto", None):
         raise Refusal("--within chooses α, depth and the branch fraction itself. Leave those out.")
     if cost is not None and (within is None or cost not in MEASURES):
@@ -135,8 +133,9 @@ def train(
         require_writable(
             output, chain([folder] if folder else [], covers.rglob("*") if covers else [])
         )
+    settings = decided(settings, folder := folder or resources.SAMPLE)
+    _check_closer(closer, settings)
     with working(jobs, scheduler) as progress:
-        folder = folder or resources.SAMPLE
         project = None if discard else carried_over(output, folder, settings, progress)
         if project is None:
             found = gathering.scan(folder, settings, progress=progress)
@@ -161,7 +160,7 @@ def train(
         flat, point = (
             project.point(choice, progress=progress) for choice in (FLAT, project.choice)
         )
-        warnings = _warnings(project, [point], progress)
+        warnings = _warnings(project, [point])
         if (within, alpha, levels) == (None, None, "auto"):
             warnings += filter(None, [weakness(project, project.opening(project.choice, progress))])
         if covers:
@@ -171,8 +170,6 @@ def train(
         if output:
             project.save(output, discard, progress=progress)
     warn(warnings)
-    if project.settings.features == Settings().features:
-        warn(["For photos, --features best is far more accurate; it downloads two models once."])
     if as_json:
         print_json(_head(project, flat, warnings) | {"point": asdict(point)})
     else:
@@ -211,13 +208,14 @@ def sweep(
 
     levels = depth_from(depth)
     _check(method or [], alpha, branch_fraction)
+    settings = decided(settings, folder := folder or resources.SAMPLE)
     _check_closer(closer, settings)
     with working(jobs, scheduler) as progress:
-        found = gathering.scan(folder or resources.SAMPLE, settings, progress=progress)
+        found = gathering.scan(folder, settings, progress=progress)
         result = run(
             found, settings, method or [], repeats, progress, alpha, levels, branch_fraction, closer
         )
-        warnings = _warnings(result.first, result.points, progress)
+        warnings = _warnings(result.first, result.points)
     warn(warnings)
     if as_json:
         head = _head(result.first, result.flat, warnings)
@@ -251,15 +249,13 @@ def _check_closer(closer: float | None, settings: Settings) -> None:
         warn(["--closer has no effect without --features best."])
 
 
-def _warnings(project: "Project", points: Sequence["Point"], progress: Progress) -> list[str]:
-    from core.findings.cautions import cautions, look_for_bursts
+def _warnings(project: "Project", points: Sequence["Point"]) -> list[str]:
+    from core.findings.cautions import cautions
     from core.project.summary import dataset_summary
 
-    look_for_bursts(project, progress)
     lines = dataset_summary(project.dataset, project.settings)[1:]
-    lines += [
-        text + " Use --group-bursts." * (kind == "bursts") for kind, text in cautions(project)
-    ]
+    advice = " Use --group-bursts." * project.dataset.plain
+    lines += [text + advice * (kind == "bursts") for kind, text in cautions(project)]
     if bound := sorted({point.alpha or 0 for point in points if point.budget_bound}):
         lines.append(
             "The node budget stopped the hierarchy's growth at α = "
@@ -269,7 +265,8 @@ def _warnings(project: "Project", points: Sequence["Point"], progress: Progress)
 
 
 def _head(project: "Project", flat: "Point", warnings: list[str]) -> dict[str, Any]:
-    from core.project.summary import resolved_settings
+    from core.findings.cautions import copies_in_test
+    from core.project.summary import left_out_accuracy, resolved_settings
 
     dataset = project.dataset
     return {
@@ -278,7 +275,8 @@ def _head(project: "Project", flat: "Point", warnings: list[str]) -> dict[str, A
         "n_train": len(dataset.train),
         "n_val": len(dataset.val),
         "n_test": len(dataset.test),
-        "leave_one_out_accuracy": project.confusion().accuracy,
+        "n_test_copies": copies_in_test(dataset),
+        "leave_one_out_accuracy": left_out_accuracy(project),
         "feature_seconds": project.feature_seconds,
         "warnings": warnings,
         "flat": asdict(flat),
@@ -286,7 +284,14 @@ def _head(project: "Project", flat: "Point", warnings: list[str]) -> dict[str, A
 
 
 def _print_points(project: "Project", points: Sequence["Point"]) -> None:
-    from core.project.summary import dataset_summary, duration, interval, margin
+    from core.project.summary import (
+        averaging,
+        dataset_summary,
+        duration,
+        interval,
+        left_out_accuracy,
+        margin,
+    )
     from core.runtime.table import Table
 
     rows = [
@@ -301,7 +306,9 @@ def _print_points(project: "Project", points: Sequence["Point"]) -> None:
         )
         for point in dict.fromkeys(points)
     ]
-    note = f"Leave-one-out accuracy of flat: {project.confusion().accuracy:.1%}."
+    note = averaging(points[0], " by flat")
+    if (left_out := left_out_accuracy(project)) is not None:
+        note += f" Leave-one-out accuracy of flat: {left_out:.1%}."
     if project.feature_seconds:
         note += f" Features take {duration(project.feature_seconds)} an image."
     print(dataset_summary(project.dataset, project.settings)[0])

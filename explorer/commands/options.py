@@ -55,7 +55,10 @@ Closer = Annotated[
 COSTS = "classifiers, kernel_evaluations, seconds or total_seconds"
 
 _SETTINGS: dict[str, tuple[Any, str]] = {
-    "features": (str, f"{', '.join(REPRESENTATIONS)}; + joins them."),
+    "features": (
+        str,
+        f"{', '.join(REPRESENTATIONS)}; + joins them. auto is the best that needs no download.",
+    ),
     "labels": (str | None, "A table, COCO, VOC or YOLO file; or names, folders or none."),
     "image_column": (str | None, "The column of the table that names the images."),
     "label_column": (str | None, "The column of the table that holds the labels."),
@@ -66,7 +69,10 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "exclude": (list[str] | None, "Leave out this class, or folder of classes. May be repeated."),
     "unlabelled": (list[str] | None, "Take this subfolder as unlabelled. May be repeated."),
     "class_depth": (int | None, "Take the folders this many levels down as the classes."),
-    "group_bursts": (bool, "Keep repeated shots of one scene on one side of the split."),
+    "group_bursts": (
+        bool | None,
+        "Keep each scene on one side of the split: by default, unless a paper's protocol is set.",
+    ),
     "words": (int | None, "Vocabulary size; else 200 for pyramid and 8000 for bag."),
     "vocabulary": (str, "How pyramid learns its words: kmeans or gmm."),
     "model": (str, "A folder that holds the model or, for pretrained, a Hugging Face name."),
@@ -95,13 +101,18 @@ def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
             name,
             keyword,
             default=None if name in _LISTS else getattr(usual, name),
-            annotation=Annotated[kind, Option(f"--{name.replace('_', '-')}", help=text)],
+            annotation=Annotated[kind, Option(_flag(name), help=text)],
         )
         for name, (kind, text) in _SETTINGS.items()
     ]
     with_flags.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in own + flags}
     return with_flags
+
+
+def _flag(name: str) -> str:
+    word = name.replace("_", "-")
+    return f"--{word}/--no-{word}" if name == "group_bursts" else f"--{word}"
 
 
 def with_wildcards(paths: list[Path]) -> list[Path]:

@@ -1,5 +1,6 @@
 """The commands that redo the papers: experiment, paper and fetch."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from typer import Argument, Option
 import resources
 from core.runtime.atomic import require_writable
 from core.runtime.errors import Refusal, reason
-from core.settings import Settings
+from core.settings import AUTO, NO_DOWNLOAD, Settings
 from explorer.commands.console import print_json, print_table, working
 from explorer.commands.options import Folder, Jobs, Json, Repeats, Scheduler, takes_settings
 
@@ -48,6 +49,8 @@ def experiment(
     start_qt(window=False)
     from explorer.exports.experiments import page_of
 
+    if settings.features == AUTO:  # A figure of the papers must not depend on what is downloaded.
+        settings = replace(settings, features=NO_DOWNLOAD)
     with working(jobs, scheduler) as progress:
         found = gathering.scan(folder or resources.SAMPLE, settings, progress=progress)
         try:

@@ -31,19 +31,20 @@ def classify(
 ) -> None:
     """Label images. If some cannot be read, the rest are answered and the status is 1."""
     from core import Failure, load
-    from core.curation.suggestions import classify_surely_in_batches
+    from core.curation.accepting import judged
     from core.exports.tables import predictions_table
     from core.runtime.table import write_csv
 
     if as_json and as_csv:
         raise Refusal("Choose --json or --csv, not both.")
-    failed, columns, count = False, Columns(), 0
+    failed, columns, count, remarks = False, Columns(), 0, list[str]()
     with working(jobs, scheduler, stages=False) as progress:
         project, paths = load(file, progress=progress), with_wildcards(inputs)
         if sure is None:
             batches = project.classify_in_batches(paths, progress)
         else:
-            batches = classify_surely_in_batches(project, paths, sure, progress)
+            answers, remarks = judged(project, paths, sure, progress)
+            batches = iter([answers])
         for batch in batches:
             if as_json:
                 for place, answer in enumerate(batch, count):
@@ -59,6 +60,7 @@ def classify(
             failed, count = failed or bool(failures), count + len(batch)
     if as_json:
         print("\n]" if count else "[]")
+    warn(remarks)
     raise Exit(int(failed))
 
 
@@ -76,7 +78,7 @@ def findings(
         Option(
             help=(
                 "confused, classes, labels, duplicates, postponed, branches, levels, siblings, "
-                "odd, next or edits. May be repeated."
+                "odd, next, spot-check or edits. May be repeated."
             )
         ),
     ] = None,

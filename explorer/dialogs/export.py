@@ -24,10 +24,16 @@ from explorer.widgets.layout import column, row
 from explorer.widgets.text import label
 
 VIEWS = {"taxonomy": "Taxonomy", "confusion": "Confusion heatmap", "tradeoff": "Trade-off curve"}
-TAKEAWAYS = {"dataset": "The data set", "model": "The model", "report": "A report"}
+TAKEAWAYS = {
+    "dataset": "The data set",
+    "model": "The model",
+    "predictions": "The predictions",
+    "report": "A report",
+}
 _HINTS = {
     "dataset": "Every image, with every edit applied. Your own files are not touched.",
     "model": "The most accurate classifier, as one file that needs only onnxruntime.",
+    "predictions": "A label for each image that came with none: yours, or the classifier's.",
     "report": "One page, with pictures, for someone who does not have this program.",
 }
 _SIZES = {
@@ -112,7 +118,7 @@ class ExportDialog(QDialog):
 
     def _offer(self) -> None:
         view, dataset = self.view.currentData(), self._project.dataset
-        formats = ENDINGS | {"model": [".onnx"], "report": [".html"]}
+        formats = ENDINGS | {"model": [".onnx"], "predictions": [".csv"], "report": [".html"]}
         self.ending.clear()
         for ending in formats.get(view, ["classes", "groups", ".csv"]):
             if ending not in (".gv", ".newick"):

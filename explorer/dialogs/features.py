@@ -7,19 +7,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QGridLayout, QRadioButton, QWidget
 
-from core.features.estimates import NO_DOWNLOAD, OFFERED, Estimate, estimate, to_download
-from core.features.networks.published import megabytes
+from core.features.estimates import OFFERED, QUESTION, Estimate, download_words, estimate
 from core.settings import Settings
 from explorer.dialogs.questions import ok_and_cancel
 from explorer.state.jobs import JobRunner
 from explorer.widgets.layout import column
 from explorer.widgets.text import label
 
-_WORDS = {
-    "best": ("&Best", "The most accurate on photos. A first taxonomy shows as early as Quick's."),
-    "quick": ("&Quick", "Nearly as accurate on most photos, and several times faster."),
-    NO_DOWNLOAD: ("&No download", "Shape and colour alone. Far less accurate on photos."),
-}
+_PREVIEW = " A first taxonomy shows as early as Quick's."
 
 
 class FeaturesDialog(QDialog):
@@ -34,8 +29,8 @@ class FeaturesDialog(QDialog):
         """The times are worked out on `runner`, and nobody has to wait for them."""
         super().__init__(parent)
         self.setWindowTitle(f"Open {folder.name}")
-        self.choices = {name: QRadioButton(_WORDS[name][0]) for name in OFFERED}
-        self.downloads = {name: label(_download(settings, name)) for name in OFFERED}
+        self.choices = {name: QRadioButton(f"&{OFFERED[name][0]}") for name in OFFERED}
+        self.downloads = {name: label(download_words(settings, name)) for name in OFFERED}
         self.times = {name: label("Timing…") for name in OFFERED}
         self.basis = label("The times are for this folder, on this computer.", muted=True)
         grid = QGridLayout()
@@ -44,14 +39,14 @@ class FeaturesDialog(QDialog):
         grid.setColumnStretch(0, 1)
         grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("About 100 minutes"))
         for index, (name, choice) in enumerate(self.choices.items()):
-            account = label(_WORDS[name][1], muted=True)
+            account = label(OFFERED[name][1] + _PREVIEW * (name == "best"), muted=True)
             account.setContentsMargins(22, 0, 0, 10)
             choice.setAccessibleDescription(f"{account.text()} {self.downloads[name].text()}")
             for place, widget in enumerate((choice, self.downloads[name], self.times[name])):
                 grid.addWidget(widget, 2 * index, place)
             grid.addWidget(account, 2 * index + 1, 0, 1, 3)
         self.choices["best"].setChecked(True)
-        question = label("How should the images be described?")
+        question = label(QUESTION)
         font = question.font()
         font.setBold(True)
         question.setFont(font)
@@ -87,10 +82,3 @@ def duration(seconds: float) -> str:
     if seconds < 90 * 60:
         return f"About {round(seconds / 60)} minutes"
     return f"About {round(seconds / 3600)} hours"
-
-
-def _download(settings: Settings, features: str) -> str:
-    if features == NO_DOWNLOAD:
-        return "Nothing to download"
-    size = sum(model.size for model in to_download(replace(settings, features=features)))
-    return f"Downloads {megabytes(size)}, once" if size else "Already on this computer"

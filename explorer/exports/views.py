@@ -9,7 +9,7 @@ from PySide6.QtCore import QSizeF
 from core.evaluation.tradeoff import Point, usual_measure
 from core.exports.graphs import GRAPH_FORMATS, save_graph
 from core.exports.tables import confusion_table, points_table
-from core.findings.cautions import divergence, diverges
+from core.findings.cautions import divergence, prefers_test_images
 from core.hierarchy import folding
 from core.project.project import Project
 from core.project.summary import title_of
@@ -144,7 +144,7 @@ def views_of(
     project.point(FLAT, progress=progress)
     project.on_original_labels(choice, progress)
     outcome = project.outcome(choice, progress)
-    held_out = diverges(project) if held_out is None else held_out
+    held_out = prefers_test_images(project) if held_out is None else held_out
     confusion = project.confusion(outcome if held_out else None)
     heatmap = replace(heatmap_of(project, confusion, whole, taxonomy.picture), diagonal=diagonal)
     points = project.measured_points()

@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.curation.suggestions import Suggester, Suggestions, accepting
+from core.curation.accepting import accepting
+from core.curation.browsing import SURE
+from core.curation.suggestions import Suggester, Suggestions
 from core.curation.words import sorted_into
 from core.dataset.edits import Edit, Revision
+from core.dataset.spot_check import USUAL_SIZE
 from core.project.project import Project
 from explorer.state.editor import Editor
 from explorer.state.jobs import JobRunner
@@ -29,6 +32,8 @@ class Scope(NamedTuple):
     """The label that they are about to get, once the user has looked them over."""
     inbox: bool = False
     """Whether to begin with only the unlabelled, grouped by their suggestions."""
+    is_check: bool = False
+    """Whether they were drawn for a spot check."""
 
 
 class Curation(QObject):
@@ -52,6 +57,8 @@ class Curation(QObject):
         """The labels as they stood when the scope was asked for."""
         self.words: tuple[str, ...] = ()
         """Names of classes that were typed. They give the suggestions until each has a label."""
+        self.sure = SURE
+        """How sure a suggestion must be, to be accepted unseen."""
         self._edits: tuple[Edit, ...] = ()
         self._suggester: Suggester | None = None
         self._wanted = False
@@ -85,6 +92,17 @@ class Curation(QObject):
         self.scope, self.scoped_at = scope, self.revision
         self.scoped.emit()
 
+    def spot_check(self) -> None:
+        if revision := self.revision:
+            self.browse(
+                Scope("Spot check", revision.to_spot_check(USUAL_SIZE).tolist(), is_check=True)
+            )
+
+    @property
+    def left_to_check(self) -> int:
+        revision, rows = self.revision, self.scope.rows if self.scope.is_check else None
+        return len(set(rows) - revision.reviewed) if revision and rows else 0
+
     def want_suggestions(self) -> None:
         """They cost a description of every image, so none are made until a view needs them."""
         if not self._wanted:
@@ -103,9 +121,22 @@ class Curation(QObject):
             moves = revision.moving("relabel", self._ids(rows), name)
             self._editor.edit(*moves, *revision.bringing_back(rows))
 
+    def label_group(self, rows: Sequence[int], name: str) -> None:
+        """Looks put them together, so the labels count as the model's, and never test."""
+        if (revision := self.revision) and rows:
+            self._editor.edit(*revision.moving("accept", self._ids(rows), name))
+
     def accept(self, rows: Sequence[int]) -> None:
-        """Take the suggestions: as the model's where there was no label, else as corrections."""
-        if (revision := self.revision) and (predictions := self.suggestions):
+        """Take the suggestions: as the model's where there was no label, else as corrections.
+
+        In a spot check each image is looked at, so the label that its tile shows is the user's.
+        """
+        revision, predictions = self.revision, self.suggestions
+        if revision and self.scope.is_check:
+            shown = (revision.labels[r] or (predictions.label(r) if predictions else "") for r in rows)
+            pairs = zip(self._ids(rows), shown, strict=True)
+            self._editor.edit(*(Edit("relabel", image, name) for image, name in pairs if name))
+        elif revision and predictions:
             corrections = [
                 Edit("relabel", revision.source.items[row].id, label)
                 for row in rows

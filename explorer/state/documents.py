@@ -11,7 +11,9 @@ from PySide6.QtCore import QObject, Signal
 from core.curation.document import Document
 from core.dataset.carrying import Conflict
 from core.dataset.readers.vectors import holds_vectors
+from core.features.embeddings import with_features
 from core.features.estimates import preview
+from core.findings.cautions import cautions
 from core.hierarchy.graph import Hierarchy
 from core.project.changes import Changes, changes, survey, taking_the_disk
 from core.project.project import Project
@@ -67,7 +69,7 @@ class Documents(QObject):
 
     def train(self, path: Path, settings: Settings) -> None:
         """With `best`, the taxonomy of `quick` shows first, and can be worked on meanwhile."""
-        first = None if holds_vectors(path) else preview(settings)
+        first = None if holds_vectors(path) else preview(settings := with_features(settings))
 
         def ask(question: Question) -> None:
             self.asked.emit(
@@ -198,9 +200,11 @@ class Documents(QObject):
         self._awaited = awaited
 
     def _train_once_possible(self) -> None:
-        """The heatmap and the curve appear as soon as the labels allow."""
-        project = self._state.project
-        if not project or project.has_classifier or len(project.revision().classes) < 2:
+        """The heatmap and the curve appear as soon as the labels allow, and follow a spot check."""
+        project, curation = self._state.project, self._state.curation
+        if not project or len(project.revision().classes) < 2 or curation.left_to_check:
+            return
+        if project.has_classifier and not curation.scope.is_check:
             return
         if not project.revision().dataset(project.settings.seed).why_unavailable():
             self.retrain()
@@ -305,5 +309,5 @@ def _top_of(project: Project, progress: Progress) -> Hierarchy | None:
     top = project.built(project.choice) or project.opening(project.choice, progress)
     project.vector(int(project.dataset.used[0]))
     project.representatives([tuple(range(len(project.classes)))])
-    _ = project.dataset.copies_in_test
+    _ = cautions(project)
     return top

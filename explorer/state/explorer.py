@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from core.curation.document import Document
-from core.findings.cautions import diverges
+from core.findings.cautions import prefers_test_images
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.model.methods import FASTEST_METHOD, GROUPS_METHOD
@@ -307,7 +307,7 @@ class ExplorerState(QObject):
         """As soon as it is known whether leave-one-out flatters, open the heatmap accordingly."""
         if self.trained and not self._source_settled and self.trained.measured(FLAT):
             self._source_settled = True
-            if diverges(self.trained) and not self.display.held_out:
+            if prefers_test_images(self.trained) and not self.display.held_out:
                 self.set_display(held_out=True)
 
     def set_theme(self, theme: Theme) -> None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.evaluation.tradeoff import Outcome, Point
-from core.findings.cautions import look_for_bursts
 from core.findings.highlights import Highlight, highlights
 from core.hierarchy.graph import Hierarchy
 from core.model.fit import shape_of
@@ -34,8 +33,6 @@ class Points(QObject):
     """A hierarchy, or the top of one, has been built."""
     calibrated = Signal()
     highlighted = Signal()
-    examined = Signal()
-    """The search for bursts has ended."""
 
     def __init__(
         self, parent: QObject, runner: JobRunner, project: Callable[[], Project | None]
@@ -170,7 +167,7 @@ class Points(QObject):
             others = [replace(other, depth=choice.depth) for other in others] + others
         yield from (_Task("top", shape_of(other)) for other in others)
         yield from (_Task("point", other) for other in others if other.alpha == choice.alpha)
-        yield from (_Task("bursts", FLAT), _Task("calibration", FLAT), _Task("calibration", choice))
+        yield from (_Task("calibration", FLAT), _Task("calibration", choice))
         yield from (_Task("point", other) for other in others)
         for name in (*sorted(self.overlays), choice.method):
             yield from (_Task("point", other) for other in grid(name))
@@ -197,7 +194,6 @@ class Points(QObject):
             "calibration": partial(project.predictor, task.choice),
             "original": partial(project.on_original_labels, task.choice),
             "highlights": partial(highlights, project),
-            "bursts": partial(look_for_bursts, project),
         }
         return works[task.kind]
 
@@ -215,7 +211,6 @@ class Points(QObject):
             "point": self.measured,
             "original": self.measured,
             "calibration": self.calibrated,
-            "bursts": self.examined,
         }
         if task.kind in signals:
             signals[task.kind].emit()

@@ -46,6 +46,9 @@ def _verdict(project: Project, answer: Answer, theme: Theme) -> str:
     html = f"<table><tr>{picture * bool(query.thumbnail)}<td>{'<br>'.join(lines)}</td></tr></table>"
     if prediction.unfamiliar:
         html += f"<p>{_in(theme.postponed_ink, _UNFAMILIAR)}</p>"
+    if answer.flat.label != prediction.label:
+        best = f"<b>{escape(answer.flat.label)}</b> ({confidence(answer.flat)})"
+        html += f"<p>The most accurate classifier, which the inbox uses, says {best}.</p>"
     others = [
         escape(name) + ("" if math.isnan(share) else _in(theme.muted, f"&nbsp;{share:.0%}"))
         for name, share in prediction.runners_up[:3]

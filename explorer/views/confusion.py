@@ -158,9 +158,9 @@ class ConfusionPanel(QWidget):
 
     def _read(self, text: str) -> None:
         if not text and self.view.heatmap:
-            text = (
-                f"{self.view.heatmap.confusion.accuracy:.1%} right. Scroll to zoom, click a cell."
-            )
+            confusion, text = self.view.heatmap.confusion, "No label here is a person's."
+            if len(confusion.rows):
+                text = f"{confusion.accuracy:.1%} right. Scroll to zoom, click a cell."
         self.reading.setText(
             self.fontMetrics().elidedText(
                 text, Qt.TextElideMode.ElideMiddle, max(self.view.width(), 320)

@@ -29,8 +29,8 @@ HELD_OUT = (
     "is its 95% interval."
 )
 LEFT_OUT = (
-    "The flat classifier's accuracy on each training image, had that image been left out. It "
-    "flatters when photos come in bursts."
+    "The flat classifier's accuracy on each training image, had its whole scene been left out. "
+    "Labels that the model gave do not count."
 )
 COSTS = {
     "classifiers": (

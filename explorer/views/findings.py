@@ -79,7 +79,7 @@ class FindingsPanel(QWidget):
             project.trained,
             name,
             kind.follows_choice and project.choice,
-            name in ("edits", "branches") and project.annotations,
+            name in ("edits", "branches", "spot-check") and project.annotations,
         )
         if asked != self._asked or not (self.finding or runner.busy):
             self._asked = asked
@@ -115,7 +115,9 @@ class FindingsPanel(QWidget):
         return [self.finding.leads[p] for p in self.table.rows.order] if self.finding else []
 
     def _browse(self) -> None:
-        if rows := [one for lead in self._leads() for one in lead.images]:
+        if self.kind.currentData() == "spot-check":
+            self._state.curation.spot_check()
+        elif rows := [one for lead in self._leads() for one in lead.images]:
             self._state.curation.browse(Scope(self.kind.currentText(), rows))
         elif classes := tuple(label for lead in self._leads() for label in lead.classes):
             lead = self._lead()

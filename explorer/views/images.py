@@ -9,8 +9,9 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QPushButton, QSlider, QWidget
 
-from core.curation.browsing import INBOX, SURE, Filter, Listing, listed, waiting
-from core.curation.suggestions import EVERYTHING, Suggestions
+from core.curation.accepting import EVERYTHING, sure_groups
+from core.curation.browsing import INBOX, Filter, Listing, listed, waiting
+from core.curation.suggestions import Suggestions
 from core.curation.words import understands_words
 from core.project.project import Project
 from core.runtime.progress import Progress
@@ -21,6 +22,7 @@ from explorer.state.curation import Scope
 from explorer.views.context_menus import images_menu
 from explorer.views.filters import FilterBar
 from explorer.views.image_tiles import ImageTiles, cell_for
+from explorer.views.sure_bar import SureBar
 from explorer.widgets.grid import Grid
 from explorer.widgets.layout import button, column, row
 from explorer.widgets.text import label, menu_text
@@ -60,7 +62,7 @@ class ImagesPage(QWidget):
         self.everything = button("All", lambda: self._curation.browse(Scope("All images")))
         self.inbox = button("Inbox", lambda: self._curation.browse(Scope("Inbox", inbox=True)))
         self.refresh = self._keyed("Refresh", "F5", self._sift, "Filter and sort again")
-        self.sure = button("", lambda: self._curation.accept(self._sure_ones()))
+        self.sure = SureBar(self._curation, lambda: self._curation.accept(self._sure_ones()))
         self.name = button("", self._name_group)
         self.drop = self._keyed("Not This Group", "D", self._drop, "Take these out of the group")
         self.back = button("Back", self._leave_group)
@@ -87,7 +89,8 @@ class ImagesPage(QWidget):
             column(
                 row(self.everything, self.inbox, (self.title, 1), self.refresh, self.side),
                 self.filters,
-                row((self.sure, 1), (self.name, 1), self.drop, self.back),
+                self.sure,
+                row((self.name, 1), self.drop, self.back),
                 (self.grid, 1),
                 row(*self._decisions, self.bring_back, None, spacing=4),
                 margin=4,
@@ -98,6 +101,7 @@ class ImagesPage(QWidget):
         self.grid.activated.connect(self._enlarge)
         self.grid.customContextMenuRequested.connect(self._offer_menu)
         self.filters.changed.connect(self._sift)
+        self.sure.changed.connect(self._follow_sureness)
         curation.scoped.connect(self._follow_scope)
         state.items_changed.connect(self._follow_project)
         curation.relabelled.connect(self._follow_decision)
@@ -148,13 +152,16 @@ class ImagesPage(QWidget):
         self._catch_up()
 
     def _follow_suggestions(self) -> None:
-        project, predictions = self._state.project, self._curation.suggestions
         if self._undisturbed and self.filters.criteria.needs_suggestions:
             self._list()
+        self._follow_sureness()
+
+    def _follow_sureness(self) -> None:
+        project, predictions = self._state.project, self._curation.suggestions
         self.tiles.nodes = {}
         if project and predictions:
             self._state.runners["hedging"].run(
-                partial(_sure_nodes, project, predictions), self._show_nodes
+                partial(_sure_nodes, project, predictions, self._curation.sure), self._show_nodes
             )
         self._catch_up()
 
@@ -200,6 +207,8 @@ class ImagesPage(QWidget):
 
     def _present(self, listing: Listing) -> None:
         self.grid.empty_text = _NO_INBOX if self.filters.criteria == INBOX else "No image fits."
+        if self._scope.is_check and not self._scope.rows:
+            self.grid.empty_text = "Every label is a person's, so there is nothing to check."
         self.grid.present(listing, afresh=self._afresh)
         self._afresh = False
         self._count()
@@ -210,9 +219,9 @@ class ImagesPage(QWidget):
             return
         name, sure = self._scope.name, len(self._sure_ones())
         self.inbox.setText(f"Inbox ({revision.count_waiting():,})")
-        self.sure.setText(f"Accept all that are {SURE:.0%} sure ({sure:,})")
-        self.sure.setEnabled(bool(sure))
-        self.sure.setVisible(not name and bool(sure or self.filters.criteria.part == INBOX.part))
+        self.sure.show_count(sure)
+        in_inbox = self.filters.criteria.part == INBOX.part
+        self.sure.setVisible(not name and bool(sure or in_inbox or self._scope.is_check))
         if name:
             count = len(self._group())
             self.name.setText(menu_text(f"Label these {count:,} as {name}"))
@@ -238,7 +247,9 @@ class ImagesPage(QWidget):
         )
         if not (revision and predictions):
             return []
-        rows = rows[predictions.sure_ones(SURE)[rows] & (revision.source.labels[rows] < 0)]
+        rows = rows[
+            predictions.sure_ones(self._curation.sure)[rows] & (revision.source.labels[rows] < 0)
+        ]
         return waiting(revision, rows.tolist())
 
     # Decisions
@@ -303,7 +314,7 @@ class ImagesPage(QWidget):
             self._count()
 
     def _name_group(self) -> None:
-        self._curation.label(self._group(), self._scope.name)
+        self._curation.label_group(self._group(), self._scope.name)
         self._leave_group()
 
     def _leave_group(self) -> None:
@@ -312,11 +323,13 @@ class ImagesPage(QWidget):
         self.named.emit()
 
 
-def _sure_nodes(project: Project, predictions: Suggestions, progress: Progress) -> dict[int, str]:
+def _sure_nodes(
+    project: Project, predictions: Suggestions, sure: float, progress: Progress
+) -> dict[int, str]:
     """For the unlabelled rows whose class is in doubt, the node that is not."""
     rows = project.found.unlabelled
     rows = rows[rows < len(predictions.labels)]
-    rows = rows[(predictions.labels[rows] >= 0) & ~predictions.sure_ones(SURE)[rows]]
-    groups = predictions.groups(project, rows, SURE, progress) if len(rows) else []
+    rows = rows[(predictions.labels[rows] >= 0) & ~predictions.sure_ones(sure)[rows]]
+    groups = sure_groups(project, predictions, rows, sure, progress) if len(rows) else []
     pairs = zip(rows.tolist(), groups, strict=True)
     return {one: group.name for one, group in pairs if group.name != EVERYTHING}

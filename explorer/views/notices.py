@@ -6,17 +6,23 @@ from dataclasses import replace
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
 import resources
-from core.features.estimates import NO_DOWNLOAD, download_phrase
+from core.features.estimates import download_phrase
 from core.findings.cautions import cautions, weakness
 from core.findings.edits import comparison
 from core.hierarchy.folding import divider, opening
 from core.project.project import Project
+from core.settings import NO_DOWNLOAD
 from explorer.dialogs import questions
 from explorer.state import ExplorerState
 from explorer.state.documents import Documents
 from explorer.state.folds import Folds
 from explorer.widgets.layout import button, column, row
 from explorer.widgets.line import Line
+
+_UNTESTED = (
+    "Labels given to a whole group cannot test. When the groups are named, a spot check gives the "
+    "accuracy, the taxonomy and a model."
+)
 
 
 class Notice(QFrame):
@@ -77,7 +83,8 @@ class Notices(QWidget):
             "divergence": Notice(),
             "few tests": Notice(),
             "copies": Notice(),
-            "own tests": Notice(),
+            "own tests": Notice("Spot Check", state.curation.spot_check),
+            "checked": Notice(),
             "linear": Notice(),
             "edited tests": Notice(),
             "edits": Notice("Retrain", documents.retrain),
@@ -93,7 +100,6 @@ class Notices(QWidget):
             state.taxonomy_changed,
             documents.checked,
             points.measured,
-            points.examined,
         ):
             signal.connect(self._show)
         state.theme_changed.connect(self._colour)
@@ -127,6 +133,8 @@ class Notices(QWidget):
         texts = self._of_classifier(self._state.trained) if self._state.trained else {}
         if news := self._documents.news:
             texts["news"] = f"The folder has changed: {news.summary()}."
+        if not self._state.trained and (project := self._state.project):
+            texts["own tests"] = _UNTESTED * bool(project.revision().accepted)
         texts["lost"] = self._documents.lost
         for kind, notice in self.notices.items():
             notice.say(texts.get(kind, ""))
@@ -134,6 +142,7 @@ class Notices(QWidget):
     def _of_classifier(self, project: Project) -> dict[str, str]:
         texts = dict(cautions(project), sample=self._invitation, weak=self._weakness)
         dataset = project.dataset
+        self.notices["bursts"].action.setVisible(dataset.plain)
         skipped, capped = len(dataset.skipped), sum(dataset.capped.values())
         counts = [
             f"{n:,} {what}"

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from core.project.summary import duration, interval
+from core.project.summary import duration, interval, left_out_accuracy, per_image
 from core.settings import FLAT
 from explorer.state import ExplorerState
 from explorer.views import explanations
@@ -51,7 +51,7 @@ class Readouts(QObject):
     def __init__(self, parent: QObject, state: ExplorerState) -> None:
         super().__init__(parent)
         self._state = state
-        self.accuracy = Readout("right, on test images", explanations.HELD_OUT)
+        self.accuracy = Readout("right, as a mean of classes", explanations.HELD_OUT)
         self.flat = Readout(
             "with no questions (flat)",
             f"{explanations.HELD_OUT} Leave-one-out: {explanations.LEFT_OUT}",
@@ -68,8 +68,10 @@ class Readouts(QObject):
         if not (project := self._state.trained):
             return
         now, base = (project.measured(choice) for choice in (project.choice, FLAT))
-        left_out = f"leave-one-out {project.confusion().accuracy:.1%}"
-        self.flat.set(f"{base.point.accuracy:.1%}" if base else PENDING, left_out)
+        left_out = left_out_accuracy(project)
+        remarks = base and per_image(base.point), left_out and f"leave-one-out {left_out:.1%}"
+        value = f"{base.point.accuracy:.1%}" if base else PENDING
+        self.flat.set(value, "; ".join(str(remark) for remark in remarks if remark))
         if not now or not base:
             for readout in (self.accuracy, self.seconds, *self.counts):
                 readout.set(PENDING, "")

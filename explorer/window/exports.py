@@ -8,10 +8,7 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from core.evaluation.prediction import Prediction
-from core.exports.tables import predictions_table
 from core.exports.takeaways import Takeaway
-from core.features.inputs import Failure
 from core.runtime.atomic import require_writable
 from core.runtime.progress import Progress
 from core.runtime.table import Table
@@ -86,28 +83,9 @@ class Exports:
         )
 
     def export_predictions(self) -> None:
-        project, queries = self._state.trained, self._state.queries
-        if not project or not (queries.dropped or queries.failures):
-            self._state.refused.emit(
-                "There are no predictions yet. Drop some images, or choose File › Classify Folder."
-            )
-            return
-        dropped, failures, choice = queries.dropped, queries.failures, project.choice
-
-        def work(path: Path, progress: Progress) -> None:
-            predictor = project.predictor(choice, progress)
-            answers: list[Prediction | Failure] = []
-            for query in dropped:
-                progress.report("Classifying", len(answers), len(dropped))
-                answers.append(predictor.predict(query.name, query.vectors))
-            predictions_table([*answers, *failures]).save(path)
-
-        questions.pick_target(
-            self._window,
-            "Export",
-            self._documents.suggested("-predictions", ".csv"),
-            lambda path: self._write(path, partial(work, path)),
-        )
+        what = Takeaway("predictions", failures=tuple(self._state.queries.failures))
+        suggested = self._documents.suggested("-predictions", ".csv")
+        questions.pick_target(self._window, "Export", suggested, partial(self.take, what))
 
     def _views(self) -> Views | None:
         views = shown.views(self._state)

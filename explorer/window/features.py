@@ -9,6 +9,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
 import resources
+from core.features.embeddings import with_features
 from core.features.estimates import to_download
 from core.runtime.errors import Refusal
 from core.settings import DEFAULT_MODEL, Settings
@@ -30,7 +31,7 @@ class FeatureChoice:
             then(chosen)
 
         if not path.is_dir() or path.resolve() == resources.SAMPLE.resolve():
-            then(settings)
+            then(with_features(settings))
         elif (known := self._remembered(settings)) and not to_download(known):
             then(known)
         else:

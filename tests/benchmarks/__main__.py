@@ -43,7 +43,10 @@ BENCHMARKS = {
     "baselines": "quality",
     "trust": "quality",
     "labels": "quality",
-    "bursts": "quality",
+    "shops": "new_images",
+    "checks": "new_images",
+    "twice": "new_images",
+    "tenfold": "tenfold",
 }
 
 parser = argparse.ArgumentParser("./run benchmark", description="See docs/measurements.md.")

@@ -12,8 +12,6 @@ import core
 from core import Choice, Edit, Progress, Settings
 from core.evaluation.calibration import calibration_error
 from core.evaluation.tradeoff import mean_point
-from core.features.bursts import BURSTY
-from core.findings.cautions import look_for_bursts
 from core.project.gathering import scan
 from core.project.summary import duration
 from core.project.sweep import splits, sweep
@@ -210,26 +208,4 @@ def labels():
         judged = ("85%", np.mean(shares) >= 0.85) if kind == "random" else ()
         report(
             f"Top suspects that were swapped, to a {kind} class", f"{np.mean(shares):.1%}", *judged
-        )
-
-
-def bursts():
-    for name, grouped in (
-        ("fruit", False),
-        ("fruit/train", False),
-        ("fruit/train", True),
-        ("caltech101", False),
-        ("omniglot", False),
-    ):
-        project = core.train(DATA / name, Settings(group_bursts=grouped))
-        share = look_for_bursts(project, Progress())
-        figures = (
-            f"leave-one-out {project.confusion().accuracy:.1%}, held-out "
-            f"{project.point(FLAT).accuracy:.1%}, repeats {share:.0%}"
-        )
-        report(
-            name + ", bursts kept together" * grouped,
-            figures,
-            "bursts in fruit alone",
-            (share >= BURSTY) == name.startswith("fruit"),
         )

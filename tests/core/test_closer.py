@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from core.features.scenes import held_out
 
 import core
 from core import Choice, Progress, Refusal, Settings
@@ -12,7 +13,6 @@ from core.evaluation.cross_validation import CrossValidation
 from core.evaluation.tradeoff import Timing, Tradeoff
 from core.features.embeddings import Siglip
 from core.features.kernels import Channel, Kernel
-from core.features.scenes import held_out
 from core.features.weighting import weigh_on_new_scenes
 from core.model.fit import train_flat
 from core.settings import FLAT

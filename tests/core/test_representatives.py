@@ -1,6 +1,6 @@
 import numpy as np
 
-from core.cascade.leave_one_out import LeaveOneOut
+from core.cascade.leave_one_out import Ranking
 from core.project.representatives import Representatives
 
 
@@ -12,7 +12,7 @@ def ranked(rows, families, parents=None):
     scores += families[truth, None] == families
     scores[np.arange(len(truth)), truth] = 3
     parents = parents or [()] * len(families)
-    return Representatives(LeaveOneOut.of(scores, truth), parents).ranked(tuple(rows))
+    return Representatives(Ranking.of(scores, truth), parents).ranked(tuple(rows))
 
 
 def test_rows_begin_with_their_own_classes_and_soon_show_a_shared_one():

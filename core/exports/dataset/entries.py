@@ -54,7 +54,7 @@ def _splits(dataset: Dataset) -> Iterator[str]:
     given = {item.part for item in items if not item.missing}
     if "val" in given and "test" not in given:
         names[TEST] = "val"  # It stood in for a test set, and goes back as what it was.
-    scenes = [item.scene or item.digest or item.path for item in items]
+    scenes = dataset.scenes.tolist()
     held = {scene: part for scene, part in zip(scenes, parts, strict=True) if part in (VAL, TEST)}
     for item, scene, part in zip(items, scenes, parts, strict=True):
         if part != SPARE:

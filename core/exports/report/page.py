@@ -17,12 +17,20 @@ from core.evaluation.tradeoff import price, usual_measure
 from core.exports.graphs import printable
 from core.exports.report import figures
 from core.findings.catalogue import finding
-from core.findings.cautions import cautions, look_for_bursts
+from core.findings.cautions import cautions
 from core.findings.confused import trusted_confusion
 from core.findings.edits import comparison
 from core.findings.finding import FindingTarget
 from core.project.project import Project
-from core.project.summary import by_reason, interval, missing_note, split_sentence, title_of
+from core.project.summary import (
+    averaging,
+    by_reason,
+    interval,
+    left_out_accuracy,
+    missing_note,
+    split_sentence,
+    title_of,
+)
 from core.project.training import up_to_date
 from core.runtime.atomic import replacing
 from core.runtime.errors import Refusal
@@ -138,7 +146,6 @@ def _classifier(project: Project, progress: Progress) -> dict[str, Any]:
     own = choice if project.choice.method == FLAT.method else project.choice
     curve, confusion = figures.curve(project, own, progress), trusted_confusion(project, progress)
     flat, point = curve.flat.point, curve.chosen.point
-    look_for_bursts(project, progress)
     project.on_original_labels(FLAT, progress)
     tested = project.confusion(project.outcome(FLAT, progress))
     sizes = Counter(
@@ -157,7 +164,8 @@ def _classifier(project: Project, progress: Progress) -> dict[str, Any]:
         "point": point,
         "price": price(point, flat, usual_measure(flat)),
         "n_test": len(project.dataset.test),
-        "left_out": project.confusion().accuracy,
+        "left_out": left_out_accuracy(project),
+        "averaging": averaging(flat),
         "cautions": [caution.text for caution in cautions(project)],
         "comparison": comparison(project),
         "by_class": by_class[:_MOST_ROWS],

@@ -64,7 +64,7 @@ class Hedged(Method):
 
     @cached_property
     def _odds(self) -> tuple[float, float]:
-        return hedged.odds_of_a_score(self.shared_fit.flat.left_out)
+        return hedged.odds_of_a_score(self.shared_fit.tuning)
 
     def _fraction(self, choice: Choice) -> float:
         return self.fractions(choice.branch_fraction or 1.0)[0]
@@ -87,7 +87,7 @@ class Hedged(Method):
                 labels = range(self.samples.n_classes)
                 deciders = pack(each(reduce, labels, progress, "Training compact classifiers"))
             progress.report("Whitening")
-            trainer = hedged.on_landmarks(exact, landmarks, self.samples.seed)
+            trainer = hedged.on_landmarks(exact, landmarks, progress)
         linear = trainer
         tree = kmeans_tree(linear.class_means(), progress)
         branches = each(

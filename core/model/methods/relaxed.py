@@ -14,7 +14,6 @@ from core.hierarchy.relaxed import Relaxed, distinct_alphas
 from core.model.methods.method import Method
 from core.model.shared_fit import SharedFit
 from core.runtime.arrays import Ints
-from core.runtime.errors import Refusal
 from core.runtime.metrics import standard_error
 from core.runtime.parallel import Memo, each
 from core.runtime.progress import Progress
@@ -32,25 +31,21 @@ class RelaxedHierarchy(Method):
         super().__init__(shared_fit)
         self._builders: Memo[None, Relaxed] = Memo()
 
-    def why_unavailable(self) -> str:
-        if not self.samples.linear:
-            return ""
-        n = len(self.samples.labels)
-        return (
-            f"relaxed cuts the kernel matrix of the images, and that of {n:,} does not fit. Use "
-            "hedged, or fewer images with --max-per-class."
-        )
-
     def alphas(self) -> tuple[float, ...]:
         return distinct_alphas(np.bincount(self.samples.labels))
 
     def default_alpha(self, progress: Progress) -> float:
-        """The most legible α or, if that loses too much, the nearest below it that does not."""
+        """The most legible α or, if that loses too much, the nearest below it that does not.
+
+        Only SVMs can be left out of their branches. Linear classifiers are tried on folds, later.
+        """
 
         def picture(alpha: float) -> Hierarchy:
             return self.opening(Choice(self.name, alpha), progress)
 
         legible = folding.most_legible_alpha(self.alphas(), picture)
+        if self.samples.linear:
+            return legible
         lower = sorted((alpha for alpha in self.alphas() if 0 < alpha <= legible), reverse=True)
         return next((a for a in lower if self._loses_little(a, picture(a).height, progress)), 0.0)
 
@@ -60,7 +55,8 @@ class RelaxedHierarchy(Method):
         It had its say in the hierarchy, which flatters, so one standard error must be to spare.
         Each level can only add to the loss, so most candidates are dropped after one or two.
         """
-        left_out, trainer = self.shared_fit.flat.left_out, self._trainer(progress)
+        left_out, trainer = self.shared_fit.flat.left_out, self.shared_fit.trainer(progress)
+        assert isinstance(trainer, KernelTrainer)
         truth, divide = left_out.truth, self._builder(progress).divider(alpha, progress)
         weights = 1 / (trainer.sizes[truth] * len(trainer.sizes))
         reached: dict[ClassSet, Ints] = {tuple(range(len(trainer.sizes))): np.arange(len(truth))}
@@ -117,14 +113,8 @@ class RelaxedHierarchy(Method):
         """A class lies in many terminal nodes, which all share its flat classifier."""
         return self.shared_fit.flat.scorers
 
-    def _trainer(self, progress: Progress) -> KernelTrainer:
-        trainer = self.shared_fit.trainer(progress)
-        if not isinstance(trainer, KernelTrainer):
-            raise Refusal(self.why_unavailable())
-        return trainer
-
     def _builder(self, progress: Progress) -> Relaxed:
-        trainer = self._trainer(progress)
+        trainer = self.shared_fit.trainer(progress)
         return self._builders.get(None, lambda: Relaxed(trainer.members, trainer.cut), progress)
 
 

@@ -1,0 +1,136 @@
+"""Taking the answers that are sure enough, and naming a group for each of the others."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from core.cascade.leave_one_out import Ranking
+from core.curation.suggestions import Suggestions, suggestions_of
+from core.dataset.edits import Edit, Revision
+from core.evaluation.accept_threshold import check_sure
+from core.evaluation.prediction import Group, Prediction
+from core.evaluation.ranking import ranked
+from core.features.inputs import Described, Failure, Paths
+from core.features.kernels import Vectors
+from core.hierarchy.graph import ClassSet
+from core.project.project import Project
+from core.project.training import up_to_date
+from core.runtime.arrays import Ints
+from core.runtime.progress import Progress
+from core.settings import FLAT
+
+EVERYTHING = "anything"
+_HOW_TO_CHECK = "Do a spot check: `add` them, and `label` those of `findings --kind spot-check`."
+
+
+class Judged(NamedTuple):
+    answers: list[Prediction | Failure]
+    remarks: list[str]
+    """Why none was accepted, or why a spot check is wanted."""
+
+
+def accept_sure(project: Project, sure: float, *, progress: Progress | None = None) -> list[Edit]:
+    """The edits that give unlabelled images their suggested labels, where those are that sure."""
+    check_sure(sure)
+    if not (suggestions := suggestions_of(project, progress or Progress())):
+        return []
+    return accepting(project.revision(), suggestions, np.flatnonzero(suggestions.sure_ones(sure)))
+
+
+def accepting(revision: Revision, suggestions: Suggestions, rows: Iterable[int]) -> list[Edit]:
+    """For those of the rows that have no label and are not left out."""
+    return [
+        Edit("accept", revision.source.items[row].id, label)
+        for row in rows
+        if revision.labels[row] is None
+        and not revision.is_left_out(row)
+        and (label := suggestions.label(row))
+    ]
+
+
+def classify_surely(
+    project: Project, paths: Paths, sure: float, *, progress: Progress | None = None
+) -> list[Prediction | Failure]:
+    """The flat classifier's answers, each with `accepted` and the `group` that is that sure."""
+    return judged(project, paths, sure, progress or Progress()).answers
+
+
+def judged(project: Project, paths: Paths, sure: float, progress: Progress) -> Judged:
+    """The images count as one batch, as those of the inbox do. Edits are trained first."""
+    check_sure(sure)
+    project = up_to_date(project.refreshed(progress), progress)
+    classifier = project.answering
+    predictor, sureness = (
+        classifier.predictor(FLAT, progress),
+        classifier.accept_threshold(progress),
+    )
+    answers, rankings = list[Prediction | Failure](), list[Ranking]()
+    for batch, own in project.inputs.in_batches(paths, progress):
+        own.report("Classifying", 0, len(batch))
+        answers += [one if isinstance(one, Failure) else predictor.predict(*one) for one in batch]
+        if read := [one.vectors for one in batch if isinstance(one, Described)]:
+            images = Vectors(*map(np.concatenate, zip(*read, strict=True)))
+            rankings.append(ranked(classifier.fit, images, progress.quiet()))
+    if not (made := [one for one in answers if isinstance(one, Prediction)]):
+        return Judged(answers, [])
+    ranking = Ranking.joined(rankings)
+    said = Suggestions(
+        project.classes,
+        ranking.labels,
+        np.array([one.confidence for one in made]),
+        np.array([one.unfamiliar for one in made]),
+        ranking,
+        sureness,
+        sureness.shift(ranking),
+    )
+    taken = said.sure_ones(sure).tolist()
+    groups = sure_groups(project, said, np.arange(len(made)), sure, progress)
+    verdicts = (
+        replace(one, accepted=accepted, group=group)
+        for one, accepted, group in zip(made, taken, groups, strict=True)
+    )
+    why = said.why_check if any(taken) else f"Nothing is accepted. {said.why_none(sure)}"
+    return Judged(
+        [one if isinstance(one, Failure) else next(verdicts) for one in answers],
+        [f"{why} {_HOW_TO_CHECK}" if said.why_check else why] * bool(why),
+    )
+
+
+def sure_groups(
+    project: Project, said: Suggestions, rows: Ints, sure: float, progress: Progress
+) -> list[Group]:
+    """For each row, the smallest node of the project's taxonomy that is sure enough."""
+    nodes, chosen = _nodes(project, said.classes, progress), np.full(len(rows), -1)
+    if said.sureness and said.ranking and said.can_vouch:
+        chosen = said.sureness.groups(said.ranking.take(rows), list(nodes), sure)
+    chosen[said.unfamiliar[rows]] = -1
+    groups = [Group(name, tuple(said.classes[n] for n in node)) for node, name in nodes.items()]
+    groups.append(Group(EVERYTHING, said.classes))
+    answers = zip(said.labels[rows], said.sure_ones(sure)[rows], chosen, strict=True)
+    return [
+        Group(said.classes[label], (said.classes[label],)) if accepted else groups[node]
+        for label, accepted, node in answers
+    ]
+
+
+def _nodes(project: Project, classes: Sequence[str], progress: Progress) -> dict[ClassSet, str]:
+    """The inner nodes of the taxonomy, in the numbers of `classes`, each with a name."""
+    if not project.has_classifier:
+        return {}
+    numbers = {name: label for label, name in enumerate(classes)}
+    hierarchy = project.hierarchy(project.clearest(progress), progress)
+    names, nodes = project.names_in(hierarchy), {}
+    for node in hierarchy.sets[1:]:
+        own = [name for label in node if (name := project.classes[label]) in numbers]
+        if len(own) > 1:
+            listed = (
+                f"{', '.join(own[:-1])} or {own[-1]}"
+                if len(own) < 4
+                else f"one of {len(own):,} classes"
+            )
+            nodes[tuple(sorted(numbers[name] for name in own))] = (
+                names[node].text if node in names else listed
+            )
+    return nodes

@@ -1,0 +1,64 @@
+"""A label for every image that came without one, as a table."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from scipy.special import softmax
+
+from core.curation.suggestions import Suggestions, suggestions_of
+from core.dataset.names import as_text
+from core.exports.tables import PREDICTION_COLUMNS
+from core.features.inputs import Failure
+from core.project.project import Project
+from core.project.summary import missing_note
+from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
+from core.runtime.table import Cell, Table
+
+
+def export_predictions(
+    project: Project,
+    path: str | PathLike[str],
+    failures: Sequence[Failure] = (),
+    *,
+    progress: Progress | None = None,
+) -> list[str]:
+    """Write what the inbox shows, and return what the user should know of it.
+
+    A label that an image has been given beats the classifier's. `failures` get a row each.
+    """
+    path, progress = Path(path), progress or Progress()
+    if path.suffix.lower() != ".csv":
+        raise Refusal(f"{path} should end in .csv for the predictions.")
+    project.require_exportable(path)
+    revision, items = project.revision(), project.found.items
+    wanted = [r for r, item in enumerate(items) if not item.label and not revision.is_left_out(r)]
+    if not wanted and not failures:
+        raise Refusal("There are no predictions: every image came with a label. Add some first.")
+    if not (said := suggestions_of(project, progress)):
+        raise Refusal("There are no predictions yet. Label some images of at least two classes.")
+    rows: list[Sequence[Cell]] = []
+    for row in wanted:
+        name, own, by = as_text(items[row].id), revision.labels[row], revision.labelled_by(row)
+        if own and (by != "model" or own != said.label(row)):
+            rows.append((name, own, *[None] * 5, by))
+        elif said.label(row):
+            rows.append((name, *_answer(said, row), None, "model"))
+        else:
+            rows.append((name, *[None] * 5, "it cannot be read", None))
+    rows += [(failure.path, *[None] * 5, failure.error, None) for failure in failures]
+    Table("Predictions", (*PREDICTION_COLUMNS, "labelled_by"), rows).save(path)
+    advice = f"{said.why_check} A spot check would tell how many of them are right."
+    return [advice] * bool(said.why_check) + missing_note(project)
+
+
+def _answer(said: Suggestions, row: int) -> tuple[Cell, ...]:
+    assert said.ranking
+    assert said.sureness
+    confidence = float(said.confidence[row])
+    share = softmax(said.ranking.scores[row, 1:] / said.sureness.temperature)[0]
+    second = float(np.minimum((1 - confidence) * share, confidence))
+    runner_up = said.classes[said.ranking.classes[row, 1]]
+    return said.label(row), confidence, runner_up, second, "yes" if said.unfamiliar[row] else "no"
