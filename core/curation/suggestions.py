@@ -12,6 +12,7 @@ from core.dataset.edits import Edit, Revision
 from core.dataset.items import UNLABELLED
 from core.evaluation.accept_threshold import AcceptThreshold
 from core.evaluation.classifier import Classifier
+from core.evaluation.ranking import unseen
 from core.model.fit import train_flat
 from core.project.project import Project
 from core.runtime.arrays import Floats, Ints, Mask
@@ -98,7 +99,8 @@ class Suggester:
             with self._lock:
                 classifier, values = self._trained(dataset, rows, progress)
         n, there = len(dataset.items), np.isin(np.arange(len(dataset.items)), rows)
-        ranking = classifier.unseen(rows, progress, values).take(np.maximum(there.cumsum() - 1, 0))
+        ranking = unseen(classifier.fit, dataset, collection.features, rows, progress, values)
+        ranking = ranking.take(np.maximum(there.cumsum() - 1, 0))
         new, unfamiliar = np.setdiff1d(rows, dataset.train), np.zeros(n, bool)
         unfamiliar[new] = classifier.unfamiliar(
             collection.features.take(new), ranking.labels[new], progress

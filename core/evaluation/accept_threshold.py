@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import softmax
+from scipy.special import betainc, softmax
 
 from core.cascade.leave_one_out import ENOUGH_ANSWERS, Ranking
 from core.evaluation.calibration import Calibration
+from core.evaluation.evidence import Evidence, one_a_scene
 from core.hierarchy.graph import ClassSet
 from core.runtime.arrays import Floats, Ints, Mask, blocks
 from core.runtime.errors import Refusal
 
 # Mistakes that are counted in advance, so that a few lucky answers promise little. A spot check is
-# too small to bear a whole one: at 98% it needs 20 right in a row, where held-out images need 49.
-_IN_ADVANCE, _IN_ADVANCE_OF_A_CHECK = 1, 0.4
+# too small to bear a whole one: at 98% it needs 15 right in a row, where held-out scenes need 49.
+_IN_ADVANCE, _IN_ADVANCE_OF_A_CHECK = 1, 0.3
+_BY_CHANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class AcceptThreshold:
     calibration: Calibration
     temperature: float
     n_classes: int
-    held_out: Ranking
+    held_out: Evidence
     """`val`, or else each training image with its scene left out."""
     checked: Ranking
     """The latest spot check, which may have no images."""
@@ -33,7 +35,7 @@ class AcceptThreshold:
     @property
     def known(self) -> Ranking:
         """The answers that best stand for new images."""
-        return self.checked if len(self.checked) else self.held_out
+        return self.checked if len(self.checked) else self.held_out.answers
 
     def confidence(self, answers: Ranking) -> Floats:
         """For each, the probability that its first class is right."""
@@ -42,11 +44,10 @@ class AcceptThreshold:
     def threshold(self, sure: float) -> float:
         """The least confidence, from `sure` up, that answers have borne out; or infinity."""
         check_sure(sure)
-        usual = self._borne_out(self.held_out, sure, _IN_ADVANCE)
-        if not len(self.checked):
-            return usual
-        here = self._borne_out(self.checked, sure, _IN_ADVANCE_OF_A_CHECK)
-        return max(here, usual) if usual < np.inf else here
+        if len(self.checked):
+            alone = Evidence(self.checked, np.arange(len(self.checked)))
+            return self._borne_out(alone, sure, _IN_ADVANCE_OF_A_CHECK)
+        return sure if self._agrees(sure) else self._borne_out(self.held_out, sure, _IN_ADVANCE)
 
     def why_no_threshold(self, sure: float) -> str:
         known, what = self.known, "checked" if len(self.checked) else "held-out"
@@ -111,14 +112,27 @@ class AcceptThreshold:
         np.put_along_axis(shares, answers.classes, np.hstack([sure, rest]), axis=1)
         return np.asarray(inside @ shares.T).T
 
-    def _borne_out(self, answers: Ranking, sure: float, in_advance: float) -> float:
-        confidence = self.confidence(answers)
-        order = np.argsort(-confidence, kind="stable")[: np.count_nonzero(confidence >= sure)]
-        needed = sure * (np.arange(len(order)) + 1 + in_advance)
-        enough = np.flatnonzero(np.cumsum(answers.right[order]) >= needed)
-        if len(answers) < ENOUGH_ANSWERS or not len(enough):
+    def _that_sure(self, known: Evidence, sure: float) -> tuple[Floats, Mask, Floats]:
+        """Of the answers that sure, the surest first: their confidence, if right, and weight."""
+        confidence = self.confidence(known.answers)
+        count = np.count_nonzero(confidence >= sure) * (len(confidence) >= ENOUGH_ANSWERS)
+        order = np.argsort(-confidence, kind="stable")[:count]
+        return confidence[order], known.answers.right[order], one_a_scene(known.scenes[order])
+
+    def _agrees(self, sure: float) -> bool:
+        """Whether many held-out scenes were that sure, with no more mistakes than chance allows."""
+        _, right, weights = self._that_sure(self.held_out, sure)
+        scenes, wrong = weights.sum(), weights[~right].sum()
+        as_many = betainc(wrong, scenes - wrong + 1, 1 - sure) if wrong else 1
+        return bool(scenes >= sure * (scenes + _IN_ADVANCE) and as_many > _BY_CHANCE)
+
+    def _borne_out(self, known: Evidence, sure: float, in_advance: float) -> float:
+        """The least confidence from which the answers were in fact right that often."""
+        confidence, right, weights = self._that_sure(known, sure)
+        passes = np.cumsum(weights * right) >= sure * (np.cumsum(weights) + in_advance)
+        if not passes.any():
             return np.inf
-        return sure if enough[-1] == len(order) - 1 else float(confidence[order[enough[-1]]])
+        return sure if passes[-1] else float(confidence[passes][-1])
 
 
 def check_sure(sure: float) -> None:

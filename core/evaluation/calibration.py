@@ -10,6 +10,7 @@ from core.cascade.descent import Cascade, Descent
 from core.cascade.leave_one_out import ENOUGH_ANSWERS, TOP, Ranking
 from core.cascade.logistic import fit_logistic
 from core.evaluation.cross_validation import CrossValidation
+from core.evaluation.evidence import Evidence, one_a_scene
 from core.model.methods import method_named
 from core.runtime.arrays import Array, Floats, Ints, Mask
 from core.runtime.progress import Progress
@@ -17,6 +18,8 @@ from core.settings import FLAT, Choice
 
 N_CUES = 5
 _ENOUGH = 1_000
+_STRAY = 0.01  # The share of labels that are taken to be wrong, as in most public sets.
+_ROUNDS = 8
 _UNTRIED = 0.25, 0, 0, 0, 0  # With nothing to fit on: the answers keep their order, up to 91%.
 
 
@@ -36,51 +39,57 @@ class Calibration:
 
 
 def calibrate(
-    choice: Choice, known: Ranking, validation: CrossValidation, progress: Progress
+    choice: Choice, known: Evidence, validation: CrossValidation, progress: Progress
 ) -> Calibration:
     """Fit on what the same choice does with images that it was not trained on.
 
     For the flat classifier those answers are `known`. Any other is tried on the folds.
     """
-    temperature, cues, right = validation.fit.temperature, [], []
+    temperature = validation.fit.temperature
     if choice.closer is not None or not (choice.method == FLAT.method or choice.depth == 0):
         odds = method_named(choice.method).hedges
         sharpness = 1.0 if odds else _sharpness(choice, validation, progress)
-        for _, descent, truth in _descents(choice, sharpness, validation, progress):
-            cues.append(_cues_of(descent, temperature))
-            right.append(descent.label == truth)
-        if cues:
-            return Calibration(
-                sharpness, fit_logistic(np.array(cues), np.array(right), penalty=0.5)
-            )
-    if len(known) < ENOUGH_ANSWERS:
+        tried = [
+            (_cues_of(descent, temperature), descent.label == truth, scene)
+            for _, descent, truth, scene in _descents(choice, sharpness, validation, progress)
+        ]
+        if tried:
+            return Calibration(sharpness, _fitted(*map(np.array, zip(*tried, strict=True))))
+    if len(known.answers) < ENOUGH_ANSWERS:
         return Calibration(1.0, np.array(_UNTRIED))
-    some = known.take(slice(None, None, len(known) // 20_000 + 1))
-    return Calibration(
-        1.0, fit_logistic(_flat_cues(some.scores, temperature), some.right, None, 0.5)
-    )
+    cues = _flat_cues(known.answers.scores, temperature)
+    return Calibration(1.0, _fitted(cues, known.answers.right, known.scenes))
+
+
+def _fitted(cues: Floats, right: Mask, scenes: Ints) -> Floats:
+    """A sure answer that seems wrong may be a wrong label, and counts as far as that is unlikely."""
+    weights = one_a_scene(scenes)
+    weights, shares = weights / weights.mean(), np.ones(len(right))
+    for _ in range(_ROUNDS):
+        coefficients = fit_logistic(cues, right, weights * shares, penalty=0.5)
+        wrong = expit(-cues @ coefficients)
+        shares = np.where(right, 1, wrong / (wrong + _STRAY * (1 - wrong)))
+    return coefficients
 
 
 def _descents(
     choice: Choice, sharpness: float, validation: CrossValidation, progress: Progress
-) -> Iterator[tuple[Cascade, Descent, int]]:
+) -> Iterator[tuple[Cascade, Descent, int, int]]:
+    """Each with its image's class and scene."""
     for fold in validation.folds(_ENOUGH, progress):
         progress.report("Calibrating the confidence")
         cascade = replace(fold.fit.cascade(choice, progress.quiet()), sharpness=sharpness)
         queries = fold.queries(progress.quiet(), choice.closer)
         for row in range(0, queries.n, queries.n // (2 * _ENOUGH) + 1):
             progress.check()
-            yield (
-                cascade,
-                cascade.descend(fold.fit.samples.basis, queries, row),
-                int(fold.truth[row]),
-            )
+            descent = cascade.descend(fold.fit.samples.basis, queries, row)
+            yield cascade, descent, int(fold.truth[row]), int(fold.scenes[row])
 
 
 def _sharpness(choice: Choice, validation: CrossValidation, progress: Progress) -> float:
     """The factor on a margin that gives the odds of the branch keeping the image's class."""
     margins, kept = [], []
-    for cascade, descent, truth in _descents(choice, 1.0, validation, progress):
+    for cascade, descent, truth, _ in _descents(choice, 1.0, validation, progress):
         for step in descent.steps:
             if truth in cascade.hierarchy.sets[step.node]:
                 margins.append([step.margin])

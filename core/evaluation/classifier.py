@@ -10,14 +10,15 @@ from core.evaluation.accept_threshold import AcceptThreshold
 from core.evaluation.calibration import Calibration, calibrate
 from core.evaluation.confusion import Confusion
 from core.evaluation.cross_validation import CrossValidation
+from core.evaluation.evidence import Evidence
 from core.evaluation.novelty import NoveltyScore, likeness
 from core.evaluation.prediction import Predictor
-from core.evaluation.ranking import ranked
+from core.evaluation.ranking import unseen
 from core.evaluation.tradeoff import Outcome, Timing, Tradeoff
 from core.features.kernels import Vectors
 from core.features.store import Features
 from core.model.fit import Fit
-from core.runtime.arrays import Floats, Ints, Mask
+from core.runtime.arrays import Ints, Mask
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
@@ -34,7 +35,8 @@ class Classifier:
         progress: Progress | None = None,
     ) -> None:
         def held_out(rows: Ints) -> Tradeoff:
-            return Tradeoff(fit, partial(features.take, rows), dataset.labels[rows], timing)
+            vectors = partial(features.take, rows)
+            return Tradeoff(fit, vectors, dataset.labels[rows], timing, dataset.scenes[rows])
 
         val = held_out(dataset.val) if len(dataset.val) else None
         self.fit = fit
@@ -56,17 +58,6 @@ class Classifier:
                 fresh.calibrations.put(choice, calibration)
         return fresh
 
-    def unseen(self, rows: Ints, progress: Progress, values: Floats | None = None) -> Ranking:
-        """What the flat classifier says of items. One that it learned from is left out first."""
-        dataset = self._dataset
-        trained = np.isin(rows, dataset.train)
-        new, given = rows[~trained], None if values is None else values[~trained]
-        parts = [
-            self.fit.flat.left_out.take(np.searchsorted(dataset.train, rows[trained])),
-            ranked(self.fit, self._features.take(new), progress, dataset.labels[new], given),
-        ]
-        return Ranking.joined(parts).take(np.argsort(np.argsort(~trained, kind="stable")))
-
     def unfamiliar(self, images: Vectors, labels: Ints, progress: Progress) -> Mask:
         familiarity = self.familiarity.of(likeness(self.fit, images, labels, progress))
         return familiarity < self.familiarity.unfamiliar_below
@@ -74,17 +65,20 @@ class Classifier:
     @cached_property
     def spot_check(self) -> Ranking:
         """The answers to the images of the latest one. There may be none."""
-        return self.unseen(np.intersect1d(self._dataset.checked, self._features.rows), Progress())
+        return self._unseen(np.intersect1d(self._dataset.checked, self._features.rows))
+
+    def _unseen(self, rows: Ints) -> Ranking:
+        return unseen(self.fit, self._dataset, self._features, rows, Progress())
 
     @cached_property
-    def _held_out(self) -> Ranking:
+    def _held_out(self) -> Evidence:
         """The answers that confidence is fitted on: never those to a set's own test images."""
-        dataset = self._dataset
+        dataset, samples = self._dataset, self.fit.samples
         if dataset.tested_by_check:
-            return self.spot_check
-        return (
-            self.unseen(dataset.val, Progress()) if len(dataset.val) else self.fit.shared_fit.proven
-        )
+            return Evidence(self.spot_check, np.arange(len(self.spot_check)))
+        if len(dataset.val):
+            return Evidence(self._unseen(dataset.val), dataset.scenes[dataset.val])
+        return Evidence(self.fit.shared_fit.proven, samples.scenes[samples.proven])
 
     def calibration(self, choice: Choice, progress: Progress) -> Calibration:
         by_check = self._dataset.tested_by_check and len(self.tradeoff.truth)

@@ -54,7 +54,8 @@ class CrossValidation:
         else:
             fewer = replace(fewer, rule=(trainer.rule.shrinkage, trainer.rule.by_distance))
         vectors = partial(samples.vectors.take, held)
-        return Tradeoff(train_flat(fewer, progress.quiet()), vectors, samples.labels[held])
+        fit = train_flat(fewer, progress.quiet())
+        return Tradeoff(fit, vectors, samples.labels[held], scenes=samples.scenes[held])
 
     def safer(self, choice: Choice, progress: Progress) -> Choice:
         """A default, with α lowered until it loses little here.

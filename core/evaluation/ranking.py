@@ -4,7 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from core.cascade.leave_one_out import Ranking
+from core.dataset.dataset import Dataset
 from core.features.kernels import Vectors
+from core.features.store import Features
 from core.model.fit import Fit
 from core.runtime.arrays import Floats, Ints, blocks
 from core.runtime.progress import Progress
@@ -38,3 +40,21 @@ def ranked(
 
     nothing = fit.flat.left_out.take(slice(0))
     return Ranking.joined([nothing, *map(some, blocks(images.n, 1_024))])
+
+
+def unseen(
+    fit: Fit,
+    dataset: Dataset,
+    features: Features,
+    rows: Ints,
+    progress: Progress,
+    values: Floats | None = None,
+) -> Ranking:
+    """For items of the dataset that `fit` was trained on. One that it learned from is left out."""
+    trained = np.isin(rows, dataset.train)
+    new, given = rows[~trained], None if values is None else values[~trained]
+    parts = [
+        fit.flat.left_out.take(np.searchsorted(dataset.train, rows[trained])),
+        ranked(fit, features.take(new), progress, dataset.labels[new], given),
+    ]
+    return Ranking.joined(parts).take(np.argsort(np.argsort(~trained, kind="stable")))

@@ -89,10 +89,12 @@ class Tradeoff:
         load_vectors: Callable[[], Vectors],
         truth: Ints,
         timing: Timing | None = None,
+        scenes: Ints | None = None,
     ) -> None:
         self.fit = fit
         self.timing = timing or Timing()
         self.truth = truth
+        self.scenes = np.arange(len(truth)) if scenes is None else scenes
         self._load_vectors = load_vectors
         self.outcomes: Memo[Choice, Outcome] = Memo()
         self._queries: Memo[float | None, Queries] = Memo()
@@ -156,10 +158,10 @@ class Tradeoff:
 
     def accuracy_of(self, predicted: Ints) -> dict[str, Any]:
         """The fields of a `Point` that follow from its answers alone."""
-        low, high = accuracy_interval(self.truth, predicted)
+        low, high = accuracy_interval(self.truth, predicted, self.scenes)
         return {
             "accuracy": mean_class_accuracy(self.truth, predicted),
-            "accuracy_error": accuracy_error(self.truth, predicted),
+            "accuracy_error": accuracy_error(self.truth, predicted, self.scenes),
             "accuracy_low": low,
             "accuracy_high": high,
             "accuracy_per_image": float(np.mean(predicted == self.truth)),

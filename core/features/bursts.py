@@ -20,12 +20,13 @@ from core.runtime.imports import IMPORTING
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
-_SIDE = 360
-_DETAILS = 600
+_SIDE = 300
+_DETAILS = 500
 _RATIO = 0.8
 _AGREEING = 10
 _ROUND = 32  # Pairs that are tried at once. The result must not depend on the number of threads.
 _FREE, _EARNED = 60, 3  # Images that are looked at in any case, and for each match that is found.
+_AS_NEAR = 0.9  # Lower, the accuracy stated for shop photos flatters; higher, few scenes are left.
 _STAGE = "Looking for repeated scenes"
 _STORED = np.dtype([("n", "i4"), ("places", "f4", (_DETAILS, 2)), ("sift", "u1", (_DETAILS, 128))])
 
@@ -88,6 +89,22 @@ def repeated_shots(files: Sequence[File], pairs: Ints, known: Ints, progress: Pr
                 if is_same and scenes.merge(*known[pair].tolist()):
                     found.append(pair)
     return np.array(found, np.int64).reshape(-1, 2)
+
+
+def unmatched_shots(graph: Neighbours, labels: Ints, scenes: Ints, asked: Mask) -> Ints:
+    """In the classes that come mostly in bursts: `asked` images, each with its nearest classmate.
+
+    One visit to a scene also gives shots that do not overlap, and they flatter nearly as much. So
+    two images are joined if they are as near as those are that have been matched.
+    """
+    classes = np.unique(labels, return_inverse=True)[1]
+    repeated = np.bincount(classes, np.bincount(scenes)[scenes] > 1) / np.bincount(classes) > 0.5
+    mates = labels[graph.places] == labels[:, None]
+    rows = np.flatnonzero(repeated[classes] & mates.any(axis=1))
+    nearest, squares = (values[rows, mates[rows].argmax(axis=1)] for values in graph)
+    matched = squares[scenes[rows] == scenes[nearest]]
+    near = squares <= (np.quantile(matched, _AS_NEAR) if len(matched) else -1)
+    return np.column_stack([rows, nearest])[near & asked[rows]]
 
 
 def _key_points(file: File) -> tuple[Array, Array]:

@@ -32,7 +32,9 @@ def diverges(project: Project) -> bool:
     flat, left_out = project.measured(FLAT), project.fit.shared_fit.proven
     if flat is None or not len(left_out):
         return False
-    chance = np.hypot(flat.point.accuracy_error, accuracy_error(left_out.truth, left_out.labels))
+    samples = project.fit.samples
+    error = accuracy_error(left_out.truth, left_out.labels, samples.scenes[samples.proven])
+    chance = np.hypot(flat.point.accuracy_error, error)
     return bool(abs(left_out.accuracy - flat.point.accuracy) > max(_GAP, 2.5 * chance))
 
 

@@ -102,14 +102,12 @@ class Collection:
 
     def with_scenes(self, dataset: Dataset, progress: Progress) -> "Collection":
         """With the scenes of the items that edits have brought into the split of `dataset`."""
-        if all(dataset.items[row].original for row in dataset.used.tolist()):
-            items = dataset.items
-        else:
+        items = dataset.items
+        if not all(items[row].original for row in dataset.used.tolist()):
             items = with_copies(dataset, self.compared_by, progress)
-        rows = np.setdiff1d(self.features.rows, self.dataset.missing)
-        if not all(items[row].scene for row in dataset.train.tolist()):
-            space, by = partial(self.space, progress), "+".join(e.key for e in self.encoders)
-            items = with_bursts(replace(dataset, items=items), rows, space, by, progress)
+        rows = np.setdiff1d(dataset.used, dataset.checked)  # A spot check is left out one by one.
+        space, by = partial(self.space, progress), "+".join(e.key for e in self.encoders)
+        items = with_bursts(replace(dataset, items=items), rows, space, by, progress)
         return self if items == dataset.items else self.with_items(items)
 
     @property

@@ -8,7 +8,7 @@ from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT, PARTS, TEST, VAL, Item, digest_of
 from core.dataset.scenes import joined_keys, links
 from core.dataset.thumbnails import Thumbnails
-from core.features.bursts import likely_pairs, repeated_shots
+from core.features.bursts import likely_pairs, repeated_shots, unmatched_shots
 from core.features.colour import Colour, histograms
 from core.features.copies import NearCopies, near_pictures, near_vectors
 from core.features.encoder import File
@@ -19,7 +19,7 @@ from core.runtime.arrays import Ints, Mask, components
 from core.runtime.cache import Cache, from_bytes, to_bytes
 from core.runtime.progress import Progress
 
-_KIND = "scenes-1"  # Raise the number when the search changes.
+_KIND = "scenes-1b"  # Raise the number when the search changes.
 _NO_PAIRS = np.empty((0, 2), np.int64)
 
 
@@ -61,18 +61,19 @@ def with_bursts(
     The user's own held-out images stay where they are in any case, and are passed over.
     """
     items = dataset.items
-    wanted = ~(np.isin(dataset.parts[rows], (VAL, TEST)) & dataset.given_split)
-    asked = wanted & np.array([not items[row].scene for row in rows.tolist()], bool)
+    rows = rows[~(np.isin(dataset.parts[rows], (VAL, TEST)) & dataset.given_split)]
+    own, labels = [items[row] for row in rows.tolist()], dataset.labels[rows]
+    asked = np.array([not item.scene for item in own], bool)
     if dataset.of_vectors or not asked.any() or not dataset.root.is_dir():
         return items
-    own, labels = [items[row] for row in rows.tolist()], dataset.labels[rows]
 
     def seek() -> Ints:
-        pairs = likely_pairs(space(rows).neighbours(progress), labels, asked)
-        alike = links(item.original for item in own) + links(item.scene for item in own)
+        graph, known = space(rows).neighbours(progress), links(item.scene for item in own)
+        alike = components(len(rows), known + links(item.original for item in own))
         files = [File.of(dataset, row) for row in rows.tolist()]
-        pairs = pairs[wanted[pairs].all(axis=1)]
-        return repeated_shots(files, pairs, components(len(rows), alike), progress)
+        found = repeated_shots(files, likely_pairs(graph, labels, asked), alike, progress)
+        scenes = components(len(rows), known + found.tolist())
+        return np.vstack([found, unmatched_shots(graph, labels, scenes, asked)])
 
     pairs = _remembered(dataset, rows, asked, seek, by, labels.tolist()) if len(own) > 1 else None
     keys = [item.scene for item in items]

@@ -27,17 +27,32 @@ def standard_error(truth: Ints, values: Ints) -> float:
     return math.sqrt(np.sum(squares / sizes[truth])) / int(np.count_nonzero(sizes))
 
 
-def accuracy_error(truth: Ints, predicted: Ints) -> float:
+def accuracy_error(truth: Ints, predicted: Ints, scenes: Ints | None = None) -> float:
     """The `standard_error` of an accuracy, which a few images that are all right do not make 0.
 
     What is added is the reach of Wilson's interval of one deviation, when all are right.
     """
-    return math.hypot(standard_error(truth, truth == predicted), 1 / (_effective_size(truth) + 1))
+    repeats = _repeats(truth, predicted, scenes)
+    error = standard_error(truth, truth == predicted) * math.sqrt(repeats)
+    return math.hypot(error, 1 / (_effective_size(truth) / repeats + 1))
 
 
-def accuracy_interval(truth: Ints, predicted: Ints) -> tuple[float, float]:
+def accuracy_interval(
+    truth: Ints, predicted: Ints, scenes: Ints | None = None
+) -> tuple[float, float]:
     """Wilson's 95% interval for the `mean_class_accuracy`."""
-    return wilson(mean_class_accuracy(truth, predicted), _effective_size(truth))
+    n = _effective_size(truth) / _repeats(truth, predicted, scenes)
+    return wilson(mean_class_accuracy(truth, predicted), n)
+
+
+def _repeats(truth: Ints, predicted: Ints, scenes: Ints | None) -> float:
+    """How many images tell as much as one, since a scene's shots err together (design effect)."""
+    if scenes is None:
+        return 1.0
+    scenes, right = np.unique(scenes, return_inverse=True)[1], truth == predicted
+    weights = 1 / np.bincount(truth)[truth]
+    parts = weights * (right - mean_class_accuracy(truth, predicted) if right.std() else 1)
+    return max(float(np.sum(np.bincount(scenes, parts) ** 2) / np.sum(parts**2)), 1.0)
 
 
 def wilson(accuracy: float, n: float) -> tuple[float, float]:

@@ -133,7 +133,9 @@ class Curation(QObject):
         """
         revision, predictions = self.revision, self.suggestions
         if revision and self.scope.is_check:
-            shown = (revision.labels[r] or (predictions.label(r) if predictions else "") for r in rows)
+            shown = (
+                revision.labels[r] or (predictions.label(r) if predictions else "") for r in rows
+            )
             pairs = zip(self._ids(rows), shown, strict=True)
             self._editor.edit(*(Edit("relabel", image, name) for image, name in pairs if name))
         elif revision and predictions:

@@ -41,7 +41,7 @@ def accepted(right, taken):
 
 def shops():
     for features in FEATURES:
-        for seed in range(3):
+        for seed in range(5):
             project = core.train(TRAIN, Settings(features=features, seed=seed))
             truth, labels, taken, said = inbox_answers(core.add(project, TEST)[0])
             numbers = np.unique([*truth, *labels], return_inverse=True)[1].reshape(2, -1)
@@ -91,15 +91,30 @@ def checks():
                     earlier += checked.dataset.checked.tolist()
                     truth, labels, taken, _ = inbox_answers(checked)
                     rest = ~np.isin(
-                        [r for r in project.dataset.unlabelled if checked.revision().labels[r] is None],
+                        [
+                            r
+                            for r in project.dataset.unlabelled
+                            if checked.revision().labels[r] is None
+                        ],
                         earlier,
                     )
-                    right, taken, check = (truth == labels)[rest], taken[rest], core.spot_check(checked)
+                    right, taken, check = (
+                        (truth == labels)[rest],
+                        taken[rest],
+                        core.spot_check(checked),
+                    )
                     held += check.accuracy_low <= right.mean() <= check.accuracy_high
                     least = min(least, right[taken].mean()) if taken.any() else least
                     rights.append(right)
                     takens.append(taken)
-                    print("DBG", f"{check} real {right.mean():.2f}", accepted(right, taken), f"{_.shift:.2f}", "flat %.2f-%.2f" % (checked.point(FLAT).accuracy_low, checked.point(FLAT).accuracy_high))
+                    print(
+                        "DBG",
+                        f"{check} real {right.mean():.2f}",
+                        accepted(right, taken),
+                        f"{_.shift:.2f}",
+                        "flat %.2f-%.2f"
+                        % (checked.point(FLAT).accuracy_low, checked.point(FLAT).accuracy_high),
+                    )
             right, taken = np.concatenate(rights), np.concatenate(takens)
             what = f"{make.__name__.replace('_', ' ').capitalize()}, {features}"
             met = right[taken].sum() >= 0.95 * taken.sum()
@@ -120,6 +135,8 @@ def twice():
                 target.symlink_to(DATA / name / path)
                 decode(target).save(target.with_name(f"{target.stem}-again.jpg"), quality=85)
             before, after = once.point(FLAT), core.train(folder, settings).point(FLAT)
-        figure = f"{before.accuracy:.1%}, then {after.accuracy:.1%} ± {100 * after.accuracy_error:.1f}"
+        figure = (
+            f"{before.accuracy:.1%}, then {after.accuracy:.1%} ± {100 * after.accuracy_error:.1f}"
+        )
         met = after.accuracy - before.accuracy <= after.accuracy_error
         report(f"Every image twice: {name}, {features}", figure, "no rise", met)
