@@ -28,7 +28,7 @@ CLOSER_STOPS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0)
 _ENCODERS = {"best": ("quick", CLOSER_CHANNEL)}
 VOCABULARIES = ("kmeans", "gmm")
 DEFAULT_MODEL = "facebook/dinov2-small"
-_OF_THE_SPLIT = ("train_per_class", "max_per_class", "first_images", "keeps_scenes", "seed")
+_OF_THE_SPLIT = ("train_per_class", "max_per_class", "first_images", "group_bursts", "seed")
 _OF_THE_FEATURES = ("features", "words", "vocabulary", "model")
 
 # A number of levels, None for no limit, or "auto" for that of the opening picture.
@@ -73,6 +73,9 @@ class Settings:
         object.__setattr__(self, "exclude", tuple(self.exclude))
         subfolders = (PurePath(name).as_posix() for name in self.unlabelled)
         object.__setattr__(self, "unlabelled", tuple(dict.fromkeys(subfolders)))
+        if self.group_bursts is None:
+            protocol = self.train_per_class or self.first_images
+            object.__setattr__(self, "group_bursts", not protocol)
         if self.labels is not None:  # It may have come as a path.
             object.__setattr__(self, "labels", str(self.labels))
         for name in self.representations:
@@ -93,12 +96,6 @@ class Settings:
         """The encoders that the representations stand for."""
         each = (_ENCODERS.get(name, (name,)) for name in self.representations)
         return tuple(dict.fromkeys(name for names in each for name in names))
-
-    @property
-    def keeps_scenes(self) -> bool:
-        if self.group_bursts is None:
-            return not (self.train_per_class or self.first_images)
-        return self.group_bursts
 
     @property
     def names_words(self) -> bool:

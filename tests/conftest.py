@@ -1,6 +1,7 @@
 import os
 import secrets
 import threading
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,6 +12,8 @@ from tests.checkpoints import make_dinov2, make_siglip, published_as
 from tests.making import DATA, SHAPES, make_shapes
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Or `--features auto` would take the models that this computer happens to have.
+os.environ["HF_HUB_CACHE"] = str(Path(__file__).parent / "no-models")
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -95,11 +95,11 @@ def planted(n_classes, each, dimensions, noise, seed=0):
     ), labels
 
 
-def fitted(features, labels, linear=False, jobs=None):
+def fitted(features, labels, linear=False, jobs=None, **more):
     kernel = Kernel((Channel("vectors", "euclidean", features.shape[1]),))
     vectors = kernel.pack({"vectors": features})
     parents = tuple((f"folder {label % 3}",) for label in range(labels.max() + 1))
-    samples = Samples(kernel.scaled_to(vectors), lambda: vectors, labels, parents=parents)
+    samples = Samples(kernel.scaled_to(vectors), lambda: vectors, labels, parents=parents, **more)
     return train_flat(made_linear(samples, Progress()) if linear else samples, Progress(jobs=jobs))
 
 

@@ -1,12 +1,11 @@
 """Taking the answers that are sure enough, and naming a group for each of the others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from core.cascade.leave_one_out import Ranking
 from core.curation.suggestions import Suggestions, suggestions_of
 from core.dataset.edits import Edit, Revision
 from core.evaluation.accept_threshold import check_sure
@@ -27,8 +26,8 @@ _HOW_TO_CHECK = "Do a spot check: `add` them, and `label` those of `findings --k
 
 class Judged(NamedTuple):
     answers: list[Prediction | Failure]
-    remarks: list[str]
-    """Why none was accepted, or why a spot check is wanted."""
+    remark: str
+    """Why none has been accepted so far, or why a spot check is wanted."""
 
 
 def accept_sure(project: Project, sure: float, *, progress: Progress | None = None) -> list[Edit]:
@@ -54,48 +53,46 @@ def classify_surely(
     project: Project, paths: Paths, sure: float, *, progress: Progress | None = None
 ) -> list[Prediction | Failure]:
     """The flat classifier's answers, each with `accepted` and the `group` that is that sure."""
-    return judged(project, paths, sure, progress or Progress()).answers
+    batches = judged(project, paths, sure, progress or Progress())
+    return [answer for batch in batches for answer in batch.answers]
 
 
-def judged(project: Project, paths: Paths, sure: float, progress: Progress) -> Judged:
-    """The images count as one batch, as those of the inbox do. Edits are trained first."""
+def judged(project: Project, paths: Paths, sure: float, progress: Progress) -> Iterator[Judged]:
+    """A part at a time, each judged with all before it as one batch. Edits are trained first."""
     check_sure(sure)
     project = up_to_date(project.refreshed(progress), progress)
-    classifier = project.answering
-    predictor, sureness = (
-        classifier.predictor(FLAT, progress),
-        classifier.accept_threshold(progress),
-    )
-    answers, rankings = list[Prediction | Failure](), list[Ranking]()
-    for batch, own in project.inputs.in_batches(paths, progress):
-        own.report("Classifying", 0, len(batch))
-        answers += [one if isinstance(one, Failure) else predictor.predict(*one) for one in batch]
-        if read := [one.vectors for one in batch if isinstance(one, Described)]:
-            images = Vectors(*map(np.concatenate, zip(*read, strict=True)))
-            rankings.append(ranked(classifier.fit, images, progress.quiet()))
-    if not (made := [one for one in answers if isinstance(one, Prediction)]):
-        return Judged(answers, [])
-    ranking = Ranking.joined(rankings)
-    said = Suggestions(
-        project.classes,
-        ranking.labels,
-        np.array([one.confidence for one in made]),
-        np.array([one.unfamiliar for one in made]),
-        ranking,
-        sureness,
-        sureness.shift(ranking),
-    )
-    taken = said.sure_ones(sure).tolist()
-    groups = sure_groups(project, said, np.arange(len(made)), sure, progress)
-    verdicts = (
-        replace(one, accepted=accepted, group=group)
-        for one, accepted, group in zip(made, taken, groups, strict=True)
-    )
-    why = said.why_check if any(taken) else f"Nothing is accepted. {said.why_none(sure)}"
-    return Judged(
-        [one if isinstance(one, Failure) else next(verdicts) for one in answers],
-        [f"{why} {_HOW_TO_CHECK}" if said.why_check else why] * bool(why),
-    )
+    classifier, best_scores, any_taken = project.answering, np.empty(0, np.float32), False
+    predictor = classifier.predictor(FLAT, progress)
+    sureness = classifier.accept_threshold(progress)
+    for batch, _ in project.inputs.in_batches(paths, progress):
+        if not (read := [one for one in batch if isinstance(one, Described)]):
+            yield Judged([one for one in batch if isinstance(one, Failure)], "")
+            continue
+        made = [predictor.predict(*one) for one in read]
+        images = Vectors(*map(np.concatenate, zip(*(one.vectors for one in read), strict=True)))
+        ranking = ranked(classifier.fit, images, progress.quiet())
+        best_scores = np.append(best_scores, ranking.scores[:, 0])
+        said = Suggestions(
+            project.classes,
+            ranking.labels,
+            np.array([one.confidence for one in made]),
+            np.array([one.unfamiliar for one in made]),
+            ranking,
+            sureness,
+            sureness.shift(best_scores),
+        )
+        taken = said.sure_ones(sure).tolist()
+        groups = sure_groups(project, said, np.arange(len(made)), sure, progress)
+        verdicts = iter(
+            replace(one, accepted=accepted, group=group)
+            for one, accepted, group in zip(made, taken, groups, strict=True)
+        )
+        any_taken |= any(taken)
+        why = said.why_check if any_taken else f"Nothing is accepted. {said.why_none(sure)}"
+        yield Judged(
+            [one if isinstance(one, Failure) else next(verdicts) for one in batch],
+            f"{why} {_HOW_TO_CHECK}" if said.why_check else why,
+        )
 
 
 def sure_groups(

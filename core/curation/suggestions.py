@@ -116,7 +116,7 @@ class Suggester:
             unfamiliar,
             ranking,
             sureness,
-            sureness.shift(ranking.take(np.intersect1d(_batch(dataset), rows))),
+            sureness.shift(ranking.scores[np.intersect1d(_batch(dataset), rows), 0]),
             witnessed,
         )
 

@@ -114,9 +114,15 @@ class Dataset:
         scenes = same_picture(self.items, self.labels.tolist())
         return float(np.isin(scenes[self.test], scenes[self.train]).sum() / max(len(self.test), 1))
 
+    @cached_property
+    def counts_copies(self) -> bool:
+        """Whether they are tested after all: in a plain split, or if nothing else could be."""
+        others = np.setdiff1d(np.flatnonzero(self.parts == TEST), self.held_out_copies)
+        return self.plain or not len(others)
+
     def _counted(self, part: int) -> Ints:
         rows = np.flatnonzero(self.parts == part)
-        return rows if self.plain else np.setdiff1d(rows, self.held_out_copies)
+        return rows if self.counts_copies else np.setdiff1d(rows, self.held_out_copies)
 
     @cached_property
     def capped(self) -> dict[str, int]:

@@ -42,9 +42,6 @@ def split(
         notes.append("There are no labelled test images, so val is the test set.")
         items = [item._replace(part="test") if item.part == "val" else item for item in items]
     given_split = bool(given - {"train"})
-    if given_split and settings.keeps_scenes and _only_copies_test(items):
-        notes.append("Every test image is a copy of a training image, so all are split afresh.")
-        items, given_split = [item._replace(part="train") for item in items], False
     cap = settings.train_per_class or settings.max_per_class
     has_matrix = scan.vectors is None and HISTOGRAMS.intersection(settings.channels)
     if has_matrix and (fitting := _cap(items, settings, given_split)) < cap:
@@ -68,16 +65,9 @@ def split(
         source=scan.source,
         label_files=scan.label_files,
         fingerprint=scan.fingerprint,
-        plain=not settings.keeps_scenes,
+        plain=not settings.group_bursts,
     ).assigned(parts, [item.label for item in scan.items])
     return replace(dataset, notes=(*notes, *_shortfalls(dataset, settings)))
-
-
-def _only_copies_test(items: Sequence[Item]) -> bool:
-    there = [(item.part, item.original or item.content) for item in items if not item.missing]
-    trained = {key for part, key in there if part == "train"} - {""}
-    tested = {key for part, key in there if part == "test"}
-    return bool(tested) and tested <= trained
 
 
 def _parts(
@@ -136,7 +126,7 @@ def _ranked(
     order = sorted(range(len(items)), key=lambda i: natural(items[i].path) if by_name else ranks[i])
     # A scene takes its place from its first file, not its lowest rank, or large ones would lead.
     labels, leaders = [item.label for item in items], dict[int, str]()
-    scenes = scenes_of(items, labels) if settings.keeps_scenes else same_file(items)
+    scenes = scenes_of(items, labels) if settings.group_bursts else same_file(items)
     ranks = list(map(leaders.setdefault, scenes.tolist(), ranks))
     ranked: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row in order if by_name else sorted(order, key=ranks.__getitem__):

@@ -1,9 +1,10 @@
 """The spot check: a few dozen images drawn at random from a batch, and labelled by a person.
 
 The draw follows from the images' content, so nothing need be stored about it. A check is known
-afterwards from the edits alone: it is a run of decisions that passes over no image of the draw.
+afterwards from the edits alone: it is a run of decisions that follows the draw.
 """
 
+import bisect
 import zlib
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +15,8 @@ from core.dataset.items import UNLABELLED
 from core.runtime.arrays import Floats, Ints, Mask
 
 USUAL_SIZE, LEAST_SIZE = 60, 20
-_LEAST_REST = 5  # With fewer left over, any labelling would pass for a draw.
+_LEAST_REST = 10  # With fewer left over, any labelling would pass for a draw.
+_MOST_SKIPPED = 3
 _NEVER = np.iinfo(np.int64).max
 
 
@@ -75,25 +77,34 @@ class Decisions:
 
 
 def _runs(source: Dataset, rows: Sequence[int], passed: Mask) -> Iterator[list[int]]:
-    """The long stretches of `rows` whose lots all come before those of the `passed` items.
+    """The long stretches of `rows` whose lots come before those of nearly all `passed` items.
 
     Items that were added after a stretch's last row could not have been drawn, and do not count.
     """
     if len(rows) < LEAST_SIZE or passed.sum() < _LEAST_REST:
         return
-    first_passed = np.full(len(passed), np.inf)
-    first_passed[passed] = _lots(source, np.flatnonzero(passed))
-    first_passed, rest = np.minimum.accumulate(first_passed), np.cumsum(passed)
+    limits, rest = _limits(source, np.flatnonzero(passed)), np.cumsum(passed)
     runs: list[list[int]] = [[]]
     last, latest = 0, 0.0
     for row, lot in zip(rows, _lots(source, np.array(rows)).tolist(), strict=True):
         last, latest = max(last, row), max(latest, lot)
-        if latest > first_passed[last]:
-            last, latest = (row, lot) if lot <= first_passed[row] else (0, 0.0)
+        if latest > limits[last]:
+            last, latest = (row, lot) if lot <= limits[row] else (0, 0.0)
             runs.append([row] if latest else [])
         else:
             runs[-1].append(row)
     yield from (run for run in runs if len(run) >= LEAST_SIZE and rest[max(run)] >= _LEAST_REST)
+
+
+def _limits(source: Dataset, passed: Ints) -> Floats:
+    """For each row: the lot beyond which a draw among the rows up to it has skipped too many."""
+    limits, first = np.full(len(source.items), np.inf), [np.inf] * (_MOST_SKIPPED + 1)
+    for row, lot in zip(passed.tolist(), _lots(source, passed).tolist(), strict=True):
+        if lot < first[-1]:
+            bisect.insort(first, lot)
+            first.pop()
+            limits[row] = first[-1]
+    return np.minimum.accumulate(limits)
 
 
 def _lots(source: Dataset, rows: Ints) -> Floats:

@@ -60,15 +60,15 @@ class AcceptThreshold:
             return f"Only {len(right):,} {what} answers were that sure: too few to bear it out."
         return f"Only {right.sum():,} of the {len(right):,} {what} answers that sure were right."
 
-    def shift(self, batch: Ranking) -> float:
+    def shift(self, best_scores: Floats) -> float:
         """How surely a new image scores lower than a known one: 0.5 if they are alike, up to 1.
 
         It is the area under the ROC curve, less two standard errors.
         """
-        known, n = np.sort(self.known.scores[:, 0]), len(batch)
+        known, n = np.sort(self.known.scores[:, 0]), len(best_scores)
         if min(len(known), n) < ENOUGH_ANSWERS:
             return 0.5
-        area = 1 - np.searchsorted(known, batch.scores[:, 0], "right").mean() / len(known)
+        area = 1 - np.searchsorted(known, best_scores, "right").mean() / len(known)
         return float(area - 2 * np.sqrt((1 / n + 1 / len(known)) / 12))
 
     def groups(self, answers: Ranking, nodes: Sequence[ClassSet], sure: float) -> Ints:

@@ -62,7 +62,7 @@ def calibrate(
 
 
 def _fitted(cues: Floats, right: Mask, scenes: Ints) -> Floats:
-    """A sure answer that seems wrong may be a wrong label, and counts as far as that is unlikely."""
+    """A sure answer that seems wrong may be a wrong label, and counts for that much less."""
     weights = one_a_scene(scenes)
     weights, shares = weights / weights.mean(), np.ones(len(right))
     for _ in range(_ROUNDS):

@@ -16,7 +16,8 @@ from core.cascade.svm import KernelTrainer
 from core.evaluation.tradeoff import Tradeoff
 from core.model.fit import Fit, train_flat
 from core.model.methods import GROUPS_METHOD
-from core.runtime.metrics import mean_class_accuracy, standard_error
+from core.runtime.arrays import Floats, Ints
+from core.runtime.metrics import standard_error
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
@@ -65,7 +66,7 @@ class CrossValidation:
         method = self.fit.method(choice.method)
         if method.most_lost is None or not (self.val or self.fit.samples.linear):
             return choice
-        folds = list(self.folds(500, progress))
+        folds = list(self.folds(1_000, progress))
 
         def loss(tried: Choice) -> float:
             answers = []
@@ -79,9 +80,9 @@ class CrossValidation:
                 )[:, 0]
                 answers.append((fold.truth, flat.predicted, predictions))
             truth, flat_predictions, predictions = map(np.concatenate, zip(*answers, strict=True))
-            return mean_class_accuracy(truth, flat_predictions) - mean_class_accuracy(
-                truth, predictions
-            )
+            lost = (flat_predictions == truth).astype(int) - (predictions == truth)
+            spare = 0 if self.val else standard_error(truth, lost)
+            return float(_fair_weights(truth) @ lost + spare)
 
         for alpha in sorted((a for a in method.alphas() if a <= (choice.alpha or 0)), reverse=True):
             progress.report("Trying the first splits")
@@ -108,8 +109,7 @@ class CrossValidation:
         if not folds:
             return fallback
         truth = np.concatenate([fold.truth for fold in folds])
-        sizes = np.bincount(truth)
-        weights = 1 / (sizes[truth] * np.count_nonzero(sizes))
+        weights = _fair_weights(truth)
         right, costs = {}, {}
         for done, choice in enumerate(dict.fromkeys([FLAT, fallback, *choices])):
             progress.report("Trying operating points", done, len(choices) + 2)
@@ -124,3 +124,9 @@ class CrossValidation:
             return bool(weights @ lost + standard_error(truth, lost) <= loss)
 
         return min([fallback, *filter(passes, choices)], key=costs.__getitem__)
+
+
+def _fair_weights(truth: Ints) -> Floats:
+    """They sum to 1, and give each class the same."""
+    sizes = np.bincount(truth)
+    return np.asarray(1 / (sizes[truth] * np.count_nonzero(sizes)))

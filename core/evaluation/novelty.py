@@ -15,7 +15,7 @@ from core.settings import CLOSER_CHANNEL
 
 _UNFAMILIAR = 0.05
 _CAUGHT = 0.2  # The share of an unseen class's images that the mark must catch, to be worth it.
-_OUTLANDISH = 0.005  # Half the likeness of the strangest known images: that needs no trial.
+_OUTLANDISH = 0.9  # Of the likeness of the strangest known image. Below it no trial is needed.
 _NEIGHBOURS = 2
 _MOST_TRIED = 1_500
 
@@ -51,7 +51,8 @@ class NoveltyScore:
             known = likeness(fit, images, table.labels, progress, samples.scenes[rows])
         usual = np.percentile(known, np.arange(101))
         works = np.mean(strange < usual[round(100 * _UNFAMILIAR)]) >= _CAUGHT
-        return cls(usual, _UNFAMILIAR if works else _OUTLANDISH)
+        beyond_all = float(cls(usual, 0).of(_OUTLANDISH * usual[:1])[0])
+        return cls(usual, _UNFAMILIAR if works else min(beyond_all, 0.01))
 
     def of(self, values: Floats) -> Floats:
         """The share of known images that are less like their class than each: from 0 to 1."""

@@ -68,10 +68,8 @@ class Design:
     """Those to show, for an experiment that shows only some."""
 
     def splits(self, settings: Settings | None = None) -> Iterator[Project]:
-        """As the papers have them: plain unless the user says otherwise, and with SVMs."""
-        own = settings or self.settings
-        own = replace(own, group_bursts=bool(own.group_bursts))
-        return splits(self.found, own, self.repeats, self.progress, svms=True)
+        """With SVMs on any features, as the papers have them."""
+        return splits(self.found, settings or self.settings, self.repeats, self.progress, svms=True)
 
     def measure(self, projects: Iterator[Project], choices: Sequence[Choice]) -> list[Point]:
         runs = [project.measure(choices, self.progress) for project in projects]

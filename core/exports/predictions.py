@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from core.curation.suggestions import Suggestions, suggestions_of
-from core.dataset.names import as_text
+from core.dataset.names import as_text, path_from
 from core.exports.tables import PREDICTION_COLUMNS
 from core.features.inputs import Failure
 from core.project.project import Project
@@ -19,24 +19,28 @@ from core.runtime.table import Cell, Table
 
 
 def export_predictions(
-    project: Project,
-    path: str | PathLike[str],
-    failures: Sequence[Failure] = (),
-    *,
-    progress: Progress | None = None,
+    project: Project, path: str | PathLike[str], *, progress: Progress | None = None
 ) -> list[str]:
     """Write what the inbox shows, and return what the user should know of it.
 
-    A label that an image has been given beats the classifier's. `failures` get a row each.
+    A label that an image has been given beats the classifier's.
     """
-    path, progress = Path(path), progress or Progress()
+    return write_predictions(project, Path(path), (), progress or Progress())
+
+
+def write_predictions(
+    project: Project, path: Path, asked: Sequence[Path | Failure], progress: Progress
+) -> list[str]:
+    """The files that the user has `asked` about get a row too, even if they came with a label."""
     if path.suffix.lower() != ".csv":
         raise Refusal(f"{path} should end in .csv for the predictions.")
     project.require_exportable(path)
     revision, items = project.revision(), project.found.items
-    wanted = [r for r, item in enumerate(items) if not item.label and not revision.is_left_out(r)]
-    if not wanted and not failures:
-        raise Refusal("There are no predictions: every image came with a label. Add some first.")
+    failures = [one for one in asked if isinstance(one, Failure)]
+    files = (path_from(project.found.folder, one) for one in asked if isinstance(one, Path))
+    dropped = [row for file in files for row in project.found.targets.get(file, ())]
+    new = (row for row, item in enumerate(items) if not item.label)
+    wanted = [row for row in dict.fromkeys([*dropped, *new]) if not revision.is_left_out(row)]
     if not (said := suggestions_of(project, progress)):
         raise Refusal("There are no predictions yet. Label some images of at least two classes.")
     rows: list[Sequence[Cell]] = []
@@ -51,7 +55,8 @@ def export_predictions(
     rows += [(failure.path, *[None] * 5, failure.error, None) for failure in failures]
     Table("Predictions", (*PREDICTION_COLUMNS, "labelled_by"), rows).save(path)
     advice = f"{said.why_check} A spot check would tell how many of them are right."
-    return [advice] * bool(said.why_check) + missing_note(project)
+    empty = "It has no rows, since every image came with a label. Add new images first."
+    return [advice] * bool(said.why_check) + [empty] * (not rows) + missing_note(project)
 
 
 def _answer(said: Suggestions, row: int) -> tuple[Cell, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.exports.dataset.forms import export_dataset
 from core.exports.model import export_model
-from core.exports.predictions import export_predictions
+from core.exports.predictions import write_predictions
 from core.exports.report.page import export_report
 from core.features.inputs import Failure
 from core.project.project import Project
@@ -19,7 +19,8 @@ class Takeaway:
     layout: str = "classes"
     link: bool = False
     all_images: bool = False
-    failures: tuple[Failure, ...] = ()
+    asked: tuple[Path | Failure, ...] = ()
+    """The files that were dropped on the window, for the predictions."""
 
     def save(self, project: Project, path: Path, progress: Progress) -> list[str]:
         """It returns what the user should know of the result."""
@@ -30,5 +31,5 @@ class Takeaway:
         if self.view == "model":
             return export_model(project, path, all_images=self.all_images, progress=progress)
         if self.view == "predictions":
-            return export_predictions(project, path, self.failures, progress=progress)
+            return write_predictions(project, path, self.asked, progress)
         return export_report(project, path, progress=progress)

@@ -104,7 +104,7 @@ def unmatched_shots(graph: Neighbours, labels: Ints, scenes: Ints, asked: Mask) 
     nearest, squares = (values[rows, mates[rows].argmax(axis=1)] for values in graph)
     matched = squares[scenes[rows] == scenes[nearest]]
     near = squares <= (np.quantile(matched, _AS_NEAR) if len(matched) else -1)
-    return np.column_stack([rows, nearest])[near & asked[rows]]
+    return np.column_stack([rows, nearest])[np.flatnonzero(near & asked[rows])]
 
 
 def _key_points(file: File) -> tuple[Array, Array]:

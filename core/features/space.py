@@ -16,7 +16,7 @@ _WIDTH = 256
 _SAMPLE = 4_000  # Images that settle the axes.
 _DISTANCES = 1 << 21  # That one thread holds at once.
 _EXACT = 6_000
-_CELL, _PROBES = 200, 8
+_CELL, _PROBES = 200, 10
 
 
 class Neighbours(NamedTuple):
@@ -73,9 +73,9 @@ def nearest(
     far: Floats = np.full(places.shape, np.inf)
     found = each(search, pieces, progress, "Finding neighbours")
     for (_, asking), (more, farther) in zip(pieces, found, strict=True):
-        more, farther = np.hstack([places[asking], more]), np.hstack([far[asking], farther])
-        best = np.argsort(farther, axis=1, kind="stable")[:, :count]
-        places[asking], far[asking] = (np.take_along_axis(a, best, 1) for a in (more, farther))
+        both = np.hstack([places[asking], more]), np.hstack([far[asking], farther])
+        best = np.argsort(both[1], axis=1, kind="stable")[:, :count]
+        places[asking], far[asking] = (np.take_along_axis(one, best, 1) for one in both)
     distances = np.empty(places.shape, points.dtype)
     for block in blocks(len(points), 256):  # Afresh, since small ones were lost in the rounding.
         gaps = points[block, None] - others[places[block]]

@@ -72,9 +72,10 @@ def cautions(project: Project) -> list[Caution]:
         )
         found.append(Caution("linear", text))
     if copied := copies_in_test(dataset):
-        count = "1 test image is a copy" if copied == 1 else f"{copied:,} test images are copies"
-        effect = "which flatters the accuracy" if dataset.plain else "and not counted"
-        text = f"{count} of training images, or nearly so, {effect}."
+        count = f"{copied:,} test images are copies or near copies of training images"
+        count = "1 test image is a copy or near copy of a training image" if copied == 1 else count
+        effect = "which flatters the accuracy" if dataset.counts_copies else "and not counted"
+        text = f"{count}, {effect}."
         found.append(Caution("copies", f"{text} The finding Duplicates lists them."))
     if dataset.tested_by_check:
         check = SpotCheck.of(project.classifier.spot_check)

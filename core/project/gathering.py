@@ -147,15 +147,14 @@ def previewed(found: Scan, settings: Settings, progress: Progress) -> Dataset:
 
 
 def settled(settings: Settings, found: Scan) -> Settings:
-    """With the defaults decided, and whole paths, which mean the same from any directory."""
+    """With `auto` decided, and whole paths, which mean the same from any directory."""
     if found.vectors is not None:
         settings = replace(settings, features=VECTORS)
     if settings.labels not in (None, "names", "folders", "none"):
         near = found.root if found.vectors is None else found.root.parent
         settings = replace(settings, labels=str(label_file(near, str(settings.labels))))
     model = str(given_folder(settings) or settings.model)
-    whole = replace(with_features(settings), model=model, unlabelled=found.unlabelled)
-    return replace(whole, group_bursts=settings.keeps_scenes)
+    return replace(with_features(settings), model=model, unlabelled=found.unlabelled)
 
 
 def subfolders(root: Path, names: Iterable[str | PathLike[str]]) -> tuple[str, ...]:

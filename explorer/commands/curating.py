@@ -47,8 +47,10 @@ def discover(
 
     if output:
         require_writable(output, [folder])
-    settings = without_labels(decided(settings, folder))
-    with working(jobs, scheduler) as progress:
+    with (
+        decided(without_labels(settings), folder) as settings,
+        working(jobs, scheduler) as progress,
+    ):
         project = None if discard else carried_over(output, folder, settings, progress)
         project = project or core.discover(folder, settings, progress=progress)
         found = core.groups_of(project, groups, progress=progress)

@@ -1,7 +1,8 @@
 """What `--features auto` comes to on the command line."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,23 +14,21 @@ _DECLINED = "no-download"
 """A file among the user's data. The other answers are remembered by their models being here."""
 
 
-def decided(settings: Settings, source: Path) -> Settings:
+@contextmanager
+def decided(settings: Settings, source: Path) -> Iterator[Settings]:
     """With the features that are on this computer. Only an answer on a terminal downloads any."""
     from core.dataset.readers.vectors import holds_vectors
     from core.features.embeddings import with_features
 
-    if settings.features != AUTO or holds_vectors(source):
-        return settings
-    found = with_features(settings)
-    if found.features != NO_DOWNLOAD or settings.names_words:
-        return found
+    found = settings if holds_vectors(source) else with_features(settings)
     at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-    if at_terminal and source.is_dir() and not (data_folder() / _DECLINED).exists():
-        return replace(settings, features=_ask(settings))
-    warn(
-        [f"Using {NO_DOWNLOAD}. On photos, --features best is far more accurate, after a download."]
-    )
-    return found
+    if settings.features != AUTO or found.features != NO_DOWNLOAD or settings.names_words:
+        yield found
+    elif at_terminal and source.is_dir() and not (data_folder() / _DECLINED).exists():
+        yield replace(settings, features=_ask(settings))
+    else:
+        yield found
+        warn([f"This used {NO_DOWNLOAD}. On photos, --features best is far more accurate."])
 
 
 def _ask(settings: Settings) -> str:

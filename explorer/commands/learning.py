@@ -133,9 +133,9 @@ def train(
         require_writable(
             output, chain([folder] if folder else [], covers.rglob("*") if covers else [])
         )
-    settings = decided(settings, folder := folder or resources.SAMPLE)
-    _check_closer(closer, settings)
-    with working(jobs, scheduler) as progress:
+    folder = folder or resources.SAMPLE
+    with decided(settings, folder) as settings, working(jobs, scheduler) as progress:
+        _check_closer(closer, settings)
         project = None if discard else carried_over(output, folder, settings, progress)
         if project is None:
             found = gathering.scan(folder, settings, progress=progress)
@@ -208,9 +208,9 @@ def sweep(
 
     levels = depth_from(depth)
     _check(method or [], alpha, branch_fraction)
-    settings = decided(settings, folder := folder or resources.SAMPLE)
-    _check_closer(closer, settings)
-    with working(jobs, scheduler) as progress:
+    folder = folder or resources.SAMPLE
+    with decided(settings, folder) as settings, working(jobs, scheduler) as progress:
+        _check_closer(closer, settings)
         found = gathering.scan(folder, settings, progress=progress)
         result = run(
             found, settings, method or [], repeats, progress, alpha, levels, branch_fraction, closer

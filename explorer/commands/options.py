@@ -100,7 +100,7 @@ def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
         inspect.Parameter(
             name,
             keyword,
-            default=None if name in _LISTS else getattr(usual, name),
+            default=None if name in (*_LISTS, "group_bursts") else getattr(usual, name),
             annotation=Annotated[kind, Option(_flag(name), help=text)],
         )
         for name, (kind, text) in _SETTINGS.items()

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import resources
 from core.runtime.atomic import require_writable
@@ -21,6 +21,7 @@ _NAMES = (
 
 @takes_settings
 def experiment(
+    context: Context,
     settings: Settings,
     name: Annotated[str, Argument(help=_NAMES)],
     folder: Folder = None,
@@ -51,6 +52,7 @@ def experiment(
 
     if settings.features == AUTO:  # A figure of the papers must not depend on what is downloaded.
         settings = replace(settings, features=NO_DOWNLOAD)
+    settings = replace(settings, group_bursts=bool(context.params["group_bursts"]))
     with working(jobs, scheduler) as progress:
         found = gathering.scan(folder or resources.SAMPLE, settings, progress=progress)
         try:
@@ -104,7 +106,9 @@ def paper(
             else Path(data)
         )
         found = gathering.scan(folder, progress=progress)
-        table = PAPERS[name](Design(found, Settings(seed=seed), repeats, progress))
+        table = PAPERS[name](
+            Design(found, Settings(seed=seed, group_bursts=False), repeats, progress)
+        )
     if as_json:
         print_json(table.records())
     else:

@@ -1,6 +1,7 @@
 """The commands that read a project: classify and findings."""
 
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
@@ -31,21 +32,21 @@ def classify(
 ) -> None:
     """Label images. If some cannot be read, the rest are answered and the status is 1."""
     from core import Failure, load
-    from core.curation.accepting import judged
+    from core.curation.accepting import Judged, judged
     from core.exports.tables import predictions_table
     from core.runtime.table import write_csv
 
     if as_json and as_csv:
         raise Refusal("Choose --json or --csv, not both.")
-    failed, columns, count, remarks = False, Columns(), 0, list[str]()
+    failed, columns, count, remark = False, Columns(), 0, ""
     with working(jobs, scheduler, stages=False) as progress:
         project, paths = load(file, progress=progress), with_wildcards(inputs)
+        batches: Iterable[Judged]
         if sure is None:
-            batches = project.classify_in_batches(paths, progress)
+            batches = (Judged(one, "") for one in project.classify_in_batches(paths, progress))
         else:
-            answers, remarks = judged(project, paths, sure, progress)
-            batches = iter([answers])
-        for batch in batches:
+            batches = judged(project, paths, sure, progress)
+        for batch, remark in batches:  # noqa: B007 - The last remark is about them all.
             if as_json:
                 for place, answer in enumerate(batch, count):
                     print("," if place else "[", json_entry(answer.to_json()), sep="\n", end="")
@@ -60,7 +61,7 @@ def classify(
             failed, count = failed or bool(failures), count + len(batch)
     if as_json:
         print("\n]" if count else "[]")
-    warn(remarks)
+    warn([remark] * bool(remark))
     raise Exit(int(failed))
 
 

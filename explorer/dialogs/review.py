@@ -112,7 +112,7 @@ class ReviewDialog(QDialog):
         self.seed = number(None, 2**31 - 1, "")
         self.seed.setValue(min(settings.seed, 2**31 - 1))
         self.bursts = QCheckBox("Keep each scene on one side")
-        self.bursts.setChecked(settings.keeps_scenes)
+        self.bursts.setChecked(bool(settings.group_bursts))
         self.bursts.toggled.connect(self._summarise_soon)
         self.per_class.valueChanged.connect(lambda count: self.bursts.setChecked(not count))
         self.labels = LabelSource(self, settings)

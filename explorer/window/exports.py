@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -51,8 +52,11 @@ class Exports:
                     questions.message(self._window, text, QMessageBox.Icon.Information)
                 )
 
-        if project := self._state.project:
+        if what.view == "predictions" and self._documents.inbox.busy:
+            self._state.refused.emit("Images are still being added. Export when that is done.")
+        elif project := self._state.project:
             now, dropped = copy(project), self._state.queries.files()
+            what = replace(what, asked=(*dropped, *self._state.queries.failures))
 
             def work(progress: Progress) -> list[str]:
                 if path.suffix and not path.is_dir():
@@ -83,7 +87,7 @@ class Exports:
         )
 
     def export_predictions(self) -> None:
-        what = Takeaway("predictions", failures=tuple(self._state.queries.failures))
+        what = Takeaway("predictions")
         suggested = self._documents.suggested("-predictions", ".csv")
         questions.pick_target(self._window, "Export", suggested, partial(self.take, what))
 

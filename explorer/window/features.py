@@ -9,10 +9,9 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
 import resources
-from core.features.embeddings import with_features
 from core.features.estimates import to_download
 from core.runtime.errors import Refusal
-from core.settings import DEFAULT_MODEL, Settings
+from core.settings import DEFAULT_MODEL, NO_DOWNLOAD, Settings
 from explorer.dialogs import questions
 from explorer.dialogs.features import FeaturesDialog
 from explorer.state.jobs import JobRunner
@@ -30,8 +29,10 @@ class FeatureChoice:
             self.remember(chosen)
             then(chosen)
 
-        if not path.is_dir() or path.resolve() == resources.SAMPLE.resolve():
-            then(with_features(settings))
+        if not path.is_dir():
+            then(settings)
+        elif path.resolve() == resources.SAMPLE.resolve():  # It is to open at once.
+            then(replace(settings, features=NO_DOWNLOAD))
         elif (known := self._remembered(settings)) and not to_download(known):
             then(known)
         else:

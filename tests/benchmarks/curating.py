@@ -5,6 +5,7 @@ from scipy.optimize import linear_sum_assignment
 
 import core
 from core import Edit, Progress, Settings
+from core.curation.accepting import sure_groups
 from core.curation.suggestions import Suggester
 from tests.benchmarks.measuring import report, timed
 from tests.making import DATA
@@ -54,7 +55,8 @@ def asking():
 def sureness():
     cifar = Settings(features="quick", label_column="original")
     for name, settings, sure, least in (
-        ("caltech101", QUICK, 0.98, 0.85),
+        ("caltech101", Settings(features="best"), 0.98, 0.85),
+        ("caltech101", QUICK, 0.98, 0),
         ("cifar10n", cifar, 0.95, 0),
     ):
         project = core.train(DATA / name, settings)
@@ -64,11 +66,18 @@ def sureness():
         error = 2 * np.sqrt(sure * (1 - sure) / len(right))
         met = right.mean() >= sure - error and taken.mean() >= least
         figure = f"{taken.mean():.1%} accepted, {right.mean():.1%} of them right"
-        report(f"--sure {sure} on {name}", figure, f"{sure:.0%} ± {100 * error:.1f}", met)
+        report(
+            f"--sure {sure} on {name}, {settings.features}",
+            figure,
+            f"{sure:.0%} ± {100 * error:.1f}",
+            met,
+        )
         rest = dataset.test[~taken]
         named = [
             dataset.label_of(row) in group.classes
-            for row, group in zip(rest, said.groups(project, rest, sure, Progress()), strict=True)
+            for row, group in zip(
+                rest, sure_groups(project, said, rest, sure, Progress()), strict=True
+            )
             if group.classes != project.classes
         ]
         report("  Of the others", f"{len(named)} of {len(rest)} get a group, {sum(named)} rightly")

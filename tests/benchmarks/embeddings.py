@@ -29,11 +29,20 @@ def report_accuracy(what, projects, target=None):
     report(what, f"{np.mean(runs):.2%}{spread}", *judged)
 
 
+def against_svms(what, projects, gain):
+    """SVMs were the flat classifier on embeddings, and still are in the papers' experiments."""
+    pairs = [(one, learn(one.collection, Progress(), svms=True)) for one in projects]
+    ours, theirs = np.mean([[p.point(FLAT).accuracy for p in pair] for pair in pairs], axis=0)
+    figure = f"{ours:.2%}; SVMs {theirs:.2%}"
+    report(what, figure, f"{gain:+} points", 100 * (ours - theirs) >= gain)
+
+
 def embeddings():
-    for features, on_caltech, on_fruit in (("quick", 0.955, None), ("best", 0.975, 0.88)):
-        report_accuracy(f"caltech101, {features}", three_splits("caltech101", features), on_caltech)
+    for features, on_fruit in (("quick", 0.82), ("best", 0.915)):
+        against_svms(f"caltech101, {features}", three_splits("caltech101", features), 0)
         fruit = core.train(DATA / "fruit", Settings(features=features))
         report_accuracy(f"fruit, {features}", [fruit], on_fruit)
+    against_svms("plankton, quick", [core.train(DATA / "plankton", Settings(features="quick"))], 3)
 
 
 def handwriting():

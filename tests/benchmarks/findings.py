@@ -54,7 +54,10 @@ def mistakes():
 def duplicates():
     lines = (DATA / "cifair/pairs.txt").read_text().splitlines()
     true = {frozenset(line.split()) for line in lines}
-    for settings, target in ((Settings(features="quick"), 0.78), (Settings(), 0.55)):
+    for settings, target in (
+        (Settings(features="quick"), 0.78),
+        (Settings(features="pyramid+colour"), 0.55),
+    ):
         rows = core.finding(core.train(DATA / "cifair", settings), "duplicates").rows
         share = len(true & {frozenset(row[:2]) for row in rows[: len(true)]}) / len(true)
         what = f"True pairs in the first {len(true)} rows, {settings.features}"

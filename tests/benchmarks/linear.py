@@ -42,7 +42,7 @@ def embeddings(folder, settings):
         report(what, "skipped: the images are missing")
         return
     kernel = [core.train(making.DATA / folder, own).point(FLAT).accuracy for own in settings]
-    with mock.patch("core.cascade.samples.MAX_KERNEL_IMAGES", 0):
+    with mock.patch("core.cascade.kinds.MAX_KERNEL_IMAGES", 0):
         projects = [core.train(making.DATA / folder, own) for own in settings]
     compare(f"{what}, flat", kernel, [project.point(FLAT).accuracy for project in projects])
     compare(f"{what}, hedged", kernel, [project.point().accuracy for project in projects])

@@ -9,6 +9,7 @@ from unittest import mock
 import numpy as np
 
 from core import Settings
+from core.features.networks.published import models_folder
 
 PAPERS = Settings(features="pyramid", train_per_class=15)
 
@@ -49,10 +50,11 @@ def peak_gigabytes():
 
 
 @contextmanager
-def cold_cache():
+def cold_cache(keep_models=False):
+    models = {"TAXONOMY_EXPLORER_MODELS": str(models_folder())} if keep_models else {}
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch.dict(os.environ, TAXONOMY_EXPLORER_CACHE=folder),
+        mock.patch.dict(os.environ, models, TAXONOMY_EXPLORER_CACHE=folder),
     ):
         yield
 

@@ -9,6 +9,7 @@ import numpy as np
 
 import core
 from core import Edit, Progress, Settings
+from core.curation.browsing import waiting
 from core.curation.suggestions import suggestions_of
 from core.dataset.decode import decode
 from core.runtime.metrics import mean_class_accuracy
@@ -26,9 +27,9 @@ def class_of(item):
 
 
 def inbox_answers(project):
-    """For the images that still have no label: their classes, the suggestions, and the sure ones."""
+    """For the images that have no label: their classes, the suggestions, and the sure ones."""
     said, revision = suggestions_of(project, Progress()), project.revision()
-    rows = [row for row in project.found.unlabelled.tolist() if revision.labels[row] is None]
+    rows = waiting(revision, project.found.unlabelled)
     truth = np.array([class_of(project.found.items[row]) for row in rows])
     return truth, np.array([said.label(row) for row in rows]), said.sure_ones(SURE)[rows], said
 
@@ -55,7 +56,7 @@ def shops():
 
 
 def spot_checked(project, lost):
-    """A share of the batch is `lost` first, so that each try has another draw."""
+    """The rows of earlier tries are `lost` first, so that each has another draw."""
     gone = [Edit("leave out image", project.found.items[row].id) for row in lost]
     project = project.annotated(replace(project.annotations, edits=(*project.applied, *gone)))
     asked = [row["image"] for row in core.finding(project, "spot-check", rows=60).records()]
@@ -83,45 +84,44 @@ def checks():
     """Two projects of each kind, and five spot checks of each."""
     for make in (with_unseen_classes, with_named_groups):
         for features in FEATURES:
-            held, rights, takens, least = 0, [], [], 1.0
+            held, rights, takens = 0, [], []
             for seed in range(2):
                 project, earlier = core.add(make(features, seed), TEST)[0], []
                 for _ in range(5):
                     checked = spot_checked(project, earlier)
                     earlier += checked.dataset.checked.tolist()
                     truth, labels, taken, _ = inbox_answers(checked)
-                    rest = ~np.isin(
-                        [
-                            r
-                            for r in project.dataset.unlabelled
-                            if checked.revision().labels[r] is None
-                        ],
-                        earlier,
-                    )
-                    right, taken, check = (
-                        (truth == labels)[rest],
-                        taken[rest],
-                        core.spot_check(checked),
-                    )
+                    right, check = truth == labels, core.spot_check(checked)
                     held += check.accuracy_low <= right.mean() <= check.accuracy_high
-                    least = min(least, right[taken].mean()) if taken.any() else least
                     rights.append(right)
                     takens.append(taken)
-                    print(
-                        "DBG",
-                        f"{check} real {right.mean():.2f}",
-                        accepted(right, taken),
-                        f"{_.shift:.2f}",
-                        "flat %.2f-%.2f"
-                        % (checked.point(FLAT).accuracy_low, checked.point(FLAT).accuracy_high),
-                    )
             right, taken = np.concatenate(rights), np.concatenate(takens)
             what = f"{make.__name__.replace('_', ' ').capitalize()}, {features}"
             met = right[taken].sum() >= 0.95 * taken.sum()
             report(what, accepted(right, taken), "95%", met)
-            if taken.any():
-                report("  The worst of ten checks", f"{least:.1%} right", "95%", least >= 0.95)
+            if shares := [r[t].mean() for r, t in zip(rights, takens, strict=True) if t.any()]:
+                figure = f"{len(shares)} of 10; the worst {min(shares):.1%} right"
+                report("  Checks after which any are accepted", figure, "95%", min(shares) >= 0.95)
             report("  Intervals that hold the real accuracy", f"{held} of 10", "9", held >= 9)
+
+
+def shifts():
+    """When a spot check is asked for, and when nothing is accepted without one."""
+    caltech = Settings(features="quick")
+    names = sorted(path.name for path in (DATA / "caltech101").iterdir())
+    for count in (0, 20, 50):
+        unseen = np.random.default_rng(0).choice(names, count, replace=False).tolist()
+        whole = core.train(DATA / "caltech101", caltech)
+        project = core.retrain(whole, [Edit("leave out class", name) for name in unseen])
+        said, rows = suggestions_of(project, Progress()), whole.dataset.test
+        shift = said.sureness.shift(said.ranking.scores[rows, 0])
+        right = [said.label(r) == whole.dataset.label_of(r) for r in rows]
+        print(
+            count,
+            shift,
+            said.unfamiliar[rows].mean(),
+            accepted(np.array(right), said.sure_ones(SURE)[rows]),
+        )
 
 
 def twice():

@@ -136,8 +136,9 @@ def test_one_seed_gives_one_result_whatever_the_jobs(method):
 
 def test_linear_hedging_on_a_planted_hierarchy():
     own = trial(*planted(400, 12, 64, noise=1.6), 12, linear=True)
-    flat, hedged = (own.outcome(c, Progress()).point for c in (FLAT, own.fit.resolve(Progress())))
-    assert hedged.method == "hedged"
+    flat, hedged = (
+        own.outcome(c, Progress()).point for c in (FLAT, own.fit.resolve(Progress(), "hedged"))
+    )
     assert hedged.accuracy > flat.accuracy - 0.01 > 0.9
     assert hedged.classifiers < flat.classifiers / 10
 
@@ -152,11 +153,10 @@ def test_linear_hedging_claims_no_branch_fraction():
     assert fit.resolve(Progress(), "kmeans", branch_fraction=0.1).branch_fraction == 0.1
 
 
-@pytest.mark.parametrize("method", ["relaxed", "spectral"])
-def test_a_method_that_cannot_run_names_one_that_can(method, monkeypatch):
+def test_a_method_that_cannot_run_names_one_that_can(monkeypatch):
     monkeypatch.setattr("core.model.methods.method.MAX_PAIRED_CLASSES", 5)
-    with pytest.raises(Refusal, match=f"^{method} .*Use hedged"):
-        fitted(*blobs(), linear=True).resolve(Progress(), method)
+    with pytest.raises(Refusal, match=r"^spectral .*Use hedged"):
+        fitted(*blobs(), linear=True).resolve(Progress(), "spectral")
 
 
 def test_the_standard_error_is_the_spread_over_test_sets():

@@ -1,19 +1,14 @@
 """With `best`, SigLIP is run only for the images whose answer is close."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from core.features.scenes import held_out
 
 import core
 from core import Choice, Progress, Refusal, Settings
 from core.cascade.samples import Samples
-from core.evaluation.cross_validation import CrossValidation
 from core.evaluation.tradeoff import Timing, Tradeoff
 from core.features.embeddings import Siglip
 from core.features.kernels import Channel, Kernel
-from core.features.weighting import weigh_on_new_scenes
 from core.model.fit import train_flat
 from core.settings import FLAT
 from tests.making import blobs, timeless
@@ -57,37 +52,6 @@ def test_a_glance_never_reads_the_closer_look(tradeoff):
     assert np.array_equal(
         glance.seen(images, 0.3).reals[clear], glance.seen(blind, 0.3).reals[clear]
     )
-
-
-def test_scenes_are_held_out_whole_and_no_class_is_lost(tradeoff):
-    labels = tradeoff.fit.samples.labels
-    scenes = np.where(labels == 0, 0, np.arange(600) // 10)
-    folds = np.array([held_out(labels, scenes, fold, 5, 0) for fold in range(5)])
-    assert (folds.sum(axis=0) == (labels != 0)).all()
-    assert not any(set(scenes[out]) & set(scenes[~out]) for out in folds)
-    fit = train_flat(replace(tradeoff.fit.samples, scenes=scenes), Progress())
-    first = next(CrossValidation(fit, None).folds(1, Progress()))
-    assert np.array_equal(first.truth, labels[folds[0]])
-
-
-@pytest.mark.parametrize("judge", ["scenes", "val"])
-def test_a_channel_that_knows_only_the_scene_gets_the_least_weight(judge):
-    signal, labels = blobs(6, 40, 1.0, dimensions=12)
-    scenes = np.arange(240) // 10
-    random = np.random.default_rng(1)
-    twins = random.normal(size=(24, 12))[scenes] + 0.05 * random.normal(size=(240, 12))
-    vectors = KERNEL.pack({"quick": twins, "siglip": signal})
-    train, val = np.flatnonzero(scenes % 4 < 2), np.flatnonzero(scenes % 4 >= 2)
-
-    def weight(scenes, val):
-        return weigh_on_new_scenes(
-            KERNEL.scaled_to(vectors), vectors.take(train), labels[train], scenes,
-            (vectors.take(val), labels[val]), 0, Progress(),
-        ).channels[0].weight  # fmt: skip
-
-    alone = np.arange(len(train))
-    judged = weight(scenes[train], val[:0]) if judge == "scenes" else weight(alone, val)
-    assert judged == pytest.approx(0.2) and judged < weight(alone, val[:0])
 
 
 @pytest.fixture

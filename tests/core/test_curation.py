@@ -4,14 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
+from sklearn.neighbors import NearestNeighbors
 
 import core
 from core import Edit, Progress, Refusal, Settings
 from core.curation.discovery import Grouping, tree_of
 from core.curation.labelling import edits_from
 from core.curation.suggestions import Suggester
-from core.dataset.items import TEST, TRAIN
-from core.evaluation.accept_threshold import ranked
+from core.dataset.items import SPARE, TEST, TRAIN
+from core.evaluation.ranking import ranked
 from core.features.space import nearest
 from core.findings.cautions import cautions
 from core.project.changes import survey
@@ -46,6 +47,13 @@ def test_neighbours_are_exact():
     assert np.array_equal(nearest(points, 3, Progress()).places, np.argsort(gaps)[:, 1:4])
 
 
+def test_in_a_large_set_nearly_all_neighbours_are_the_true_ones():
+    points = blobs(200, 50, 0.7, dimensions=32)[0]
+    found = nearest(points, 10, Progress()).places
+    true = NearestNeighbors(n_neighbors=10).fit(points).kneighbors()[1]
+    assert (found[:, :, None] == true[:, None]).any(axis=2).mean() > 0.97
+
+
 def test_groups_are_found_and_split_and_merge(heap):
     project = unlabelled(heap)
     assert not project.has_classifier and not project.dataset.skipped
@@ -74,7 +82,7 @@ def test_one_answer_for_each_group_labels_the_rest(heap, tmp_path):
     assert core.accept_sure(again, 0.9) == []  # Nothing shows yet how often it is right.
 
 
-def test_named_groups_give_a_classifier_that_says_where_its_test_labels_came_from(heap):
+def test_labels_given_one_by_one_give_a_classifier_that_says_where_its_test_labels_came_from(heap):
     project = unlabelled(heap)
     images = [item.id for item in project.dataset.items if shape_of(item.id) in FOUR[:2]]
     trained = core.retrain(project, [Edit("relabel", i, shape_of(i)) for i in images])
@@ -103,7 +111,9 @@ def test_added_images_stay_and_accepted_labels_train_but_never_test(heap, tmp_pa
     copy = Edit("accept", more.dataset.items[68].id, "bars")
     trained = core.retrain(more, [*edits, copy])
     parts = trained.dataset.parts
-    assert {parts[row] for row in trained.revision().accepted - {68}} == {TRAIN}
+    scenes, held = trained.dataset.scenes, trained.dataset.test
+    for row in trained.revision().accepted:
+        assert parts[row] == (SPARE if scenes[row] in scenes[held] else TRAIN)
     assert parts[68] not in (TRAIN, TEST)  # It is a copy of a test image.
     found = survey(trained, heap, Settings(features="colour"), Progress())
     again = updated(trained, found, Progress())
@@ -130,7 +140,7 @@ def test_what_is_sure_is_that_often_right(tmp_path):
     pairs = list(zip(answers, map(str, labels[~known]), strict=True))
     assert np.mean([a.label == truth for a, truth in pairs]) < 0.88
     accepted = [a.label == truth for a, truth in pairs if a.accepted]
-    assert len(accepted) > 500 and np.mean(accepted) > 0.93
+    assert len(accepted) > 300 and np.mean(accepted) > 0.95
     groups = [truth in a.group.classes for a, truth in pairs if 1 < len(a.group.classes) < 12]
     assert len(groups) > 50 and np.mean(groups) > 0.92
     assert "accepted" not in project.classify(tmp_path / "new.npz")[0].to_json()

@@ -14,7 +14,7 @@ from core.dataset.scan import Scan
 from core.dataset.split import split
 from core.findings.cautions import cautions
 from core.settings import FLAT
-from tests.making import blobs, make_shapes
+from tests.making import blobs, circles, make_shapes
 
 ITEMS = identified(
     [Item(f"{n // 2 * 2 if n < 2 else n}", f"d{n}", "abcd"[n % 4]) for n in range(16)]
@@ -184,12 +184,12 @@ def test_a_repeated_path_reaches_every_row_and_an_id_one(tmp_path):
 @pytest.mark.parametrize("linear", [False, True])
 def test_retraining_keeps_the_kind_of_classifier_whatever_the_memory(linear, tmp_path, monkeypatch):
     def free(plenty):
-        monkeypatch.setattr("core.cascade.samples.memory_at_hand", lambda: plenty * 10**12)
+        monkeypatch.setattr("core.cascade.kinds.memory_at_hand", lambda: plenty * 10**12)
 
-    features, labels = blobs(8, 400, 0.2)
+    features, labels = circles(3_200)
     np.savez(tmp_path / "set.npz", features=features, labels=labels)
     free(not linear)
-    project = core.train(tmp_path / "set.npz", Settings(max_per_class=400))
+    project = core.train(tmp_path / "set.npz", Settings(max_per_class=1_600))
     free(linear)
     again = core.retrain(project, [Edit("leave out image", "set.npz[0]")])
     assert again.fit.samples.linear == project.fit.samples.linear == linear

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import core
 from core import TaxonomyClassifier
-from tests.making import blobs
+from tests.making import blobs, circles
 
 
 @parametrize_with_checks(
@@ -53,7 +53,7 @@ def test_the_decision_path_runs_through_the_graph_to_the_prediction():
 
 
 def test_the_application_and_the_estimator_are_one_engine(tmp_path):
-    features, labels = blobs(each=30)
+    features, labels = circles(240)
     np.savez(tmp_path / "blobs.npz", features=features, labels=labels)
     project = core.train(tmp_path / "blobs.npz")
     train = project.dataset.train

@@ -59,12 +59,13 @@ def test_an_image_of_any_size_gets_our_answer(features, tiny_models, shapes, tmp
 
 @pytest.mark.parametrize("kind", ["kernel", "linear", "landmarks"])
 def test_a_project_of_vectors_gives_a_model_over_vectors(kind, tmp_path, monkeypatch):
-    features, labels = circles(300) if kind == "landmarks" else blobs(5, 60, 0.5)
+    features, labels = blobs(5, 60, 0.5) if kind == "linear" else circles(300)
     features = np.float32(features + 300 * (kind == "kernel"))
     np.savez(tmp_path / "set.npz", features=features, labels=labels)
     if kind != "kernel":
-        monkeypatch.setattr("core.cascade.samples.MAX_KERNEL_IMAGES", 0)
+        monkeypatch.setattr("core.cascade.kinds.MAX_KERNEL_IMAGES", 0)
     project = core.train(tmp_path / "set.npz")
+    assert project.fit.samples.linear == (kind != "kernel")
     assert bool(len(project.fit.samples.landmarks)) == (kind == "landmarks")
     core.export_model(project, tmp_path / "m.onnx")
     run, facts = opened(tmp_path / "m.onnx")
@@ -75,7 +76,7 @@ def test_a_project_of_vectors_gives_a_model_over_vectors(kind, tmp_path, monkeyp
 
 
 def test_all_images_train_on_request_and_the_accuracy_stays_the_held_out_one(tmp_path):
-    features, labels = blobs(4, 60, 1.5)
+    features, labels = blobs(4, 60, 4, dimensions=60)
     np.savez(tmp_path / "set.npz", features=features, labels=labels)
     project = core.train(tmp_path / "set.npz", Settings(max_per_class=15))
     edits = Edit("rename", "0", "zero"), Edit("leave out image", "set.npz[70]")

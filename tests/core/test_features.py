@@ -108,11 +108,13 @@ def test_the_weight_goes_to_the_channel_that_tells_the_classes_apart(informative
     channels = {
         name: np.random.default_rng(1).normal(size=signal.shape) for name in ("first", "second")
     }
-    kernel = Kernel(tuple(Channel(name, "euclidean", 6) for name in channels))
-    vectors = kernel.pack(channels | {informative: signal})
+    kernel = Kernel(tuple(Channel(name, "chi2", 6) for name in channels))
+    vectors = kernel.pack({n: 9 + a for n, a in (channels | {informative: signal}).items()})
     weights = {
         c.name: c.weight
-        for c in weigh(kernel.scaled_to(vectors), vectors, labels, 0, Progress()).channels
+        for c in weigh(
+            kernel.scaled_to(vectors), vectors, labels, np.arange(120), 0, Progress()
+        ).channels
     }
     assert weights[informative] >= 0.8
 

@@ -3,13 +3,14 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
+from sklearn.metrics import precision_recall_fscore_support
 
 import core
-from core import Edit, Progress, Refusal, Settings, finding
+from core import Edit, Progress, Refusal, finding
 from core.dataset.covers import covers_from
 from core.dataset.items import TEST
 from core.evaluation.confusion import taxonomy_order
-from core.findings.cautions import cautions, look_for_bursts
+from core.findings.cautions import cautions
 from core.findings.edits import before_and_after
 from core.project.similarity import nearest_among
 from core.settings import FLAT
@@ -38,6 +39,26 @@ def test_the_most_confused_pair_leads_to_its_images(twins):
     assert set(twins.dataset.labels[lead.images]) == {0, 5}
     assert {row[0] for row in finding(twins, "classes").rows[:2]} == {"a/0", "b/5"}
     assert twins.dataset.labels[nearest_among(twins, lead.images[0], [5])] == 5
+
+
+def test_many_swaps_outrank_one_between_two_tiny_classes(tmp_path):
+    features, labels = blobs(4, [3, 3, 80, 80], 0.05, dimensions=12)
+    features[:6] = features[0] + np.random.default_rng(0).normal(0, 0.05, (6, 12))
+    labels[6:86:3], labels[86::3] = 3, 2
+    first, *_, last = finding(of_vectors(tmp_path, features, labels), "confused").records()
+    assert {first["class"], first["taken_for"]} == {"2", "3"}
+    assert last["rate"] > first["rate"] > first["at_least"] > last["at_least"]
+
+
+def test_precision_and_f1_are_scikit_learns(tmp_path):
+    project = of_vectors(tmp_path, *blobs(5, [20, 30, 60, 90, 40], 1.5))
+    outcome, truth = project.outcome(project.choice, Progress()), project.classifier.tradeoff.truth
+    rows = sorted(finding(project, "classes").records(), key=lambda row: row["class"])
+    theirs = precision_recall_fscore_support(truth, outcome.predicted)
+    assert [row["precision"] for row in rows] == pytest.approx(theirs[0])
+    assert [row["f1"] for row in rows] == pytest.approx(theirs[2])
+    assert outcome.point.accuracy_per_image == np.mean(outcome.predicted == truth)
+    assert outcome.point.accuracy == pytest.approx(theirs[1].mean())
 
 
 def test_the_users_folders_are_compared_with_the_looks(twins):
@@ -97,31 +118,8 @@ def test_duplicates_across_classes_come_first(tmp_path):
     assert rows[0][3].startswith("classes")
 
 
-def test_bursts_are_noticed_and_can_be_kept_on_one_side(tmp_path):
-    for scene in range(12):
-        folder = tmp_path / "abc"[scene % 3]
-        folder.mkdir(exist_ok=True)
-        for shot in range(5):
-            corner = 20 + 3 * shot
-            texture(scene, 280).rotate(2 * shot).crop((corner, 30, corner + 210, 240)).save(
-                folder / f"{scene}-{shot}.png"
-            )
-    naive, grouped = (core.train(tmp_path, Settings(group_bursts=group)) for group in (False, True))
-    for project in (naive, grouped):
-        project.point(FLAT)
-        look_for_bursts(project, Progress())
-    assert [kind for kind, _ in cautions(naive)] == ["bursts", "few tests"]
-    scenes = [
-        {grouped.dataset.paths[row].split("-")[0] for row in rows}
-        for rows in (grouped.dataset.train, grouped.dataset.test)
-    ]
-    assert not scenes[0] & scenes[1]
-    assert "repeat a scene" in dict(cautions(grouped))["divergence"]
-    assert finding(grouped, "confused").note.startswith("From held-out")
-
-
 def test_independent_images_raise_no_caution(project):
-    assert look_for_bursts(project, Progress()) < 0.4
+    project.point(FLAT)
     assert cautions(project) == []
 
 

@@ -12,12 +12,16 @@ from tests.making import blobs, fitted
 
 
 def refitted(matrix, labels, without=None):
-    kept = np.arange(len(labels)) != without
+    kept = ~np.isin(np.arange(len(labels)), without)
     machines = (
         SVC(kernel="precomputed", C=C).fit(matrix[np.ix_(kept, kept)], labels[kept] == c)
         for c in range(labels.max() + 1)
     )
     return np.column_stack([machine.decision_function(matrix[:, kept]) for machine in machines])
+
+
+def all_scores(table):
+    return np.take_along_axis(table.scores, table.classes.argsort(axis=1), axis=1)
 
 
 @pytest.mark.parametrize("copies", [False, True])
@@ -26,7 +30,7 @@ def test_labels_and_scores_match_real_refitting(copies):
     if copies:
         features[1::16] = features[::16]
     trainer = fitted(features, labels).shared_fit.trainer(Progress())
-    _, estimated, _ = trainer.flat(Progress())
+    estimated = all_scores(trainer.flat(Progress())[1])
     real = np.array(
         [refitted(trainer.matrix, labels, image)[image] for image in range(len(labels))]
     )
@@ -36,10 +40,26 @@ def test_labels_and_scores_match_real_refitting(copies):
     assert np.abs(estimated - real).mean() < 0.02 < 0.1 < np.abs(seen - real).mean()
 
 
+def test_a_scene_is_left_out_as_a_refit_without_it_would():
+    centres, classes = blobs(5, 12, spread=2.2, dimensions=40)
+    scenes = np.repeat(np.arange(60), np.arange(60) % 4 + 1)
+    shots = centres[scenes] + np.random.default_rng(0).normal(0, 0.5, (len(scenes), 40))
+    labels = classes[scenes]
+    fit = fitted(shots, labels, scene_numbers=scenes)
+    matrix = fit.shared_fit.trainer(Progress()).matrix
+    own = [np.flatnonzero(scenes == scene) for scene in range(60)]
+    real = np.vstack([refitted(matrix, labels, rows)[rows] for rows in own])
+    table, alone = fit.flat.left_out, fitted(shots, labels).flat.left_out
+    assert np.mean(table.labels == real.argmax(axis=1)) >= 0.9
+    assert alone.right.mean() - 0.1 > table.right.mean()
+    assert table.right.mean() == pytest.approx(np.mean(real.argmax(axis=1) == labels), abs=0.04)
+
+
 def test_vectors_at_the_bound_are_left_out_too():
     features, labels = blobs(3, 30, spread=1.2, dimensions=3)
     trainer = fitted(features, labels).shared_fit.trainer(Progress())
-    scorers, estimated, _ = trainer.flat(Progress())
+    scorers, table, _ = trainer.flat(Progress())
+    estimated = all_scores(table)
     real = np.array(
         [refitted(trainer.matrix, labels, image)[image] for image in range(len(labels))]
     )

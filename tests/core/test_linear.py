@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The kernel matrix")
 
 @pytest.fixture
 def low_limit(monkeypatch):
-    monkeypatch.setattr("core.cascade.samples.MAX_KERNEL_IMAGES", 50)
+    monkeypatch.setattr("core.cascade.kinds.MAX_KERNEL_IMAGES", 50)
     monkeypatch.setattr("core.cascade.samples.LINEAR_LANDMARKS", 128)
 
 
@@ -44,12 +44,9 @@ def test_landmarks_are_read_only_where_they_help(low_limit):
 
 
 def test_a_fold_keeps_the_kind_of_its_project(low_limit):
-    plain = fitted(*in_line(600), linear=True).samples
-    features, labels = circles(600)
-    kernel = Kernel((Channel("vectors", "euclidean", 2),))
-    rings = Samples(kernel, lambda: kernel.pack({"vectors": features}), labels, linear=True)
-    assert not len(rings.made_linear().landmarks)
-    assert len(plain._on_landmarks().made_linear().landmarks) == 128
+    plain, half = fitted(*in_line(600), linear=True).samples, np.arange(300)
+    assert plain.part(half).linear and not len(plain.part(half).landmarks)
+    assert len(plain.on_landmarks().part(half).landmarks) == 128
 
 
 def test_a_channel_of_no_weight_is_not_read(low_limit):
@@ -69,20 +66,22 @@ def test_the_nearest_mean_is_linear_discriminant_analysis():
 
 
 @pytest.mark.parametrize("by_distance", [False, True])
-def test_leaving_one_out_matches_refitting_with_its_whitening(by_distance):
-    features, labels = blobs(6, 10, spread=2.5, dimensions=25)
+@pytest.mark.parametrize("scenes", [np.arange(90), np.arange(90) // 4, np.arange(90) % 31])
+def test_leaving_a_scene_out_matches_refitting_with_its_whitening(by_distance, scenes):
+    """Some of the scenes hold several classes."""
+    features, labels = blobs(6, 15, spread=2.5, dimensions=25)
 
     def rule_of(rows):
         return Discriminant(Scatter(features[rows], labels[rows], 6), 0, by_distance)
 
     def refitted(row):
-        rule = rule_of(np.arange(60) != row)
+        rule = rule_of(scenes != scenes[row])
         weights, biases = rule.classifiers()
         return (weights @ (features[row] @ rule.whitening) + biases).argmax()
 
     rule = rule_of(slice(None))
-    said = rule.left_out(features @ rule.whitening, labels).argmax(axis=1)
-    assert said.tolist() == list(map(refitted, range(60)))
+    said = rule.left_out(features @ rule.whitening, labels, scenes, Progress()).labels
+    assert said.tolist() == list(map(refitted, range(90)))
     assert np.mean(said == labels) < 0.9
 
 

@@ -171,7 +171,8 @@ def test_the_schema_has_every_field_of_what_it_stores():
         (core.Point, schema.POINT),
         (Edit, schema.EDIT),
     ):
-        derived = {"accuracy_low", "accuracy_high"}  # From a point's answers, as it is opened.
+        # These come from a point's answers, as it is opened.
+        derived = {"accuracy_low", "accuracy_high", "accuracy_per_image"}
         assert {field.name for field in fields(kind)} - derived == written.keys()
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 import core
-from core import Choice, Progress, Settings
-from core.findings.cautions import cautions, look_for_bursts
+from core import Choice, Settings
+from core.findings.cautions import cautions
 from core.settings import FLAT
 
 pytestmark = pytest.mark.heavy
@@ -14,7 +14,6 @@ PAPERS = Settings(features="pyramid", train_per_class=15)
 
 def kinds_of_caution(project):
     project.point(FLAT)
-    look_for_bursts(project, Progress())
     return [kind for kind, _ in cautions(project)]
 
 
@@ -42,7 +41,7 @@ def test_caltech101(data):
             project.point(Choice(m, depth=depth)).accuracy for m in ("random", "spectral", "greedy")
         )
         assert min(learned) > chance
-    assert kinds_of_caution(project) == []
+    assert kinds_of_caution(project) == ["copies"]
 
 
 def test_omniglot(data):
@@ -65,7 +64,7 @@ def test_fruit_is_never_flattered(data):
         1117,
         True,
     )
-    assert kinds_of_caution(authors) == ["divergence"]
-    assert kinds_of_caution(core.train(data / "fruit/train")) == ["bursts"]
-    grouped = core.train(data / "fruit/train", Settings(group_bursts=True))
-    assert grouped.point(FLAT).accuracy == pytest.approx(authors.point(FLAT).accuracy, abs=0.15)
+    alone = core.train(data / "fruit/train")
+    assert kinds_of_caution(alone) == []
+    assert alone.point(FLAT).accuracy == pytest.approx(authors.point(FLAT).accuracy, abs=0.12)
+    assert alone.confusion().accuracy == pytest.approx(authors.point(FLAT).accuracy, abs=0.12)

@@ -46,7 +46,10 @@ def test_a_large_class_is_capped_aloud():
 
 def test_the_cap_falls_until_the_kernel_matrix_fits(monkeypatch):
     monkeypatch.setattr(splitting, "MAX_KERNEL_IMAGES", 100)
-    dataset = divided(images("a", 100) + images("b", 100) + images("c", 20))
+    many = images("a", 100) + images("b", 100) + images("c", 20)
+    embedded = divided(many, features="quick")
+    assert (sizes(embedded, embedded.train), embedded.notes) == ([70, 70, 14], ())
+    dataset = divided(many, features="pyramid")
     assert sizes(dataset, dataset.train) == [43, 43, 14]
     assert "at most 43" in dataset.notes[0]
 

@@ -70,7 +70,7 @@ def test_few_known_images_and_all_strange_ones_are_unfamiliar(world):
 def test_the_fastest_point_is_chosen_without_the_test_images(world, monkeypatch):
     project = world[0]
     with monkeypatch.context() as patch:
-        patch.setattr(project.classifier, "tradeoff", Tradeoff(None, None, None))
+        patch.setattr(project.classifier, "tradeoff", Tradeoff(None, None, []))
         strict, loose = (project.fastest_within(points, cost="classifiers") for points in (3, 20))
     flat, careful, quick = (
         project.point(choice) for choice in (core.Choice("flat"), strict, loose)

@@ -4,7 +4,7 @@ import pytest
 import core
 from core import Refusal
 from core.findings.cautions import cautions
-from tests.making import blobs, timeless
+from tests.making import blobs, circles, timeless, wide_column
 
 FEATURES, LABELS = blobs(spread=0.3)
 
@@ -58,18 +58,28 @@ def test_a_wrong_file_is_refused_with_its_cause(arrays, words, tmp_path):
 
 @pytest.mark.parametrize("kind", ["vectors", "images"])
 def test_past_the_kernel_matrix_everything_goes_on_and_says_so(kind, shapes, tmp_path, monkeypatch):
-    monkeypatch.setattr("core.cascade.samples.MAX_KERNEL_IMAGES", 10)
+    for module in ("cascade.kinds", "model.fit"):
+        monkeypatch.setattr(f"core.{module}.MAX_KERNEL_IMAGES", 10)
     monkeypatch.setattr("core.cascade.samples.LINEAR_LANDMARKS", 32)
     np.savez(tmp_path / "own.npz", features=FEATURES, labels=LABELS)
     source = shapes if kind == "images" else tmp_path / "own.npz"
     project = core.train(source)
     assert project.choice.method == "hedged"
-    assert ("32 landmark images" if kind == "images" else "the vectors as they are") in dict(
-        cautions(project)
-    )["linear"]
+    assert ("32 landmark images" in dict(cautions(project)).get("linear", "")) == (kind == "images")
     assert project.point().accuracy > 0.85
     assert max(point.accuracy for point in project.sweep(["kmeans", "spectral"])) > 0.85
     assert len(core.finding(project, "classes").rows) == 8
     project.save(tmp_path / "linear.taxo")
     again = core.load(tmp_path / "linear.taxo").classify(source)
     assert list(map(timeless, again)) == list(map(timeless, project.classify(source)))
+
+
+def test_vectors_get_whichever_classifier_wins_on_held_out_training_rows(tmp_path):
+    def is_linear(features, labels):
+        np.savez(tmp_path / "own.npz", features=features, labels=labels)
+        project = core.train(tmp_path / "own.npz")
+        assert project.point(core.Choice("flat")).accuracy > 0.85
+        return project.fit.samples.linear
+
+    assert is_linear(*wide_column(500))
+    assert not is_linear(*circles(500))

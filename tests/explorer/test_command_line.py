@@ -15,7 +15,7 @@ from PIL import Image
 import core
 from core.experiments.catalogue import EXPERIMENTS
 from explorer import system_libraries
-from tests.making import ROOT, SHAPES, blobs, make_shapes
+from tests.making import ROOT, SHAPES, blobs, circles, make_shapes
 
 POINT = {
     "method",
@@ -93,7 +93,7 @@ def test_train_then_classify(run, shapes, tmp_path):
 
 
 def test_sweep_averages_over_splits(run, tmp_path):
-    features, labels = blobs()
+    features, labels = circles(120)
     np.savez(file := tmp_path / "set.npz", features=features, labels=labels)
     both = parsed(
         run("sweep", file, "--method", "relaxed", "--method", "greedy", "--repeats", 2, "--json")
@@ -323,7 +323,7 @@ def test_the_wheel_works_elsewhere_with_its_sample(tmp_path):
     assert out.startswith(f"{tmp_path / 'site/core/__init__.py'} True") and "24 classes" in out
 
 
-def test_closer_is_a_flag_and_train_names_the_better_features(run, shapes, tiny_models, tmp_path):
+def test_closer_is_a_flag(run, shapes, tiny_models, tmp_path):
     best, file = ("--features", "best", "--json"), tmp_path / "p.taxo"
     result = parsed(run("train", shapes, *best, "--closer", 0.2, "-o", file))
     assert [result[key]["closer"] for key in ("settings", "point", "flat")] == [0.2, 0.2, 1]
@@ -334,4 +334,3 @@ def test_closer_is_a_flag_and_train_names_the_better_features(run, shapes, tiny_
     assert within["point"]["closer"] == 0
     swept = parsed(run("sweep", shapes, *best, "--method", "kmeans", "--closer", 0.5))
     assert {point["closer"] for point in swept["points"]} == {0.5}
-    assert "--features best" in run("train", shapes)[2]

@@ -2,7 +2,9 @@
 
 import json
 
-from tests.making import drawing, make_shapes
+import numpy as np
+
+from tests.making import blobs, drawing, make_shapes
 
 
 def test_discover_label_add_and_classify_surely(run, tmp_path):
@@ -53,3 +55,21 @@ def test_the_data_set_the_model_and_a_report_are_views_of_export(
     ):
         status, _, said = run("export", file, "--view", view, "-o", tmp_path / name)
         assert status == 1 and words in said
+
+
+def test_a_spot_check_and_the_predictions_from_the_command_line(run, tmp_path):
+    features, labels = blobs(5, 100, 1.0)
+    np.savez(tmp_path / "set.npz", features=features[::2], labels=labels[::2])
+    np.savez(new := tmp_path / "new.npz", features=features[1::2], paths=np.arange(1, 500, 2))
+    file, table = tmp_path / "p.taxo", tmp_path / "t.csv"
+    run("train", tmp_path / "set.npz", "-o", file)
+    run("add", file, new, "-o", file)
+    found = json.loads(run("findings", file, "--kind", "spot-check", "--rows", 40, "--json")[1])
+    asked = [int(row["image"]) for row in found["spot-check"]]
+    table.write_text("path,label\n" + "".join(f"{n},{labels[n]}\n" for n in asked))
+    result = json.loads(run("label", file, table, "-o", file, "--json")[1])["spot_check"]
+    assert result["images"] == 40 and result["accuracy_low"] < result["accuracy"] < 1
+    assert "Nothing is accepted" in run("classify", file, new, "--sure", 0.9999)[2]
+    assert run("export", file, "--view", "predictions", "-o", table)[0] == 0
+    whose = [line.split(",")[-1] for line in table.read_text().splitlines()[1:]]
+    assert (whose.count("user"), whose.count("model")) == (40, 210)

@@ -92,7 +92,7 @@ def test_the_sample_asks_nothing_and_one_button_retrains_it(newcomer, sample_fil
     newcomer.window.files.open_sample()
     newcomer.until(lambda: newcomer.project)
     notice = newcomer.window.notices.notices["sample"]
-    assert newcomer.project.settings == Settings() and notice.isVisible()
+    assert newcomer.project.settings == Settings(features="pyramid+colour") and notice.isVisible()
     newcomer.click(notice.action)
     newcomer.until(lambda: newcomer.project.settings.features == "best")
     assert not notice.isVisible()

@@ -136,8 +136,8 @@ def test_dropped_images_wait_in_the_inbox_and_are_saved(curator, photos, tmp_pat
     assert page.grid.sections[0].title == f"Suggested: {suggestion}"
     press(curator, "a")
     assert page.inbox.text() == f"Inbox ({len(photos) - 1})"
-    promised = int(page.sure.text().rpartition("(")[2][:-1])
-    curator.click(page.sure)
+    promised = int(page.sure.accept.text().split()[2])
+    curator.click(page.sure.accept)
     curator.window.documents.save(tmp_path / "more.taxo")
     curator.settle()
     revision = core.load(tmp_path / "more.taxo").revision()

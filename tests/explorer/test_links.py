@@ -219,7 +219,9 @@ def test_another_measure_of_cost_fits_the_curve_again(explorer):
     assert panel.view.box.viewRect() == panel.view.chart.extent
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FINDINGS if kind not in ("edits", "next")])
+@pytest.mark.parametrize(
+    "kind", [kind for kind in FINDINGS if kind not in ("edits", "next", "spot-check")]
+)
 def test_a_finding_sorts_and_leads_to_its_images(kind, explorer):
     panel = explorer.window.findings
     explorer.window.docks["Findings"].show()

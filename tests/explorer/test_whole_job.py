@@ -39,10 +39,21 @@ def test_a_heap_of_images_becomes_a_trained_project(user, shapes, tmp_path):
         user.until(lambda rows=rows: len(window.images.grid.rows) == len(rows))
         user.click(window.images.name)
         user.until(lambda: not user.state.runners["training"].busy)
-        assert (user.project is not None) == (group > 0)
+    assert user.project is None  # The labels of whole groups cannot test.
 
-    user.menu("Retrain with Edits")
-    user.until(lambda: len(user.project.classes) == 3)
+    user.click(window.notices.notices["own tests"].action)
+    grid, revision = window.images.grid, user.state.curation.revision
+    user.until(lambda: len(grid.rows) == len(truth) and window.images.sure.remark.isVisible())
+    assert window.images.sure.remark.text().startswith("36 to go.")
+    grid.go_to(0)
+    for row in grid.rows.tolist():
+        name = truth[revision.source.items[row].id]
+        if revision.labels[row] == name:
+            QTest.keyClick(grid, Qt.Key.Key_A)
+        else:
+            user.state.curation.label([row], name)
+            grid.move_on()
+    user.until(lambda: user.project and len(user.project.classes) == 3)
     user.settle()
     assert window.confusion.isVisible() and window.tradeoff.isVisible()
     user.menu("Save")
