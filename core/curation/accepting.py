@@ -61,7 +61,7 @@ def judged(project: Project, paths: Paths, sure: float, progress: Progress) -> I
     """A part at a time, each judged with all before it as one batch. Edits are trained first."""
     check_sure(sure)
     project = up_to_date(project.refreshed(progress), progress)
-    classifier, best_scores, any_taken = project.answering, np.empty(0, np.float32), False
+    classifier, standings, any_taken = project.answering, np.empty(0, np.float32), False
     predictor = classifier.predictor(FLAT, progress)
     sureness = classifier.accept_threshold(progress)
     for batch, _ in project.inputs.in_batches(paths, progress):
@@ -71,7 +71,7 @@ def judged(project: Project, paths: Paths, sure: float, progress: Progress) -> I
         made = [predictor.predict(*one) for one in read]
         images = Vectors(*map(np.concatenate, zip(*(one.vectors for one in read), strict=True)))
         ranking = ranked(classifier.fit, images, progress.quiet())
-        best_scores = np.append(best_scores, ranking.scores[:, 0])
+        standings = np.append(standings, sureness.standing(ranking))
         said = Suggestions(
             project.classes,
             ranking.labels,
@@ -79,7 +79,7 @@ def judged(project: Project, paths: Paths, sure: float, progress: Progress) -> I
             np.array([one.unfamiliar for one in made]),
             ranking,
             sureness,
-            sureness.shift(best_scores),
+            sureness.shift(standings),
         )
         taken = said.sure_ones(sure).tolist()
         groups = sure_groups(project, said, np.arange(len(made)), sure, progress)

@@ -144,7 +144,7 @@ def _numbered(revision: Revision, names: Sequence[str]) -> Ints:
 def _distances(project: Project, row: int, n: int, progress: Progress) -> Floats:
     space, distances = project.collection.space(progress), np.full(n, np.inf)
     for place in space.places(np.array([row])):
-        distances[space.rows] = np.square(space.points - space.points[place]).sum(axis=1)
+        distances[space.rows] = np.square(space.unit - space.unit[place]).sum(axis=1)
     return distances
 
 

@@ -34,8 +34,7 @@ class Tree:
         self.rows, n = space.rows, len(space.rows)
         if n < 2:
             raise Refusal("Groups can be found only among two images or more.")
-        points = space.points / (np.linalg.norm(space.points, axis=1, keepdims=True) + 1e-9)
-        points = points if points.shape[1] > 32 else space.points  # Few numbers need their lengths.
+        points = space.unit
         near = space.neighbours(progress).places[:, : min(_SMOOTHED_OVER, n // 10)]
         self.points = (points + sum(points[column] for column in near.T)) / (near.shape[1] + 1)
         some = np.sort(np.random.default_rng(0).permutation(n)[:_MOST_LEAVES])

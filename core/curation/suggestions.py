@@ -20,8 +20,8 @@ from core.runtime.progress import Progress
 
 _MOST_KEPT = 60_000_000  # Kernel values.
 # A `shift` from which a spot check is asked for, and from which nothing is accepted without one.
-# New shops' photos of known fruit stayed under the second, and batches of new classes passed it.
-_UNLIKE, _FAR = 0.55, 0.7
+# Known fruit in new shops lay between the two, and Caltech-101 with a fifth unseen past the second.
+_UNLIKE, _FAR = 0.02, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Suggestions:
     ranking: Ranking | None = None
     sureness: AcceptThreshold | None = None
     """None where the suggestions come from words, and nothing is known of how often they hold."""
-    shift: float = 0.5
+    shift: float = 0.0
     """How unlike the new images are to those that it was tried on: see `AcceptThreshold`."""
     witnessed: Mask | None = None
     """The items whose label is a person's, and whose class has another scene to judge them by."""
@@ -116,7 +116,7 @@ class Suggester:
             unfamiliar,
             ranking,
             sureness,
-            sureness.shift(ranking.scores[np.intersect1d(_batch(dataset), rows), 0]),
+            sureness.shift(sureness.standing(ranking)[np.intersect1d(_batch(dataset), rows)]),
             witnessed,
         )
 

@@ -13,6 +13,7 @@ from core.runtime.arrays import Floats, Ints, Mask
 from core.runtime.progress import Progress
 
 _BENEFIT = 0.1  # The share of votes that every class is given, so that neighbours veto none.
+_FADING = 0.87  # Each neighbour counts for this much of the one before it.
 
 
 class Suspects(NamedTuple):
@@ -63,7 +64,8 @@ def suspects(
     # Without weights a large class draws in the images of a small one.
     weights = np.zeros(n)
     weights[voters] = sizes[truth[voters]] ** -0.5
-    ballots = weights[near] * (scenes[near] != scenes[rows, None])
+    others = scenes[near] != scenes[rows, None]
+    ballots = weights[near] * others * _FADING ** others.cumsum(axis=1)
     ballots /= ballots.sum(axis=1, keepdims=True) + 1e-12
     votes = np.einsum("ik,ick->ic", ballots, truth[near][:, None] == classes[:, :, None])
     chances = chances * (votes + _BENEFIT)

@@ -26,7 +26,8 @@ class AcceptThreshold:
 
     calibration: Calibration
     temperature: float
-    n_classes: int
+    usual_scores: Floats
+    """By class: the best score of the images that are taken for it."""
     held_out: Evidence
     """`val`, or else each training image with its scene left out."""
     checked: Ranking
@@ -60,16 +61,21 @@ class AcceptThreshold:
             return f"Only {len(right):,} {what} answers were that sure: too few to bear it out."
         return f"Only {right.sum():,} of the {len(right):,} {what} answers that sure were right."
 
-    def shift(self, best_scores: Floats) -> float:
-        """How surely a new image scores lower than a known one: 0.5 if they are alike, up to 1.
+    def standing(self, answers: Ranking) -> Floats:
+        """Each one's best score, less what is usual for its class: a batch may be of hard ones."""
+        return np.asarray(answers.scores[:, 0] - self.usual_scores[answers.labels])
 
-        It is the area under the ROC curve, less two standard errors.
+    def shift(self, standings: Floats) -> float:
+        """The share of a batch that stands lower than known images do, beyond chance.
+
+        It is Kolmogorov and Smirnov's one-sided statistic, less its 95% bound.
         """
-        known, n = np.sort(self.known.scores[:, 0]), len(best_scores)
+        known, n = np.sort(self.standing(self.known)), len(standings)
         if min(len(known), n) < ENOUGH_ANSWERS:
-            return 0.5
-        area = 1 - np.searchsorted(known, best_scores, "right").mean() / len(known)
-        return float(area - 2 * np.sqrt((1 / n + 1 / len(known)) / 12))
+            return 0.0
+        below = np.searchsorted(known, np.sort(standings), "right") / len(known)
+        excess = np.max(np.arange(1, n + 1) / n - below)
+        return float(excess - 1.22 * np.sqrt(1 / n + 1 / len(known)))
 
     def groups(self, answers: Ranking, nodes: Sequence[ClassSet], sure: float) -> Ints:
         """For each, the smallest of `nodes` that is sure enough to hold its class, or -1.
@@ -87,7 +93,7 @@ class AcceptThreshold:
                 np.concatenate([nodes[n] for n in order]),
                 np.cumsum([0, *sizes]),
             ),
-            shape=(len(nodes), self.n_classes + 1),  # The last is for an unknown class.
+            shape=(len(nodes), len(self.usual_scores) + 1),  # The last is for an unknown class.
         )
         doubtful = np.flatnonzero(self.confidence(self.known) < self.threshold(sure))[:2_000]
         known = self.known.take(doubtful)

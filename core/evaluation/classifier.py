@@ -23,6 +23,8 @@ from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
 
+_FEW = 10  # A class with fewer images than this is taken to score much as all others do.
+
 
 class Classifier:
     def __init__(
@@ -89,9 +91,10 @@ class Classifier:
 
     def accept_threshold(self, progress: Progress) -> AcceptThreshold:
         calibration, fit = self.calibration(FLAT, progress), self.fit
-        return AcceptThreshold(
-            calibration, fit.temperature, fit.samples.n_classes, self._held_out, self.spot_check
-        )
+        table, n = fit.flat.left_out, fit.samples.n_classes
+        sums = np.bincount(table.labels, table.scores[:, 0], n) + _FEW * table.scores[:, 0].mean()
+        usual = sums / (np.bincount(table.labels, minlength=n) + _FEW)
+        return AcceptThreshold(calibration, fit.temperature, usual, self._held_out, self.spot_check)
 
     def predictor(self, choice: Choice, progress: Progress, *, wait: bool = True) -> Predictor:
         """Without `wait`, the predictor is calibrated only if that has been done already."""

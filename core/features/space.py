@@ -1,6 +1,6 @@
 """One Euclidean space for a collection, whatever its features, with each item's neighbours."""
 
-from functools import partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +40,16 @@ class Space:
         return np.searchsorted(self.rows, rows[np.isin(rows, self.rows)])
 
     def neighbours(self, progress: Progress) -> Neighbours:
+        """The graph that the map, discovery, duplicates, bursts and suspects all read."""
         count = min(NEIGHBOURS, len(self.rows) - 1)
-        return self._neighbours.get(None, partial(nearest, self.points, count, progress), progress)
+        return self._neighbours.get(None, lambda: nearest(self.unit, count, progress), progress)
+
+    @cached_property
+    def unit(self) -> Floats:
+        """The points by their directions alone. Those of few numbers need their lengths too."""
+        if self.points.shape[1] <= 32:
+            return self.points
+        return np.asarray(self.points / (np.linalg.norm(self.points, axis=1, keepdims=True) + 1e-9))
 
 
 def nearest(

@@ -13,6 +13,7 @@ from core.runtime.arrays import Ints, blocks
 from core.runtime.progress import Progress
 
 _SIDE = 32
+_BY_EDGES = 0.4
 _SIMILAR = 0.35  # Below it, by eye, most pairs of Caltech-101 have only a pose in common.
 
 
@@ -50,7 +51,7 @@ def alike(
 
 def _similar(collection: Collection, wanted: Ints, progress: Progress) -> list[Pair]:
     """Edges tell one picture from another of its class, and the project's features see through a
-    crop or a shift. The mean of the two likenesses ranks the edges of the neighbour graph."""
+    crop or a shift. A mean of the two likenesses ranks the edges of the neighbour graph."""
     space, measure = collection.space(progress), partial(small_grey, side=_SIDE)
     greys = collection.thumbnails.measured(measure, collection.dataset, wanted.tolist(), progress)
     if len(space.rows) < 2:
@@ -63,11 +64,11 @@ def _similar(collection: Collection, wanted: Ints, progress: Progress) -> list[P
     ends, first = np.unique(np.sort(ends, axis=1), axis=0, return_index=True)
     # Against their other neighbours: in a uniform class, all pictures lie close together.
     standing_out = 1 - squares.ravel()[first] / (usual[ends].mean(axis=1) + 1e-9)
-    kept = drawn[ends].all(axis=1) & (standing_out >= 2 * _SIMILAR - 1)
-    ends, likeness = ends[kept], standing_out[kept] / 2
+    kept = drawn[ends].all(axis=1) & (standing_out * (1 - _BY_EDGES) + _BY_EDGES >= _SIMILAR)
+    ends, likeness = ends[kept], standing_out[kept] * (1 - _BY_EDGES)
     for block in blocks(len(ends), 2_048):
         progress.check()
         one, other = (edges_of(pictures[side]) for side in ends[block].T)
-        likeness[block] += np.einsum("ij,ij->i", one, other).clip(max=1) / 2
+        likeness[block] += np.einsum("ij,ij->i", one, other).clip(max=1) * _BY_EDGES
     found = zip(space.rows[ends].tolist(), likeness.tolist(), strict=True)
     return [Pair(a, b, "similar", value) for (a, b), value in found if value >= _SIMILAR]

@@ -19,7 +19,7 @@ from core.runtime.arrays import Ints, Mask, components
 from core.runtime.cache import Cache, from_bytes, to_bytes
 from core.runtime.progress import Progress
 
-_KIND = "scenes-1b"  # Raise the number when the search changes.
+_KIND = "scenes-1"  # Raise the number when the search changes.
 _NO_PAIRS = np.empty((0, 2), np.int64)
 
 

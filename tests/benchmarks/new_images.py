@@ -105,25 +105,6 @@ def checks():
             report("  Intervals that hold the real accuracy", f"{held} of 10", "9", held >= 9)
 
 
-def shifts():
-    """When a spot check is asked for, and when nothing is accepted without one."""
-    caltech = Settings(features="quick")
-    names = sorted(path.name for path in (DATA / "caltech101").iterdir())
-    for count in (0, 20, 50):
-        unseen = np.random.default_rng(0).choice(names, count, replace=False).tolist()
-        whole = core.train(DATA / "caltech101", caltech)
-        project = core.retrain(whole, [Edit("leave out class", name) for name in unseen])
-        said, rows = suggestions_of(project, Progress()), whole.dataset.test
-        shift = said.sureness.shift(said.ranking.scores[rows, 0])
-        right = [said.label(r) == whole.dataset.label_of(r) for r in rows]
-        print(
-            count,
-            shift,
-            said.unfamiliar[rows].mean(),
-            accepted(np.array(right), said.sure_ones(SURE)[rows]),
-        )
-
-
 def twice():
     """The sets keep their classes. The second file is a JPEG of quality 85."""
     for name, features in (("caltech101", "pyramid+colour"), ("plankton", "quick")):
