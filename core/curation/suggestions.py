@@ -108,7 +108,10 @@ class Suggester:
         witnessed = there & (ranking.truth >= 0)
         witnessed[dataset.train] = classifier.fit.samples.proven
         witnessed[dataset.model_labelled] = False
-        sureness = classifier.accept_threshold(progress)
+        sureness, batch = classifier.accept_threshold(progress), _batch(dataset)
+        # A check says nothing of images that have been added since.
+        if 2 * np.sum(batch > dataset.checked.max(initial=0)) > len(batch):
+            sureness = replace(sureness, checked=sureness.checked.take(slice(0)))
         return Suggestions(
             dataset.classes,
             np.where(there, ranking.labels, -1),
@@ -116,7 +119,7 @@ class Suggester:
             unfamiliar,
             ranking,
             sureness,
-            sureness.shift(sureness.standing(ranking)[np.intersect1d(_batch(dataset), rows)]),
+            sureness.shift(sureness.standing(ranking)[np.intersect1d(batch, rows)]),
             witnessed,
         )
 

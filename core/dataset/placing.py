@@ -9,7 +9,7 @@ import numpy as np
 
 from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, VAL
-from core.dataset.scenes import same_file, same_picture, scenes_of
+from core.dataset.scenes import same_picture, scenes_of
 from core.dataset.split import TRAINING_SHARE, rank_of
 from core.runtime.arrays import Ints
 
@@ -82,8 +82,5 @@ class Placing:
     @cached_property
     def _scenes(self) -> list[int]:
         """A spot check speaks for its batch, bursts and all, so it holds out only its copies."""
-        items = self.source.items
-        if self.source.plain:
-            return list(same_file(items).tolist())
-        numbers = same_picture(items) if self.source.tested_by_check else None
-        return list((scenes_of(items, self.labels) if numbers is None else numbers).tolist())
+        items, by_check = self.source.items, self.source.tested_by_check
+        return list((same_picture(items) if by_check else scenes_of(items, self.labels)).tolist())

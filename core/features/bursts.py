@@ -4,9 +4,11 @@ Likeness is not enough to tell: the images of a good class are all alike. Two sh
 only if many of their local details match *and* one change of viewpoint explains where they lie.
 """
 
+import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress, islice
 from typing import NamedTuple
 
 import cv2
@@ -28,7 +30,8 @@ _ROUND = 32  # Pairs that are tried at once. The result must not depend on the n
 _FREE, _EARNED = 60, 3  # Images that are looked at in any case, and for each match that is found.
 _AS_NEAR = 0.9  # Lower, the accuracy stated for shop photos flatters; higher, few scenes are left.
 _STAGE = "Looking for repeated scenes"
-_STORED = np.dtype([("n", "i4"), ("places", "f4", (_DETAILS, 2)), ("sift", "u1", (_DETAILS, 128))])
+_KEY_POINT = np.dtype([("place", "f4", 2), ("sift", "u1", 128)])
+_IN_MEMORY = 200_000_000  # Bytes of key points. Those of a large set go to a temporary file.
 
 
 class Details(NamedTuple):
@@ -62,32 +65,27 @@ def repeated_shots(files: Sequence[File], pairs: Ints, known: Ints, progress: Pr
     with IMPORTING:
         from scipy.cluster.hierarchy import DisjointSet
 
-    scenes, found, seen = DisjointSet(known.tolist()), list[list[int]](), set[int]()
+    scenes, found = DisjointSet(known.tolist()), list[list[int]]()
+    seen: dict[int, tuple[int, int]] = {}  # Where each image's key points lie in `scratch`.
     waiting = (pair for pair in pairs.tolist() if not scenes.connected(*known[pair].tolist()))
-    with tempfile.TemporaryFile() as scratch:  # The details of a large set outgrow the memory.
-        stored = np.memmap(scratch, _STORED, shape=len(files))
-
-        def look(place: int) -> None:
-            places, sift = _key_points(files[place])
-            stored["n"][place] = n = len(places)
-            stored["places"][place, :n], stored["sift"][place, :n] = places, sift
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as scratch:
 
         def details(place: int) -> Details:
-            n, places, sift = stored[place]
-            sift = sift[:n].astype(np.float32)
-            return Details(places[:n], np.sqrt(sift / (sift.sum(axis=1, keepdims=True) + 1e-6)))
+            start, size = seen[place]
+            scratch.seek(start)
+            points = np.frombuffer(scratch.read(size), _KEY_POINT)
+            sift = points["sift"].astype(np.float32)
+            return Details(points["place"], np.sqrt(sift / (sift.sum(axis=1)[:, None] + 1e-6)))
 
-        while len(seen) < _FREE + _EARNED * len(found):
+        while len(seen) < _FREE + _EARNED * len(found) and (some := list(islice(waiting, _ROUND))):
             progress.report(_STAGE, len(seen), len(files))
-            if not (some := [pair for _, pair in zip(range(_ROUND), waiting, strict=False)]):
-                break
-            new = sorted({place for pair in some for place in pair} - seen)
-            each(look, new, progress.quiet(), _STAGE)
-            seen.update(new)
-            same = each(lambda pair: same_scene(*map(details, pair)), some, progress.quiet(), "")
-            for pair, is_same in zip(some, same, strict=True):
-                if is_same and scenes.merge(*known[pair].tolist()):
-                    found.append(pair)
+            new = sorted({place for pair in some for place in pair} - seen.keys())
+            looked = each(_key_points, [files[place] for place in new], progress.quiet(), _STAGE)
+            for place, points in zip(new, looked, strict=True):
+                seen[place] = scratch.seek(0, os.SEEK_END), scratch.write(points.tobytes())
+            both = [(details(first), details(second)) for first, second in some]
+            same = each(lambda pair: same_scene(*pair), both, progress.quiet(), _STAGE)
+            found += [p for p in compress(some, same) if scenes.merge(*known[p].tolist())]
     return np.array(found, np.int64).reshape(-1, 2)
 
 
@@ -107,13 +105,15 @@ def unmatched_shots(graph: Neighbours, labels: Ints, scenes: Ints, asked: Mask) 
     return np.column_stack([rows, nearest])[np.flatnonzero(near & asked[rows])]
 
 
-def _key_points(file: File) -> tuple[Array, Array]:
+def _key_points(file: File) -> Array:
     with suppress(Unreadable):
         grey = np.asarray(decode(file.path, _SIDE, file.box).convert("L"))
         points, descriptors = cv2.SIFT.create(_DETAILS).detectAndCompute(grey, None)
         if points:
-            return np.array([point.pt for point in points[:_DETAILS]]), descriptors[:_DETAILS]
-    return np.empty((0, 2)), np.empty((0, 128))
+            found = np.empty(len(points), _KEY_POINT)
+            found["place"], found["sift"] = [point.pt for point in points], descriptors
+            return found[:_DETAILS]
+    return np.empty(0, _KEY_POINT)
 
 
 def same_scene(first: Details, second: Details) -> bool:

@@ -21,7 +21,7 @@ from core.features.encoder import Encoder, File
 from core.features.kernels import Kernel
 from core.features.space import Space
 from core.features.store import Features
-from core.project.seeking import with_bursts, with_copies
+from core.project import seeking
 from core.runtime.arrays import Ints
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
@@ -56,8 +56,9 @@ class Collection:
     layout: Layout = field(default_factory=Layout)
     identity: str = field(default_factory=partial(secrets.token_hex, 16))
     """Shared by all that come of one first scan. Their rows mean the same, as far as they go."""
+    spaces: Memo[bytes, Space] = field(default_factory=partial(Memo, size=1))
+    """The latest, by its rows. It holds for as long as those mean the same vectors."""
     _described: Memo[None, Ints] = field(default_factory=Memo, init=False)
-    _spaces: Memo[bytes, Space] = field(default_factory=partial(Memo, size=1), init=False)
     derived: Memo[type, object] = field(default_factory=Memo, init=False)
     """What later layers work out from the items alone, by its type."""
 
@@ -71,7 +72,7 @@ class Collection:
         if len(items) == len(self.dataset.items):
             return replace(self, dataset=dataset)
         features, layout = self.features.copy(), replace(self.layout)
-        return replace(self, dataset=dataset, features=features, layout=layout)
+        return replace(self, dataset=dataset, features=features, layout=layout, spaces=Memo(size=1))
 
     def is_outdated(self, progress: Progress) -> bool:
         """Whether its images must be described again before any new one can join them."""
@@ -90,24 +91,24 @@ class Collection:
     def space(self, progress: Progress, rows: Ints | None = None) -> Space:
         """With the neighbour graph that every search shares. Without `rows`, of all items."""
         own = self.described(progress) if rows is None else rows
-        return self._spaces.get(
+        return self.spaces.get(
             own.tobytes(),
             lambda: Space(own, self.kernel, self.features.take(own), progress),
             progress,
         )
 
-    def keep_spaces(self, spaces: Sequence[Space]) -> None:
-        for space in spaces:
-            self._spaces.put(space.rows.tobytes(), space)
+    def with_bursts(self, dataset: Dataset, rows: Ints, progress: Progress) -> tuple[Item, ...]:
+        """The items of a dataset of this collection, with a scene for each of `rows`."""
+        by = "+".join(encoder.key for encoder in self.encoders)
+        return seeking.with_bursts(dataset, rows, partial(self.space, progress), by, progress)
 
     def with_scenes(self, dataset: Dataset, progress: Progress) -> "Collection":
         """With the scenes of the items that edits have brought into the split of `dataset`."""
         items = dataset.items
         if not all(items[row].original for row in dataset.used.tolist()):
-            items = with_copies(dataset, self.compared_by, progress)
+            items = seeking.with_copies(dataset, self.compared_by, progress)
         rows = np.setdiff1d(dataset.used, dataset.checked)  # A spot check is left out one by one.
-        space, by = partial(self.space, progress), "+".join(e.key for e in self.encoders)
-        items = with_bursts(replace(dataset, items=items), rows, space, by, progress)
+        items = self.with_bursts(replace(dataset, items=items), rows, progress)
         return self if items == dataset.items else self.with_items(items)
 
     @property

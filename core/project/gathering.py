@@ -1,6 +1,6 @@
 """From a folder to a collection: scan, split and describe."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -17,12 +17,12 @@ from core.dataset.readers.vectors import holds_vectors, scan_vectors
 from core.dataset.scan import Scan
 from core.dataset.split import split
 from core.dataset.thumbnails import Thumbnails, thumbnails_of
+from core.evaluation.tradeoff import Timing
 from core.features.cluster import connected
 from core.features.describe import ENCODERS, describe
 from core.features.embeddings import given_folder, with_features
 from core.features.encoder import Encoder, File
 from core.features.kernels import Channel, Kernel, Vectors
-from core.features.space import Space
 from core.features.store import Features
 from core.project.collection import Collection, Layout
 from core.project.seeking import by_colour, with_bursts, with_copies
@@ -30,6 +30,7 @@ from core.project.timing import time_to_describe
 from core.runtime.arrays import Ints, Mask
 from core.runtime.errors import Refusal, message_of
 from core.runtime.limits import require_memory
+from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import REPRESENTATIONS, VECTORS, WITH_VOCABULARY, Settings
 
@@ -92,49 +93,55 @@ def gather(
     same = before if before and keeps_split and before.settings.describes_as(settings) else None
     same = None if same and same.is_outdated(progress) else same
 
-    encoders: tuple[Encoder, ...] = ()
-    spaces: list[Space] = []
-    fresh: Ints
     if found.vectors is not None:
         kernel = Kernel((Channel(VECTORS, "euclidean", found.vectors.shape[1]),))
         fresh = np.flatnonzero([not (item.missing or item.added) for item in found.items])
         vectors = kernel.pack({VECTORS: found.vectors})
         features = _more(before, fresh, vectors.take(fresh) if before else vectors)
         dataset = divide(with_copies(dataset, features, progress))
-        wanted = _wanted(dataset, to_train)
+        collection = Collection(settings, dataset, (), kernel, features, thumbnails, Timing())
     else:
         dataset = divide(with_copies(dataset, thumbnails, progress))
-        wanted = _wanted(dataset, to_train)
         # From here on the split may change, but only among the images that are looked at.
         divide = partial(divide, spare=(dataset.parts == SPARE))
-        if not same and WITH_VOCABULARY.intersection(settings.channels):
-            colours = partial(by_colour, dataset, thumbnails, progress)
-            dataset = divide(with_bursts(dataset, wanted, colours, "colour", progress))
-        encoders = same.encoders if same else _fitted(dataset, wanted, settings, progress)
-        kernel = Kernel(tuple(encoder.channel for encoder in encoders))
-        fresh = same.features.missing(wanted) if same else wanted
-        files = [File.of(dataset, row) for row in fresh.tolist()]
-        described, failures = describe(files, encoders, progress)
-        read = np.setdiff1d(np.arange(len(fresh)), list(failures)) if failures else slice(None)
-        features = _more(same, fresh[read], kernel.pack(described).take(read))
-
-        def space(rows: Ints) -> Space:
-            spaces.append(Space(rows, kernel, features.take(rows), progress))
-            return spaces[0]
-
-        rows, by = np.intersect1d(wanted, features.rows), "+".join(e.key for e in encoders)
-        dataset = divide(with_bursts(dataset, rows, space, by, progress))
-        dataset = dataset.without({int(fresh[place]): why for place, why in failures.items()})
-        _wanted(dataset, to_train)
+        collection = _described(dataset, settings, thumbnails, same, divide, to_train, progress)
+    wanted = _wanted(collection.dataset, to_train)
     new = wanted[wanted >= len(before.dataset.items)] if before else wanted
     thumbnails.keep(dataset, thumbnails_of(dataset, new.tolist(), progress))
-    timing = same.timing if same else time_to_describe(dataset, features.rows, encoders, progress)
-    collection = Collection(settings, dataset, encoders, kernel, features, thumbnails, timing)
     if before:
         layout = Layout(same.layout.map if same else None)
-        collection = replace(collection, identity=before.identity, layout=layout)
-    collection.keep_spaces(spaces)
+        return replace(collection, identity=before.identity, layout=layout)
     return collection
+
+
+def _described(
+    dataset: Dataset,
+    settings: Settings,
+    thumbnails: Thumbnails,
+    same: Collection | None,
+    divide: Callable[[tuple[Item, ...]], Dataset],
+    to_train: bool,
+    progress: Progress,
+) -> Collection:
+    """With the vectors that `same` lacks, and divided again once their bursts are known."""
+    wanted = _wanted(dataset, to_train)
+    if not same and WITH_VOCABULARY.intersection(settings.channels):
+        colours = partial(by_colour, dataset, thumbnails, progress)
+        dataset = divide(with_bursts(dataset, wanted, colours, "colour", progress))
+    encoders = same.encoders if same else _fitted(dataset, wanted, settings, progress)
+    kernel = Kernel(tuple(encoder.channel for encoder in encoders))
+    fresh = same.features.missing(wanted) if same else wanted
+    described, failures = describe(
+        [File.of(dataset, r) for r in fresh.tolist()], encoders, progress
+    )
+    read = np.setdiff1d(np.arange(len(fresh)), list(failures)) if failures else slice(None)
+    features = _more(same, fresh[read], kernel.pack(described).take(read))
+    lost = {int(fresh[place]): why for place, why in failures.items()}
+    _wanted(dataset.without(lost), to_train)
+    timing = same.timing if same else time_to_describe(dataset, features.rows, encoders, progress)
+    collection = Collection(settings, dataset, encoders, kernel, features, thumbnails, timing)
+    items = collection.with_bursts(dataset, np.intersect1d(wanted, features.rows), progress)
+    return replace(collection, dataset=divide(items).without(lost))
 
 
 def previewed(found: Scan, settings: Settings, progress: Progress) -> Dataset:
@@ -186,7 +193,14 @@ def described_again(collection: Collection, progress: Progress) -> Collection:
         )
     read = np.setdiff1d(np.arange(len(rows)), list(failures))
     features = _more(None, rows[read], kernel.pack(described).take(read))
-    anew = replace(collection, encoders=encoders, kernel=kernel, features=features, layout=Layout())
+    anew = replace(
+        collection,
+        encoders=encoders,
+        kernel=kernel,
+        features=features,
+        layout=Layout(),
+        spaces=Memo(size=1),
+    )
     return anew.with_items(found.with_missing(rows[list(failures)].tolist()))
 
 

@@ -38,8 +38,9 @@ class SureBar(QWidget):
         curation, said = self._curation, self._curation.suggestions
         self.accept.setText(f"Accept the {count:,} that {'is' if count == 1 else 'are'} at least")
         self.accept.setEnabled(bool(count))
-        for widget in (self.accept, self.sure, self.check):
+        for widget in (self.accept, self.sure):
             widget.setVisible(not curation.scope.is_check)
+        self.check.setVisible(not curation.left_to_check)
         lines = [str(shown_by(said) or "")]
         if left := curation.left_to_check:
             lines = [f"{left:,} to go. {_CHECKING}"]

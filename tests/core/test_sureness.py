@@ -162,3 +162,13 @@ def test_unfamiliar_is_marked_only_where_it_finds_unseen_classes(spread, works, 
     marked = np.array([answer.unfamiliar for answer in project.classify(tmp_path / "new.npz")])
     unseen = np.array([int(label) >= 10 for label in truth.values()])
     assert marked[unseen].mean() > 0.8 > 0.1 > marked[~unseen].mean() if works else not marked.any()
+
+
+def test_the_inbox_takes_no_check_of_an_earlier_batch_for_a_new_one(tmp_path):
+    project, truth = with_batch(tmp_path, 0.5)
+    project = core.retrain(project, checking(project, truth))
+    project = core.retrain(project, [*project.applied, *core.accept_sure(project, 0.8)])
+    others = blobs(12, 40, 0.5, seed=5, dimensions=16)[0]
+    project = core.add(project, saved(tmp_path / "others.npz", others, prefix="other"))[0]
+    said = suggestions_of(project, Progress())
+    assert said.why_check and not len(said.sureness.checked) and not core.accept_sure(project, 0.8)

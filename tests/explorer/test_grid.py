@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt
 from PySide6.QtGui import QImage
@@ -12,6 +13,7 @@ import core
 from explorer.state import Selection
 from explorer.state.curation import Scope
 from tests.explorer.driving import LEFT, NO_KEYS, User
+from tests.making import blobs
 
 CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -115,6 +117,33 @@ def test_a_class_opens_in_the_grid_and_sorts_by_likeness(curator):
     assert grid.rows[0] == chosen
 
 
+def test_the_inbox_takes_any_sureness_and_says_why_nothing_passes(curator, photos):
+    curator.drop(*photos)
+    curator.settle()
+    bar = browse(curator, Scope("Inbox", inbox=True)).sure
+    bar.sure.setValue(99.9)
+    assert not bar.accept.isEnabled() and "held-out answers" in bar.remark.text()
+    bar.sure.setValue(60)
+    assert bar.accept.isEnabled() and not bar.remark.isVisible()
+
+
+def test_a_spot_check_takes_the_usual_keys_and_gives_its_figure(user, tmp_path):
+    features, labels = blobs(4, 150, 0.6)
+    np.savez(tmp_path / "set.npz", features=features[::2], labels=labels[::2])
+    np.savez(tmp_path / "new.npz", features=features[1::2])
+    core.add(core.train(tmp_path / "set.npz"), tmp_path / "new.npz")[0].save(tmp_path / "p.taxo")
+    user.open(tmp_path / "p.taxo")
+    page = browse(user, Scope("Inbox", inbox=True))
+    user.click(page.sure.check)
+    user.until(lambda: len(page.grid.rows) == 60)
+    click(page.grid, 0)
+    for _ in range(60):
+        press(user, "a")
+    user.until(lambda: len(user.project.dataset.checked) == 60)
+    user.until(lambda: page.sure.remark.text().startswith("Spot check of 60 images"))
+    assert not user.project.revision().accepted
+
+
 def test_a_group_is_named_without_those_that_were_dropped(curator):
     page = browse(curator, Scope("Group", [7, 3, 5], "blob"))
     click(page.grid, 0)
@@ -122,6 +151,7 @@ def test_a_group_is_named_without_those_that_were_dropped(curator):
     assert page.name.text() == "Label these 2 as blob"
     curator.click(page.name)
     assert curator.project.revision().rows_of("blob") == [3, 5]
+    assert curator.project.revision().accepted == {3, 5}
 
 
 def test_dropped_images_wait_in_the_inbox_and_are_saved(curator, photos, tmp_path):
