@@ -79,7 +79,9 @@ def cautions(project: Project) -> list[Caution]:
         found.append(Caution("copies", f"{text} The finding Duplicates lists them."))
     if dataset.tested_by_check:
         check = SpotCheck.of(project.classifier.spot_check)
-        found.append(Caution("checked", f"{check} They are the only test images."))
+        rest = len(np.setdiff1d(dataset.checked, dataset.test))
+        less = f", less {rest:,} that train their new classes or are copies" * bool(rest)
+        found.append(Caution("checked", f"{check} They are the only test images{less}."))
     elif not len(project.found.test) and len(dataset.unlabelled) + len(dataset.model_labelled):
         text = (
             "The test images were labelled in this program, and may be easier than the rest. A "

@@ -36,7 +36,8 @@ class SureBar(QWidget):
     def show_count(self, count: int) -> None:
         """`count` of the listed images are sure enough."""
         curation, said = self._curation, self._curation.suggestions
-        self.accept.setText(f"Accept the {count:,} that {'is' if count == 1 else 'are'} at least")
+        those = f"the {count:,} that {'is' if count == 1 else 'are'}" if count else "those that are"
+        self.accept.setText(f"Accept {those} at least")
         self.accept.setEnabled(bool(count))
         for widget in (self.accept, self.sure):
             widget.setVisible(not curation.scope.is_check)

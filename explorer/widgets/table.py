@@ -9,7 +9,7 @@ from core.runtime.table import Table, display
 from explorer.widgets.text import tip
 
 Index = QModelIndex | QPersistentModelIndex
-_SHARES = {"Rate", "Held-out", "Leave-one-out"}
+_SHARES = {"Rate", "At least", "Held-out", "Leave-one-out", "Precision", "F1"}
 _ROOT = QModelIndex()
 
 

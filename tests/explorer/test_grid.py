@@ -166,7 +166,7 @@ def test_dropped_images_wait_in_the_inbox_and_are_saved(curator, photos, tmp_pat
     assert page.grid.sections[0].title == f"Suggested: {suggestion}"
     press(curator, "a")
     assert page.inbox.text() == f"Inbox ({len(photos) - 1})"
-    promised = int(page.sure.accept.text().split()[2])
+    promised = int("0" + "".join(filter(str.isdigit, page.sure.accept.text())))
     curator.click(page.sure.accept)
     curator.window.documents.save(tmp_path / "more.taxo")
     curator.settle()
