@@ -20,7 +20,7 @@ from core.runtime.progress import Progress
 
 _MOST_KEPT = 60_000_000  # Kernel values.
 # A `shift` from which a spot check is asked for, and from which nothing is accepted without one.
-# Known fruit in new shops lay between the two, and Caltech-101 with a fifth unseen past the second.
+# Known fruit in new shops stayed under the second, and Caltech-101 with a fifth unseen passed it.
 _UNLIKE, _FAR = 0.02, 0.1
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import betainc, softmax
 
 from core.cascade.leave_one_out import ENOUGH_ANSWERS, Ranking
-from core.evaluation.calibration import Calibration
+from core.evaluation.calibration import STRAY, Calibration
 from core.evaluation.evidence import Evidence, one_a_scene
 from core.hierarchy.graph import ClassSet
 from core.runtime.arrays import Floats, Ints, Mask, blocks
@@ -126,10 +126,13 @@ class AcceptThreshold:
         return confidence[order], known.answers.right[order], one_a_scene(known.scenes[order])
 
     def _agrees(self, sure: float) -> bool:
-        """Whether many held-out scenes were that sure, with no more mistakes than chance allows."""
+        """Whether many held-out scenes were that sure, with no more mistakes than can be expected.
+
+        Those of the labels count among them, and so does chance.
+        """
         _, right, weights = self._that_sure(self.held_out, sure)
         scenes, wrong = weights.sum(), weights[~right].sum()
-        as_many = betainc(wrong, scenes - wrong + 1, 1 - sure) if wrong else 1
+        as_many = betainc(wrong, scenes - wrong + 1, 1 - sure * (1 - STRAY)) if wrong else 1
         return bool(scenes >= sure * (scenes + _IN_ADVANCE) and as_many > _BY_CHANCE)
 
     def _borne_out(self, known: Evidence, sure: float, in_advance: float) -> float:

@@ -18,7 +18,8 @@ from core.settings import FLAT, Choice
 
 N_CUES = 5
 _ENOUGH = 1_000
-_STRAY = 0.01  # The share of labels that are taken to be wrong, as in most public sets.
+STRAY = 0.01
+"""The share of people's labels that are taken to be wrong."""
 _ROUNDS = 8
 _UNTRIED = 0.25, 0, 0, 0, 0  # With nothing to fit on: the answers keep their order, up to 91%.
 
@@ -68,7 +69,7 @@ def _fitted(cues: Floats, right: Mask, scenes: Ints) -> Floats:
     for _ in range(_ROUNDS):
         coefficients = fit_logistic(cues, right, weights * shares, penalty=0.5)
         wrong = expit(-cues @ coefficients)
-        shares = np.where(right, 1, wrong / (wrong + _STRAY * (1 - wrong)))
+        shares = np.where(right, 1, wrong / (wrong + STRAY * (1 - wrong)))
     return coefficients
 
 
