@@ -1,9 +1,9 @@
 import os
 import secrets
 import threading
-from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 from hypothesis import HealthCheck, settings
 
 import core
@@ -12,8 +12,6 @@ from tests.checkpoints import make_dinov2, make_siglip, published_as
 from tests.making import DATA, SHAPES, make_shapes
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-# Or `--features auto` would take the models that this computer happens to have.
-os.environ["HF_HUB_CACHE"] = str(Path(__file__).parent / "no-models")
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -43,6 +41,9 @@ def home(tmp_path_factory):
         patch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("TAXONOMY_EXPLORER_DATA", str(data := tmp_path_factory.mktemp("data")))
         patch.delenv("TAXONOMY_EXPLORER_MODELS", raising=False)
+        # Or `--features auto` would take the models that this computer happens to have.
+        patch.setenv("HF_HUB_CACHE", empty := str(tmp_path_factory.mktemp("hub")))
+        patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", empty)
         (data / "places").mkdir()
         yield data
 
@@ -73,6 +74,12 @@ def tiny_models(tiny_checkpoints, monkeypatch):
         tiny = published_as(kind.model, tiny_checkpoints / kind.model.name)
         monkeypatch.setattr(kind, "model", tiny)
     return tiny_checkpoints
+
+
+@pytest.fixture
+def real_models(monkeypatch):
+    """In this process, Hugging Face's cache is the computer's own."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", HF_HUB_CACHE)
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ import numpy as np
 from core.cascade.leave_one_out import ENOUGH_ANSWERS, Ranking
 from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit, Revision
-from core.dataset.items import UNLABELLED
 from core.evaluation.accept_threshold import AcceptThreshold
 from core.evaluation.classifier import Classifier
 from core.evaluation.ranking import unseen
@@ -108,9 +107,10 @@ class Suggester:
         witnessed = there & (ranking.truth >= 0)
         witnessed[dataset.train] = classifier.fit.samples.proven
         witnessed[dataset.model_labelled] = False
-        sureness, batch = classifier.accept_threshold(progress), _batch(dataset)
+        sureness = classifier.accept_threshold(progress)
         # A check says nothing of images that have been added since.
-        if 2 * np.sum(batch > dataset.checked.max(initial=0)) > len(batch):
+        since = dataset.unlabelled > dataset.checked.max(initial=0)
+        if 2 * since.sum() > len(since):
             sureness = replace(sureness, checked=sureness.checked.take(slice(0)))
         return Suggestions(
             dataset.classes,
@@ -119,7 +119,7 @@ class Suggester:
             unfamiliar,
             ranking,
             sureness,
-            sureness.shift(sureness.standing(ranking)[np.intersect1d(batch, rows)]),
+            sureness.shift(sureness.standing(ranking)[np.intersect1d(_batch(dataset), rows)]),
             witnessed,
         )
 
@@ -152,7 +152,7 @@ def suggestions_of(project: Project, progress: Progress) -> Suggestions | None:
 
 def _batch(dataset: Dataset) -> Ints:
     """The inbox, with what was accepted from among it: the rest alone would look strange."""
-    waiting = np.flatnonzero(dataset.parts == UNLABELLED)
+    waiting = dataset.unlabelled
     if not len(waiting):
         return waiting
     accepted = dataset.model_labelled

@@ -108,8 +108,8 @@ def _cells(
     sample = others[np.random.default_rng(0).permutation(len(others))[: 40 * n_cells]]
     centres = sample[:n_cells]
     for _ in range(3):
-        used, homes = np.unique(nearest_centres(sample, 1), return_inverse=True)
-        centres = class_means(sample, homes.ravel(), len(used))
+        used, nearest_used = np.unique(nearest_centres(sample, 1), return_inverse=True)
+        centres = class_means(sample, nearest_used.ravel(), len(used))
     # A cell too small to answer a point by itself is given up.
     centres = centres[np.bincount(nearest_centres(others, 1)[:, 0], minlength=len(centres)) > count]
     probes = nearest_centres(points, _PROBES)

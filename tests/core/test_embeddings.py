@@ -54,7 +54,7 @@ def test_the_graphs_match_transformers(kind, tiny_models):
 
 @each_kind
 @pytest.mark.heavy
-def test_the_published_models_match_transformers(kind):
+def test_the_published_models_match_transformers(kind, real_models):
     if not published.is_here(kind.model):
         pytest.skip("needs the model: taxonomy-explorer fetch best")
     encoder = fitted(kind)

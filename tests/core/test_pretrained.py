@@ -126,7 +126,7 @@ def test_a_missing_torchvision_is_named(error, local_model, monkeypatch):
 
 @pytest.mark.heavy
 @needs_extra
-def test_the_default_model_runs_for_real_and_is_recorded(tmp_path):
+def test_the_default_model_runs_for_real_and_is_recorded(tmp_path, real_models):
     try:
         fitted(Settings().model)
     except Refusal as refusal:
