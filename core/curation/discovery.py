@@ -63,6 +63,10 @@ class Tree:
     def size(self, node: int) -> int:
         return self.spans[node][1] - self.spans[node][0]
 
+    def height(self, node: int) -> float:
+        """How unlike its two halves are."""
+        return float(self._heights[node - self.n_leaves]) if node >= self.n_leaves else 0.0
+
     def cut(self, count: int) -> list[int]:
         """The nodes that are left when the last merges are undone, until there are `count`."""
         lowest = self.root - min(count, self.n_leaves) + 2

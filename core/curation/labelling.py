@@ -4,6 +4,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from core.curation.named_groups import names_groups
 from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit
 from core.dataset.items import LEFT_OUT, PARTS, fragment
@@ -37,21 +38,29 @@ def edits_from(
     dataset, revision = project.dataset, project.revision()
     folder = Folder(dataset.root, list(dataset.targets), (), Settings(), progress)
     reading = read_table(folder, table.absolute().as_posix())
-    edits = []
+    wanted = {}
     for item in reading.items:
         target = item.path + fragment(item.box)
         if target not in dataset.targets:
             reading.report(target, "there is no such box in the project")
         elif item.label:
             _require_same_image(dataset, dataset.targets[target][0])
-            if item.part != PARTS[LEFT_OUT]:
-                edits += revision.bringing_back(dataset.targets[target])
-            same = all(revision.labels[row] == item.label for row in dataset.targets[target])
-            edits += (
-                [Edit("confirm", target)]
-                if same
-                else revision.moving("relabel", [target], item.label)
-            )
+            wanted[target] = item.label, item.part
+    labels = {dataset.targets[target][0]: label for target, (label, _) in wanted.items()}
+    of_groups, edits = names_groups(project, labels, progress), []
+    for target, (label, part) in wanted.items():
+        rows = dataset.targets[target]
+        same = all(revision.labels[row] == label for row in rows)
+        if of_groups and revision.labelled_by(rows[0]) in ("source", "user"):
+            if not same:
+                reading.report(target, "its own label stays, and its group's name is not used")
+            continue
+        if part != PARTS[LEFT_OUT]:
+            edits += revision.bringing_back(rows)
+        if same and not of_groups:
+            edits.append(Edit("confirm", target))
+        else:
+            edits += revision.moving("accept" if of_groups else "relabel", [target], label)
     return edits, reading.skipped
 
 

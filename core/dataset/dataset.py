@@ -183,8 +183,9 @@ class Dataset:
             )
         if not len(self.test) and len(self.model_labelled):
             return (
-                "The model's own labels cannot test it. Do a spot check: label the images of "
-                "`findings --kind spot-check`, or press Spot Check on the Images page."
+                "Labels from the model or from named groups cannot test it. Do a spot check: "
+                "label the images of `findings --kind spot-check`, or press Spot Check on the "
+                "Images page."
             )
         if not len(self.test):
             return f"{self.root} leaves no image to test on. Give a class two different images."

@@ -120,7 +120,7 @@ def label(
     )
     warn(warnings)
     result: dict[str, Any] = {
-        "labelled": sum(edit.action in ("relabel", "confirm") for edit in edits),
+        "labelled": sum(edit.action in ("relabel", "confirm", "accept") for edit in edits),
         "unlabelled": len(dataset.unlabelled),
         "skipped": [one._asdict() for one in skipped],
         "n_classes": len(dataset.classes),

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from tests.making import blobs, drawing, make_shapes
 
@@ -30,6 +31,31 @@ def test_discover_label_add_and_classify_surely(run, tmp_path):
     (answer,) = json.loads(run("classify", file, new, "--sure", 0.9, "--json")[1])
     assert answer["accepted"] and answer["group"] == {"name": "bars", "classes": ["bars"]}
     assert run("classify", file, new, "--sure", 0.9, "--csv")[1].strip().endswith(",yes,bars")
+
+
+@pytest.mark.parametrize("by_groups", [True, False])
+def test_a_table_that_names_whole_groups_never_tests(by_groups, run, tmp_path):
+    features, truth = blobs(12, 60, 1.1, dimensions=12)
+    np.savez(heap := tmp_path / "heap.npz", features=features, paths=[*map(str, range(720))])
+    file, table = tmp_path / "p.taxo", tmp_path / "t.csv"
+    groups = json.loads(run("discover", heap, "-o", file, "--groups", 9, "--json")[1])["groups"]
+
+    def label(pairs):
+        table.write_text("\n".join(["path,label", *(f"{image},c{name}" for image, name in pairs)]))
+        return json.loads(run("label", file, table, "-o", file, "--json")[1])
+
+    pairs = []
+    for group in groups:
+        rows = [int(image) for image in group["images"]]
+        pairs += [(r, np.bincount(truth[rows]).argmax() if by_groups else truth[r]) for r in rows]
+    result = label(pairs)
+    assert result["labelled"] == 720 and (result["flat"] is None) == by_groups
+    if by_groups:
+        assert "spot check" in result["warnings"][0]
+        asked = json.loads(run("findings", file, "--kind", "spot-check", "--json")[1])["spot-check"]
+        result = label((row["image"], truth[int(row["image"])]) for row in asked)
+        assert result["spot_check"]["images"] == 60 and result["spot_check"]["accuracy"] < 0.85
+        assert label(pairs)["spot_check"] == result["spot_check"]
 
 
 def test_the_data_set_the_model_and_a_report_are_views_of_export(
