@@ -9,6 +9,7 @@ from core.cascade.kinds import Trainer, trainer_of
 from core.cascade.leave_one_out import Ranking
 from core.cascade.samples import Samples
 from core.cascade.scorers import Scorer, Scorers, pack
+from core.cascade.svm import KernelTrainer
 from core.hierarchy.graph import ClassSet
 from core.runtime.arrays import Floats, Ints
 from core.runtime.parallel import Memo
@@ -46,6 +47,12 @@ class SharedFit:
 
     def trainer(self, progress: Progress) -> Trainer:
         return self._trainers.get(None, partial(trainer_of, self.samples, progress), progress)
+
+    @property
+    def matrix(self) -> Floats | None:
+        """The kernel matrix, if it is there without waiting."""
+        trainer = self._trainers.peek(None)
+        return trainer.matrix if isinstance(trainer, KernelTrainer) else None
 
     @cached_property
     def proven(self) -> Ranking:

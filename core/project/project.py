@@ -206,12 +206,13 @@ class Project:
         """With all its work, trained on its own collection or on one that has come of it."""
         work = carried(self.annotations, self.found, collection.dataset)
         same_items = collection.dataset is self.found
-        linear = self.fit.samples.linear if same_items and self.has_classifier else None
+        before = self.trained if same_items and self.has_classifier else None
+        linear = self.fit.samples.linear if before else None
         same_features = collection.kernel == self.collection.kernel
         senses = self.trained.meanings.senses if same_features else None
-        trained = trained_on(collection, work.edits, progress, linear, senses)
+        trained = trained_on(collection, work.edits, progress, linear, senses, before)
         same_tests = np.array_equal(trained.collection.dataset.test, self.found.test)
-        if same_items and same_tests and self.has_classifier and work.edits:
+        if before and same_tests and work.edits:
             trained = replace(trained, unedited_labels=self._unedited_labels(progress))
         fresh = Project(trained, None, FLAT, self._versions).annotated(work, checked=False)
         if fresh.has_classifier:

@@ -137,10 +137,12 @@ def trained_on(
     progress: Progress,
     linear: bool | None = None,
     senses: Mapping[str, int] | None = None,
+    earlier: Trained | None = None,
 ) -> Trained:
     """Train the flat classifier, if the labels allow. Hierarchies follow as they are asked for.
 
-    Without `linear`, the memory at hand decides whether there is a kernel matrix.
+    Without `linear`, the memory at hand decides whether there is a kernel matrix. That of an
+    `earlier` training of the same items is used again where only labels have changed.
     """
     seed = collection.settings.seed
     dataset = edited(collection.dataset, edits, seed)
@@ -151,7 +153,7 @@ def trained_on(
             "or update the project from its folder."
         )
     if (more := collection.with_scenes(dataset, progress)) is not collection:
-        return trained_on(more, edits, progress, linear, senses)
+        return trained_on(more, edits, progress, linear, senses, earlier)
     if dataset.why_unavailable():
         return Trained(collection, dataset, edits)
     vectors, labels = collection.features.take(dataset.train), dataset.labels[dataset.train]
@@ -159,6 +161,10 @@ def trained_on(
     kernel = weigh(kernel, vectors, labels, dataset.scenes[dataset.train], seed, progress)
     del vectors
     samples = collection.samples(dataset, kernel, progress, linear)
+    if earlier and earlier.classifier and np.array_equal(earlier.dataset.train, dataset.train):
+        before = earlier.classifier.fit.shared_fit
+        if before.samples.kernel == kernel:
+            samples = replace(samples, matrix=before.matrix)
     sources = [encoder.key for encoder in collection.encoders]
     sources += [dataset.items[row].content or str(dataset.file(row)) for row in dataset.train]
     fit = flat_fit(samples, sources, progress)

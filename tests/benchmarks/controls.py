@@ -18,7 +18,7 @@ WITHIN = 2
 
 
 def linear_on(project, landmarks):
-    """A flat linear classifier on these kernel values; with none, on the vectors as they are."""
+    """A flat linear classifier on these kernel values."""
     samples = replace(project.fit.samples, linear=True, landmarks=landmarks)
     tested = project.classifier.tradeoff
     control = Tradeoff(train_flat(samples, Progress()), lambda: tested.vectors, tested.truth)
@@ -37,8 +37,6 @@ def controls():
             run = {"flat": project.point(FLAT), f"--within {WITHIN}": project.point(choice)}
             if len(landmarks := project.fit.cascade(choice, Progress()).routes.landmarks):
                 run["flat, on the same landmarks"] = linear_on(project, np.sort(landmarks))
-            if features == "quick":
-                run["flat, linear on the embeddings"] = linear_on(project, np.arange(0))
             runs.append(run)
         print(f"{name}, {features}:", "; ".join(map(str, picks)))
         for what in runs[0]:

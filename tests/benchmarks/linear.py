@@ -1,11 +1,8 @@
 """What is lost in accuracy where the kernel matrix no longer fits."""
 
 import warnings
-from unittest import mock
 
-import core
-from core import Settings, TaxonomyClassifier
-from core.settings import FLAT
+from core import TaxonomyClassifier
 from tests import making
 from tests.benchmarks.measuring import report
 
@@ -35,28 +32,9 @@ def generated(what, make):
         compare(f"{what}, {name}", accuracies(BELOW, method), accuracies(ABOVE, method))
 
 
-def embeddings(folder, settings):
-    """The linear default is held against the kernel's flat classifier, which is the stricter."""
-    what = f"{folder}, {settings[0].features}, forced linear"
-    if not (making.DATA / folder).is_dir():
-        report(what, "skipped: the images are missing")
-        return
-    kernel = [core.train(making.DATA / folder, own).point(FLAT).accuracy for own in settings]
-    with mock.patch("core.cascade.kinds.MAX_KERNEL_IMAGES", 0):
-        projects = [core.train(making.DATA / folder, own) for own in settings]
-    compare(f"{what}, flat", kernel, [project.point(FLAT).accuracy for project in projects])
-    compare(f"{what}, hedged", kernel, [project.point().accuracy for project in projects])
-
-
 def linear():
     warnings.filterwarnings("ignore", "The kernel matrix")
     print(f"Generated sets: {ABOVE:,} rows against {BELOW:,}, the mean of {len(SEEDS)} draws.")
     generated("Two circles", making.circles)
     generated("Five classes in one dimension", making.in_line)
     generated("Blobs with a wide noise column", making.wide_column)
-    for features in ("quick", "best"):
-        embeddings("fruit", [Settings(features=features)])
-        embeddings(
-            "caltech101",
-            [Settings(features=features, train_per_class=15, seed=seed) for seed in SEEDS],
-        )

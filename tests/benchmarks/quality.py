@@ -20,23 +20,19 @@ from tests.benchmarks.measuring import PAPERS, report
 from tests.making import DATA
 
 CALTECH = DATA / "caltech101"
+MEASURES = "classifiers", "kernel_evaluations"
 # For each measure of cost: how many times fewer, and for how many points at most.
 HEDGED_TARGETS = {
     ("caltech101", "pyramid"): ((2.5, 1.5), (4, 2.5)),
-    ("caltech101", "pretrained"): ((8, 1), (6, 1)),
+    ("caltech101", "pretrained"): ((8, 1),),  # Embeddings need no kernel evaluations.
     ("omniglot", "pyramid"): ((7, 1), (7, 1)),
 }
 
 
 def against(point, flat):
-    times = [
-        flat.cost(measure) / point.cost(measure)
-        for measure in ("classifiers", "kernel_evaluations")
-    ]
-    return (
-        f"{100 * (point.accuracy - flat.accuracy):+.1f} points; {times[0]:.1f}×, {times[1]:.1f}× "
-        f"fewer; {duration(point.seconds)}"
-    )
+    times = ", ".join(f"{flat.cost(m) / point.cost(m):.1f}×" for m in MEASURES if flat.cost(m))
+    lost = 100 * (point.accuracy - flat.accuracy)
+    return f"{lost:+.1f} points; {times} fewer; {duration(point.seconds)}"
 
 
 def accuracy():
@@ -58,9 +54,7 @@ def accuracy():
         theirs = [
             p for p in result.points if p.method != "hedged" and p.accuracy > flat.accuracy - 0.05
         ]
-        for measure, (times, loss) in zip(
-            ("classifiers", "kernel_evaluations"), targets, strict=True
-        ):
+        for measure, (times, loss) in zip(MEASURES, targets, strict=False):
             best = min(
                 (p for p in ours if p.accuracy >= flat.accuracy - loss / 100),
                 key=lambda p: p.cost(measure),

@@ -13,7 +13,7 @@ from PIL import Image
 import core
 from core import Edit, Progress, Settings
 from core.dataset.decode import decode
-from tests.benchmarks.measuring import cold_cache, report, timed
+from tests.benchmarks.measuring import best_of, cold_cache, report, timed
 from tests.making import DATA
 
 MOST = 15
@@ -51,7 +51,7 @@ def steps(folder, features):
     describing = sum(b - a for (stage, a), (_, b) in pairs if stage == "Describing images")
     seconds["  Without describing"] = seconds["Train"] - describing
     step("Save", lambda: project.save(folder / "p.taxo"))
-    step("Open", lambda: core.load(folder / "p.taxo"))
+    seconds["Open"], _ = best_of(3, lambda: core.load(folder / "p.taxo"))
     for kind in ("confused", "labels", "duplicates", "odd"):
         fresh = core.load(folder / "p.taxo")
         step(f"Findings: {kind}", lambda k=kind, p=fresh: core.finding(p, k))

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from core.dataset.items import LEFT_OUT, TEST, TRAIN, Item, identified
 from core.dataset.scan import Scan
 from core.dataset.split import split
 from core.findings.cautions import cautions
+from core.model.fit import train_flat
 from core.settings import FLAT
 from tests.making import blobs, circles, make_shapes
 
@@ -214,6 +216,20 @@ def test_editing_the_test_images_that_were_wrong_does_not_pass_for_accuracy(acti
     assert f"{honest:.1%} on the original" in dict(cautions(edited))["edited tests"]
     assert f"{honest:.1%} on the original" in note
     assert "the old model, trained without your edits, gets 100.0%" in note
+
+
+def test_new_labels_train_on_the_kernel_matrix_that_is_there(tmp_path):
+    features, labels = circles(300, 0)
+    np.savez(file := tmp_path / "set.npz", features=features, labels=labels)
+    project = core.train(file)
+    row = project.dataset.train[0]
+    edit = Edit("relabel", project.found.items[row].id, str(1 - labels[row]))
+    again = core.retrain(project, [edit]).fit
+    assert again.shared_fit.matrix is project.fit.shared_fit.matrix is not None
+    anew = train_flat(replace(again.samples, matrix=None), Progress())
+    assert np.allclose(again.flat.left_out.scores, anew.flat.left_out.scores)
+    fewer = core.retrain(project, [Edit("leave out image", edit.target)])
+    assert len(fewer.fit.shared_fit.matrix) == len(project.dataset.train) - 1
 
 
 def test_edits_that_spare_the_test_images_raise_no_such_caution(project):
