@@ -39,9 +39,12 @@ def test_pointing_at_a_class_lights_every_place_where_it_occurs(explorer):
 
 
 def test_clicks_unfold_down_to_single_classes_with_each_node_drawn_once(explorer):
-    explorer.state.adjust(alpha=0.8)
-    explorer.settle()
-    view, whole = explorer.view, explorer.state.taxonomy.whole
+    for alpha in (0.8, 0.75, 0.7, 0.65, 0.6):  # Until some node has two parents.
+        explorer.state.adjust(alpha=alpha)
+        explorer.settle()
+        view, whole = explorer.view, explorer.state.taxonomy.whole
+        if np.count_nonzero(whole.children >= 0) >= len(whole.sets):
+            break
     while rows := [
         r
         for r in view.drawing.dag.rows
@@ -62,7 +65,7 @@ def test_clicks_unfold_down_to_single_classes_with_each_node_drawn_once(explorer
 
 
 def test_zoom_keeps_the_point_under_the_pointer_and_dragging_pans(explorer):
-    view, at = explorer.view, explorer.tile("flags") - QPoint(0, 200)
+    view, at = explorer.view, explorer.view.viewport().rect().center() - QPoint(80, 120)
     fixed = QPointF(at) - QPointF(view.on_screen(QPointF()))
     explorer.wheel(view.viewport(), at, 4, Qt.KeyboardModifier.ControlModifier)
     assert view.zoom > 1.5
@@ -276,7 +279,7 @@ def test_only_some_classes_can_be_shown(explorer):
 
 
 def test_nodes_take_their_folders_names_or_the_users(explorer):
-    explorer.state.choose(Choice("folders", None, 4, 1.0))
+    explorer.state.choose(Choice("folders", None, 6, 1.0))
     explorer.settle()
     dag, project = explorer.view.drawing.dag, explorer.project
     assert "animals" in map(project.name_of, dag.picture.sets)
