@@ -134,8 +134,6 @@ def _least(values: Floats, count: int) -> Ints:
 
 def _points(kernel: Kernel, vectors: Vectors, progress: Progress) -> Floats:
     """Channels count equally, histograms by their square roots. Wide ones keep their main axes."""
-    with IMPORTING:
-        from sklearn.utils.extmath import randomized_svd
 
     def channels(rows: Ints | slice) -> list[Array]:
         some, made = vectors.take(rows), []
@@ -157,8 +155,17 @@ def _points(kernel: Kernel, vectors: Vectors, progress: Progress) -> Floats:
 
     if sum(kernel.widths) <= _WIDTH:
         return joined(slice(None))
-    axes = randomized_svd(joined(some), min(_WIDTH, len(some)), n_iter=2, random_state=0)[2].T
+    axes = _main_axes(joined(some))
     pieces = blocks(vectors.n, 2_048)
     return np.concatenate(
         each(lambda rows: joined(rows) @ axes, pieces, progress, "Placing the images")
     )
+
+
+def _main_axes(sample: Floats) -> Floats:
+    """As columns. `randomized_svd` would end in scipy's SVD, which holds the GIL and the window."""
+    with IMPORTING:
+        from sklearn.utils.extmath import randomized_range_finder
+
+    basis = randomized_range_finder(sample, size=_WIDTH + 10, n_iter=2, random_state=0)
+    return np.linalg.svd(basis.T @ sample, full_matrices=False).Vh[:_WIDTH].T
