@@ -92,6 +92,7 @@ def growth():
                 f"{n:,} classes × 20 images, trained and saved",
                 character_pairs(Path(name) / str(n), n),
                 file,
+                Settings(features="pyramid+colour"),
             )
             for n in (100, 1_000)
         )
@@ -228,7 +229,7 @@ def limits():
         resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9, 3 * 10**9))
         resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
 
-    command = [sys.executable, "-m", "explorer", "train", glyph_folder()]
+    command = [sys.executable, "-m", "explorer", "train", glyph_folder(), "--features=pyramid"]
     seconds, run = timed(
         lambda: subprocess.run(command, preexec_fn=capped, capture_output=True, text=True)
     )
