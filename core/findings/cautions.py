@@ -11,7 +11,7 @@ from core.dataset.items import TEST
 from core.hierarchy.folding import mostly_postponed
 from core.hierarchy.graph import Hierarchy
 from core.project.project import Project
-from core.project.summary import interval
+from core.project.summary import interval, left_out_accuracy
 from core.runtime.metrics import accuracy_error
 from core.settings import FLAT
 
@@ -30,7 +30,7 @@ class Caution(NamedTuple):
 def diverges(project: Project) -> bool:
     """Whether leave-one-out and held-out accuracy differ by much, and by more than chance."""
     flat, left_out = project.measured(FLAT), project.fit.shared_fit.proven
-    if flat is None or not len(left_out):
+    if flat is None or left_out_accuracy(project) is None:
         return False
     samples = project.fit.samples
     error = accuracy_error(left_out.truth, left_out.labels, samples.scenes[samples.proven])

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import PurePath
 from typing import Any
 
+from core.cascade.leave_one_out import ENOUGH_ANSWERS
 from core.dataset.dataset import Dataset
 from core.dataset.names import some_names
 from core.dataset.walk import Skipped
@@ -112,9 +113,9 @@ def averaging(point: Point, by: str = "") -> str:
 
 
 def left_out_accuracy(project: Project) -> float | None:
-    """None if no training image has a person's label, and another scene of its class."""
-    confusion = project.confusion()
-    return confusion.accuracy if len(confusion.rows) else None
+    """None if only a handful of the training images count, as among the model's own labels."""
+    confusion, needed = project.confusion(), min(ENOUGH_ANSWERS, len(project.dataset.train) / 2)
+    return confusion.accuracy if len(confusion.rows) >= needed else None
 
 
 def margin(error: float) -> str:

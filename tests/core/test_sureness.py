@@ -10,7 +10,9 @@ import core
 from core import Edit, Progress, Settings
 from core.curation.browsing import Filter, listed
 from core.curation.suggestions import suggestions_of
+from core.findings.cautions import diverges
 from core.findings.highlights import highlights
+from core.project.summary import left_out_accuracy
 from core.settings import FLAT
 from tests.making import blobs
 
@@ -111,6 +113,12 @@ def test_named_groups_have_no_figure_until_a_spot_check_gives_the_true_one(tmp_p
     assert not set(checked.confusion().rows) & set(checked.dataset.model_labelled)
     assert checked.point(FLAT).accuracy < 0.85
     assert core.export_report(checked, tmp_path / "r.html")[0].startswith("Spot check of 60")
+
+    others = [checked.found.items[row].id for row in checked.dataset.model_labelled[::200]]
+    few = [Edit("relabel", image, checked.classes[n]) for n, image in enumerate(others)]
+    mended = core.retrain(checked, [*checked.annotations.edits, *few])
+    assert mended.point(FLAT).accuracy > 0.5 > mended.confusion().accuracy
+    assert left_out_accuracy(mended) is None and not diverges(mended)
 
     later = core.add(checked, saved(tmp_path / "new.npz", features + 0.1, prefix="new"))[0]
     assert core.spot_check(core.retrain(later, later.annotations.edits)).images == 60
