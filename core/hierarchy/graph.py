@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -27,6 +27,18 @@ class Split(NamedTuple):
     """The share of the node's training images that goes right."""
 
 
+class Straddler(NamedTuple):
+    """A class of a tree whose held-out images fall on both sides of the split above its rival."""
+
+    label: int
+    rival: int
+    """The class across that split that most of them are taken for. Its node is a second parent."""
+    share: float
+    """Of its images, those that fall on the rival's side."""
+    until: float
+    """It is postponed while α is below this."""
+
+
 Divide = Callable[[ClassSet], Split | None]
 
 
@@ -39,6 +51,8 @@ class Hierarchy:
     """Shape (n_nodes, 2); -1 for a node that is not divided."""
     budget_bound: bool = False
     """Whether some nodes are undivided only because the budget ran out."""
+    straddlers: tuple[Straddler, ...] = ()
+    """The overlap of a tree that α does not change: each class once, the largest share first."""
 
     @classmethod
     def of(cls, root: ClassSet, splits: dict[ClassSet, Split], bound: bool = False) -> "Hierarchy":
@@ -96,7 +110,7 @@ class Hierarchy:
             return self
         kept = int(np.searchsorted(self.depths, depth, side="right"))
         children = np.where(self.depths[:kept, None] < depth, self.children[:kept], -1)
-        return Hierarchy(self.sets[:kept], children.astype(np.int32), self.budget_bound)
+        return replace(self, sets=self.sets[:kept], children=children.astype(np.int32))
 
     def restricted(self, classes: Collection[int]) -> "Hierarchy":
         """The hierarchy as it concerns some classes only (Marszałek and Schmid, Fig. 5).
@@ -111,7 +125,8 @@ class Hierarchy:
             sides = [sets[child] for child in self.below(node)]
             if sides and own not in sides:
                 splits.setdefault(own, Split(sides[0], sides[1]))
-        return Hierarchy.of(sets[0], splits, self.budget_bound)
+        kept = tuple(one for one in self.straddlers if {one.label, one.rival} <= chosen)
+        return replace(Hierarchy.of(sets[0], splits, self.budget_bound), straddlers=kept)
 
     def to_networkx(self, names: Sequence[Any]) -> Any:
         """A `networkx.DiGraph` of node numbers, with `classes`, `postponed` and `depth` on each."""
