@@ -22,10 +22,8 @@ VECTORS = "vectors"
 """The features of a project whose user brought vectors."""
 WITH_VOCABULARY = frozenset({"pyramid", "bag"})
 HISTOGRAMS = WITH_VOCABULARY | {"colour"}
-CLOSER_CHANNEL = "siglip"
-"""The one that an image gets only if the others leave its answer in doubt."""
 CLOSER_STOPS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0)
-_ENCODERS = {"best": ("quick", CLOSER_CHANNEL)}
+GUIDED = "guided"
 VOCABULARIES = ("kmeans", "gmm")
 DEFAULT_MODEL = "facebook/dinov2-small"
 _OF_THE_SPLIT = ("train_per_class", "max_per_class", "first_images", "group_bursts", "seed")
@@ -92,12 +90,6 @@ class Settings:
                 raise Refusal(f"--{flag} must be at least {minimum}, not {value}.")
 
     @property
-    def channels(self) -> tuple[str, ...]:
-        """The encoders that the representations stand for."""
-        each = (_ENCODERS.get(name, (name,)) for name in self.representations)
-        return tuple(dict.fromkeys(name for names in each for name in names))
-
-    @property
     def names_words(self) -> bool:
         """Whether it sets what only SIFT's features have, so that `auto` must mean those."""
         return self.words is not None or self.vocabulary != VOCABULARIES[0]
@@ -126,15 +118,17 @@ class Choice:
     depth: int | None = None
     branch_fraction: float | None = None
     closer: float | None = None
-    """With `best`: about what share of images get a closer look. None, like 1, is all."""
+    """With `best`: about what share of images get a closer look. None, like 1, is all;
+    but `guided` then leaves it to α."""
+    meaning: float | None = None
+    """How much the names count in the tree of `guided`. None is as far as they agree with looks."""
 
     def __post_init__(self) -> None:
-        if self.closer is not None and not 0 <= self.closer <= 1:
-            raise Refusal(f"--closer runs from 0 to 1, not {self.closer}.")
-        if self.closer == 1:
+        for name in ("alpha", "closer", "meaning"):
+            if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
+                raise Refusal(f"--{name} runs from 0 to 1, not {value}.")
+        if self.closer == 1 and self.method != GUIDED:
             object.__setattr__(self, "closer", None)
-        if self.alpha is not None and not 0 <= self.alpha <= 1:
-            raise Refusal(f"--alpha runs from 0 to 1, not {self.alpha}.")
         if self.depth is not None and self.depth < 0:
             raise Refusal(f"--depth must be at least 0, not {self.depth}.")
         if self.branch_fraction is not None and not 0 < self.branch_fraction <= 1:
@@ -152,12 +146,9 @@ class Choice:
             parts.append(f"branches on {self.branch_fraction:.0%}")
         if self.closer is not None:
             parts.append(f"closer {self.closer:g}")
+        if self.meaning is not None:
+            parts.append(f"meaning {self.meaning:g}")
         return ", ".join(parts)
-
-    @property
-    def always_closer(self) -> "Choice":
-        """The same cascade, with every image described in full."""
-        return self if self.closer is None else replace(self, closer=None)
 
 
 FLAT = Choice("flat")

@@ -7,7 +7,8 @@ from huggingface_hub.constants import HF_HUB_CACHE
 from hypothesis import HealthCheck, settings
 
 import core
-from core.features.embeddings import Quick, Siglip
+from core.features.backbones.dinov2 import Quick
+from core.features.backbones.siglip import Siglip
 from tests.checkpoints import make_dinov2, make_siglip, published_as
 from tests.making import DATA, SHAPES, make_shapes
 

@@ -56,6 +56,8 @@ class Descent(NamedTuple):
 
     The score is NaN for a class that was alone and needed no classifier.
     """
+    scores: Array | None = None
+    """Of every class, where the branches were sums of them."""
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -51,10 +51,8 @@ class LinearTrainer:
             shared = samples.queries(samples.vectors, progress).given
             lift = nystroem(shared[samples.landmarks])
         else:
-            shared, channels = samples.vectors.reals, samples.kernel.channels
-            # Each channel counts for as much as it does in the kernel.
-            gains = np.sqrt([channel.weight / channel.scale for channel in channels])
-            lift = np.diag(np.repeat(gains, [channel.width for channel in channels]))
+            shared = samples.vectors.reals[:, : samples.kernel.width]
+            lift = np.diag(samples.kernel.gains)
         progress.report("Whitening")
         return cls(samples, shared, lift, progress)
 

@@ -64,7 +64,7 @@ def judged(project: Project, paths: Paths, sure: float, progress: Progress) -> I
     classifier, standings, any_taken = project.answering, np.empty(0, np.float32), False
     predictor = classifier.predictor(FLAT, progress)
     sureness = classifier.accept_threshold(progress)
-    for batch, _ in project.inputs.in_batches(paths, progress):
+    for batch, _ in project.inputs.in_batches(paths, progress, predictor.staged.rounds):
         if not (read := [one for one in batch if isinstance(one, Described)]):
             yield Judged([one for one in batch if isinstance(one, Failure)], "")
             continue

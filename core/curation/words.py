@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from core.curation.suggestions import Suggestions
 from core.dataset.names import clean
-from core.features.embeddings import Siglip
+from core.features.backbones.siglip import Siglip
 from core.features.texts import embed_texts
 from core.project.project import Project
 from core.runtime.arrays import Floats, Ints

@@ -43,7 +43,7 @@ def split(
         items = [item._replace(part="test") if item.part == "val" else item for item in items]
     given_split = bool(given - {"train"})
     cap = settings.train_per_class or settings.max_per_class
-    has_matrix = scan.vectors is None and HISTOGRAMS.intersection(settings.channels)
+    has_matrix = scan.vectors is None and HISTOGRAMS.intersection(settings.representations)
     if has_matrix and (fitting := _cap(items, settings, given_split)) < cap:
         cap = fitting
         notes.append(f"Training uses at most {cap} images a class, so that the kernel matrix fits.")

@@ -1,7 +1,7 @@
 """Confidence that means what it says: of the answers given 80%, about four in five are right."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -14,7 +14,7 @@ from core.evaluation.evidence import Evidence, one_a_scene
 from core.model.methods import method_named
 from core.runtime.arrays import Array, Floats, Ints, Mask
 from core.runtime.progress import Progress
-from core.settings import FLAT, Choice
+from core.settings import Choice
 
 N_CUES = 5
 _ENOUGH = 1_000
@@ -47,7 +47,7 @@ def calibrate(
     For the flat classifier those answers are `known`. Any other is tried on the folds.
     """
     temperature = validation.fit.temperature
-    if choice.closer is not None or not (choice.method == FLAT.method or choice.depth == 0):
+    if not validation.fit.answers_as_flat(choice):
         odds = method_named(choice.method).hedges
         sharpness = 1.0 if odds else _sharpness(choice, validation, progress)
         tried = [
@@ -79,12 +79,12 @@ def _descents(
     """Each with its image's class and scene."""
     for fold in validation.folds(_ENOUGH, progress):
         progress.report("Calibrating the confidence")
-        cascade = replace(fold.fit.cascade(choice, progress.quiet()), sharpness=sharpness)
-        queries = fold.queries(progress.quiet(), choice.closer)
+        staged = fold.fit.staged(choice, progress.quiet()).sharpened(sharpness)
+        queries = fold.queries(progress.quiet())
         for row in range(0, queries.n, queries.n // (2 * _ENOUGH) + 1):
             progress.check()
-            descent = cascade.descend(fold.fit.samples.basis, queries, row)
-            yield cascade, descent, int(fold.truth[row]), int(fold.scenes[row])
+            descent = staged.descend(fold.fit.samples.basis, queries, row)
+            yield staged.cascade, descent, int(fold.truth[row]), int(fold.scenes[row])
 
 
 def _sharpness(choice: Choice, validation: CrossValidation, progress: Progress) -> float:
@@ -110,6 +110,8 @@ def _flat_cues(scores: Floats, temperature: float) -> Floats:
 
 
 def _cues_of(descent: Descent, temperature: float) -> Floats:
+    if descent.scores is not None:
+        return _cues(np.sort(descent.scores)[: -TOP - 1 : -1], 1.0, temperature)
     ranked = descent.ranked
     return _cues(ranked[:TOP, 1], ranked[0, 3], temperature)
 

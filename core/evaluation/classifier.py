@@ -1,5 +1,6 @@
 """A trained classifier, with all that has been measured of it."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -33,7 +34,7 @@ class Classifier:
         features: Features,
         fit: Fit,
         timing: Timing,
-        familiarity: NoveltyScore | None = None,
+        familiarity: Sequence[NoveltyScore] | None = None,
         progress: Progress | None = None,
     ) -> None:
         def held_out(rows: Ints) -> Tradeoff:
@@ -43,8 +44,12 @@ class Classifier:
         val = held_out(dataset.val) if len(dataset.val) else None
         self.fit = fit
         self.tradeoff = held_out(dataset.test)
-        self.validation = CrossValidation(fit, val)
-        self.familiarity = familiarity or NoveltyScore.fit(fit, val, progress or Progress())
+        self.validation = CrossValidation(fit, val, timing)
+        self.familiarity = familiarity or [
+            NoveltyScore.fit(fit, stage, val, progress or Progress())
+            for stage in range(len(fit.samples.kernel.glances) + 1)
+        ]
+        """By stage: each glance's, and then that of all images that get more."""
         self.calibrations: Memo[Choice, Calibration] = Memo()
         self._dataset, self._features = dataset, features
 
@@ -61,8 +66,9 @@ class Classifier:
         return fresh
 
     def unfamiliar(self, images: Vectors, labels: Ints, progress: Progress) -> Mask:
-        familiarity = self.familiarity.of(likeness(self.fit, images, labels, progress))
-        return familiarity < self.familiarity.unfamiliar_below
+        score, stage = self.familiarity[-1], len(self.familiarity) - 1
+        alike = likeness(self.fit, stage, images, labels, progress)
+        return score.of(alike) < score.unfamiliar_below
 
     @cached_property
     def spot_check(self) -> Ranking:
@@ -99,12 +105,9 @@ class Classifier:
     def predictor(self, choice: Choice, progress: Progress, *, wait: bool = True) -> Predictor:
         """Without `wait`, the predictor is calibrated only if that has been done already."""
         calibration = self.calibration(choice, progress) if wait else self.calibrations.peek(choice)
-        cascade = self.fit.cascade(choice, progress)
-        glance = self.fit.early_exit(progress) if self.fit.can_exit_early else None
-        classes = self._dataset.classes
-        return Predictor(
-            self.fit, classes, cascade, self.familiarity, calibration, glance, choice.closer
-        )
+        staged = self.fit.staged(choice, progress)
+        staged = staged.sharpened(calibration.sharpness) if calibration else staged
+        return Predictor(self.fit, self._dataset.classes, staged, self.familiarity, calibration)
 
     @cached_property
     def left_out(self) -> Confusion:

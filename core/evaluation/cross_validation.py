@@ -11,22 +11,27 @@ from functools import partial
 
 import numpy as np
 
-from core.cascade.samples import FOLDS
+from core.cascade.samples import FOLDS, Samples
 from core.cascade.svm import KernelTrainer
-from core.evaluation.tradeoff import Tradeoff
+from core.evaluation.tradeoff import Point, Timing, Tradeoff
 from core.model.fit import Fit, train_flat
 from core.model.methods import GROUPS_METHOD
 from core.runtime.arrays import Floats, Ints
 from core.runtime.metrics import standard_error
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import FLAT, Choice
+from core.settings import FLAT, GUIDED, Choice
+
+_TO_CHOOSE, _TIMED = 3_000, 24  # Images.
+_MOST_LOST = 0.01
+_FASTER, _NOTICED = 0.2, 1e-3  # The least that is worth it: a share of the time, and seconds.
 
 
 class CrossValidation:
-    def __init__(self, fit: Fit, val: Tradeoff | None) -> None:
+    def __init__(self, fit: Fit, val: Tradeoff | None, timing: Timing | None = None) -> None:
         self.fit = fit
         self.val = val
+        self.timing = timing or Timing()
         self._folds: Memo[int, Tradeoff | None] = Memo()
 
     def folds(self, enough: int, progress: Progress) -> Iterator[Tradeoff]:
@@ -56,7 +61,26 @@ class CrossValidation:
             fewer = replace(fewer, rule=(trainer.rule.shrinkage, trainer.rule.by_distance))
         vectors = partial(samples.vectors.take, held)
         fit = train_flat(fewer, progress.quiet())
-        return Tradeoff(fit, vectors, samples.labels[held], scenes=samples.scenes[held])
+        fit.methods[GUIDED].borrows_from = self.fit.methods[GUIDED]
+        return Tradeoff(fit, vectors, samples.labels[held], self.timing, samples.scenes[held])
+
+    def worthwhile(self, careful: Choice, progress: Progress) -> Choice:
+        """The α at which `guided` is fastest within a point, if that saves real time; else 0."""
+        fit, samples = self.fit, self.fit.samples
+        some = np.argsort(samples.rank)[:_TIMED]
+        clock = Tradeoff(
+            fit, partial(samples.vectors.take, some), samples.labels[some], self.timing
+        )
+        flat = clock.outcome(FLAT, progress.quiet()).point
+        method, least = fit.method(careful.method), max(_FASTER * flat.total_seconds, _NOTICED)
+        if (flat.total_seconds if method.has_stages else flat.seconds) < least:
+            return careful
+        choices = [replace(careful, alpha=alpha) for alpha in method.alphas() if alpha]
+        cost = "total_seconds" if method.has_stages else counted_cost(samples)
+        best = self.fastest_within(_MOST_LOST, choices, cost, progress, careful)
+        points = [f.outcome(best, progress.quiet()).point for f in self.folds(_TO_CHOOSE, progress)]
+        saved = flat.total_seconds - np.mean([one.total_seconds for one in points or [flat]])
+        return best if saved >= least else careful
 
     def safer(self, choice: Choice, progress: Progress) -> Choice:
         """A default, with α lowered until it loses little here.
@@ -72,7 +96,7 @@ class CrossValidation:
             answers = []
             for fold in folds:
                 cascade = fold.fit.method(tried.method).preview(
-                    tried.always_closer, progress.quiet()
+                    replace(tried, closer=None), progress.quiet()
                 )
                 queries, flat = fold.queries(progress.quiet()), fold.outcome(FLAT, progress.quiet())
                 predictions = cascade.descend_all(
@@ -105,7 +129,7 @@ class CrossValidation:
         The cheapest of many noisy points tends to be a lucky one, so a choice must pass with one
         standard error to spare.
         """
-        folds = list(self.folds(3_000, progress))
+        folds = list(self.folds(_TO_CHOOSE, progress))
         if not folds:
             return fallback
         truth = np.concatenate([fold.truth for fold in folds])
@@ -116,7 +140,7 @@ class CrossValidation:
             outcomes = [fold.outcome(choice, progress.quiet()) for fold in folds]
             right[choice] = (np.concatenate([o.predicted for o in outcomes]) == truth).astype(int)
             costs[choice] = [
-                sum(o.point.cost(m) for o in outcomes) for m in (measure, "classifiers")
+                sum(_cost(o.point, m) for o in outcomes) for m in (measure, "classifiers")
             ]
 
         def passes(choice: Choice) -> bool:
@@ -124,6 +148,17 @@ class CrossValidation:
             return bool(weights @ lost + standard_error(truth, lost) <= loss)
 
         return min([fallback, *filter(passes, choices)], key=costs.__getitem__)
+
+
+def _cost(point: Point, measure: str) -> float:
+    """From file to label, the describing alone: the descent adds little but noise."""
+    own = point.cost(measure)
+    return round(own - point.seconds, 9) if measure == "total_seconds" else own
+
+
+def counted_cost(samples: Samples) -> str:
+    """The count that a descent's time goes with. Counts repeat, and clocks do not."""
+    return "classifiers" if samples.linear else "kernel_evaluations"
 
 
 def _fair_weights(truth: Ints) -> Floats:

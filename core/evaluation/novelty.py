@@ -11,7 +11,6 @@ from core.features.kernels import Vectors
 from core.model.fit import Fit
 from core.runtime.arrays import Floats, Ints
 from core.runtime.progress import Progress
-from core.settings import CLOSER_CHANNEL
 
 _UNFAMILIAR = 0.05
 _CAUGHT = 0.2  # The share of an unseen class's images that the mark must catch, to be worth it.
@@ -24,7 +23,7 @@ _MOST_TRIED = 1_500
 class NoveltyScore:
     """An image's likeness is its mean kernel value with the two nearest images of its class.
 
-    The closer look takes no part, so that it is the same whether an image got one or not.
+    It reads one stage: the first of the full description, or a glance for images that get no more.
     """
 
     usual: Floats
@@ -33,7 +32,7 @@ class NoveltyScore:
     """The familiarity under which an image is marked."""
 
     @classmethod
-    def fit(cls, fit: Fit, val: Tradeoff | None, progress: Progress) -> Self:
+    def fit(cls, fit: Fit, stage: int, val: Tradeoff | None, progress: Progress) -> Self:
         """From `val` if there is one; otherwise from training images against the other scenes.
 
         The mark is tried on the same images, each as if its own class had been left out.
@@ -43,12 +42,14 @@ class NoveltyScore:
         rows = rows[np.argsort(samples.rank[rows])[:_MOST_TRIED]]
         table, images = fit.flat.left_out.take(rows), samples.vectors.take(rows)
         rivals = np.where(table.right, table.classes[:, 1], table.labels)
-        strange = likeness(fit, images, rivals, progress, samples.scenes[rows])
+        strange = likeness(fit, stage, images, rivals, progress, samples.scenes[rows])
         if val:
             images = val.vectors.take(slice(None, None, len(val.truth) // _MOST_TRIED + 1))
-            known = likeness(fit, images, ranked(fit, images, progress.quiet()).labels, progress)
+            known = likeness(
+                fit, stage, images, ranked(fit, images, progress.quiet()).labels, progress
+            )
         else:
-            known = likeness(fit, images, table.labels, progress, samples.scenes[rows])
+            known = likeness(fit, stage, images, table.labels, progress, samples.scenes[rows])
         usual = np.percentile(known, np.arange(101))
         works = np.mean(strange < usual[round(100 * _UNFAMILIAR)]) >= _CAUGHT
         beyond_all = float(cls(usual, 0).of(_OUTLANDISH * usual[:1])[0])
@@ -61,11 +62,16 @@ class NoveltyScore:
 
 
 def likeness(
-    fit: Fit, images: Vectors, labels: Ints, progress: Progress, scenes: Ints | None = None
+    fit: Fit,
+    stage: int,
+    images: Vectors,
+    labels: Ints,
+    progress: Progress,
+    scenes: Ints | None = None,
 ) -> Floats:
     """Of each image to the class given for it; with `scenes`, to that class's other scenes."""
     samples, found = fit.samples, np.zeros(images.n)
-    kernel = samples.kernel.without(CLOSER_CHANNEL)
+    kernel = samples.kernel.only(samples.kernel.stages[stage])
     for label in np.unique(labels).tolist():
         progress.check()
         rows, own = np.flatnonzero(labels == label), samples.members[label]

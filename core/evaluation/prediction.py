@@ -2,22 +2,23 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from core.cascade.descent import Cascade, Descent, Step
+from core.cascade.descent import Descent, Step
 from core.cascade.leave_one_out import TOP
 from core.cascade.query import Queries
+from core.cascade.staged import Staged
 from core.evaluation.calibration import Calibration
 from core.evaluation.novelty import NoveltyScore, likeness
 from core.features.kernels import Vectors
-from core.model.early_exit import EarlyExit
+from core.hierarchy.graph import Hierarchy
 from core.model.fit import Fit
-from core.runtime.arrays import Floats, Mask
+from core.runtime.arrays import Floats
 from core.runtime.progress import Progress
 
 RUNNERS_UP = 4
@@ -55,9 +56,13 @@ class Prediction:
     kernel_evaluations: int
     seconds: float
     looked_closer: bool | None = None
-    """With `best`: whether the answer at a glance was close enough to need SigLIP."""
+    """Where there are stages: whether it got the last, which with `best` is SigLIP."""
     first_label: str | None = None
-    """If it looked closer: the label that the glance alone gave."""
+    """If the first look left it in doubt: the label that this look gave."""
+    first_rival: str | None = None
+    """And the class that it could not rule out."""
+    settled: tuple[int, ...] = ()
+    """And the nodes that it was sure of."""
     accepted: bool | None = None
     """If a sureness was asked for: whether the label has it."""
     group: Group | None = None
@@ -82,45 +87,33 @@ class Predictor:
 
     fit: Fit
     classes: tuple[str, ...]
-    cascade: Cascade
-    familiarity: NoveltyScore
+    staged: Staged
+    familiarity: Sequence[NoveltyScore]
     calibration: Calibration | None
     """Without it the descent is the same, but the confidence is NaN."""
-    glance: EarlyExit | None = None
-    closer: float | None = None
 
-    def needs_closer_look(self, images: Vectors) -> Mask:
-        """`predict` reads the closer look's part of a vector only for these."""
-        return self.glance.in_doubt(images, self.closer) if self.glance else np.ones(images.n, bool)
-
-    @cached_property
-    def _calibrated(self) -> Cascade:
-        return (
-            replace(self.cascade, sharpness=self.calibration.sharpness)
-            if self.calibration
-            else self.cascade
-        )
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """The one whose nodes the steps name."""
+        return self.staged.cascade.hierarchy
 
     def predict(self, path: str, image: Vectors) -> Prediction:
-        samples, cascade = self.fit.samples, self._calibrated
-        basis, looked, first = samples.basis, None, None
-        if self.glance:
-            glanced, looked = self.glance.seen(image, 0), bool(self.needs_closer_look(image)[0])
-            if looked:
-                first = self.classes[cascade.descend(basis, Queries.of(glanced)).label]
-            else:
-                image = glanced
-        queries = Queries.of(image)
+        """It reads only what the `rounds` of its stages describe."""
+        staged, basis, queries = self.staged, self.fit.samples.basis, Queries.of(image)
         start = time.perf_counter()
-        descent = cascade.descend(basis, queries)
+        descent = staged.descend(basis, queries)
         seconds = time.perf_counter() - start
 
+        stop, last = int(staged.stops(image.reals)[0]), len(staged.kernel.stages) - 1
+        stage = staged.looks[stop].stage if stop < len(staged.looks) else last
+        doubt = staged.doubt(basis, queries) if stop else None
         temperature = self.fit.temperature
         confidence = (
             self.calibration.confidence(descent, temperature) if self.calibration else np.nan
         )
-        alike = likeness(self.fit, image, np.array([descent.label]), Progress())
-        familiarity = float(self.familiarity.of(alike)[0])
+        score = self.familiarity[known_by := min(stage, len(self.familiarity) - 1)]
+        alike = likeness(self.fit, known_by, image, np.array([descent.label]), Progress())
+        familiarity = float(score.of(alike)[0])
         ranked = descent.ranked
         return Prediction(
             path=path,
@@ -128,30 +121,47 @@ class Predictor:
             confidence=confidence,
             runners_up=self._runners_up(descent, confidence),
             familiarity=familiarity,
-            unfamiliar=familiarity < self.familiarity.unfamiliar_below,
+            unfamiliar=familiarity < score.unfamiliar_below,
             steps=descent.steps,
             candidates=tuple(self.classes[int(label)] for label in ranked[:, 0]),
             node=int(ranked[0, 2]),
             classifiers=descent.classifiers,
             kernel_evaluations=descent.kernel_evaluations,
             seconds=seconds,
-            looked_closer=looked,
-            first_label=first,
+            looked_closer=stage == last if last else None,
+            first_label=self.classes[doubt.label] if doubt else None,
+            first_rival=self.classes[doubt.rival] if doubt else None,
+            settled=tuple(doubt.settled if doubt else ()),
         )
 
     def _runners_up(self, descent: Descent, confidence: float) -> tuple[RunnerUp, ...]:
-        """Share what the confidence leaves among the other classes, at no further cost.
+        """Share what the confidence leaves among the other classes, at no further cost."""
+        if descent.scores is None:
+            shares = self._shares(descent)
+        else:
+            best = np.argsort(-descent.scores, kind="stable")[1:TOP]
+            odds = softmax(descent.scores[best] / self.fit.temperature)
+            shares = dict(zip(best.tolist(), odds, strict=True))
+        total = sum(shares.values()) or 1
+        order = sorted(shares, key=lambda label: -shares[label])[:RUNNERS_UP]
+        return tuple(
+            RunnerUp(
+                self.classes[label],
+                float(min((1 - confidence) * shares[label] / total, confidence)),
+            )
+            for label in order
+        )
 
-        Classes that were reached share by their scores. A branch not taken has its probability,
-        and gives it to its classes by how often they rivalled the label in training.
-        """
+    def _shares(self, descent: Descent) -> dict[int, float]:
+        """Classes that were reached share by their scores. A branch not taken has its probability,
+        and gives it to its classes by how often they rivalled the label in training."""
         ranked = descent.ranked[:TOP]
         reached = set(descent.found[:, 0].astype(int).tolist())
         shares: dict[int, float] = defaultdict(float)
         steps = descent.steps
         taken = {(step.node, step.child) for step in steps}
         reach = {0: 1.0} | {step.child: step.reach for step in steps}
-        hierarchy, rivalry = self.cascade.hierarchy, self._rivalry(descent.label)
+        hierarchy, rivalry = self.hierarchy, self._rivalry(descent.label)
         explored = 1.0
         for node in reach:
             skipped = [child for child in hierarchy.below(node) if (node, child) not in taken]
@@ -168,15 +178,7 @@ class Predictor:
         scores = np.nan_to_num(ranked[:, 1]) / self.fit.temperature
         for label, share in zip(ranked[1:, 0], softmax(scores)[1:], strict=True):
             shares[int(label)] += explored * share
-        total = sum(shares.values()) or 1
-        order = sorted(shares, key=lambda label: -shares[label])[:RUNNERS_UP]
-        return tuple(
-            RunnerUp(
-                self.classes[label],
-                float(min((1 - confidence) * shares[label] / total, confidence)),
-            )
-            for label in order
-        )
+        return shares
 
     def _rivalry(self, label: int) -> Floats:
         rivals = self.fit.flat.left_out.classes[self.fit.samples.members[label]]

@@ -30,7 +30,7 @@ def ranked(
         progress.report("Classifying", block.start, images.n)
         own = images.take(block)
         if plain:
-            shared = own.reals
+            shared = own.reals[:, : samples.kernel.width]
         else:
             shared = (
                 samples.queries(own, progress.quiet()).given if values is None else values[block]

@@ -1,22 +1,22 @@
 """Accuracy against cost, measured on images that no stage of training saw."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.cascade.descent import Cascade
 from core.cascade.query import Queries
-from core.features.kernels import Vectors
+from core.cascade.staged import Staged
+from core.features.kernels import Kernel, Vectors
 from core.model.fit import Fit
-from core.runtime.arrays import Ints, Mask
+from core.runtime.arrays import Ints
 from core.runtime.metrics import accuracy_error, accuracy_interval, mean_class_accuracy
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import FLAT, Choice
+from core.settings import FLAT, GUIDED, Choice
 
 MEASURES = {
     "classifiers": "classifiers",
@@ -24,6 +24,8 @@ MEASURES = {
     "seconds": "seconds",
     "total_seconds": "seconds from file to label",
 }
+LEAST_DECADES, LEAST_ACCURACY = 0.4, 0.04
+"""The least that a curve's axes span, in cost and in accuracy, so that noise never fills them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,8 @@ class Point:
     budget_bound: bool
     """Whether the node budget stopped the hierarchy from growing."""
     closer: float | None = None
-    """From 0 to 1 with `best`; other features have no closer look."""
+    """From 0 to 1 with `best`; other features have no closer look. None if α decides."""
+    meaning: float | None = None
     total_seconds: float = 0.0
     """From file to label, one image at a time."""
     accuracy_low: float = 0.0
@@ -59,7 +62,7 @@ class Point:
 
     @property
     def choice(self) -> Choice:
-        return Choice(self.method, self.alpha, self.depth, self.branch_fraction, self.closer)
+        return Choice(*(getattr(self, field.name) for field in fields(Choice)))
 
     def cost(self, measure: str) -> float:
         return float(getattr(self, measure))
@@ -76,8 +79,14 @@ class Timing(NamedTuple):
     """What it takes to read and describe one image, in seconds."""
 
     whole: float = 0.0
-    closer: float = 0.0
-    """The part of that which the closer look takes."""
+    """In full, with no glance."""
+    channels: Mapping[str, float] = {}
+
+    def staged(self, kernel: Kernel, shares: Mapping[str, float]) -> float:
+        """Where each channel is computed for a share of the images."""
+        more = {channel.name: -1.0 for channel in kernel.channels}
+        more |= {name: more.get(name, 0) + share for name, share in shares.items()}
+        return self.whole + sum(self.channels.get(name, 0) * own for name, own in more.items())
 
 
 class Tradeoff:
@@ -97,32 +106,15 @@ class Tradeoff:
         self.scenes = np.arange(len(truth)) if scenes is None else scenes
         self._load_vectors = load_vectors
         self.outcomes: Memo[Choice, Outcome] = Memo()
-        self._queries: Memo[float | None, Queries] = Memo()
-        self._mixed: Memo[float, Queries] = Memo(size=2)
+        self._queries: Memo[None, Queries] = Memo()
 
     @cached_property
     def vectors(self) -> Vectors:
         return self._load_vectors()
 
-    def queries(self, progress: Progress, closer: float | None = None) -> Queries:
-        """Their kernel values are computed twice at most: at a glance, and with a closer look."""
-
-        def compute() -> Queries:
-            return self.fit.samples.queries(self.fit.seen(self.vectors, closer, progress), progress)
-
-        def mix() -> Queries:
-            looks = self.looks_closer(closer, progress)[:, None]
-            both = zip(self.queries(progress), self.queries(progress, 0), strict=True)
-            return Queries(*(np.where(looks, *arrays) for arrays in both))
-
-        if closer:
-            return self._mixed.get(closer, mix, progress)
-        return self._queries.get(closer, compute, progress)
-
-    def looks_closer(self, closer: float | None, progress: Progress) -> Mask:
-        if closer is None:
-            return np.ones(len(self.truth), bool)
-        return self.fit.early_exit(progress).in_doubt(self.vectors, closer)
+    def queries(self, progress: Progress) -> Queries:
+        compute = partial(self.fit.samples.queries, self.vectors, progress)
+        return self._queries.get(None, compute, progress)
 
     def outcome(self, choice: Choice, progress: Progress) -> Outcome:
         return self.outcomes.get(choice, partial(self._measure, choice, progress), progress)
@@ -138,11 +130,10 @@ class Tradeoff:
                 )
                 same = self.outcome(twin, progress)
                 return Outcome(replace(same.point, **self._settings(choice)), same.predicted)
-        cascade, queries = self.fit.cascade(choice, progress), self.queries(progress, choice.closer)
-        results = cascade.descend_all(self.fit.samples.basis, queries, progress)
+        staged, queries = self.fit.staged(choice, progress), self.queries(progress)
+        results = staged.descend_all(self.fit.samples.basis, queries, progress)
         predicted = results[:, 0].copy()
-        seconds = self._seconds(cascade, queries.afresh())
-        spared = 1 - float(self.looks_closer(choice.closer, progress).mean())
+        seconds, hierarchy = self._seconds(staged, queries.afresh()), staged.cascade.hierarchy
         point = Point(
             **self._settings(choice),
             **self.accuracy_of(predicted),
@@ -150,9 +141,9 @@ class Tradeoff:
             classifiers=float(results[:, 1].mean()),
             kernel_evaluations=float(results[:, 2].mean()),
             seconds=seconds,
-            total_seconds=seconds + self.timing.whole - spared * self.timing.closer,
-            nodes=len(cascade.hierarchy.sets),
-            budget_bound=cascade.hierarchy.budget_bound,
+            total_seconds=seconds + self.timing.staged(staged.kernel, staged.shares(queries.reals)),
+            nodes=len(hierarchy.sets),
+            budget_bound=hierarchy.budget_bound,
         )
         return Outcome(point, predicted)
 
@@ -168,10 +159,10 @@ class Tradeoff:
         }
 
     def _settings(self, choice: Choice) -> dict[str, Any]:
-        always = self.fit.can_exit_early and choice.closer is None
+        always = self.fit.has_closer and choice.closer is None and choice.method != GUIDED
         return vars(choice) | {"closer": 1.0 if always else choice.closer}
 
-    def _seconds(self, cascade: Cascade, queries: Queries) -> float:
+    def _seconds(self, staged: Staged, queries: Queries) -> float:
         """Really classify some images, one at a time: 12 at least, and more while they are quick.
 
         Each is timed in two passes and its better time kept, since other threads interrupt.
@@ -180,7 +171,7 @@ class Tradeoff:
 
         def timed(row: int) -> float:
             start = time.perf_counter()
-            cascade.descend(basis, queries, row)
+            staged.descend(basis, queries, row)
             return time.perf_counter() - start
 
         times: dict[int, float] = {}
@@ -232,11 +223,6 @@ def frontier(points: Sequence[Point], measure: str) -> list[Point]:
         if not best or point.accuracy > best[-1].accuracy:
             best.append(point)
     return best
-
-
-def usual_measure(point: Point) -> str:
-    """With `best` the cost that matters is the time from file to label."""
-    return "classifiers" if point.closer is None else "total_seconds"
 
 
 def price(point: Point, flat: Point, measure: str = "classifiers") -> str:

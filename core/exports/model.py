@@ -56,8 +56,10 @@ def export_model(
     fit, calibration = classifier.fit, classifier.calibration(FLAT, progress)
 
     graph, n = Graph(int8=True), len(project.classes)
-    encoders = [e for e in project.collection.encoders if isinstance(e, Embedding)]
-    given = picture("image") if encoders else floats("features", fit.samples.kernel.widths[1])
+    encoders = [
+        e for e in project.collection.encoders if isinstance(e, Embedding) and not e.is_glance
+    ]
+    given = picture("image") if encoders else floats("features", fit.samples.kernel.width)
     parts = [e.add_to(graph, graph.square("image", e.side), progress) for e in encoders]
     vector = graph.op("Concat", *parts or [given.name], axis=0)
     scores = graph.op("Div", _scores(graph, vector, fit), np.array(fit.temperature))

@@ -1,9 +1,11 @@
 """Describing many images: streamed, cached, and on all cores or a cluster."""
 
 import warnings
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,27 +14,35 @@ import numpy as np
 
 from core.dataset.decode import Photo, Unreadable
 from core.dataset.items import digest_of
+from core.features.backbones import BACKBONES, backbones_of
 from core.features.bag import Bag
 from core.features.cluster import on_cluster
 from core.features.colour import Colour
-from core.features.embeddings import Quick, Siglip
 from core.features.encoder import Encoder, File
 from core.features.pretrained import Pretrained
 from core.features.pyramid import Pyramid
-from core.runtime.arrays import Array, blocks
+from core.runtime.arrays import Array, Mask, blocks
 from core.runtime.cache import Cache
 from core.runtime.errors import reason
 from core.runtime.parallel import one_blas_thread
 from core.runtime.progress import Progress
+from core.settings import Settings
 
-ENCODERS: dict[str, type[Encoder]] = {
-    kind.name: kind for kind in (Pyramid, Bag, Colour, Pretrained, Quick, Siglip)
-}
+_KINDS: list[type[Encoder]] = [Pyramid, Bag, Colour, Pretrained, *BACKBONES]
+ENCODERS = {kind.name: kind for kind in _KINDS}
 
 warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")  # Unused after Cancel.
 
 _STAGE = "Describing images"
 _BATCH = 16
+
+
+class Round(NamedTuple):
+    """A stage of describing, as its worker needs to know it."""
+
+    channels: Collection[str]
+    goes_on: Callable[[Mapping[str, Array]], Mask] | None = None
+    """From their vectors so far, which of the images have the next round too."""
 
 
 class _Batch(NamedTuple):
@@ -42,13 +52,28 @@ class _Batch(NamedTuple):
     failures: dict[int, str]
 
 
+def kinds_of(settings: Settings) -> list[type[Encoder]]:
+    """The encoders that the representations stand for."""
+    kinds: list[type[Encoder]] = []
+    for name in settings.representations:
+        networks = backbones_of(replace(settings, features=name))
+        kinds += networks or [kind for kind in _KINDS if kind.name == name]
+    return list(dict.fromkeys(kinds))
+
+
 def describe(
-    files: Sequence[File], encoders: Sequence[Encoder], progress: Progress, *, cached: bool = True
+    files: Sequence[File],
+    encoders: Sequence[Encoder],
+    progress: Progress,
+    *,
+    cached: bool = True,
+    rounds: Sequence[Round] = (),
 ) -> tuple[dict[str, Array], dict[int, str]]:
     """Each encoder's vectors, shape (len(files), width), and the rows that could not be read.
 
     An image is decoded once, and only if the cache lacks one of its vectors. Results reach the
-    cache batch by batch, so an interrupted run resumes where it stopped.
+    cache batch by batch, so an interrupted run resumes where it stopped. With `rounds`, what an
+    image was spared stays zero.
     """
     features = {
         encoder.name: np.zeros(
@@ -57,6 +82,7 @@ def describe(
         )
         for encoder in encoders
     }
+    rounds = rounds or [Round(tuple(features))]
     failures: dict[int, str] = {}
     with Cache() as cache:
         wanted = {row: set(features) for row in range(len(files))}
@@ -68,7 +94,7 @@ def describe(
             for block in blocks(len(rows), _BATCH)
         ]
         done = len(files) - len(rows)
-        with closing(_run(work, encoders, progress)) as batches:
+        with closing(_run(work, encoders, rounds, progress)) as batches:
             for asked, batch in zip(work, batches, strict=True):
                 failures |= batch.failures
                 for encoder in encoders:
@@ -109,21 +135,23 @@ _Work = dict[int, tuple[File, set[str]]]
 
 
 def _run(
-    work: list[_Work], encoders: Sequence[Encoder], progress: Progress
+    work: list[_Work], encoders: Sequence[Encoder], rounds: Sequence[Round], progress: Progress
 ) -> Generator[_Batch, None, None]:
     if not work:
         return
     if progress.scheduler:
-        remote = (partial(_describe, some, encoders, None) for some in work)
+        remote = (partial(_describe, some, encoders, rounds, None) for some in work)
         yield from on_cluster(remote, progress.scheduler, progress)
         return
     needed = {name for some in work for _, names in some.values() for name in names}
     for encoder in encoders:
-        if encoder.name in needed:
+        if encoder.name in needed and any(encoder.name in one.channels for one in rounds):
             encoder.prepare(progress)
     jobs = min(progress.jobs, len(work))  # With one, joblib neither starts a thread nor polls it.
     with one_blas_thread(), joblib.Parallel(jobs, "threading", "generator") as parallel:
-        yield from parallel(joblib.delayed(_describe)(s, encoders, progress.quiet()) for s in work)
+        yield from parallel(
+            joblib.delayed(_describe)(s, encoders, rounds, progress.quiet()) for s in work
+        )
 
 
 def _photo(path: Path, digest: str) -> Photo:
@@ -133,7 +161,9 @@ def _photo(path: Path, digest: str) -> Photo:
     return Photo(source)
 
 
-def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) -> _Batch:
+def _describe(
+    work: _Work, encoders: Sequence[Encoder], rounds: Sequence[Round], token: Progress | None
+) -> _Batch:
     progress = token or Progress()
     pictures, failures = {}, {}
     photo = lru_cache(1)(_photo)  # In order of path, one photo is held at a time.
@@ -143,12 +173,16 @@ def _describe(work: _Work, encoders: Sequence[Encoder], token: Progress | None) 
             pictures[row] = photo(file.path, file.digest).decode(box=file.box)
         except (OSError, Unreadable) as error:
             failures[row] = reason(error)
-    vectors: dict[str, dict[int, Array]] = {}
-    for encoder in encoders:
-        rows = [row for row in sorted(pictures) if encoder.name in work[row][1]]
-        with one_blas_thread():
-            encoded = (
-                list(encoder.encode([pictures[row] for row in rows], progress)) if rows else []
-            )
-        vectors[encoder.name] = dict(zip(rows, encoded, strict=True))
+    vectors: dict[str, dict[int, Array]] = {encoder.name: {} for encoder in encoders}
+    going = sorted(pictures)
+    for channels, goes_on in rounds:
+        for encoder in (encoder for encoder in encoders if encoder.name in channels):
+            own = vectors[encoder.name]
+            if rows := [row for row in going if encoder.name in work[row][1] and row not in own]:
+                with one_blas_thread():
+                    encoded = encoder.encode([pictures[row] for row in rows], progress)
+                own.update(zip(rows, encoded, strict=True))
+        if goes_on and going:
+            known = {name: np.array([vectors[name][row] for row in going]) for name in channels}
+            going = list(compress(going, goes_on(known)))
     return _Batch(vectors, failures)

@@ -1,9 +1,9 @@
-"""`quick` and `best`: pretrained networks in int8, on the whole picture."""
+"""What the backbones share: a pretrained network in int8, on the whole picture."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -17,14 +17,14 @@ from core.runtime.arrays import Array
 from core.runtime.errors import Refusal
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import AUTO, DEFAULT_MODEL, NO_DOWNLOAD, Settings
+from core.settings import DEFAULT_MODEL, Settings
 
 if TYPE_CHECKING:
     from core.features.networks.graph import Graph
     from core.features.networks.session import Session
     from core.features.networks.transformers import Checkpoint
 
-_sessions: "Memo[str, Session]" = Memo(size=3)
+_sessions: "Memo[str, Session]" = Memo(size=4)
 
 
 def given_folder(settings: Settings) -> Path | None:
@@ -40,6 +40,8 @@ class Embedding(Encoder):
     """The picture is squeezed to a square, so that nothing at its edges is lost."""
 
     metric, version = "euclidean", 2
+    part_of: ClassVar[tuple[str, ...]]
+    """The representations that use it."""
     model: ClassVar[published.Published]
     published_width: ClassVar[int]
     published_patch: ClassVar[int]
@@ -57,7 +59,7 @@ class Embedding(Encoder):
 
         given = given_folder(settings)
         # Whoever names a folder for these features does not want a download.
-        downloads = settings.model == DEFAULT_MODEL or "pretrained" in settings.channels
+        downloads = settings.model == DEFAULT_MODEL or "pretrained" in settings.representations
         folder = (published.fetch if downloads else published.find)(cls.model, progress, given)
         if not folder:
             raise Refusal(
@@ -66,6 +68,11 @@ class Embedding(Encoder):
             )
         with checkpoint_in(folder, progress) as checkpoint:
             return cls(cls.model.revision, cls.dimensions_of(checkpoint))._in(folder)
+
+    @classmethod
+    def work(cls) -> float:
+        """A transformer's time goes with its tokens, and with the square of its width."""
+        return float((cls.side // cls.published_patch * cls.published_width) ** 2)
 
     @classmethod
     def most_bytes(cls, settings: Settings) -> int:
@@ -130,68 +137,3 @@ class Embedding(Encoder):
         graph = Graph(self.int8 and not gpu())  # A GPU has no use for these integers.
         result = self.add_to(graph, "square", progress)
         return Session(graph, floats("square", self.side, self.side, 3), result)
-
-
-@dataclass(frozen=True, eq=False)
-class Quick(Embedding):
-    """DINOv2-small's class token, beside the mean of its patches.
-
-    In leave-one-out on training images, the mean and a larger side each lowered the log loss. This
-    side is about the largest at which skipping the closer look still saves two thirds of the time.
-    """
-
-    name = "quick"
-    model = published.DINOV2
-    published_width, published_patch = 384, 14
-    side = 168
-    mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-    @classmethod
-    def dimensions_of(cls, checkpoint: "Checkpoint") -> int:
-        return 2 * len(checkpoint.tensor("layernorm.bias"))
-
-    def pooled(self, graph: "Graph", pixels: str, checkpoint: "Checkpoint") -> str:
-        from core.features.networks.transformers import dinov2
-
-        tokens = dinov2(graph, pixels, checkpoint, (self.side, self.side))
-        patches = graph.op("ReduceMean", graph.rows(tokens, 1, self.side**2), np.array([0]))
-        return graph.op("Concat", graph.rows(tokens, 0, 1), patches, axis=0)
-
-
-@dataclass(frozen=True, eq=False)
-class Siglip(Embedding):
-    """The closer look of `best`. Its vectors lie in one space with those of words."""
-
-    name = "siglip"
-    model = published.SIGLIP
-    published_width, published_patch = 768, 16
-    side = 224
-    mean = deviation = (0.5, 0.5, 0.5)
-
-    @classmethod
-    def dimensions_of(cls, checkpoint: "Checkpoint") -> int:
-        return len(checkpoint.tensor("vision_model.post_layernorm.bias"))
-
-    def pooled(self, graph: "Graph", pixels: str, checkpoint: "Checkpoint") -> str:
-        from core.features.networks.transformers import siglip
-
-        return siglip(graph, pixels, checkpoint, (self.side, self.side))
-
-
-def models_of(settings: Settings) -> list[published.Published]:
-    return [kind.model for kind in (Quick, Siglip) if kind.name in settings.channels]
-
-
-def fetch_models(settings: Settings, progress: Progress) -> list[Path]:
-    """The folders of the published models that these settings use, downloaded if need be."""
-    return [published.fetch(model, progress) for model in models_of(settings)]
-
-
-def with_features(settings: Settings) -> Settings:
-    """With `auto` decided, by the models that are on this computer. Nothing is downloaded."""
-    if settings.features != AUTO:
-        return settings
-    given, features = given_folder(settings), NO_DOWNLOAD
-    if not settings.names_words and published.is_here(Quick.model, given):
-        features = "best" if published.is_here(Siglip.model, given) else "quick"
-    return replace(settings, features=features)

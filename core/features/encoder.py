@@ -15,7 +15,7 @@ from PIL import Image
 from core.dataset.dataset import Dataset
 from core.dataset.decode import Unreadable, decode
 from core.dataset.items import Box, content_key
-from core.features.kernels import Channel
+from core.features.kernels import Channel, Kernel
 from core.runtime.arrays import Array, Floats
 from core.runtime.cache import Cache, from_bytes, to_bytes
 from core.runtime.errors import Refusal
@@ -48,6 +48,8 @@ class Encoder(ABC):
     metric: ClassVar[str]
     version: ClassVar[int] = 1
     """Raise it when the vectors change, so that the cache does not serve old ones."""
+    is_glance: ClassVar[bool] = False
+    """Whether it serves only as a first stage, and is no part of the full description."""
 
     @classmethod
     @abstractmethod
@@ -58,6 +60,11 @@ class Encoder(ABC):
     def most_bytes(cls, settings: Settings) -> int:
         """Roughly the size of a vector, known before any work is done."""
         return 4_096
+
+    @classmethod
+    def work(cls) -> float:
+        """What an image costs, in a unit that no machine changes. With 0 it is not a stage."""
+        return 0.0
 
     def restored(self, settings: Settings) -> Self:
         """This encoder as it was read from a project with these settings, ready for use."""
@@ -84,12 +91,21 @@ class Encoder(ABC):
 
     @property
     def channel(self) -> Channel:
-        return Channel(self.name, self.metric, self.width)
+        return Channel(self.name, self.metric, self.width, work=self.work())
 
     @cached_property
     def key(self) -> str:
         values = [getattr(self, field.name) for field in fields(self)]
         return f"{self.name}-{self.version}-{_hash(*values)}"
+
+
+def kernel_of(encoders: Sequence[Encoder]) -> Kernel:
+    """How their vectors are laid out."""
+    full, glances = (
+        tuple(encoder.channel for encoder in encoders if encoder.is_glance == wanted)
+        for wanted in (False, True)
+    )
+    return Kernel(full, glances)
 
 
 def learn_vocabulary(

@@ -14,8 +14,9 @@ from PIL import Image
 
 from core.dataset.decode import Unreadable, decode
 from core.dataset.walk import list_images
+from core.features.backbones import BACKBONES, models_of
 from core.features.colour import Colour
-from core.features.embeddings import Embedding, Quick, Siglip, given_folder, models_of
+from core.features.embeddings import Embedding, given_folder
 from core.features.networks import published
 from core.features.pyramid import DEFAULT_WORDS, Pyramid
 from core.runtime.parallel import one_blas_thread
@@ -85,8 +86,9 @@ def estimate(folder: Path, settings: Settings, progress: Progress) -> Estimate:
         )
         plain = (partial(e.encode, [picture], progress) for e in (Pyramid(words), Colour()))
         each = {NO_DOWNLOAD: sum(_timed(work, progress) for work in plain)}
-    each["quick"] = _network_seconds(Quick, progress)
-    each["best"] = each["quick"] + _network_seconds(Siglip, progress)
+    for kind in BACKBONES:
+        seconds = _network_seconds(kind, progress)
+        each |= {name: each.get(name, 0) + seconds for name in kind.part_of}
     read = float(np.median(reading or [0]))
     return Estimate(images, {n: (read + t) * images / progress.jobs for n, t in each.items()})
 

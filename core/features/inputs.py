@@ -1,6 +1,6 @@
 """From whatever the user hands over to be classified, to vectors or reasons why not."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,14 +11,13 @@ import numpy as np
 from core.dataset.decode import Unreadable, decode
 from core.dataset.readers.vectors import as_features, finite_rows, holds_vectors, read_vectors
 from core.dataset.walk import EMPTY, list_images
-from core.features.describe import describe
+from core.features.describe import Round, describe
 from core.features.encoder import Encoder, File
 from core.features.kernels import Kernel, Vectors
-from core.runtime.arrays import Array, Mask, blocks
+from core.runtime.arrays import Array, blocks
 from core.runtime.errors import Refusal, reason
 from core.runtime.parallel import one_blas_thread
 from core.runtime.progress import Progress
-from core.settings import CLOSER_CHANNEL
 
 NEEDS_VECTORS = "this project was trained on vectors, so it classifies an .npz and not images"
 NEEDS_IMAGES = "this project was trained on images, so it classifies images and not vectors"
@@ -54,12 +53,12 @@ class Inputs:
         return [one for batch, _ in self.in_batches(sources, progress) for one in batch]
 
     def in_batches(
-        self, sources: Paths, progress: Progress, in_doubt: Callable[[Vectors], Mask] | None = None
+        self, sources: Paths, progress: Progress, rounds: Sequence[Round] = ()
     ) -> Iterator[tuple[list[Described | Failure], Progress]]:
         """`of_paths`, a part at a time, so that any number of images fits in memory.
 
         Each comes with a token that counts on from where the part begins.
-        With `in_doubt`, only the images that it picks get the closer look. The others have zeros.
+        With `rounds`, an image gets only the stages that it needs, and zeros for the others.
         """
         items: list[Path | Described | Failure] = []
         for source in map(Path, [sources] if isinstance(sources, str | PathLike) else sources):
@@ -70,20 +69,21 @@ class Inputs:
         for block in blocks(len(items), _BATCH * (16 if progress.scheduler else 1)):
             progress.check()
             own = progress.after(block.start, len(items))
-            yield self._of_items(items[block], own, in_doubt), own
+            yield self._of_items(items[block], own, rounds), own
 
     def _of_items(
         self,
         items: Sequence[Path | Described | Failure],
         progress: Progress,
-        in_doubt: Callable[[Vectors], Mask] | None,
+        rounds: Sequence[Round],
     ) -> list[Described | Failure]:
         if not (paths := [item for item in items if isinstance(item, Path)]):
             return [item for item in items if not isinstance(item, Path)]
         files = [
             File(path.absolute(), "") for path in paths
         ]  # A cluster's workers start elsewhere.
-        vectors, failures = self._of_files(files, progress, in_doubt)
+        features, failures = describe(files, self.encoders, progress, cached=False, rounds=rounds)
+        vectors = self.kernel.pack(features)
         described = iter(
             Failure(str(path), failures[row])
             if row in failures
@@ -91,21 +91,6 @@ class Inputs:
             for row, path in enumerate(paths)
         )
         return [next(described) if isinstance(item, Path) else item for item in items]
-
-    def _of_files(
-        self, files: Sequence[File], progress: Progress, in_doubt: Callable[[Vectors], Mask] | None
-    ) -> tuple[Vectors, dict[int, str]]:
-        later = [e for e in self.encoders if in_doubt and e.name == CLOSER_CHANNEL]
-        first = [encoder for encoder in self.encoders if encoder not in later]
-        features, failures = describe(files, first, progress, cached=False)
-        blank = {e.name: np.zeros((len(files), e.width), np.float32) for e in later}
-        vectors = self.kernel.pack(features | blank)
-        if later and in_doubt:
-            rows = np.setdiff1d(np.flatnonzero(in_doubt(vectors)), list(failures))
-            looks, lost = describe([files[row] for row in rows], later, progress, cached=False)
-            vectors.reals[rows, self.kernel.span(CLOSER_CHANNEL)] = looks[CLOSER_CHANNEL]
-            failures |= {int(rows[place]): why for place, why in lost.items()}
-        return vectors, failures
 
     def _expand(self, source: Path, progress: Progress) -> Sequence[Path | Described | Failure]:
         if holds_vectors(source):

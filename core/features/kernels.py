@@ -1,6 +1,6 @@
 """Compiled similarities between images, for one pair or a whole matrix."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -47,6 +47,8 @@ class Channel:
     scale: float = 1.0
     """The sum of a histogram, for intersection; otherwise γ, the mean training distance."""
     weight: float = 1.0
+    work: float = 0.0
+    """Its encoder's."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Kernel:
     """A weighted sum of channels, each of which is 1 between an image and itself."""
 
     channels: tuple[Channel, ...]
+    glances: tuple[Channel, ...] = ()
+    """Embeddings that lie after the others in a vector, and have no part in the sum."""
 
     @cached_property
     def terms(self) -> Array:
@@ -71,7 +75,18 @@ class Kernel:
     def widths(self) -> tuple[int, int]:
         """Those of a vector's `counts` and `reals`."""
         counted = sum(c.width for c in self.channels if c.metric == "intersection")
-        return counted, sum(channel.width for channel in self.channels) - counted
+        return counted, self.width + sum(channel.width for channel in self.glances)
+
+    @property
+    def width(self) -> int:
+        """That of the `reals` in the sum, which are what linear classifiers read."""
+        return sum(c.width for c in self.channels if c.metric != "intersection")
+
+    @property
+    def gains(self) -> Floats:
+        """For each number of embeddings, what makes its channel count as it does in the sum."""
+        gains = np.sqrt([channel.weight / channel.scale for channel in self.channels])
+        return np.repeat(gains, [channel.width for channel in self.channels])
 
     def pack(self, features: Mapping[str, Array]) -> Vectors:
         """Lay the channels' arrays, each of shape (n, width), side by side."""
@@ -80,7 +95,7 @@ class Kernel:
         def joined(counted: bool, dtype: type) -> Array:
             own = [
                 features[channel.name]
-                for channel in self.channels
+                for channel in (*self.channels, *self.glances)
                 if (channel.metric == "intersection") == counted
             ]
             whole = own[0] if len(own) == 1 else np.hstack([np.empty((n, 0), dtype), *own])
@@ -88,23 +103,37 @@ class Kernel:
 
         return Vectors(joined(True, np.uint16), joined(False, np.float32))
 
-    def span(self, name: str) -> slice | None:
-        """Where a channel of reals lies within a vector's, if there is one of that name."""
-        for channel, (_, start, stop, _, _) in zip(self.channels, self.terms.tolist(), strict=True):
+    def span(self, name: str) -> slice:
+        """Where a channel of reals lies within a vector's."""
+        start = 0
+        for channel in (*self.channels, *self.glances):
             if channel.name == name:
-                return slice(start, stop)
-        return None
+                return slice(start, start + channel.width)
+            start += channel.width * (channel.metric != "intersection")
+        raise LookupError(f"There is no channel called {name}.")
 
-    def without(self, name: str) -> "Kernel":
-        """The other channels, in the same proportions."""
-        if not self.span(name):
-            return self
-        weights = np.array([channel.weight * (channel.name != name) for channel in self.channels])
-        return self.weighted(weights / (weights.sum() or 1))
+    def columns(self, names: Iterable[str]) -> Ints:
+        return np.concatenate([np.arange(span.start, span.stop) for span in map(self.span, names)])
+
+    @cached_property
+    def stages(self) -> tuple[tuple[Channel, ...], ...]:
+        """The descriptions that an image can get, the cheapest first. The last is the full one.
+
+        Each glance stands alone. After them, each stage adds one network to the one before.
+        """
+        levels = sorted({channel.work for channel in self.channels} - {0})[:-1]
+        early = (tuple(c for c in self.channels if c.work <= level) for level in levels)
+        return *((glance,) for glance in self.glances), *early, self.channels
+
+    def only(self, channels: Sequence[Channel]) -> "Kernel":
+        """For the same vectors, with just some channels or glances, in the same proportions."""
+        every = (*self.channels, *self.glances)
+        weights = np.array([channel.weight * (channel in channels) for channel in every])
+        return Kernel(every).weighted(weights / (weights.sum() or 1))
 
     def weighted(self, weights: Floats) -> "Kernel":
         pairs = zip(self.channels, weights, strict=True)
-        return Kernel(tuple(replace(channel, weight=float(weight)) for channel, weight in pairs))
+        return replace(self, channels=tuple(replace(c, weight=float(w)) for c, w in pairs))
 
     def scaled_to(self, training: Vectors) -> "Kernel":
         """Set each γ to the mean distance between training images (Marszałek and Schmid, 4.1).
@@ -112,8 +141,8 @@ class Kernel:
         Past 400 images the mean is taken over an evenly spread 400: 80,000 pairs settle it.
         """
         some = training.take(np.unique(np.linspace(0, training.n - 1, 400).astype(int)))
-        channels = []
-        for channel, (metric, start, stop, _, _) in zip(self.channels, self.terms, strict=True):
+        every, channels = Kernel((*self.channels, *self.glances)), []
+        for channel, (metric, start, stop, _, _) in zip(every.channels, every.terms, strict=True):
             if metric == INTERSECTION:
                 scale = float(some.counts[0, start:stop].sum())
             else:
@@ -121,7 +150,8 @@ class Kernel:
                 scale = float(distances.sum()) / max(some.n * (some.n - 1), 1)
                 scale *= metric != CHI2 or scale > 1e-6  # Less is rounding, between equal images.
             channels.append(replace(channel, scale=scale or 1.0))
-        return Kernel(tuple(channels))
+        count = len(self.channels)
+        return Kernel(tuple(channels[:count]), tuple(channels[count:]))
 
     def between(self, rows: Vectors, columns: Vectors, progress: Progress) -> Floats:
         """The kernel values of every pair: float32, shape (rows.n, columns.n)."""

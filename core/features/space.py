@@ -153,7 +153,7 @@ def _points(kernel: Kernel, vectors: Vectors, progress: Progress) -> Floats:
             [(own - centre) / spread for own, centre, spread in parts], dtype=np.float32
         )
 
-    if sum(kernel.widths) <= _WIDTH:
+    if sum(channel.width for channel in kernel.channels) <= _WIDTH:
         return joined(slice(None))
     axes = _main_axes(joined(some))
     pieces = blocks(vectors.n, 2_048)

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from core.features.embeddings import Siglip
+from core.features.backbones.siglip import Siglip
 from core.runtime.arrays import Floats
 from core.runtime.cache import Cache, from_bytes, to_bytes
 from core.runtime.parallel import Memo, each

@@ -12,8 +12,9 @@ from core.settings import Choice
 
 def lossy_branches(project: Project, choice: Choice, progress: Progress) -> Finding:
     """A test image is lost at the last node from which its own class could still be reached."""
-    tradeoff, cascade = project.classifier.tradeoff, project.fit.cascade(choice, progress)
-    sets, queries = cascade.hierarchy.sets, tradeoff.queries(progress, choice.closer)
+    tradeoff, staged = project.classifier.tradeoff, project.fit.staged(choice, progress)
+    hierarchy, queries = staged.cascade.hierarchy, tradeoff.queries(progress)
+    sets = hierarchy.sets
     lost: dict[int, list[int]] = defaultdict(list)
     for image in np.flatnonzero(
         tradeoff.outcome(choice, progress).predicted != tradeoff.truth
@@ -21,7 +22,7 @@ def lossy_branches(project: Project, choice: Choice, progress: Progress) -> Find
         progress.check()
         truth, descent = (
             tradeoff.truth[image],
-            cascade.descend(project.fit.samples.basis, queries, image),
+            staged.descend(project.fit.samples.basis, queries, image),
         )
         if truth not in descent.found[:, 0]:
             holding = (
@@ -29,13 +30,13 @@ def lossy_branches(project: Project, choice: Choice, progress: Progress) -> Find
             )
             lost[min(holding, key=lambda node: len(sets[node]))].append(image)
     rows: list[Row] = []
-    names = project.names_in(cascade.hierarchy)
+    names = project.names_in(hierarchy)
     for node, images in sorted(lost.items(), key=lambda item: -len(item[1])):
         worst = Counter(tradeoff.truth[images].tolist()).most_common(3)
         cells = (
             names[sets[node]].text if sets[node] in names else f"node {node}",
             len(images),
-            int(cascade.hierarchy.depths[node]),
+            int(hierarchy.depths[node]),
             len(sets[node]),
             ", ".join(project.classes[label] for label, _ in worst),
         )

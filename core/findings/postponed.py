@@ -16,11 +16,15 @@ def postponed_classes(project: Project, choice: Choice, progress: Progress) -> F
     for node, classes in enumerate(hierarchy.sets):
         (met if hierarchy.below(node) else homes).update(classes)
         postponed.update(hierarchy.postponed(node))
+    for label, way in hierarchy.second_ways(choice.alpha):
+        postponed[label] += 1
+        met[label] += len(way) - 2
+        homes[label] += 1
     rows: list[Row] = [
         ((project.classes[label], times, met[label], homes[label]), FindingTarget((label,)))
         for label, times in postponed.most_common()
     ]
     note = "Postponed classes straddle a split; that is not the same as being often wrong."
     if not rows:
-        note = f"Nothing is postponed by {choice}. Try relaxed with a lower α."
+        note = f"Nothing is postponed by {choice}. Try guided or relaxed with a lower α."
     return tabulated("Class|Postponed|Splits met|Terminal nodes", rows, note)

@@ -1,7 +1,8 @@
 """The one hierarchy type: a rooted DAG whose nodes are sets of classes."""
 
+from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -89,6 +90,28 @@ class Hierarchy:
         left, right = self.children[node].tolist()
         return (left, right) if left >= 0 else ()
 
+    def holds(self, node: int, label: int) -> bool:
+        own = self.sets[node]
+        return own[bisect_left(own, label) % len(own)] == label
+
+    def way_to(self, label: int) -> list[int]:
+        """The nodes that hold a class, from the root. Of two children that do, the first."""
+        nodes = [0]
+        while children := self.below(nodes[-1]):
+            nodes.append(children[not self.holds(children[0], label)])
+        return nodes
+
+    def second_ways(self, alpha: float | None) -> Iterator[tuple[int, list[int]]]:
+        """Each straddler that α postpones, with the nodes from its split to its second parent."""
+        for label, rival, _, until in self.straddlers:
+            if (alpha or 0) < until:
+                way = self.way_to(rival)
+                split = max(place for place, node in enumerate(way) if self.holds(node, label))
+                across = way[split + 1 :]
+                if across:
+                    several = [node for node in across if len(self.sets[node]) > 1]
+                    yield label, [way[split], *(several or across)]
+
     def postponed(self, node: int) -> ClassSet:
         """The classes that go down both of the node's branches."""
         if not (children := self.below(node)):
@@ -128,21 +151,31 @@ class Hierarchy:
         kept = tuple(one for one in self.straddlers if {one.label, one.rival} <= chosen)
         return replace(Hierarchy.of(sets[0], splits, self.budget_bound), straddlers=kept)
 
-    def to_networkx(self, names: Sequence[Any]) -> Any:
-        """A `networkx.DiGraph` of node numbers, with `classes`, `postponed` and `depth` on each."""
+    def to_networkx(self, names: Sequence[Any], alpha: float | None = None) -> Any:
+        """A `networkx.DiGraph` of node numbers, with `classes`, `postponed` and `depth` on each.
+
+        A straddler joins the nodes on its second way, and the last has an edge to its own node.
+        """
         import networkx
 
-        graph = networkx.DiGraph()
-        for node, classes in enumerate(self.sets):
-            graph.add_node(
-                node,
-                classes=tuple(names[label] for label in classes),
-                postponed=tuple(names[label] for label in self.postponed(node)),
-                depth=int(self.depths[node]),
-            )
+        graph, guests = networkx.DiGraph(), defaultdict(list)
+        postponed = [list(self.postponed(node)) for node in range(len(self.sets))]
+        graph.add_nodes_from(range(len(self.sets)))
         for node in range(len(self.sets)):
             for child, side in zip(self.below(node), ("left", "right"), strict=False):
                 graph.add_edge(node, child, side=side)
+        for label, (split, *across) in self.second_ways(alpha):
+            postponed[split].append(label)
+            for node in across:
+                guests[node].append(label)
+            if (label,) in self.numbers:
+                graph.add_edge(across[-1], self.numbers[label,], side="postponed")
+        for node, classes in enumerate(self.sets):
+            graph.nodes[node].update(
+                classes=tuple(names[label] for label in sorted([*classes, *guests[node]])),
+                postponed=tuple(names[label] for label in sorted(postponed[node])),
+                depth=int(self.depths[node]),
+            )
         return graph
 
 

@@ -1,5 +1,7 @@
 """Trees built from the bottom up."""
 
+import numpy as np
+
 from core.hierarchy.cuts import gaussian_affinity
 from core.hierarchy.graph import ClassSet, Hierarchy, Split
 from core.runtime.arrays import Floats
@@ -16,16 +18,25 @@ def linkage_tree(means: Floats) -> Hierarchy:
     return _merged(gaussian_affinity(means), "average")
 
 
-def _merged(similarity: Floats, rule: str) -> Hierarchy:
+def merges(classes: ClassSet, distances: Floats, rule: str) -> dict[ClassSet, Split]:
+    """By one of SciPy's rules of linkage. `distances` is square, in the order of `classes`."""
     with IMPORTING:
         from scipy.cluster.hierarchy import linkage
         from scipy.spatial.distance import squareform
 
-    pairs = squareform(similarity, checks=False)
-    groups: list[ClassSet] = [(label,) for label in range(len(similarity))]
+    groups: list[ClassSet] = [(label,) for label in classes]
     splits = {}
-    for first, second in linkage(pairs.max() - pairs, rule)[:, :2].astype(int).tolist():
+    pairs = linkage(squareform(distances, checks=False), rule)[:, :2]
+    for first, second in pairs.astype(int).tolist():
         left, right = sorted((groups[first], groups[second]))
         groups.append(tuple(sorted(left + right)))
         splits[groups[-1]] = Split(left, right)
-    return Hierarchy.of(groups[-1], splits)
+    return splits
+
+
+def _merged(similarity: Floats, rule: str) -> Hierarchy:
+    root, most = (
+        tuple(range(len(similarity))),
+        similarity[np.triu_indices(len(similarity), 1)].max(),
+    )
+    return Hierarchy.of(root, merges(root, most - similarity, rule))

@@ -15,7 +15,7 @@ from core.cascade.query import Queries
 from core.cascade.samples import Samples
 from core.features.kernels import Channel, Kernel, Vectors
 from core.model.fit import train_flat
-from core.model.methods import DEFAULT_METHOD, FASTEST_METHOD
+from core.model.methods import DEFAULT_METHOD
 from core.runtime.arrays import Array
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
@@ -28,11 +28,12 @@ class TaxonomyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    method : str, default="relaxed"
+    method : str, default="guided"
         Any method of the command line but "folders". Above 16,000 samples, or what memory holds,
         the classifiers are linear, "hedged" stands in for "relaxed", and `fit` warns of it.
     alpha : float from 0 to 1, or None
-        How readily a decision is final. None chooses it from the training data.
+        How readily a decision is final. None is 0 for "guided", which then answers as the flat
+        classifier does; "relaxed" chooses it from the training data.
     depth : int, None or "auto", default="auto"
         The depth at which nodes become terminal. 0 is the flat classifier, None no limit.
     branch_fraction : float, or None for the method's default
@@ -84,7 +85,7 @@ class TaxonomyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         samples, method = self._samples(X, labels), self.method
         if self.kernel != "precomputed" and lacks_room(len(labels), 0):
             samples = made_linear(samples, progress)
-            method = FASTEST_METHOD if method == DEFAULT_METHOD else method
+            method = "hedged" if method == "relaxed" else method
             warnings.warn(self._linear_warning(samples, method), stacklevel=2)
         fit = train_flat(samples, progress)
         try:
@@ -94,7 +95,9 @@ class TaxonomyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         except Refusal as refusal:
             raise ValueError(_with_parameters(str(refusal))) from None
         self._cascade, self._basis = fit.cascade(self.choice_, progress), fit.samples.basis
-        self.hierarchy_ = self._cascade.hierarchy.to_networkx(self.classes_.tolist())
+        self.hierarchy_ = self._cascade.hierarchy.to_networkx(
+            self.classes_.tolist(), self.choice_.alpha
+        )
         return self
 
     def predict(self, X: Any) -> Array:

@@ -6,31 +6,25 @@ from functools import partial
 
 from core.cascade.descent import Cascade
 from core.cascade.samples import Samples
+from core.cascade.staged import Look, Staged
 from core.dataset.names import Folders
-from core.features.kernels import Vectors
 from core.hierarchy.graph import Hierarchy
-from core.model.early_exit import EarlyExit
-from core.model.methods import DEFAULT_METHOD, FASTEST_METHOD, METHODS, method_named
+from core.model.methods import DEFAULT_METHOD, METHODS, method_named
 from core.model.methods.method import Method
 from core.model.shared_fit import SharedFit
 from core.runtime.errors import Refusal
-from core.runtime.limits import MAX_KERNEL_IMAGES
-from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import CLOSER_CHANNEL, FLAT, Choice, Depth
+from core.settings import FLAT, GUIDED, Choice, Depth
 
 
 class Fit:
     """Every method on one shared fit, each trained on demand. Several threads may use it."""
 
-    def __init__(self, shared_fit: SharedFit, glance: EarlyExit | None = None) -> None:
+    def __init__(self, shared_fit: SharedFit) -> None:
         self.shared_fit = shared_fit
         self.samples = shared_fit.samples
         self.flat = shared_fit.flat
         self.methods = {name: method_named(name)(shared_fit) for name in METHODS}
-        self._early_exits: Memo[None, EarlyExit] = Memo()
-        if glance:
-            self._early_exits.put(None, glance)
 
     def regrouped(self, parents: tuple[Folders, ...]) -> "Fit":
         """With other groups of the user's. All that does not depend on them is shared."""
@@ -43,23 +37,10 @@ class Fit:
         return fit
 
     @property
-    def can_exit_early(self) -> bool:
-        """Whether an image can be described in two steps, as with `best`."""
-        return self.samples.kernel.span(CLOSER_CHANNEL) is not None
-
-    def early_exit(self, progress: Progress) -> EarlyExit:
-        return self._early_exits.get(
-            None, partial(EarlyExit.trained, self.samples, progress), progress
-        )
-
-    def seen(self, images: Vectors, closer: float | None, progress: Progress) -> Vectors:
-        return images if closer is None else self.early_exit(progress).seen(images, closer)
-
-    @property
-    def default_method(self) -> str:
-        """The relaxed hierarchy takes too long to grow on a very large set."""
-        large = len(self.samples.labels) > MAX_KERNEL_IMAGES or len(self.samples.landmarks)
-        return FASTEST_METHOD if large else DEFAULT_METHOD
+    def has_closer(self) -> bool:
+        """Whether the full description takes two steps or more, as with `best`."""
+        kernel = self.samples.kernel
+        return len(kernel.stages) - len(kernel.glances) > 1
 
     @property
     def temperature(self) -> float:
@@ -80,31 +61,35 @@ class Fit:
         depth: Depth = "auto",
         branch_fraction: float | None = None,
         closer: float | None = None,
+        meaning: float | None = None,
     ) -> Choice:
         """Fill in the defaults, and drop the settings that the method lacks."""
-        name = method or self.default_method
-        Choice(
-            name, alpha, None if depth == "auto" else depth, branch_fraction, closer
-        )  # Checks ranges.
+        name, levels = method or DEFAULT_METHOD, None if depth == "auto" else depth
+        Choice(name, alpha, levels, branch_fraction, closer, meaning)  # Checks ranges.
         way = self.method(name)
-        closer = closer if self.can_exit_early else None
-        if way.no_depth:  # The baseline gives up nothing unasked.
+        closer, meaning = closer if self.has_closer else None, meaning if name == GUIDED else None
+        if way.no_depth:
             return Choice(name, closer=closer)
-        if closer is None and self.can_exit_early:
-            closer = self.early_exit(progress).usual
         if alpha is None or way.no_alpha:
             alpha = way.default_alpha(progress)
-        choice = Choice(name, alpha, None, way.fractions(branch_fraction)[0], closer)
-        return replace(
-            choice, depth=way.default_depth(choice, progress) if depth == "auto" else depth
+        choice = Choice(name, alpha, levels, way.fractions(branch_fraction)[0], closer, meaning)
+        return (
+            replace(choice, depth=way.default_depth(choice, progress))
+            if depth == "auto"
+            else choice
         )
 
     def complete(self, choice: Choice) -> Choice:
-        """`resolve` a choice, in which no depth means no limit, and no `closer` always."""
-        closer = 1 if choice.closer is None else choice.closer
-        return self.resolve(
-            Progress(), choice.method, choice.alpha, choice.depth, choice.branch_fraction, closer
-        )
+        """`resolve` a choice, in which no depth means no limit."""
+        return self.resolve(Progress(), **vars(choice))
+
+    def answers_as_flat(self, choice: Choice) -> bool:
+        return self.methods[(choice := _acting(choice)).method].answers_as_flat(choice)
+
+    def usual_cost(self, choice: Choice) -> str:
+        """The measure that its settings really move."""
+        staged = self.methods[choice.method].has_stages or choice.closer is not None
+        return "total_seconds" if staged else "classifiers"
 
     def opening(self, choice: Choice, progress: Progress) -> Hierarchy:
         return self.method(choice.method).opening(choice, progress)
@@ -114,8 +99,21 @@ class Fit:
         return self.method(choice.method).hierarchy(choice, progress)
 
     def cascade(self, choice: Choice, progress: Progress) -> Cascade:
-        choice = FLAT if choice.depth == 0 else choice.always_closer
+        choice = replace(_acting(choice), closer=None)
         return self.method(choice.method).cascade(choice, progress)
+
+    def staged(self, choice: Choice, progress: Progress) -> Staged:
+        method = self.method((choice := _acting(choice)).method)
+        looks = method.looks.get(choice, partial(method.choose_looks, choice, progress), progress)
+        return Staged(self.cascade(choice, progress), self.samples.kernel, looks)
+
+    def restore_looks(self, choice: Choice, looks: tuple[Look, ...]) -> None:
+        self.methods[(choice := _acting(choice)).method].looks.put(choice, looks)
+
+
+def _acting(choice: Choice) -> Choice:
+    """At depth 0 every method is flat."""
+    return replace(FLAT, closer=choice.closer) if choice.depth == 0 else choice
 
 
 def train_flat(samples: Samples, progress: Progress) -> Fit:

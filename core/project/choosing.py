@@ -4,29 +4,49 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from core.evaluation.classifier import Classifier
+from core.evaluation.cross_validation import counted_cost
 from core.evaluation.tradeoff import MEASURES
 from core.hierarchy.folding import most_legible_alpha
 from core.model.fit import Fit
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
-from core.settings import CLOSER_STOPS, FLAT, Choice
-
-_ENOUGH_TO_JUDGE = 5
-"""Images a class, below which leave-one-out cannot tell what a hierarchy loses."""
+from core.settings import CLOSER_STOPS, FLAT, GUIDED, Choice, Depth
 
 
-def closer_stops(fit: Fit) -> tuple[float, ...]:
-    return CLOSER_STOPS if fit.can_exit_early else ()
+def default(
+    classifier: Classifier,
+    progress: Progress,
+    method: str | None = None,
+    alpha: float | None = None,
+    depth: Depth = "auto",
+    fraction: float | None = None,
+    closer: float | None = None,
+    meaning: float | None = None,
+) -> Choice:
+    """With all that is not given chosen from the training images."""
+    choice = classifier.fit.resolve(progress, method, alpha, depth, fraction, closer, meaning)
+    if choice.method == GUIDED and alpha is None and choice.closer is None and depth != 0:
+        return classifier.validation.worthwhile(choice, progress)
+    unset = (alpha, depth, fraction) == (None, "auto", None)
+    return classifier.validation.safer(choice, progress) if unset else choice
 
 
-def grid(fit: Fit, methods: Iterable[str], stops: Sequence[float]) -> list[Choice]:
-    """Every choice that the methods offer, at each of these values of `closer`."""
-    names = dict.fromkeys([methods] if isinstance(methods, str) else methods)
-    choices = [choice for name in names for choice in fit.method(name).grid()]
-    return [replace(choice, closer=stop) for stop in stops for choice in choices]
+def closer_stops(fit: Fit, method: str) -> Sequence[float | None]:
+    """The values of `closer` worth trying. Where α decides how hard to look, it is left to that."""
+    return CLOSER_STOPS if fit.has_closer and not fit.method(method).has_stages else (None,)
+
+
+def grid(
+    fit: Fit, methods: Iterable[str], meaning: float | None = None, closer: bool = True
+) -> list[Choice]:
+    """Every choice that the methods offer; with `closer`, at each of its stops."""
+    return [
+        fit.complete(replace(choice, closer=stop, meaning=meaning))
+        for name in dict.fromkeys([methods] if isinstance(methods, str) else methods)
+        for stop in (closer_stops(fit, name) if closer else (None,))
+        for choice in fit.method(name).grid()
+    ]
 
 
 def fastest_within(
@@ -35,6 +55,7 @@ def fastest_within(
     methods: Iterable[str],
     cost: str | None,
     closer: float | None,
+    meaning: float | None,
     progress: Progress,
 ) -> Choice:
     if not 0 <= points <= 100:
@@ -42,25 +63,29 @@ def fastest_within(
     if cost is not None and cost not in MEASURES:
         raise Refusal(f"The cost is one of {', '.join(MEASURES)}, not {cost!r}.")
     fit = classifier.fit
-    choices = grid(fit, methods, (1.0,))
+    choices = grid(fit, methods, meaning, closer=False)
     within = partial(classifier.validation.fastest_within, points / 100, progress=progress)
     flat = fit.resolve(Progress(), FLAT.method, closer=closer)
-    if closer is None and cost in (None, "total_seconds") and (stops := closer_stops(fit)):
-        flat = within([replace(FLAT, closer=stop) for stop in stops], "closer")
-    if cost not in ("classifiers", "kernel_evaluations"):  # Counts repeat, and clocks do not.
-        cost = "classifiers" if fit.samples.linear else "kernel_evaluations"
-    return within([replace(one, closer=flat.closer) for one in choices], cost, fallback=flat)
+    if flat.closer is None and closer != 1 and cost in (None, "total_seconds"):
+        if any(fit.method(one.method).has_stages for one in choices):
+            return within(choices, "total_seconds")
+        if fit.has_closer:
+            flat = within([replace(FLAT, closer=stop) for stop in CLOSER_STOPS], "closer")
+    if cost not in ("classifiers", "kernel_evaluations"):
+        cost = counted_cost(fit.samples)
+    closer = flat.closer if closer is None else closer
+    return within([fit.complete(replace(c, closer=closer)) for c in choices], cost, fallback=flat)
 
 
-def clearest(fit: Fit, progress: Progress) -> Choice:
-    choice = fit.resolve(progress, fit.default_method, alpha=1)
-    method = fit.method(choice.method)
+def clearest(fit: Fit, earlier: Choice, progress: Progress) -> Choice:
+    """A method whose α changes its picture is set for that. Any other gives way to the default."""
+    method = fit.method(earlier.method)
     if method.most_lost is None:
-        return choice
+        return fit.resolve(progress, meaning=earlier.meaning)
     alpha = most_legible_alpha(
-        method.alphas(), lambda alpha: fit.opening(replace(choice, alpha=alpha), progress)
+        method.alphas(), lambda alpha: fit.opening(Choice(method.name, alpha), progress)
     )
-    return fit.resolve(progress, choice.method, alpha)
+    return fit.resolve(progress, method.name, alpha)
 
 
 def surviving(
@@ -73,6 +98,4 @@ def surviving(
     )
     if earlier and method and same_features:
         return earlier
-    choice = classifier.validation.safer(fit.resolve(progress, method), progress)
-    can_judge = np.median(np.bincount(fit.shared_fit.proven.truth, minlength=1)) >= _ENOUGH_TO_JUDGE
-    return choice if method or can_judge else replace(choice, depth=0, closer=None)
+    return default(classifier, progress, method, meaning=earlier.meaning if earlier else None)

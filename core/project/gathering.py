@@ -18,10 +18,11 @@ from core.dataset.scan import Scan
 from core.dataset.split import split
 from core.dataset.thumbnails import Thumbnails, thumbnails_of
 from core.evaluation.tradeoff import Timing
+from core.features.backbones import with_features
 from core.features.cluster import connected
-from core.features.describe import ENCODERS, describe
-from core.features.embeddings import given_folder, with_features
-from core.features.encoder import Encoder, File
+from core.features.describe import describe, kinds_of
+from core.features.embeddings import given_folder
+from core.features.encoder import Encoder, File, kernel_of
 from core.features.kernels import Channel, Kernel, Vectors
 from core.features.store import Features
 from core.project.collection import Collection, Layout
@@ -125,11 +126,11 @@ def _described(
 ) -> Collection:
     """With the vectors that `same` lacks, and divided again once their bursts are known."""
     wanted = _wanted(dataset, to_train)
-    if not same and WITH_VOCABULARY.intersection(settings.channels):
+    if not same and WITH_VOCABULARY.intersection(settings.representations):
         colours = partial(by_colour, dataset, thumbnails, progress)
         dataset = divide(with_bursts(dataset, wanted, colours, "colour", progress))
     encoders = same.encoders if same else _fitted(dataset, wanted, settings, progress)
-    kernel = Kernel(tuple(encoder.channel for encoder in encoders))
+    kernel = kernel_of(encoders)
     fresh = same.features.missing(wanted) if same else wanted
     described, failures = describe(
         [File.of(dataset, r) for r in fresh.tolist()], encoders, progress
@@ -184,7 +185,7 @@ def described_again(collection: Collection, progress: Progress) -> Collection:
         type(encoder).fit([], settings, progress) if encoder.is_outdated(progress) else encoder
         for encoder in collection.encoders
     )
-    kernel, rows = Kernel(tuple(e.channel for e in encoders)), collection.features.rows
+    kernel, rows = kernel_of(encoders), collection.features.rows
     described, failures = describe([File.of(found, r) for r in rows.tolist()], encoders, progress)
     if 2 * len(failures) > len(rows):
         raise Refusal(
@@ -220,7 +221,7 @@ def _fitted(
     there = edited(dataset, ())
     seen = wanted if there.why_unavailable() else there.train
     files = [File.of(dataset, row) for row in seen.tolist()]
-    return tuple(ENCODERS[name].fit(files, settings, progress) for name in settings.channels)
+    return tuple(kind.fit(files, settings, progress) for kind in kinds_of(settings))
 
 
 def _more(before: Collection | None, rows: Ints, vectors: Vectors) -> Features:
@@ -247,9 +248,7 @@ def _require_room(n_images: int, settings: Settings, vector_bytes: int = 0) -> N
     """Features are held twice at the peak. Then come a thumbnail, and landmarks' values."""
     each = (
         5 * vector_bytes
-        or 2
-        * sum(ENCODERS[name].most_bytes(settings) for name in settings.channels if name in ENCODERS)
-        + 20_000
+        or 2 * sum(kind.most_bytes(settings) for kind in kinds_of(settings)) + 20_000
     )
     require_memory(
         each * n_images + 200_000_000,

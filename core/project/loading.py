@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from core.project.collection import Collection, Layout
+from core.project.guidance import guide
 from core.project.meanings import meanings_of
 from core.project.project import Project
 from core.project.trained import Trained
@@ -46,6 +47,7 @@ def project_of(record: Record, path: Path, progress: Progress) -> Project:
             meanings=meanings_of(collection, record.dataset, progress, record.senses),
             unedited_labels=stored.unedited_labels,
         )
-        choice = stored.choice
+        choice, senses = stored.choice, trained.meanings.senses
+        guide(stored.classifier.fit, record.dataset.classes, senses, record.encoders)
     versions.note(path, record.version)
     return Project(trained, record.annotations, choice, versions)

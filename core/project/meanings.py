@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.dataset.dataset import Dataset
-from core.features.embeddings import Siglip
+from core.features.backbones.siglip import Siglip
 from core.features.texts import embed_texts
 from core.hierarchy.names.senses import settle
 from core.hierarchy.names.terms import Terms, class_terms

@@ -25,7 +25,7 @@ from core.features.inputs import Described, Failure, Inputs, Paths
 from core.features.kernels import Vectors
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.model.fit import Fit, shape_of
-from core.model.methods import FASTEST_METHOD
+from core.model.methods import DEFAULT_METHOD
 from core.model.methods.method import Method
 from core.project import choosing
 from core.project.collection import Collection
@@ -37,7 +37,7 @@ from core.runtime.atomic import require_writable
 from core.runtime.errors import Refusal
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import FLAT, Choice, Depth, Settings
+from core.settings import FLAT, GUIDED, Choice, Depth, Settings
 from core.storage.versions import Versions
 from core.storage.writer import write_project
 
@@ -97,32 +97,32 @@ class Project:
         depth: Depth = "auto",
         branch_fraction: float | None = None,
         closer: float | None = None,
+        meaning: float | None = None,
         *,
         progress: Progress | None = None,
     ) -> Choice:
         """Set the operating point. What is not given is chosen from the training images."""
-        progress = progress or Progress()
-        choice = self.fit.resolve(progress, method, alpha, depth, branch_fraction, closer)
-        unset = (alpha, depth, branch_fraction) == (None, "auto", None)
-        self.choice = self.classifier.validation.safer(choice, progress) if unset else choice
+        given = method, alpha, depth, branch_fraction, closer, meaning
+        self.choice = choosing.default(self.classifier, progress or Progress(), *given)
         return self.choice
 
     def fastest_within(
         self,
         points: float,
-        methods: Iterable[str] = (FASTEST_METHOD,),
+        methods: Iterable[str] = (DEFAULT_METHOD,),
         cost: str | None = None,
         closer: float | None = None,
+        meaning: float | None = None,
         *,
         progress: Progress | None = None,
     ) -> Choice:
         """The cheapest choice within `points` percentage points of flat. No test image is asked.
 
-        `cost` is one of `MEASURES`; by default, whichever takes the time. With `best` that is the
-        closer look, so the least `closer` is found first, unless one is given.
+        `cost` is one of `MEASURES`; by default, whichever takes the time. Where there are stages
+        that is describing. For methods that have no say in it, the least `closer` is found first.
         """
-        progress = progress or Progress()
-        return choosing.fastest_within(self.classifier, points, methods, cost, closer, progress)
+        given = points, methods, cost, closer, self.choice.meaning if meaning is None else meaning
+        return choosing.fastest_within(self.classifier, *given, progress or Progress())
 
     def point(self, choice: Choice | None = None, *, progress: Progress | None = None) -> Point:
         """Accuracy and cost on the test images: of the project's own choice, or of another."""
@@ -130,7 +130,7 @@ class Project:
 
     def sweep(self, methods: Iterable[str], *, progress: Progress | None = None) -> list[Point]:
         """Every operating point of the methods."""
-        choices = choosing.grid(self.fit, methods, self.closer_stops or (1.0,))
+        choices = choosing.grid(self.fit, methods, self.choice.meaning)
         return without_repeats(self.measure(choices, progress or Progress()))
 
     def measure(self, choices: Sequence[Choice], progress: Progress) -> list[Point]:
@@ -144,7 +144,7 @@ class Project:
         """The cascade's hierarchy as a `networkx.DiGraph`. Its nodes are those that steps name."""
         choice = self._complete(choice)
         hierarchy = self.fit.hierarchy(choice, progress or Progress()).to_depth(choice.depth)
-        graph = hierarchy.to_networkx(self.classes)
+        graph = hierarchy.to_networkx(self.classes, choice.alpha)
         names = self.names_in(hierarchy)
         for node, classes in enumerate(hierarchy.sets):
             name = names.get(classes) or Name(self.name_of(classes))
@@ -320,8 +320,8 @@ class Project:
         project = self.refreshed(progress)
         if project is not self:
             project.choice = self.choice
-        in_doubt = project.answering.predictor(project.choice, progress).needs_closer_look
-        for batch, own in project.inputs.in_batches(paths, progress, in_doubt):
+        rounds = project.answering.fit.staged(project.choice, progress).rounds
+        for batch, own in project.inputs.in_batches(paths, progress, rounds):
             yield project._answers(batch, own)
 
     @property
@@ -347,10 +347,8 @@ class Project:
     def fit(self) -> Fit:
         return self.classifier.fit
 
-    @property
-    def closer_stops(self) -> tuple[float, ...]:
-        """The values of `closer` worth trying; none, unless the features are `best`."""
-        return choosing.closer_stops(self.fit)
+    def usual_cost(self, choice: Choice) -> str:
+        return self.fit.usual_cost(choice)
 
     def why_unavailable(self, method: str) -> str:
         """Why a method cannot run here; empty if it can."""
@@ -360,17 +358,18 @@ class Project:
         return self.fit.method(name)
 
     def default_choice(self, method: str, progress: Progress) -> Choice:
-        choice = self.classifier.validation.safer(self.fit.resolve(progress, method), progress)
-        return replace(choice, closer=self.choice.closer)
+        return choosing.default(self.classifier, progress, method)
 
     def most_accurate(self) -> Choice:
-        """The flat classifier, as depth 0 of the hierarchy in use, so that the picture stays."""
+        """The flat classifier's answers, by the method in use, so that the picture stays."""
+        if self.choice.method == GUIDED:
+            return replace(self.choice, alpha=0.0, closer=None)
         flat = self.choice.method == FLAT.method
         return FLAT if flat else replace(self.choice, depth=0, closer=None)
 
     def clearest(self, progress: Progress) -> Choice:
         """The point whose picture reads best, whatever it costs in accuracy."""
-        return replace(choosing.clearest(self.fit, progress), closer=self.choice.closer)
+        return choosing.clearest(self.fit, self.choice, progress)
 
     def pictured(self, progress: Progress) -> Choice:
         """The point whose taxonomy stands for the project: its own, unless that has none."""

@@ -12,7 +12,7 @@ from core.dataset.names import some_names
 from core.dataset.walk import Skipped
 from core.evaluation.tradeoff import Point
 from core.project.project import Project
-from core.settings import Settings
+from core.settings import GUIDED, Settings
 
 
 def title_of(project: Project) -> str:
@@ -82,7 +82,7 @@ def skipped_summary(skipped: tuple[Skipped, ...]) -> list[str]:
 def resolved_settings(project: Project) -> dict[str, Any]:
     """The settings with every default, and all that was chosen from the data, filled in."""
     resolved = asdict(project.settings) | asdict(project.choice)
-    if project.closer_stops and project.choice.closer is None:
+    if project.fit.has_closer and project.choice.closer is None and project.choice.method != GUIDED:
         resolved["closer"] = 1.0
     resolved["weights"] = {c.name: round(c.weight, 6) for c in project.fit.samples.kernel.channels}
     resolved["linear"] = project.fit.samples.linear
@@ -92,7 +92,7 @@ def resolved_settings(project: Project) -> dict[str, Any]:
     # That of `model` where it is used; else those of the published models, joined as features are.
     revisions = {e.name: e.revision for e in project.collection.encoders if hasattr(e, "revision")}
     own = revisions.get("pretrained", "")
-    resolved["model_revision"] = own or "+".join(revisions.values()) or None
+    resolved["model_revision"] = own or "+".join(dict.fromkeys(revisions.values())) or None
     return resolved
 
 

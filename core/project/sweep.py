@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from core.dataset.scan import Scan
 from core.evaluation.tradeoff import Point, mean_point, without_repeats
 from core.model.methods import SWEPT_METHODS
+from core.project import choosing
 from core.project.gathering import gather
 from core.project.project import Project
 from core.project.training import learn
@@ -42,6 +43,7 @@ def sweep(
     depth: Depth = "auto",
     fraction: float | None = None,
     closer: float | None = None,
+    meaning: float | None = None,
 ) -> Sweep:
     """All methods share each split with flat. A setting that is given is held fixed."""
     first, choices, runs = None, [FLAT], []
@@ -49,11 +51,13 @@ def sweep(
         if first is None:
             first = project
             for method in methods or [m for m in SWEPT_METHODS if not project.why_unavailable(m)]:
-                choices += _choices(project, method, alpha, depth, fraction)
-            stops = project.closer_stops
-            stops = (closer,) if stops and closer is not None else stops or (1.0,)
-            crossed = [replace(choice, closer=stop) for stop in stops for choice in choices[1:]]
-            choices = list(dict.fromkeys([FLAT, *crossed]))
+                stops = choosing.closer_stops(project.fit, method) if closer is None else (closer,)
+                choices += [
+                    project.fit.complete(replace(choice, closer=stop, meaning=meaning))
+                    for stop in stops
+                    for choice in _choices(project, method, alpha, depth, fraction)
+                ]
+            choices = list(dict.fromkeys(choices))
         runs.append(project.measure(choices, progress))
     assert first
     flat, *points = (mean_point(same) for same in zip(*runs, strict=True))

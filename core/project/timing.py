@@ -10,13 +10,13 @@ from core.dataset.dataset import Dataset
 from core.dataset.decode import Unreadable, decode
 from core.evaluation.tradeoff import Timing
 from core.features.encoder import Encoder
-from core.runtime.arrays import Ints
+from core.runtime.arrays import Floats, Ints
 from core.runtime.cache import Cache, from_bytes, to_bytes
 from core.runtime.parallel import one_blas_thread
 from core.runtime.progress import Progress
-from core.settings import CLOSER_CHANNEL
 
 _TIMED = 7
+_KIND = "timing-2"  # Raise the number when an encoder's speed changes.
 
 
 def time_to_describe(
@@ -28,8 +28,8 @@ def time_to_describe(
     some = rows[:: len(rows) // _TIMED + 1].tolist()
     key = "+".join([dataset.items[some[0]].content, *(encoder.key for encoder in encoders)])
     with Cache() as cache:
-        if known := cache.get("timing", [key]):
-            return Timing(*from_bytes(known[key]).tolist())
+        if known := cache.get(_KIND, [key]):
+            return _timing(from_bytes(known[key]), encoders)
         runs = []
         for row in some:
             with suppress(Unreadable), one_blas_thread():
@@ -41,7 +41,11 @@ def time_to_describe(
                     clock.append(time.perf_counter())
                 runs.append(np.diff(clock))
         steps = np.median(runs or [np.zeros(len(encoders) + 1)], axis=0)
-        closer = [False, *(encoder.name == CLOSER_CHANNEL for encoder in encoders)]
-        timing = Timing(float(steps.sum()), float(steps[closer].sum()))
-        cache.put("timing", {key: to_bytes(np.array(timing))})
-    return timing
+        cache.put(_KIND, {key: to_bytes(steps)})
+    return _timing(steps, encoders)
+
+
+def _timing(steps: Floats, encoders: Sequence[Encoder]) -> Timing:
+    reading, *seconds = steps.tolist()
+    each = {encoder.name: own for encoder, own in zip(encoders, seconds, strict=True)}
+    return Timing(reading + sum(each[e.name] for e in encoders if not e.is_glance), each)

@@ -18,6 +18,7 @@ from core.features.weighting import weigh
 from core.model.fit import train_flat
 from core.model.flat_cache import flat_fit
 from core.project.collection import Collection
+from core.project.guidance import guide
 from core.project.meanings import Meanings, meanings_of
 from core.project.representatives import Representatives
 from core.runtime.arrays import Ints, members
@@ -170,4 +171,5 @@ def trained_on(
     fit = flat_fit(samples, sources, progress)
     classifier = Classifier(dataset, collection.features, fit, collection.timing, progress=progress)
     meanings = meanings_of(collection, dataset, progress, senses)
+    guide(fit, dataset.classes, meanings.senses, collection.encoders)
     return Trained(collection, dataset, edits, classifier, meanings)

@@ -10,6 +10,8 @@ from core.cascade.descent import Cascade, lay_routes
 from core.cascade.leave_one_out import TOP, Ranking
 from core.cascade.samples import Samples, samples_of
 from core.cascade.scorers import Scorers
+from core.cascade.staged import Look, networks_in
+from core.cascade.summed import Summed
 from core.dataset.dataset import Dataset
 from core.evaluation.calibration import N_CUES, Calibration
 from core.evaluation.classifier import Classifier
@@ -17,14 +19,13 @@ from core.evaluation.novelty import NoveltyScore
 from core.evaluation.tradeoff import Outcome, Point, Timing
 from core.features.kernels import Kernel
 from core.features.store import Features
-from core.hierarchy.graph import Hierarchy, Split
+from core.hierarchy.graph import Hierarchy, Split, Straddler
 from core.hierarchy.relaxed import node_budget
-from core.model.early_exit import EarlyExit
 from core.model.fit import Fit, shape_of
 from core.model.methods import method_named
 from core.model.shared_fit import Flat, SharedFit
 from core.runtime.progress import Progress
-from core.settings import CLOSER_CHANNEL, FLAT, Choice
+from core.settings import FLAT, Choice
 from core.storage import schema
 from core.storage.container import Reader, Writer
 from core.storage.record import ClassifierRecord
@@ -46,7 +47,7 @@ def write_classifier(
     hierarchies = {
         shape: hierarchy
         for method in fit.methods.values()
-        if not method.hedges  # Such a hierarchy is of no use without its own classifiers.
+        if method.tree_stands_alone
         for shape, hierarchy in method.hierarchies.items()
     } | {shape_of(choice): fit.hierarchy(choice, progress)}
     outcomes, own_deciders = (
@@ -59,7 +60,8 @@ def write_classifier(
     writer.array("flat/landmarks", "columns", fit.samples.landmarks)
     for name in ("classes", "scores", "own"):
         writer.array(f"leave_one_out/{name}", "scores", getattr(flat.left_out, name))
-    writer.array("familiarity", "percentiles", classifier.familiarity.usual)
+    for stage, score in enumerate(classifier.familiarity):
+        writer.array(f"familiarity/{stage}", "percentiles", score.usual)
     for index, hierarchy in enumerate(hierarchies.values()):
         sets = [np.array(classes) for classes in hierarchy.sets]
         writer.ragged(f"hierarchies/{index}/sets", "class sets", sets, np.int32)
@@ -71,17 +73,23 @@ def write_classifier(
     writer.array("points/predicted", "labels", np.array([o.predicted for o in outcomes]))
     if trained.unedited_labels is not None:
         writer.array("unedited", "labels", trained.unedited_labels)
-    glance = fit.early_exit(progress) if fit.can_exit_early else None
-    for name in ("guess", "scorer", "margins") if glance else ():
-        writer.array(f"glance/{name}", "glance", getattr(glance, name))
+    looks = fit.staged(choice, progress).looks
+    for index, look in enumerate(looks):
+        writer.array(f"looks/{index}/scorer", "classifiers", look.scorer)
+        if look.guess is not None:
+            writer.array(f"looks/{index}/guess", "classifiers", look.guess)
     return {
-        "usual_closer": glance and glance.usual,
-        "channels": [fields_of(c, schema.CHANNEL) for c in fit.samples.kernel.channels],
+        "looks": [{"stage": look.stage, "threshold": look.threshold} for look in looks],
+        "channels": listed_channels(fit.samples.kernel),
         "linear": fit.samples.linear,
         "choice": fields_of(choice, schema.CHOICE),
         "own_deciders": own_deciders,
         "hierarchies": [
-            {"shape": fields_of(shape, schema.CHOICE), "budget_bound": hierarchy.budget_bound}
+            {
+                "shape": fields_of(shape, schema.CHOICE),
+                "budget_bound": hierarchy.budget_bound,
+                "straddlers": [one._asdict() for one in hierarchy.straddlers],
+            }
             for shape, hierarchy in hierarchies.items()
         ],
         "points": [fields_of(outcome.point, schema.POINT) for outcome in outcomes],
@@ -93,9 +101,13 @@ def write_classifier(
             }
             for key, calibration in classifier.calibrations.items()
         ],
-        "unfamiliar_below": classifier.familiarity.unfamiliar_below,
+        "unfamiliar_below": [score.unfamiliar_below for score in classifier.familiarity],
         "has_unedited": trained.unedited_labels is not None,
     }
+
+
+def listed_channels(kernel: Kernel) -> list[dict[str, Any]]:
+    return [fields_of(channel, schema.CHANNEL) for channel in (*kernel.channels, *kernel.glances)]
 
 
 def _write_scorers(writer: Writer, name: str, scorers: Scorers) -> None:
@@ -118,13 +130,17 @@ def read_classifier(
     vectors = partial(features.take, dataset.train)
     samples = samples_of(dataset, kernel, vectors, seed)
     fit = _fit(reader, replace(samples, linear=linear, landmarks=landmarks))
-    usual = reader.array("familiarity", np.float64, (101,))
-    familiarity = NoveltyScore(usual, listed["unfamiliar_below"])
+    check(len(listed["unfamiliar_below"]) == len(kernel.glances) + 1, "the familiarity")
+    familiarity = [
+        NoveltyScore(reader.array(f"familiarity/{stage}", np.float64, (101,)), below)
+        for stage, below in enumerate(listed["unfamiliar_below"])
+    ]
     classifier = Classifier(dataset, features, fit, timing, familiarity)
     choice = _choice(listed["choice"])
     check(choice.alpha is not None or method_named(choice.method).no_alpha, "the operating point")
     choice = fit.complete(choice)
     _cascade(reader, fit, choice)
+    _looks(reader, fit, choice)
     _measurements(reader, classifier)
     unedited = None
     if listed["has_unedited"]:
@@ -149,23 +165,24 @@ def _fit(reader: Reader, samples: Samples) -> Fit:
     scorers = _scorers(reader, "flat", samples, len(samples.landmarks), n_classes)
     offsets = reader.array("flat/offsets", np.float32, (n_classes,))
     check(samples.linear or not scorers.dense.size, "the width of flat")
-    return Fit(SharedFit(samples, Flat(scorers, left_out, offsets)), _early_exit(reader, samples))
+    return Fit(SharedFit(samples, Flat(scorers, left_out, offsets)))
 
 
-def _early_exit(reader: Reader, samples: Samples) -> EarlyExit | None:
-    quick, closer = (samples.kernel.span(name) for name in ("quick", CLOSER_CHANNEL))
-    if not closer:
-        return None
-    usual = reader.manifest["classifier"]["usual_closer"]
-    check(quick and 0 <= usual <= 1, "the glance")
-    given = quick.stop - quick.start + 1 if quick else 0
-    return EarlyExit(
-        samples.kernel,
-        reader.array("glance/guess", np.float32, (given, closer.stop - closer.start)),
-        reader.array("glance/scorer", np.float32, (given, samples.n_classes)),
-        reader.array("glance/margins", np.float64, (101,)),
-        usual,
-    )
+def _looks(reader: Reader, fit: Fit, choice: Choice) -> None:
+    kernel, cascade, looks = fit.samples.kernel, fit.cascade(choice, Progress()), []
+    summed = cascade if isinstance(cascade, Summed) else None
+    ways = summed.ways if summed and choice.closer is None else None
+    early = range(0 if summed else len(kernel.stages) - 2, len(kernel.stages) - 1)
+    for index, listed in enumerate(reader.manifest["classifier"]["looks"]):
+        stage, guess = listed["stage"], None
+        check(stage in early and (summed or choice.closer is not None), "a look")
+        given = len(kernel.columns(networks_in(kernel.stages[stage]))) + 1
+        scorer = reader.array(f"looks/{index}/scorer", np.float32, (given, fit.samples.n_classes))
+        if not summed:
+            spared = max(kernel.channels, key=lambda channel: channel.work)
+            guess = reader.array(f"looks/{index}/guess", np.float32, (given, spared.width))
+        looks.append(Look(kernel, stage, scorer, listed["threshold"], ways, guess))
+    fit.restore_looks(choice, tuple(looks))
 
 
 def _basis_size(samples: Samples) -> int:
@@ -173,7 +190,7 @@ def _basis_size(samples: Samples) -> int:
 
 
 def _scorers(reader: Reader, name: str, samples: Samples, landmarks: int, n: int) -> Scorers:
-    width, basis = landmarks or samples.kernel.widths[1], _basis_size(samples)
+    width, basis = landmarks or samples.kernel.width, _basis_size(samples)
     starts = reader.array(f"{name}/starts", np.int64, (n + 1,))
     lengths = np.diff(starts)
     check(starts[0] == 0 and ((lengths >= 0) & (lengths <= basis)).all(), f"a length in {name}")
@@ -186,7 +203,7 @@ def _scorers(reader: Reader, name: str, samples: Samples, landmarks: int, n: int
     )
 
 
-def _hierarchy(reader: Reader, index: int, n_classes: int, bound: bool) -> Hierarchy:
+def _hierarchy(reader: Reader, index: int, n_classes: int, listed: dict[str, Any]) -> Hierarchy:
     name, nodes = f"hierarchies/{index}", range(1, node_budget(n_classes).nodes + 1)
     stored = reader.ragged(f"{name}/sets", np.int32, nodes, n_classes, range(n_classes))
     sets = [tuple(classes.tolist()) for classes in stored]
@@ -199,25 +216,29 @@ def _hierarchy(reader: Reader, index: int, n_classes: int, bound: bool) -> Hiera
             smaller = max(map(len, sides)) < len(classes)
             check(smaller and set(sides[0] + sides[1]) == set(classes), "a split")
             splits[classes] = Split(*sides)
-    hierarchy = Hierarchy.of(tuple(range(n_classes)), splits, bound)
+    hierarchy = Hierarchy.of(tuple(range(n_classes)), splits, bool(listed["budget_bound"]))
     check(np.array_equal(hierarchy.children, children), "the order of the nodes")
-    return hierarchy
+    straddlers = tuple(Straddler(**one) for one in listed["straddlers"])
+    for label, rival, *_ in straddlers:
+        check(label != rival and 0 <= min(label, rival) <= max(label, rival) < n_classes, "a class")
+    return replace(hierarchy, straddlers=straddlers)
 
 
 def _cascade(reader: Reader, fit: Fit, choice: Choice) -> None:
     samples, listed, method = fit.samples, reader.manifest["classifier"], fit.method(choice.method)
     for index, entry in enumerate(listed["hierarchies"]):
         shape = _choice(entry["shape"])
-        hierarchy = _hierarchy(reader, index, samples.n_classes, bool(entry["budget_bound"]))
-        if not fit.methods[shape.method].hedges or shape == shape_of(choice):
+        hierarchy = _hierarchy(reader, index, samples.n_classes, entry)
+        if fit.methods[shape.method].tree_stands_alone or shape == shape_of(choice):
             fit.methods[shape.method].hierarchies.put(shape, hierarchy)
     whole = dict(method.hierarchies.items())[shape_of(choice)]
-    if choice.depth == 0:
+    # A hedged descent has room for every node once, so it must never meet one twice.
+    is_tree = len(whole.sets) == 2 * np.sum(whole.children[:, 0] >= 0) + 1
+    check(not method.hedges or is_tree, "the tree")
+    if choice.depth == 0 or method.sums(choice):
         return
     used = whole if method.hedges else whole.to_depth(choice.depth)
     inner = int(np.sum(used.children[:, 0] >= 0))
-    # A hedged descent has room for every node once, so it must never meet one twice.
-    check(not method.hedges or len(used.sets) == 2 * inner + 1, "the tree")
     basis = _basis_size(samples)
     count = basis if samples.linear else range(basis + 1)
     landmarks = reader.array("cascade/landmarks", np.int32, (count,), range(basis))
@@ -226,7 +247,7 @@ def _cascade(reader: Reader, fit: Fit, choice: Choice) -> None:
     if listed["own_deciders"]:
         deciders = _scorers(reader, "cascade/deciders", samples, len(landmarks), samples.n_classes)
     method.restore(
-        choice.always_closer, Cascade(used, lay_routes(used, landmarks), branches, deciders)
+        replace(choice, closer=None), Cascade(used, lay_routes(used, landmarks), branches, deciders)
     )
 
 

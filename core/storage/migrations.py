@@ -139,6 +139,7 @@ def _from_2(reader: Reader) -> Reader:
         added = [is_outside(path) for path in paths]
     else:  # The file's own unlabelled rows pass for added ones, until an update finds them there.
         added = (reader.array("found/labels", np.int64, (n,)) < 0).tolist()
+    closer = old["seconds_to_look_closer"]
     unlisted = sum(old["unlisted"].values())
     note = f"{unlisted:,} images past the cap are not in this project. Update it to bring them in."
     manifest = old | {
@@ -150,14 +151,18 @@ def _from_2(reader: Reader) -> Reader:
         "notes": [*old["notes"], *[note] * bool(unlisted), *[_BURSTS] * _flatters_in_2(old)],
         "items": old["items"] | {"pictured": [""] * n, "originals": [""] * n},
         "plain_split": True,
-        "classifier": old["classifier"] and old["classifier"] | _novelty_from_2(old),
+        "classifier": old["classifier"] and _classifier_from_2(reader, old),
+        "seconds_by_channel": {"siglip": closer} if closer else {},
         "metadata": {},
         "encoders": [_encoder_from_2(encoder) for encoder in old["encoders"]],
     }
-    sections = {
+    sections: dict[str, Array | str] = {
         "items/stamps": np.zeros(n, np.int64),
         "items/added": np.array(added, np.int64),
         "items/missing": np.zeros(n, np.int64),
+        "familiarity/0": "familiarity",
+        "looks/0/scorer": "glance/scorer",
+        "looks/0/guess": "glance/guess",
     }
     return replace(reader, manifest=manifest, sections={**reader.sections, **sections})
 
@@ -167,10 +172,25 @@ def _flatters_in_2(old: dict[str, Any]) -> bool:
     return bool(share >= 0.4 and not old["given_split"] and not old["settings"]["group_bursts"])
 
 
-def _novelty_from_2(old: dict[str, Any]) -> dict[str, float]:
-    """Whether the mark works was not tried then. With histograms it is known not to."""
+def _classifier_from_2(reader: Reader, old: dict[str, Any]) -> dict[str, Any]:
+    """Whether the mark of novelty works was not tried then. With histograms it is known not to."""
+    listed, looks, more = old["classifier"], [], {"meaning": None}
     works = all(channel["metric"] == "euclidean" for channel in old["channels"])
-    return {"unfamiliar_below": 0.05 if works else 0.005}
+    if (closer := listed["choice"]["closer"]) not in (None, 1):
+        margins = reader.array("glance/margins", np.float64, (101,))
+        threshold = np.interp(closer, np.linspace(0, 1, 101), margins) if closer else -1
+        looks.append({"stage": 0, "threshold": float(threshold)})
+    return {
+        **listed,
+        "unfamiliar_below": [0.05 if works else 0.005],
+        "looks": looks,
+        "choice": listed["choice"] | more,
+        "points": [point | more for point in listed["points"]],
+        "calibrations": [one | {"choice": one["choice"] | more} for one in listed["calibrations"]],
+        "hierarchies": [
+            one | {"shape": one["shape"] | more, "straddlers": []} for one in listed["hierarchies"]
+        ],
+    }
 
 
 def _encoder_from_2(encoder: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from core.dataset.walk import Skipped
 from core.evaluation.tradeoff import Timing
 from core.features.bag import MAX_WORDS
 from core.features.describe import ENCODERS
-from core.features.encoder import Encoder
+from core.features.encoder import Encoder, kernel_of
 from core.features.kernels import Channel, Kernel, Vectors
 from core.features.store import Features
 from core.runtime.errors import Refusal
@@ -59,7 +59,7 @@ def read_project(path: Path, progress: Progress) -> Record:
         )
         trained, timing = (
             None,
-            Timing(manifest["seconds_to_describe"], manifest["seconds_to_look_closer"]),
+            Timing(manifest["seconds_to_describe"], manifest["seconds_by_channel"]),
         )
         if listed := manifest["classifier"]:
             weighted = _kernel(listed["channels"], encoders)
@@ -93,7 +93,8 @@ def read_project(path: Path, progress: Progress) -> Record:
 def _encoder(reader: Reader, listed: dict[str, Any]) -> Encoder:
     kind = ENCODERS[listed["name"]]
     check(listed["version"] == kind.version, f"the version of {kind.name}")
-    values = conforming(listed["fields"], schema.ENCODER_FIELDS[kind.name], kind.name)
+    own = schema.ENCODER_FIELDS.get(kind.name, schema.BACKBONE)
+    values = conforming(listed["fields"], own, kind.name)
     if any(field.name == "vocabulary" for field in fields(kind)):
         shape = range(1, MAX_WORDS + 1), range(129, 258, 128)
         values["vocabulary"] = reader.array(f"encoders/{kind.name}", np.float32, shape)
@@ -103,10 +104,15 @@ def _encoder(reader: Reader, listed: dict[str, Any]) -> Encoder:
 def _kernel(listed: tuple[dict[str, Any], ...], encoders: tuple[Encoder, ...]) -> Kernel:
     channels = tuple(Channel(**channel) for channel in listed)
     shapes = [(channel.name, channel.metric, channel.width) for channel in channels]
-    expected = [(encoder.name, encoder.metric, encoder.width) for encoder in encoders]
+    plain = kernel_of(encoders)
+    own = (*plain.channels, *plain.glances)
+    expected = [(channel.name, channel.metric, channel.width) for channel in own]
     check(shapes == (expected or [("vectors", "euclidean", shapes[0][2])]), "the kernel")
     check(all(c.scale > 0 and 0 <= c.weight <= 1 for c in channels), "the kernel")
-    return Kernel(channels)
+    if not encoders:
+        return Kernel(channels)
+    channels = tuple(replace(c, work=its.work) for c, its in zip(channels, own, strict=True))
+    return Kernel(channels[: len(plain.channels)], channels[len(plain.channels) :])
 
 
 def _found(reader: Reader, of_vectors: bool) -> Dataset:

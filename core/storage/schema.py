@@ -52,10 +52,9 @@ ENCODER_FIELDS: dict[str, dict[str, Schema]] = {
     "bag": {},
     "colour": {},
     "pretrained": {"model": str, "revision": str, "dimensions": int, "adapted": OrNull(bool)},
-    "quick": {"revision": str, "dimensions": int, "int8": bool},
-    "siglip": {"revision": str, "dimensions": int, "int8": bool},
 }
-"""By encoder, besides its vocabulary, which is a section."""
+"""By encoder, besides its vocabulary, which is a section. Any other is a `BACKBONE`."""
+BACKBONE = {"revision": str, "dimensions": int, "int8": bool}
 CHANNEL = {"name": str, "metric": str, "width": int, "scale": float, "weight": float}
 EDIT = {"action": str, "target": str, "into": str}
 SKIPPED = {"path": str, "reason": str}
@@ -65,6 +64,7 @@ CHOICE = {
     "depth": OrNull(int),
     "branch_fraction": OrNull(float),
     "closer": OrNull(float),
+    "meaning": OrNull(float),
 }
 POINT = CHOICE | {
     "accuracy": float,
@@ -77,18 +77,19 @@ POINT = CHOICE | {
     "nodes": float,
     "budget_bound": bool,
 }
+STRADDLER = {"label": int, "rival": int, "share": float, "until": float}
 LABELLING = {"names": [str], "groups": ByName([str]), "skipped": [SKIPPED]}
 CLASSIFIER = {
     "channels": [CHANNEL],
     "linear": bool,
     "choice": CHOICE,
     "own_deciders": bool,
-    "hierarchies": [{"shape": CHOICE, "budget_bound": bool}],
+    "hierarchies": [{"shape": CHOICE, "budget_bound": bool, "straddlers": [STRADDLER]}],
     "points": [POINT],
     "calibrations": [{"choice": CHOICE, "sharpness": float, "coefficients": [float]}],
-    "unfamiliar_below": float,
+    "unfamiliar_below": [float],
     "has_unedited": bool,
-    "usual_closer": OrNull(float),
+    "looks": [{"stage": int, "threshold": float}],
 }
 MANIFEST = {
     "settings": SETTINGS,
@@ -110,7 +111,7 @@ MANIFEST = {
     "encoders": [{"name": str, "version": int, "fields": dict}],
     "channels": [CHANNEL],
     "seconds_to_describe": float,
-    "seconds_to_look_closer": float,
+    "seconds_by_channel": ByName(float),
     "names": [{"classes": [str], "name": str}],
     "covers": [str],
     "groups": ByName([str]),

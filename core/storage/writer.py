@@ -15,7 +15,7 @@ from core.runtime.arrays import blocks
 from core.runtime.atomic import replacing
 from core.runtime.progress import Progress
 from core.storage import schema
-from core.storage.classifier import complete, write_classifier
+from core.storage.classifier import complete, listed_channels, write_classifier
 from core.storage.container import Writer
 from core.storage.places import concealed
 from core.storage.record import Record
@@ -64,9 +64,9 @@ def write_project(
             "found": _labelling(writer, "found", found, 0),
             "edited": _labelling(writer, "edited", record.dataset, len(found.skipped)),
             "encoders": [_encoder(writer, encoder) for encoder in record.encoders],
-            "channels": [fields_of(c, schema.CHANNEL) for c in record.kernel.channels],
+            "channels": listed_channels(record.kernel),
             "seconds_to_describe": record.timing.whole,
-            "seconds_to_look_closer": record.timing.closer,
+            "seconds_by_channel": dict(record.timing.channels),
             "names": [{"classes": c, "name": name} for c, name in annotations.names.items()],
             "groups": annotations.groups,
             "covers": list(annotations.covers),
@@ -115,5 +115,5 @@ def _labelling(writer: Writer, name: str, dataset: Dataset, told: int) -> dict[s
 def _encoder(writer: Writer, encoder: Encoder) -> dict[str, Any]:
     if hasattr(encoder, "vocabulary"):
         writer.array(f"encoders/{encoder.name}", "vocabulary", encoder.vocabulary)
-    fields = fields_of(encoder, schema.ENCODER_FIELDS[encoder.name])
+    fields = fields_of(encoder, schema.ENCODER_FIELDS.get(encoder.name, schema.BACKBONE))
     return {"name": encoder.name, "version": encoder.version, "fields": fields}

@@ -18,7 +18,7 @@ _DECLINED = "no-download"
 def decided(settings: Settings, source: Path) -> Iterator[Settings]:
     """With the features that are on this computer. Only an answer on a terminal downloads any."""
     from core.dataset.readers.vectors import holds_vectors
-    from core.features.embeddings import with_features
+    from core.features.backbones import with_features
 
     found = settings if holds_vectors(source) else with_features(settings)
     at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import resources
-from core.model.methods import DEFAULT_METHOD, FASTEST_METHOD, SWEPT_METHODS, method_named
+from core.model.methods import DEFAULT_METHOD, SWEPT_METHODS, method_named
 from core.runtime.errors import Refusal
-from core.settings import CLOSER_CHANNEL, FLAT, Choice, Settings
+from core.settings import FLAT, GUIDED, Choice, Settings
 from explorer.commands.console import print_json, print_table, warn, working
 from explorer.commands.features import decided
 from explorer.commands.options import (
@@ -25,6 +25,7 @@ from explorer.commands.options import (
     Fraction,
     Jobs,
     Json,
+    Meaning,
     Repeats,
     Replace,
     Scheduler,
@@ -100,6 +101,7 @@ def train(
     depth: DepthText = "auto",
     branch_fraction: Fraction = None,
     closer: Closer = None,
+    meaning: Meaning = None,
     within: Annotated[
         float | None,
         Option(
@@ -118,13 +120,13 @@ def train(
     from dataclasses import replace
 
     from core.dataset.covers import covers_from
-    from core.evaluation.tradeoff import MEASURES, price, usual_measure
+    from core.evaluation.tradeoff import MEASURES, price
     from core.findings.cautions import weakness
     from core.project import gathering, training
     from core.runtime.atomic import require_writable
 
     levels = depth_from(depth)
-    _check([method] if method else [], alpha, branch_fraction)
+    _check([method] if method else [], alpha, branch_fraction, meaning)
     if within is not None and (alpha, levels, branch_fraction) != (None, "auto", None):
         raise Refusal("--within chooses α, depth and the branch fraction itself. Leave those out.")
     if cost is not None and (within is None or cost not in MEASURES):
@@ -151,11 +153,12 @@ def train(
                 depth=levels,
                 branch_fraction=branch_fraction,
                 closer=closer,
+                meaning=meaning,
                 progress=progress,
             )
         else:
             project.choice = project.fastest_within(
-                within, [method or FASTEST_METHOD], cost=cost, closer=closer, progress=progress
+                within, [method or DEFAULT_METHOD], cost, closer, meaning, progress=progress
             )
         flat, point = (
             project.point(choice, progress=progress) for choice in (FLAT, project.choice)
@@ -175,7 +178,7 @@ def train(
     else:
         _print_points(project, [flat, point])
         print(
-            f"{point.choice}: {price(point, flat, cost or usual_measure(point))}."
+            f"{point.choice}: {price(point, flat, cost or project.usual_cost(point.choice))}."
             + (f" Saved as {output}." if output else "")
         )
 
@@ -193,6 +196,7 @@ def sweep(
     depth: DepthText = "auto",
     branch_fraction: Fraction = None,
     closer: Closer = None,
+    meaning: Meaning = None,
     as_json: Json = False,
     as_csv: Annotated[bool, Option("--csv", help="Print the points as CSV.")] = False,
     jobs: Jobs = None,
@@ -207,13 +211,22 @@ def sweep(
     from core.runtime.table import write_csv
 
     levels = depth_from(depth)
-    _check(method or [], alpha, branch_fraction)
+    _check(method or [], alpha, branch_fraction, meaning)
     folder = folder or resources.SAMPLE
     with decided(settings, folder) as settings, working(jobs, scheduler) as progress:
         _check_closer(closer, settings)
         found = gathering.scan(folder, settings, progress=progress)
         result = run(
-            found, settings, method or [], repeats, progress, alpha, levels, branch_fraction, closer
+            found,
+            settings,
+            method or [],
+            repeats,
+            progress,
+            alpha,
+            levels,
+            branch_fraction,
+            closer,
+            meaning,
         )
         warnings = _warnings(result.first, result.points)
     warn(warnings)
@@ -225,6 +238,7 @@ def sweep(
             "depth": None if levels == "auto" else levels,
             "branch_fraction": branch_fraction,
             "closer": closer,
+            "meaning": meaning,
             "repeats": repeats,
         }
         print_json(head | {"points": [asdict(point) for point in result.points]})
@@ -235,17 +249,21 @@ def sweep(
         _print_points(result.first, [result.flat, *result.points])
 
 
-def _check(methods: Sequence[str], alpha: float | None, fraction: float | None) -> None:
+def _check(
+    methods: Sequence[str], alpha: float | None, fraction: float | None, meaning: float | None
+) -> None:
     """Refuse a slip of the keyboard before any work is done."""
     known = [method_named(name) for name in methods]
-    Choice(DEFAULT_METHOD, alpha, None, fraction)
+    Choice(DEFAULT_METHOD, alpha, None, fraction, meaning=meaning)
+    if meaning is not None and methods and GUIDED not in methods:
+        warn([f"--meaning has no effect but on {GUIDED}."])
     if alpha is not None and known and all(method.no_alpha for method in known):
         warn([f"--alpha has no effect on {known[0].name}. {known[0].no_alpha}"])
 
 
 def _check_closer(closer: float | None, settings: Settings) -> None:
     Choice(DEFAULT_METHOD, closer=closer)
-    if closer is not None and CLOSER_CHANNEL not in settings.channels:
+    if closer is not None and "best" not in settings.representations:
         warn(["--closer has no effect without --features best."])
 
 

@@ -50,7 +50,14 @@ Fraction = Annotated[
 
 Closer = Annotated[
     float | None,
-    Option(metavar="M", help="With best: from 0, never looking closer with SigLIP, to 1, always."),
+    Option(metavar="M", help="With best, in place of α: the share of images that get SigLIP."),
+]
+Meaning = Annotated[
+    float | None,
+    Option(
+        metavar="M",
+        help="How much names count in guided's tree, from 0 to 1; else as they agree with looks.",
+    ),
 ]
 COSTS = "classifiers, kernel_evaluations, seconds or total_seconds"
 

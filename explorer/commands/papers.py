@@ -118,7 +118,7 @@ def paper(
 def fetch(name: Annotated[str, Argument(help="caltech101, caltech256, quick or best.")]) -> None:
     """Download a data set of the papers, or the models of quick or best, and print the folders."""
     from core.dataset import caltech
-    from core.features.embeddings import fetch_models
+    from core.features.backbones import fetch_models
 
     with working() as progress:
         if name in ("quick", "best"):

@@ -23,7 +23,7 @@ from core.dataset.readers.vectors import holds_vectors
 from core.dataset.scan import Scan, chosen_classes
 from core.dataset.split import split
 from core.features import pretrained
-from core.features.embeddings import models_of
+from core.features.backbones import models_of
 from core.features.estimates import OFFERED, download_phrase
 from core.features.networks.through_torch import available
 from core.project.gathering import scan
@@ -206,13 +206,13 @@ class ReviewDialog(QDialog):
         ]
         if download := download_phrase(settings):
             described.append(f"Training first downloads {download}, once.")
-        if "pretrained" in settings.channels and not available():
+        if "pretrained" in settings.representations and not available():
             described.append(pretrained.MISSING_EXTRA)
         self.hint.setText("\n".join(described))
         for widget, wanted in (
-            (self.model, "pretrained" in settings.channels or bool(models_of(settings))),
-            (self.words, bool({"pyramid", "bag"} & set(settings.channels))),
-            (self.vocabulary, "pyramid" in settings.channels),
+            (self.model, "pretrained" in settings.representations or bool(models_of(settings))),
+            (self.words, bool({"pyramid", "bag"} & set(settings.representations))),
+            (self.vocabulary, "pyramid" in settings.representations),
             *(
                 (widget, True)
                 for widget in (self.features, self.class_depth, self.bursts, self.labels.source)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSizeF
 
-from core.evaluation.tradeoff import Point, usual_measure
+from core.evaluation.tradeoff import Point
 from core.exports.graphs import GRAPH_FORMATS, save_graph
 from core.exports.tables import confusion_table, points_table
 from core.findings.cautions import divergence, prefers_test_images
@@ -149,6 +149,6 @@ def views_of(
     heatmap = replace(heatmap_of(project, confusion, whole, taxonomy.picture), diagonal=diagonal)
     points = project.measured_points()
     chart = tradeoff_chart(
-        points, choice, {point.method for point in points}, measure or usual_measure(outcome.point)
+        points, choice, {point.method for point in points}, measure or project.usual_cost(choice)
     )
     return Views(project, choice, taxonomy, Marks(), heatmap, chart)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PySide6.QtCore import QRectF
 
+from core.evaluation.tradeoff import LEAST_ACCURACY, LEAST_DECADES
 from core.runtime.arrays import Floats
 
 _PADDING = 0.06
@@ -62,13 +63,13 @@ class Chart:
     def extent(self) -> QRectF:
         """The places of all marks and error bars, with some room around them."""
         x, y, error = self.places(self.marks or [Mark(1, 0)])
-        left, width = _padded(x.min(), x.max(), 0.3 if self.logarithmic else 0.02)
-        bottom, height = _padded((y - error).min(), (y + error).max(), 0.02)
+        left, width = _padded(x.min(), x.max(), LEAST_DECADES if self.logarithmic else 0.04)
+        bottom, height = _padded((y - error).min(), (y + error).max(), LEAST_ACCURACY)
         return QRectF(left, bottom, width, height)
 
 
-def _padded(low: float, high: float, around_one_value: float) -> tuple[float, float]:
-    padding = _PADDING * (high - low) or around_one_value
+def _padded(low: float, high: float, least: float) -> tuple[float, float]:
+    padding = max(_PADDING * (high - low), (least - (high - low)) / 2)
     return low - padding, high - low + 2 * padding
 
 

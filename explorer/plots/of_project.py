@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from operator import attrgetter
 
 from core.evaluation.confusion import Confusion, taxonomy_order
-from core.evaluation.tradeoff import MEASURES, Point, frontier, price, usual_measure
+from core.evaluation.tradeoff import MEASURES, Point, frontier, price
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.model.methods import METHODS, method_named
@@ -14,7 +14,7 @@ from core.settings import FLAT, Choice
 from explorer.plots.chart import Axis, Chart, Mark, Series, percent, seconds
 from explorer.plots.heatmap import Heatmap, and_more
 
-_DIALS = {"alpha": "by α", "depth": "by depth", "closer": "by closer looks"}
+_DIALS = {"alpha": "by α", "depth": "by depth"}
 ACCURACY = Axis("held-out accuracy", percent)
 
 
@@ -38,7 +38,7 @@ def settings_line(project: Project, choice: Choice) -> str:
         cost = (
             ""
             if choice == FLAT
-            else f", {price(outcome.point, flat.point, usual_measure(flat.point))}"
+            else f", {price(outcome.point, flat.point, project.usual_cost(choice))}"
         )
         text += f" Held-out accuracy {outcome.point.accuracy:.1%}{cost}."
     if original := project.measured_on_original_labels(choice):
@@ -112,9 +112,8 @@ def tradeoff_chart(
                     "thin",
                 )
             )
-    glancing = measure == "total_seconds" and any(point.closer is not None for point in points)
-    if glancing or choice.method != FLAT.method:
-        dial = "closer" if glancing else method_named(choice.method).dial
+    if choice.method != FLAT.method:
+        dial = method_named(choice.method).dial
         fixed = attrgetter(*(vars(choice).keys() - {dial}))
         curve = [point for one, point in known.items() if fixed(one) == fixed(choice)]
         curve.sort(key=lambda p: float("inf") if getattr(p, dial) is None else getattr(p, dial))

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from core.curation.document import Document
 from core.dataset.carrying import Conflict
 from core.dataset.readers.vectors import holds_vectors
-from core.features.embeddings import with_features
+from core.features.backbones import with_features
 from core.features.estimates import preview
 from core.findings.cautions import cautions
 from core.hierarchy.graph import Hierarchy

@@ -11,7 +11,7 @@ from core.curation.document import Document
 from core.findings.cautions import prefers_test_images
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
-from core.model.methods import FASTEST_METHOD, GROUPS_METHOD
+from core.model.methods import DEFAULT_METHOD, GROUPS_METHOD
 from core.project.groups import from_picture
 from core.project.project import Project
 from core.runtime.errors import Refusal, message_of
@@ -111,6 +111,7 @@ class ExplorerState(QObject):
         self._last_choices: dict[str, Choice] = {}
         self._descent: frozenset[ClassSet] = frozenset()
         self._drawn: object = None
+        self._usual_cost = self.display.measure
         self._groups: object = None
         self._source_settled = False
         self.editor.changed.connect(self._follow_annotations)
@@ -156,10 +157,10 @@ class ExplorerState(QObject):
         """In place of the last, which is saved or given up. `top` is of its hierarchy."""
         if self.document:
             self.document.discard()
-        before, self.document = self.project, document
+        self.document = document
         self.curation.forget()
         self.opened.emit()
-        self._start(before, top, keeps_queries=False)
+        self._start(top, keeps_queries=False)
 
     def adopt(self, fresh: Project, base: Project, top: Hierarchy | None = None) -> bool:
         """As `Document.adopt`. A newly trained classifier comes with the `top` of its hierarchy."""
@@ -171,15 +172,14 @@ class ExplorerState(QObject):
             self.items_changed.emit()
             self._follow_annotations()
         else:
-            self._start(before, top, keeps_queries=fresh.inputs == before.inputs)
+            self._start(top, keeps_queries=fresh.inputs == before.inputs)
         return True
 
-    def _start(self, before: Project | None, top: Hierarchy | None, keeps_queries: bool) -> None:
+    def _start(self, top: Hierarchy | None, keeps_queries: bool) -> None:
         project = self.project
         assert project
         for name in ("choosing", "findings"):
             self.runners[name].cancel()
-        had_closer = bool(before and before.has_classifier and before.closer_stops)
         self.taxonomy, self.pointed = None, None
         self.selection, self.folds, self._descent = Selection(), Folds(), frozenset()
         self._last_choices = {project.choice.method: project.choice}
@@ -189,8 +189,8 @@ class ExplorerState(QObject):
         self._redraw()
         if not project.has_classifier:
             self.taxonomy_changed.emit()
-        elif project.closer_stops and not had_closer:
-            self.set_display(measure="total_seconds")
+        else:
+            self._follow_cost(project)
         self.curation.start()
         for signal in (
             self.items_changed,
@@ -240,10 +240,17 @@ class ExplorerState(QObject):
         if self.trained and choice != self.trained.choice:
             self._last_choices.pop(choice.method, None)
             self.trained.choice = self._last_choices[choice.method] = choice
+            self._follow_cost(self.trained)
             self.points.want(choice)
             self.queries.refresh()
             self._redraw()
         self.choice_changed.emit()
+
+    def _follow_cost(self, project: Project) -> None:
+        """Chart what the sliders move. A cost that the user picks stays until that changes."""
+        if (cost := project.usual_cost(project.choice)) != self._usual_cost:
+            self._usual_cost = cost
+            self.set_display(measure=cost)
 
     @property
     def learned_choice(self) -> Choice | None:
@@ -253,13 +260,15 @@ class ExplorerState(QObject):
 
     def adjust(self, **settings: Any) -> None:
         if self.trained:
+            if "alpha" in settings:  # It takes over from a `closer` that the command line set.
+                settings["closer"] = None
             self.choose(replace(self.trained.choice, **settings))
 
     def choose_method(self, method: str) -> None:
         if not self.trained:
             return
         if method in self._last_choices:
-            self.choose(replace(self._last_choices[method], closer=self.trained.choice.closer))
+            self.choose(self._last_choices[method])
         else:
             resolve = partial(self.trained.default_choice, method)
             self.runners["choosing"].run(resolve, self.choose, self.choice_changed.emit)
@@ -273,9 +282,9 @@ class ExplorerState(QObject):
             self.runners["choosing"].run(self.trained.clearest, self.choose)
 
     def choose_fastest(self, points: float) -> None:
-        """Among the fastest method and the method in use."""
+        """Among the default method and the method in use."""
         if project := self.trained:
-            methods, cost = [FASTEST_METHOD, project.choice.method], self.display.measure
+            methods, cost = [DEFAULT_METHOD, project.choice.method], self.display.measure
             has_val = len(project.dataset.val)
             unseen = "the validation images" if has_val else "the training images alone"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -87,7 +87,7 @@ class Points(QObject):
             return None
         if self._choice.method == GROUPS_METHOD:
             return self._choice
-        return Choice(GROUPS_METHOD, None, self._choice.depth or None, 1.0, self._choice.closer)
+        return Choice(GROUPS_METHOD, None, self._choice.depth or None, 1.0)
 
     def want(self, choice: Choice) -> None:
         """Have this point next. Work on the same hierarchy is not thrown away for it."""
@@ -156,11 +156,15 @@ class Points(QObject):
         yield _Task("highlights", FLAT)
         if self._paused:
             return
-        yield from (_Task("point", replace(choice, closer=stop)) for stop in project.closer_stops)
         method = project.method(choice.method)
 
         def grid(name: str, fraction: float | None = None) -> list[Choice]:
-            return [replace(c, closer=choice.closer) for c in project.method(name).grid(fraction)]
+            own: dict[str, Any] = (
+                {"closer": choice.closer, "meaning": choice.meaning}
+                if name == choice.method
+                else {}
+            )
+            return [replace(one, **own) for one in project.method(name).grid(fraction)]
 
         others = sorted(grid(choice.method, choice.branch_fraction or 1), key=self._distance)
         if method.dial != "depth":

@@ -257,7 +257,7 @@ def _answer(project: Project, choice: Choice, query: Query, progress: Progress) 
     return Answer(
         query,
         choice,
-        predictor.cascade.hierarchy,
+        predictor.hierarchy,
         predictor.predict(query.name, query.vectors),
         flat.predict(query.name, query.vectors),
         similar[:SIMILAR],

@@ -34,13 +34,6 @@ class Controls(QWidget):
             lambda depth: "all" if depth is None else str(depth),
             lambda depth: state.adjust(depth=depth),
         )
-        self.closer = Dial(
-            "Look closer",
-            ("never", "always"),
-            explanations.CLOSER,
-            "{:.0%}".format,
-            lambda share: state.adjust(closer=share),
-        )
         self.accurate = button("Most Accurate", state.choose_most_accurate)
         self.clearest = button("Clearest Picture", state.choose_clearest)
         self.fastest = button("Fastest Within", lambda: state.choose_fastest(self.within.value()))
@@ -67,7 +60,7 @@ class Controls(QWidget):
         self.more.setText("Details")
         self.more.setCheckable(True)
         self.more.toggled.connect(self.details.setVisible)
-        dials = ((dial, 10) for dial in (self.alpha, self.levels, self.closer))
+        dials = ((dial, 10) for dial in (self.alpha, self.levels))
         presets = self.accurate, self.clearest, row(self.fastest, self.within, spacing=2)
         self.setLayout(
             column(
@@ -77,7 +70,6 @@ class Controls(QWidget):
             )
         )
         self.details.hide()
-        self.closer.hide()
         self.setEnabled(False)
         state.choice_changed.connect(self._show_choice)
 
@@ -89,8 +81,6 @@ class Controls(QWidget):
         self.setEnabled(True)
         self.alpha.offer(method.alphas(), choice.alpha, method.no_alpha)
         self.levels.offer(depth_stops(len(project.classes)), choice.depth, method.no_depth)
-        self.closer.setVisible(bool(project.closer_stops))
-        self.closer.offer(project.closer_stops, 1.0 if choice.closer is None else choice.closer, "")
         fractions = method.fractions()
         if self._offered == (offered := (choice.method, fractions, choice.branch_fraction)):
             return

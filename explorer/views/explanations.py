@@ -1,16 +1,12 @@
 """The picture, the settings and the figures in plain words, for tooltips and Help."""
 
 ALPHA = (
-    "How readily a decision is final. At 0, every doubtful case goes down both branches: slowest "
-    "and most accurate. At 1 it goes down one: fastest."
+    "How readily a decision is final. At 0, every doubt earns a closer look, or goes down both "
+    "branches: slowest and most accurate. At 1 the first answer stands: fastest."
 )
 DEPTH = (
     "How many either-or decisions an image passes before the classes that are left compete "
     "directly. 0 is the flat classifier; deeper is cheaper, with more chances of a wrong turn."
-)
-CLOSER = (
-    "Every image gets a quick look. This is about the share of them, the most doubtful, that also "
-    "get a closer look, which is more accurate and takes five times as long."
 )
 FRACTION = (
     "The share of the training images that the either-or decisions may rest on. Fewer make each "
@@ -22,7 +18,7 @@ FASTEST = (
     "is "
     "chosen without the test images, so the accuracy then shown is a fair one."
 )
-MOST_ACCURATE = "Ask no questions: every class competes with every other (the flat classifier)."
+MOST_ACCURATE = "Every class competes with every other, in full detail (the flat classifier)."
 CLEAREST = "The setting whose picture is easiest to read, whatever that costs in accuracy."
 HELD_OUT = (
     "The mean of the classes' accuracies on test images that no stage of training saw. The range "

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from core.evaluation.tradeoff import Point
 from core.project.summary import duration, interval, left_out_accuracy, per_image
 from core.settings import FLAT
 from explorer.state import ExplorerState
@@ -26,9 +27,10 @@ class Readout(QWidget):
         self.setToolTip(tip(explanation))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def set(self, value: str, remark: str) -> None:
+    def set(self, value: str, remark: str, name: str = "") -> None:
         if (value, remark) != (self.value, self.remark):
-            self.value, self.remark = value, remark
+            self.value, self.remark, self.name = value, remark, name or self.name
+            self.setAccessibleName(self.name)
             self.setAccessibleDescription(f"{value}; {remark}")
             self.update()
 
@@ -56,10 +58,10 @@ class Readouts(QObject):
             "with no questions (flat)",
             f"{explanations.HELD_OUT} Leave-one-out: {explanations.LEFT_OUT}",
         )
-        self.seconds = Readout("an image", explanations.COSTS["total_seconds"])
+        self.cost = Readout("an image", explanations.COSTS["total_seconds"])
         self.classifiers = Readout("classifiers", explanations.COSTS["classifiers"])
         self.evaluations = Readout("kernel evaluations", explanations.COSTS["kernel_evaluations"])
-        self.main = self.accuracy, self.flat, self.seconds
+        self.main = self.accuracy, self.flat, self.cost
         self.counts = self.classifiers, self.evaluations
         state.choice_changed.connect(self._show)
         state.points.measured.connect(self._show)
@@ -73,7 +75,7 @@ class Readouts(QObject):
         value = f"{base.point.accuracy:.1%}" if base else PENDING
         self.flat.set(value, "; ".join(str(remark) for remark in remarks if remark))
         if not now or not base:
-            for readout in (self.accuracy, self.seconds, *self.counts):
+            for readout in (self.accuracy, self.cost, *self.counts):
                 readout.set(PENDING, "")
             return
         point, flat = now.point, base.point
@@ -88,8 +90,16 @@ class Readouts(QObject):
             own, whole = point.cost(measure), flat.cost(measure)
             saving = f"; {whole / own:.1f}× fewer" if 0 < own < whole / 1.05 else ""
             readout.set(f"{own:,.{int(own < 100)}f}", f"flat {whole:,.0f}{saving}")
-        if project.closer_stops:
-            remark = f"flat, always closer: {duration(flat.total_seconds)}"
+        self._show_cost(project.usual_cost(project.choice), point, flat)
+
+    def _show_cost(self, measure: str, point: Point, flat: Point) -> None:
+        """The one that the sliders move."""
+        self.cost.setToolTip(tip(explanations.COSTS[measure]))
+        if measure == "classifiers":
+            remark = f"{self.classifiers.remark}; {duration(point.total_seconds)} in all"
+            self.cost.set(self.classifiers.value, remark, "classifiers an image")
         else:
-            remark = f"deciding: {duration(point.seconds)}, flat {duration(flat.seconds)}"
-        self.seconds.set(duration(point.total_seconds), remark)
+            ratio = flat.total_seconds / point.total_seconds
+            saving = f"; {ratio:.1f}× faster" if ratio >= 1.05 else ""
+            remark = f"flat {duration(flat.total_seconds)}{saving}"
+            self.cost.set(duration(point.total_seconds), remark, "from file to label")

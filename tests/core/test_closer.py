@@ -7,7 +7,7 @@ import core
 from core import Choice, Progress, Refusal, Settings
 from core.cascade.samples import Samples
 from core.evaluation.tradeoff import Timing, Tradeoff
-from core.features.embeddings import Siglip
+from core.features.backbones.siglip import Siglip
 from core.features.kernels import Channel, Kernel
 from core.model.fit import train_flat
 from core.settings import FLAT

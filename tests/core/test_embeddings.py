@@ -12,8 +12,9 @@ import core
 from core import Progress, Settings
 from core.dataset.items import digest_of
 from core.features import embeddings
+from core.features.backbones.dinov2 import Quick
+from core.features.backbones.siglip import Siglip
 from core.features.describe import describe
-from core.features.embeddings import Quick, Siglip
 from core.features.encoder import File
 from core.features.networks import published
 from core.features.networks.graph import Graph, floats

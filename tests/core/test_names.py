@@ -9,7 +9,7 @@ import core
 from core import Choice, Progress, Settings
 from core.exports.graphs import GRAPH_FORMATS
 from core.features import texts
-from core.features.embeddings import Siglip
+from core.features.backbones.siglip import Siglip
 from core.features.networks.through_torch import available
 from core.hierarchy.graph import Hierarchy, Split
 from core.hierarchy.names.nodes import Name, NodeNames

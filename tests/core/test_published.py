@@ -10,7 +10,8 @@ import pytest
 import core
 from core import Cancelled, Progress, Refusal, Settings
 from core.features import embeddings
-from core.features.embeddings import Quick, Siglip
+from core.features.backbones.dinov2 import Quick
+from core.features.backbones.siglip import Siglip
 from core.features.networks import published
 from core.runtime.parallel import Memo
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import core
-from core.features.embeddings import Quick
+from core.features.backbones.dinov2 import Quick
 from core.features.networks import published
 
 

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtWidgets import QDialogButtonBox
 
 from core import Settings
-from core.features.embeddings import Siglip
+from core.features.backbones.siglip import Siglip
 from explorer.dialogs.features import FeaturesDialog
 from explorer.dialogs.review import ReviewDialog
 

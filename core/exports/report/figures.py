@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from core.evaluation.confusion import Confusion, taxonomy_order
-from core.evaluation.tradeoff import MEASURES, Point, usual_measure
+from core.evaluation.tradeoff import LEAST_ACCURACY, LEAST_DECADES, MEASURES, Point
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.project.project import Project
@@ -119,16 +119,17 @@ class Curve(NamedTuple):
 def curve(project: Project, choice: Choice, progress: Progress) -> Curve:
     """Along the one setting that the window's curve follows, through the project's own point."""
     method = project.method(choice.method)
-    dial = "closer" if project.closer_stops else method.dial
-    stops = project.closer_stops or dict.fromkeys(getattr(one, dial) for one in method.grid())
+    dial = method.dial
+    stops = dict.fromkeys(getattr(one, dial) for one in method.grid())
     turns: list[dict[str, Any]] = [{dial: stop} for stop in stops]
     points = project.measure([replace(choice, **turn) for turn in turns], progress)
     flat, chosen = (project.point(one, progress=progress) for one in (FLAT, project.choice))
-    measure, everyone = usual_measure(flat), [*points, flat, chosen]
+    measure, everyone = project.usual_cost(choice), [*points, flat, chosen]
     costs = [math.log10(max(point.cost(measure), 1e-9)) for point in everyone]
-    least, most = min(costs) - 0.05, max(costs) + 0.05
-    low = min(point.accuracy for point in everyone) - 0.01
+    most = max(costs) + 0.05
+    least = min(min(costs) - 0.05, most - LEAST_DECADES)
     high = min(max(point.accuracy for point in everyone) + 0.01, 1.005)
+    low = min(min(point.accuracy for point in everyone) - 0.01, high - LEAST_ACCURACY)
 
     def spot(point: Point, cost: float) -> Spot:
         return Spot((cost - least) / (most - least), (high - point.accuracy) / (high - low), point)
@@ -145,7 +146,7 @@ def curve(project: Project, choice: Choice, progress: Progress) -> Curve:
         for percent in range(0, 101, step)
         if low <= percent / 100 <= high
     ]
-    settings = {"closer": "how often it looks closer", "alpha": "α", "depth": "depth"}
+    settings = {"alpha": "α", "depth": "depth"}
     cost = "time from file to label" if measure.endswith("seconds") else MEASURES[measure]
     return Curve(
         cost, settings[dial], sorted(spots, key=lambda s: s.x), flat_spot, chosen_spot, across, down

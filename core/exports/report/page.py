@@ -13,7 +13,7 @@ import numpy as np
 
 from core.dataset.items import LEFT_OUT, MISSING, PARTS
 from core.dataset.names import as_text, is_outside
-from core.evaluation.tradeoff import price, usual_measure
+from core.evaluation.tradeoff import price
 from core.exports.graphs import printable
 from core.exports.report import figures
 from core.findings.catalogue import finding
@@ -162,7 +162,7 @@ def _classifier(project: Project, progress: Progress) -> dict[str, Any]:
     return {
         "flat": flat,
         "point": point,
-        "price": price(point, flat, usual_measure(flat)),
+        "price": price(point, flat, project.usual_cost(project.choice)),
         "n_test": len(project.dataset.test),
         "left_out": left_out_accuracy(project),
         "averaging": averaging(flat),

@@ -7,11 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from core.runtime.errors import Refusal
+from core.settings import GUIDED
 
 if TYPE_CHECKING:
     from core.model.methods.method import Method
 
 METHODS = (
+    GUIDED,
     "relaxed",
     "hedged",
     "spectral",
@@ -24,11 +26,9 @@ METHODS = (
     "flat",
 )
 
-DEFAULT_METHOD = "relaxed"
-FASTEST_METHOD = "hedged"
-"""Where `--within` looks, and what stands in for the default if that cannot run."""
+DEFAULT_METHOD = GUIDED
 GROUPS_METHOD = "folders"
-SWEPT_METHODS = ("relaxed", "spectral", "hedged")
+SWEPT_METHODS = (GUIDED, "relaxed", "spectral", "hedged")
 
 
 def method_named(name: str) -> "type[Method]":

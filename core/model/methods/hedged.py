@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from core.cascade import hedged
 from core.cascade.descent import Cascade, lay_routes
+from core.cascade.kinds import Trainer
 from core.cascade.scorers import Scorer, pack, unpack
 from core.cascade.svm import KernelTrainer
 from core.hierarchy.graph import Hierarchy
@@ -19,16 +20,17 @@ from core.settings import Choice
 class Hedged(Method):
     name = "hedged"
     title = "Second guesses"
-    summary = "Doubtful images go down both branches: the most accuracy for its cost"
+    summary = "Doubtful images go down both branches, which saves classifiers"
     no_alpha = ""
     usual_fractions = (0.15, 0.1, 0.05, 1.0)
     dial = "alpha"
     hedges = True
+    tree_stands_alone = False
 
     def __init__(self, shared_fit: SharedFit) -> None:
         super().__init__(shared_fit)
-        self._whole: Memo[float, Cascade] = Memo()
-        """By branch fraction. Depth and α only choose how much of it an image meets."""
+        self._whole: Memo[Choice, Cascade] = Memo()
+        """By `_whole_of`. Depth and α only choose how much of it an image meets."""
 
     def alphas(self) -> tuple[float, ...]:
         return tuple(step / 25 for step in range(26))
@@ -55,25 +57,30 @@ class Hedged(Method):
         return replace(cascade, doubt=hedged.doubt(choice.alpha or 0, self._odds))
 
     def restore(self, choice: Choice, cascade: Cascade) -> None:
-        self._whole.put(self._fraction(choice), cascade)
+        self._whole.put(self._whole_of(choice), cascade)
 
     def train(self, choice: Choice, progress: Progress) -> Cascade:
         whole = self._trained(choice, progress)
         top = whole.hierarchy.to_depth(choice.depth)
         return replace(whole, hierarchy=top, routes=lay_routes(top, whole.routes.landmarks))
 
+    def tree(self, choice: Choice, trainer: Trainer, progress: Progress) -> Hierarchy:
+        return kmeans_tree(trainer.class_means(), progress)
+
     @cached_property
     def _odds(self) -> tuple[float, float]:
         return hedged.odds_of_a_score(self.shared_fit.tuning)
 
-    def _fraction(self, choice: Choice) -> float:
-        return self.fractions(choice.branch_fraction or 1.0)[0]
+    def _whole_of(self, choice: Choice) -> Choice:
+        fraction = self.fractions(choice.branch_fraction or 1.0)[0]
+        return replace(self.shape(choice), branch_fraction=fraction)
 
     def _trained(self, choice: Choice, progress: Progress) -> Cascade:
-        fraction = self._fraction(choice)
-        return self._whole.get(fraction, partial(self._train_whole, fraction, progress), progress)
+        whole = self._whole_of(choice)
+        return self._whole.get(whole, partial(self._train_whole, whole, progress), progress)
 
-    def _train_whole(self, fraction: float, progress: Progress) -> Cascade:
+    def _train_whole(self, choice: Choice, progress: Progress) -> Cascade:
+        fraction = choice.branch_fraction or 1.0
         flat, trainer = self.shared_fit.flat, self.shared_fit.trainer(progress)
         landmarks, deciders = self.shared_fit.shared_columns, flat.scorers
         if isinstance(trainer, KernelTrainer):
@@ -89,7 +96,7 @@ class Hedged(Method):
             progress.report("Whitening")
             trainer = hedged.on_landmarks(exact, landmarks, progress)
         linear = trainer
-        tree = kmeans_tree(linear.class_means(), progress)
+        tree = self.tree(choice, linear, progress)
         branches = each(
             lambda sides: linear.branch(*sides, 1.0),
             tree.decisions(),

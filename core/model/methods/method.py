@@ -1,11 +1,13 @@
 """What a method is. By default it is a tree, descended along one path."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
 from core.cascade.descent import Cascade, lay_routes
 from core.cascade.scorers import Scorer, Scorers, pack
+from core.cascade.staged import Look
 from core.cascade.svm import KernelTrainer
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
@@ -35,8 +37,10 @@ class Method(ABC):
     dial: ClassVar[str] = "depth"
     """The setting along which its curve runs."""
     hedges: ClassVar[bool] = False
-    """Whether it may take several paths. Its margins are then log odds, and it is trained whole:
-    hierarchy and classifiers together, whatever the depth."""
+    """Whether it may take several paths. Its margins are then log odds, and it is trained whole,
+    whatever the depth."""
+    tree_stands_alone: ClassVar[bool] = True
+    """Whether its hierarchy is of any use without the classifiers that were trained with it."""
     follows_groups: ClassVar[bool] = False
     """Whether it is built on the user's own groups, and so changes with them."""
     most_lost: ClassVar[float | None] = None
@@ -46,10 +50,13 @@ class Method(ABC):
         self.shared_fit = shared_fit
         self.samples = shared_fit.samples
         self.parents = shared_fit.samples.parents
+        self.borrows_from: Method | None = None
+        """For a fold: the same method on all the samples, whose hierarchies it takes over."""
         self.hierarchies: Memo[Choice, Hierarchy] = Memo()
         """By `shape`."""
         self._cascades: Memo[Choice, Cascade] = Memo(size=16)
         self._saved: dict[Choice, Cascade] = {}
+        self.looks: Memo[Choice, tuple[Look, ...]] = Memo()
 
     # Settings
 
@@ -58,9 +65,17 @@ class Method(ABC):
         if self.compares_pairs and (n := self.samples.n_classes) > MAX_PAIRED_CLASSES:
             return (
                 f"{self.name} compares every class with every other, and stops at "
-                f"{MAX_PAIRED_CLASSES:,} classes; there are {n:,}. Use hedged or kmeans."
+                f"{MAX_PAIRED_CLASSES:,} classes; there are {n:,}. Use guided or kmeans."
             )
         return ""
+
+    @property
+    def has_stages(self) -> bool:
+        """Whether α and depth decide how fully an image is described."""
+        return False
+
+    def answers_as_flat(self, choice: Choice) -> bool:
+        return bool(self.no_depth) and choice.closer is None
 
     def alphas(self) -> tuple[float, ...]:
         """The values of α worth trying."""
@@ -98,6 +113,8 @@ class Method(ABC):
         """The whole hierarchy, whatever the choice's depth."""
 
     def hierarchy(self, choice: Choice, progress: Progress) -> Hierarchy:
+        if self.borrows_from:
+            return self.borrows_from.hierarchy(choice, progress)
         build = partial(self.build, choice, progress)
         return self.hierarchies.get(self.shape(choice), build, progress)
 
@@ -112,6 +129,17 @@ class Method(ABC):
         if choice in self._saved:
             return self._saved[choice]
         return self._cascades.get(choice, partial(self.train, choice, progress), progress)
+
+    def sums(self, choice: Choice) -> bool:
+        """Whether its cascade is `Summed`, and so has no classifiers of its own."""
+        return False
+
+    def choose_looks(self, choice: Choice, progress: Progress) -> tuple[Look, ...]:
+        """Those before the full description. `closer` asks for the stage before the last."""
+        if choice.closer is None or choice.closer == 1:
+            return ()
+        stage = self.shared_fit.stage(len(self.samples.kernel.stages) - 2, progress)
+        return (stage.for_share(choice.closer, guesses=not self.sums(choice)),)
 
     def restore(self, choice: Choice, cascade: Cascade) -> None:
         """Take a saved cascade as it is, so that it gives the answers that it gave then."""
@@ -133,9 +161,9 @@ class Method(ABC):
 
     def cascade_of(self, hierarchy: Hierarchy, choice: Choice, progress: Progress) -> Cascade:
         shared_fit = self.shared_fit
-        routes = lay_routes(hierarchy, shared_fit.shared_columns)
         if len(hierarchy.sets) == 1:
-            return Cascade(hierarchy, routes, pack([]), shared_fit.flat.scorers)
+            return replace(shared_fit.cascade, hierarchy=hierarchy)
+        routes = lay_routes(hierarchy, shared_fit.shared_columns)
         branch = partial(self.branch, fraction=choice.branch_fraction or 1.0, progress=progress)
         branches = each(branch, hierarchy.decisions(), progress, "Training branches")
         return Cascade(hierarchy, routes, pack(branches), self.deciders(hierarchy, progress))
