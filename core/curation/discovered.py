@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from core.curation.discovery import Grouping
 from core.dataset.edits import Revision
 from core.hierarchy.graph import ClassSet, Hierarchy
+from core.hierarchy.names.titles import title
 from core.project.naming import Name
 from core.project.project import Project
 
@@ -39,6 +40,9 @@ class Discovered:
                 if groups not in implied:
                     names[groups] = Name(name)
         return names
+
+    def title_of(self, classes: ClassSet, hierarchy: Hierarchy) -> str:
+        return title(classes, hierarchy, self.names_in(hierarchy), self.classes, self.sizes)
 
     def cover(self, label: int) -> bytes:
         return self._project.thumbnail(

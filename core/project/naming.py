@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 
+import numpy as np
+
 from core.dataset.annotations import Annotations
 from core.dataset.dataset import Dataset
 from core.dataset.names import clean
@@ -11,6 +13,7 @@ from core.hierarchy.graph import ClassSet, Hierarchy
 from core.hierarchy.names.nodes import Name, NodeNames
 from core.hierarchy.names.phrases import Phrases
 from core.hierarchy.names.terms import Terms, folder_terms, merged
+from core.hierarchy.names.titles import title
 
 __all__ = ["Name", "Naming", "find_class"]
 
@@ -35,6 +38,7 @@ class Naming:
         terms: Terms,
     ) -> None:
         self._classes = dataset.classes
+        self._sizes = np.bincount(dataset.labels[dataset.used], None, len(dataset.classes)).tolist()
         numbers = {name: label for label, name in enumerate(dataset.classes)}
 
         def now(names: tuple[str, ...]) -> ClassSet:
@@ -51,6 +55,9 @@ class Naming:
     def in_hierarchy(self, hierarchy: Hierarchy) -> Mapping[ClassSet, Name]:
         """For each node of several classes that has a name: `of_node`, else a suggested one."""
         return self._in(hierarchy)
+
+    def title(self, classes: ClassSet, hierarchy: Hierarchy) -> str:
+        return title(classes, hierarchy, self._in(hierarchy), self._classes, self._sizes)
 
     def of_node(self, classes: ClassSet) -> str:
         """The user's name, else that of the folder with just these classes, else none."""

@@ -302,6 +302,10 @@ class Project:
     def names_in(self, hierarchy: Hierarchy) -> Mapping[ClassSet, Name]:
         return self._names.in_hierarchy(hierarchy)
 
+    def title_of(self, classes: ClassSet, hierarchy: Hierarchy) -> str:
+        """Its name, else "All 101" for the root, else examples such as "dolphin, starfish +7"."""
+        return self._names.title(classes, hierarchy)
+
     def cover(self, label: int) -> bytes:
         """The class's picture: the user's choice, or else its most typical training image."""
         return self._names.covers.get(self.classes[label]) or self.thumbnail(

@@ -188,3 +188,10 @@ def test_the_text_tower_matches_transformers_and_is_cached(tiny_models, cold_cac
     monkeypatch.setattr(texts, "_towers", Memo())
     monkeypatch.setattr(texts, "_load", None)
     assert (texts.embed_texts(usual, said, Progress()) == vectors).all()
+
+
+def test_a_node_with_no_name_shows_examples(zoo):
+    tree, number = zoo.hierarchy(Choice("spectral"), Progress()), zoo.classes.index
+    assert zoo.title_of((number("lion"),), tree) == "lion"
+    assert zoo.title_of((0, 1), tree) == "bass, leopard"
+    assert zoo.title_of((0, 1, 2, 3, 4), tree) == "bass, leopard +3"
