@@ -1,5 +1,6 @@
 """Small data sets, made to order."""
 
+import itertools
 import os
 from pathlib import Path
 
@@ -128,3 +129,13 @@ def wide_column(n, seed=0, width=100):
     centres = 3 * np.random.default_rng(7).normal(size=(10, 5))
     points = centres[labels] + random.normal(size=(n, 5))
     return np.column_stack([points, width * random.normal(size=n)]), labels
+
+
+def dendrogram_purity(tree, groups):
+    """The mean, over pairs of classes in one group, of its share of the least node with both."""
+    groups, shares = list(groups), []
+    for first, second in itertools.combinations(range(len(groups)), 2):
+        if groups[first] == groups[second]:
+            least = min((own for own in tree.sets if first in own and second in own), key=len)
+            shares.append(np.mean([groups[label] == groups[first] for label in least]))
+    return np.mean(shares)

@@ -121,9 +121,9 @@ class Staged:
                 stops[block][look.is_sure(reals[block])] = place
         return stops
 
-    def shares(self, reals: Array) -> dict[str, float]:
-        """By channel, the share of these images that it is computed for."""
-        stops, shares = self.stops(reals), dict[str, float]()
+    def shares(self, stops: Ints) -> dict[str, float]:
+        """By channel, the share of images with these `stops` that it is computed for."""
+        shares: dict[str, float] = {}
         for place, channels in enumerate(self._channels):
             shares = {channel.name: float(np.mean(stops >= place)) for channel in channels} | shares
         return shares

@@ -107,7 +107,14 @@ class Classifier:
         calibration = self.calibration(choice, progress) if wait else self.calibrations.peek(choice)
         staged = self.fit.staged(choice, progress)
         staged = staged.sharpened(calibration.sharpness) if calibration else staged
-        return Predictor(self.fit, self._dataset.classes, staged, self.familiarity, calibration)
+        return Predictor(
+            self.fit,
+            self._dataset.classes,
+            staged,
+            self.tradeoff.timing,
+            self.familiarity,
+            calibration,
+        )
 
     @cached_property
     def left_out(self) -> Confusion:

@@ -15,6 +15,7 @@ from core.cascade.query import Queries
 from core.cascade.staged import Staged
 from core.evaluation.calibration import Calibration
 from core.evaluation.novelty import NoveltyScore, likeness
+from core.evaluation.tradeoff import Timing
 from core.features.kernels import Vectors
 from core.hierarchy.graph import Hierarchy
 from core.model.fit import Fit
@@ -55,6 +56,8 @@ class Prediction:
     classifiers: int
     kernel_evaluations: int
     seconds: float
+    total_seconds: float
+    """With the time that the project's images take to read, and to describe this far."""
     looked_closer: bool | None = None
     """Where there are stages: whether it got the last, which with `best` is SigLIP."""
     first_label: str | None = None
@@ -88,6 +91,7 @@ class Predictor:
     fit: Fit
     classes: tuple[str, ...]
     staged: Staged
+    timing: Timing
     familiarity: Sequence[NoveltyScore]
     calibration: Calibration | None
     """Without it the descent is the same, but the confidence is NaN."""
@@ -104,7 +108,8 @@ class Predictor:
         descent = staged.descend(basis, queries)
         seconds = time.perf_counter() - start
 
-        stop, last = int(staged.stops(image.reals)[0]), len(staged.kernel.stages) - 1
+        stops = staged.stops(image.reals)
+        stop, last = int(stops[0]), len(staged.kernel.stages) - 1
         stage = staged.looks[stop].stage if stop < len(staged.looks) else last
         doubt = staged.doubt(basis, queries) if stop else None
         temperature = self.fit.temperature
@@ -128,6 +133,7 @@ class Predictor:
             classifiers=descent.classifiers,
             kernel_evaluations=descent.kernel_evaluations,
             seconds=seconds,
+            total_seconds=seconds + self.timing.staged(staged.kernel, staged.shares(stops)),
             looked_closer=stage == last if last else None,
             first_label=self.classes[doubt.label] if doubt else None,
             first_rival=self.classes[doubt.rival] if doubt else None,

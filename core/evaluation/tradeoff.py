@@ -141,7 +141,8 @@ class Tradeoff:
             classifiers=float(results[:, 1].mean()),
             kernel_evaluations=float(results[:, 2].mean()),
             seconds=seconds,
-            total_seconds=seconds + self.timing.staged(staged.kernel, staged.shares(queries.reals)),
+            total_seconds=seconds
+            + self.timing.staged(staged.kernel, staged.shares(staged.stops(queries.reals))),
             nodes=len(hierarchy.sets),
             budget_bound=hierarchy.budget_bound,
         )

@@ -57,7 +57,7 @@ def kinds_of(settings: Settings) -> list[type[Encoder]]:
     kinds: list[type[Encoder]] = []
     for name in settings.representations:
         networks = backbones_of(replace(settings, features=name))
-        kinds += networks or [kind for kind in _KINDS if kind.name == name]
+        kinds += networks or [kind for kind in ENCODERS.values() if kind.name == name]
     return list(dict.fromkeys(kinds))
 
 

@@ -45,6 +45,7 @@ class Stage:
         scorers, table, _ = LinearTrainer.of(own, progress.quiet()).flat(progress.quiet())
         heat = table.take(samples.tuning).temperature
         scorer = np.array([[*one.dense, one.bias] for one in scorers], np.float32).T / heat
+        scorer = np.ascontiguousarray(scorer)  # As it is when read from a file, to round alike.
         logits = replace(table, scores=table.scores / heat, own=table.own / heat)
         return cls(samples, number, scorer, logits)
 

@@ -124,6 +124,11 @@ def margin(error: float) -> str:
     return f"± {points:.{2 if 0 < points < 0.095 else 1}f}"
 
 
+def percentage(probability: float) -> str:
+    """Of a node on a descent, in the picture and in the account alike."""
+    return f"{probability:.0%}" if probability >= 0.01 else "<1%"
+
+
 def duration(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:.1f} s"

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from core.dataset.items import TEST
 from core.evaluation.prediction import Prediction
-from core.hierarchy.graph import ClassSet
-from core.project.naming import Name
+from core.project.account import in_words
 from core.project.project import Project
-from core.project.summary import duration
+from core.project.summary import duration, percentage
 from explorer.drawing.theme import Theme
 from explorer.state.queries import Answer
 
@@ -23,7 +22,7 @@ _UNFAMILIAR = (
 def account(project: Project, answer: Answer, theme: Theme) -> str:
     """The image itself is the resource `picture:0`, and its most similar ones follow it."""
     return "".join(
-        part(project, answer, theme) for part in (_verdict, _trail, _look, _steps, _costs, _similar)
+        part(project, answer, theme) for part in (_verdict, _way, _steps, _costs, _similar)
     )
 
 
@@ -56,59 +55,28 @@ def _verdict(project: Project, answer: Answer, theme: Theme) -> str:
     return f"{html}<p>{_in(theme.muted, 'Runners-up:')} {', '.join(others)}</p>"
 
 
-def _trail(project: Project, answer: Answer, theme: Theme) -> str:
-    """The named nodes on the way down, such as "animals › mammals › big cats"."""
-    names, sets = project.names_in(answer.hierarchy), answer.hierarchy.sets
-    way = (sets[step.child] for step in answer.prediction.steps[:_MOST_STEPS])
-    trail = [_styled(names[classes]) for classes in way if classes in names]
-    if not trail:
-        return ""
-    return f"<p>{'&nbsp;› '.join(trail)}&nbsp;› <b>{escape(answer.prediction.label)}</b></p>"
-
-
-def _styled(name: Name) -> str:
-    return f"<i>{escape(name.text)}</i>" if name.suggested else escape(name.text)
-
-
-def _look(project: Project, answer: Answer, theme: Theme) -> str:
-    prediction = answer.prediction
-    if prediction.looked_closer is None:
-        return ""
-    if not prediction.looked_closer:
-        return "<p>A quick look was enough.</p>"
-    first = escape(prediction.first_label or "")
-    if prediction.first_label == prediction.label:
-        return "<p><b>Looked closer</b>, which confirmed the answer of the quick look.</p>"
-    return f"<p><b>Looked closer</b>, which changed the answer: a quick look gave {first}.</p>"
+def _way(project: Project, answer: Answer, theme: Theme) -> str:
+    return f"<p>{escape(in_words(project, answer.prediction, answer.hierarchy))}</p>"
 
 
 def _steps(project: Project, answer: Answer, theme: Theme) -> str:
     prediction, sets = answer.prediction, answer.hierarchy.sets
-    names, rows = project.names_in(answer.hierarchy), []
+    rows = []
     for step in prediction.steps[:_MOST_STEPS]:
         both = len(answer.hierarchy.postponed(step.node))
-        name = names.get(sets[step.child]) or Name(_some_of(project, sets[step.child], prediction))
         decision = [
             f"{len(sets[step.node]):,}&nbsp;→&nbsp;<b>{len(sets[step.child]):,}</b>",
             _in(theme.postponed_ink, f"◆{both}") if both else "",
-            _in(theme.muted, _styled(name)),
+            _in(theme.muted, escape(project.title_of(sets[step.child], answer.hierarchy))),
         ]
-        sure = f"{step.probability:.0%}" if answer.has_probabilities else "…"
+        sure = escape(percentage(step.reach)) if answer.has_probabilities else "…"
         rows.append((" ".join(decision), f"{step.margin:+.2f}", sure))
-    html = _table(("Classes left", "Margin", "Sure"), rows, theme) if rows else ""
+    html = _table(("Classes left", "Margin", "So far"), rows, theme) if rows else ""
     if len(prediction.steps) > _MOST_STEPS:
         html += _in(theme.muted, f"…and {len(prediction.steps) - _MOST_STEPS:,} more steps.")
     if len(prediction.candidates) > 1:
         html += f"<p>Then {len(prediction.candidates):,} classes competed directly.</p>"
     return html
-
-
-def _some_of(project: Project, classes: ClassSet, prediction: Prediction) -> str:
-    """A class or two of a node, those in the running first."""
-    running = {prediction.label: 0} | {other.label: 1 for other in prediction.runners_up}
-    names = sorted((project.classes[label] for label in classes), key=lambda n: running.get(n, 2))
-    shown = names[: 1 if len("".join(names[:2])) > 16 else 2]
-    return ", ".join(shown) + ("…" if len(names) > len(shown) else "")
 
 
 def _costs(project: Project, answer: Answer, theme: Theme) -> str:
@@ -117,7 +85,8 @@ def _costs(project: Project, answer: Answer, theme: Theme) -> str:
         ("Label", *(escape(one.label) for one in both)),
         ("Classifiers", *(f"{one.classifiers:,}" for one in both)),
         ("Kernel evaluations", *(f"{one.kernel_evaluations:,}" for one in both)),
-        ("Time", *(duration(one.seconds) for one in both)),
+        ("Deciding", *(duration(one.seconds) for one in both)),
+        ("From the file", *(duration(one.total_seconds) for one in both)),
     ]
     return _table(("", answer.choice.method, "flat"), rows, theme)
 

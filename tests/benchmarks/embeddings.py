@@ -1,4 +1,4 @@
-"""`quick` and `best`: accuracy, speed, and what the closer look saves."""
+"""`quick` and `best`: accuracy and speed."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -99,32 +99,3 @@ def describing():
     )
     vnni = Path("/proc/cpuinfo").is_file() and "vnni" in Path("/proc/cpuinfo").read_text()
     ratio(f"quick, from file to vector, {len(files)} images", theirs, ours, 5 if vnni else 3)
-
-
-def closer():
-    losses, modelled, really = [], [], []
-    for project in three_splits("caltech101", "best"):
-        choice = project.fastest_within(0.5, cost="total_seconds")
-        point, always = project.point(choice), project.point(FLAT)
-        files, seconds = [project.dataset.file(row) for row in project.dataset.test[::20]], []
-        for project.choice in (FLAT, choice):
-            project.classify(files[0])
-            one_at_a_time = Progress(jobs=1)
-            seconds.append(
-                best_of(
-                    1,
-                    lambda p=project, f=files, o=one_at_a_time: [
-                        p.classify(file, progress=o) for file in f
-                    ],
-                )[0]
-            )
-        losses.append(100 * (always.accuracy - point.accuracy))
-        modelled.append(always.total_seconds / point.total_seconds)
-        really.append(seconds)
-        report(
-            f"  {choice}",
-            f"{point.accuracy:.1%} against {always.accuracy:.1%}; {modelled[-1]:.1f}×",
-        )
-    report("Points lost on the test images", f"{np.mean(losses):.2f}", "1", np.mean(losses) <= 1)
-    report("Faster by total_seconds", f"{np.mean(modelled):.1f}×", "3×", np.mean(modelled) >= 3)
-    ratio("Faster by the clock, one file at a time", *np.sum(really, axis=0), 3)

@@ -69,7 +69,8 @@ def test_it_opens_whole(name, saved_again, tmp_path):
         project.save(tmp_path / "p.taxo")
         project = core.load(tmp_path / "p.taxo")
     held = contents(project)
-    held["settings"] = {key: held["settings"][key] for key in expected["contents"]["settings"]}
+    for part in held.keys() & {"settings", "choice"}:  # Later versions have more fields.
+        held[part] = {key: held[part][key] for key in expected["contents"][part]}
     assert held == expected["contents"]
     if name == "unlabelled":
         groups = (group.images for group in core.groups_of(project, 4))
