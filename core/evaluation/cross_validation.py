@@ -34,14 +34,14 @@ class CrossValidation:
         self.timing = timing or Timing()
         self._folds: Memo[int, Tradeoff | None] = Memo()
 
-    def folds(self, enough: int, progress: Progress) -> Iterator[Tradeoff]:
+    def folds(self, enough: int, progress: Progress, past_val: bool = False) -> Iterator[Tradeoff]:
         """Fits with images that they did not see, until there have been `enough` of those."""
         if self.val:
             yield self.val
-            return
-        for number in range(FOLDS):
+            enough = (enough - len(self.val.truth)) * past_val
+        for number in range(FOLDS if enough > 0 else 0):
             fold = self._folds.get(number, partial(self._fold, number, progress), progress)
-            if fold and enough > 0:
+            if fold:
                 yield fold
                 enough -= len(fold.truth)
             if enough <= 0:
@@ -78,7 +78,9 @@ class CrossValidation:
         choices = [replace(careful, alpha=alpha) for alpha in method.alphas() if alpha]
         cost = "total_seconds" if method.has_stages else counted_cost(samples)
         best = self.fastest_within(_MOST_LOST, choices, cost, progress, careful)
-        points = [f.outcome(best, progress.quiet()).point for f in self.folds(_TO_CHOOSE, progress)]
+        points = [
+            f.outcome(best, progress.quiet()).point for f in self.folds(_TO_CHOOSE, progress, True)
+        ]
         saved = flat.total_seconds - np.mean([one.total_seconds for one in points or [flat]])
         return best if saved >= least else careful
 
@@ -127,13 +129,13 @@ class CrossValidation:
         """The cheapest choice that loses at most `loss` of accuracy against flat; else `fallback`.
 
         The cheapest of many noisy points tends to be a lucky one, so a choice must pass with one
-        standard error to spare.
+        standard error to spare. A small `val` cannot show a loss of a point, so folds join it.
         """
-        folds = list(self.folds(_TO_CHOOSE, progress))
+        folds = list(self.folds(_TO_CHOOSE, progress, True))
         if not folds:
             return fallback
         truth = np.concatenate([fold.truth for fold in folds])
-        weights = _fair_weights(truth)
+        weights, n_val = _fair_weights(truth), len(self.val.truth) if self.val else 0
         right, costs = {}, {}
         for done, choice in enumerate(dict.fromkeys([FLAT, fallback, *choices])):
             progress.report("Trying operating points", done, len(choices) + 2)
@@ -145,9 +147,13 @@ class CrossValidation:
 
         def passes(choice: Choice) -> bool:
             lost = right[FLAT] - right[choice]
-            return bool(weights @ lost + standard_error(truth, lost) <= loss)
+            on_val = _fair_weights(truth[:n_val]) @ lost[:n_val] if n_val else 0
+            # That none of a few images is lost does not show that none would be.
+            unseen = 0 if self.fit.answers_as_flat(choice) else 1 / len(truth)
+            spare = np.hypot(standard_error(truth, lost), unseen)
+            return bool(max(weights @ lost + spare, on_val) <= loss)
 
-        return min([fallback, *filter(passes, choices)], key=costs.__getitem__)
+        return min([*filter(passes, choices), fallback], key=costs.__getitem__)
 
 
 def _cost(point: Point, measure: str) -> float:

@@ -1,52 +1,51 @@
 """Marszałek and Schmid's overlap, laid over a tree that it leaves as it is."""
 
-from collections import Counter, defaultdict
 from itertools import pairwise
 
 import numpy as np
 
 from core.hierarchy import folding
-from core.hierarchy.graph import Hierarchy, Straddler
-from core.runtime.arrays import Ints
+from core.hierarchy.graph import ClassSet, Hierarchy, Straddler
+from core.runtime.arrays import Ints, members
 
 _MOST_POSTPONED = 0.2  # Of the classes, in the opening picture. More cannot be read.
 _LEAST_IMAGES, _LEAST_SHARE = 2, 0.05
 _UNSEEN = 3  # Images added to each class, so that two of four count for less than ten of twenty.
 
 
-def straddlers(tree: Hierarchy, truth: Ints, taken_for: Ints) -> tuple[Straddler, ...]:
-    """From held-out images: each falls on the side of the class that it is taken for.
+def straddlers(tree: Hierarchy, truth: Ints, ranked: Ints) -> tuple[Straddler, ...]:
+    """From held-out images, each with its best classes. It falls on the side of the first.
 
-    A class has one second parent at most: across a split of the opening picture, if it straddles
-    any. How well classes can be told apart differs from set to set, so α runs over the shares that
-    this one has: from that which a fifth of the classes reach, to the largest.
+    A class has one second parent at most: another row of the opening picture if it can, and else a
+    node within its own. Mistakes that scatter over many rows make none of them a parent. How well
+    classes can be told apart differs from set to set, so α runs over the shares that this one has:
+    from that which a fifth of the classes reach, to the largest.
     """
-    shown = folding.opened_in(folding.opening(tree.sets[0], folding.divider(tree)))
-    sizes = np.bincount(truth, minlength=len(tree.sets[0]))
-    answers: dict[int, Counter[int]] = defaultdict(Counter)
-    for label, other in zip(truth.tolist(), taken_for.tolist(), strict=True):
-        answers[label][other] += 1
-
+    n, row_of = len(tree.sets[0]), np.empty(len(tree.sets[0]), np.int64)
+    for row in folding.rows_of(folding.opening(tree.sets[0], folding.divider(tree))):
+        row_of[list(row)] = tree.numbers[row]
     found = []
-    for label, counts in answers.items():
-        inside, own = counts, []
-        for node, home in pairwise(tree.way_to(label) if len(counts) > 1 else ()):
-            across = Counter({c: n for c, n in inside.items() if not tree.holds(home, c)})
-            inside = inside - across
-            fewer = min(across.total(), inside.total())
-            # A class that has a side to itself is a node of its own, and is shared with none.
-            if (
-                fewer >= max(_LEAST_IMAGES, _LEAST_SHARE * sizes[label])
-                and len(tree.sets[home]) > 1
-            ):
-                share = fewer / float(sizes[label] + _UNSEEN)
-                own.append((tree.sets[node] in shown, share, label, across.most_common(1)[0][0]))
+    for label, rows in enumerate(members(truth, n)):
+        best, own = ranked[rows, 0].tolist(), []
+        way = tree.way_to(label) if set(best) - {label} else []
+        rivalries = [(int(row_of[label]), other) for other in set(row_of[best].tolist())] * bool(
+            way
+        )
+        within = way[way.index(row_of[label]) :] if way else []
+        rivalries += [(home, sum(tree.below(node)) - home) for node, home in pairwise(within)]
+        for home, other in rivalries:
+            fewer = min(sum(tree.holds(node, one) for one in best) for node in (home, other))
+            # A class that is a node by itself is shared with none.
+            apart = home != other and len(tree.sets[home]) > 1
+            if apart and fewer >= max(_LEAST_IMAGES, _LEAST_SHARE * len(rows)):
+                share, rival = fewer / (len(rows) + _UNSEEN), _rival(ranked[rows], tree.sets[other])
+                own.append((home == row_of[label], share, label, rival))
         found += [max(own)] if own else []
 
     in_view = [one for one in found if one[0]] or found
     shares, most = (
         sorted((one[1] for one in in_view), reverse=True),
-        max(int(_MOST_POSTPONED * len(sizes)), 1),
+        max(int(_MOST_POSTPONED * n), 1),
     )
     scale = np.array([s for s in shares if len(shares) <= most or s > shares[most]] or shares[:1])
     made = (
@@ -54,3 +53,9 @@ def straddlers(tree: Hierarchy, truth: Ints, taken_for: Ints) -> tuple[Straddler
         for _, share, label, rival in sorted(found, key=lambda one: (-one[1], one[2]))
     )
     return tuple(one for one in made if one.until)
+
+
+def _rival(ranked: Ints, among: ClassSet) -> int:
+    """The class that these images are most taken for. Second choices settle a tie."""
+    votes = np.isin(ranked, among) * 0.3 ** np.arange(ranked.shape[1])
+    return int(np.bincount(ranked.ravel(), votes.ravel()).argmax())

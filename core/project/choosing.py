@@ -78,10 +78,10 @@ def fastest_within(
 
 
 def clearest(fit: Fit, earlier: Choice, progress: Progress) -> Choice:
-    """A method whose α changes its picture is set for that. Any other gives way to the default."""
+    """`relaxed` has a most legible α. Any other method gives way to the whole tree of `guided`."""
     method = fit.method(earlier.method)
     if method.most_lost is None:
-        return fit.resolve(progress, meaning=earlier.meaning)
+        return replace(earlier, depth=None) if method.name == GUIDED else fit.resolve(progress)
     alpha = most_legible_alpha(
         method.alphas(), lambda alpha: fit.opening(Choice(method.name, alpha), progress)
     )

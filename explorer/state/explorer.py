@@ -285,12 +285,10 @@ class ExplorerState(QObject):
         """Among the default method and the method in use."""
         if project := self.trained:
             methods, cost = [DEFAULT_METHOD, project.choice.method], self.display.measure
-            has_val = len(project.dataset.val)
-            unseen = "the validation images" if has_val else "the training images alone"
 
             def done(choice: Choice) -> None:
                 self.choose(choice)
-                self.told.emit(f"Chose {choice}, on {unseen}.")
+                self.told.emit(f"Chose {choice}, without the test images.")
 
             self.runners["choosing"].run(
                 lambda p: project.fastest_within(points, methods, cost=cost, progress=p), done

@@ -87,7 +87,7 @@ def test_a_class_is_postponed_by_how_many_of_its_images_fall_on_both_sides():
     taken_for = truth.copy()
     for label, rival, count in ((0, 9, 9), (5, 2, 4), (7, 12, 1), (3, 15, 20), (10, 11, 8)):
         taken_for[20 * label : 20 * label + count] = rival
-    found = straddlers(tree, truth, taken_for)
+    found = straddlers(tree, truth, taken_for[:, None])
     assert [one[:2] for one in found] == [(0, 9), (5, 2)]
     overlapping = Hierarchy(tree.sets, tree.children, straddlers=found)
     postponed = [[label for label, _ in overlapping.second_ways(a)] for a in (0, 0.6, 1)]

@@ -51,7 +51,7 @@ class Guided(Hedged):
         tree = guided_tree(shared_fit.looks(progress), meanings, choice.meaning, progress)
         first = shared_fit.stage(0, progress) if self.has_stages else shared_fit.flat
         table = first.left_out.take(self.samples.proven)
-        return replace(tree, straddlers=straddlers(tree, table.truth, table.labels))
+        return replace(tree, straddlers=straddlers(tree, table.truth, table.classes))
 
     def sums(self, choice: Choice) -> bool:
         return self.has_stages or not choice.alpha
