@@ -75,7 +75,7 @@ class SharedFit:
     def looks(self, progress: Progress) -> Floats:
         """The class means, not whitened: that would leave every class as far from all others."""
         samples = self.samples
-        if any(channel.metric != "euclidean" for channel in samples.kernel.channels):
+        if {channel.metric for channel in samples.kernel.channels} != {"euclidean"}:
             return self.class_means(progress)
         reals = samples.vectors.reals[:, : samples.kernel.width]
         return class_means(reals, samples.labels, samples.n_classes) * samples.kernel.gains

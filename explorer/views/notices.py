@@ -116,7 +116,9 @@ class Notices(QWidget):
             whole = self._state.points.hierarchy(project.choice)[0]
             if whole and not self._invitation:
                 self._weakness = weakness(project, opening(whole.sets[0], divider(whole)))
-            better = not project.dataset.of_vectors and not project.fit.has_closer
+            better = (
+                not project.dataset.of_vectors and "best" not in project.settings.representations
+            )
             self.notices["weak"].action.setVisible(better)
             if self._weakness and better:
                 self._weakness = self._weakness.replace(". ", f". {_cost_of_best(project)} ", 1)

@@ -155,7 +155,7 @@ def test_linear_hedging_claims_no_branch_fraction():
 
 def test_a_method_that_cannot_run_names_one_that_can(monkeypatch):
     monkeypatch.setattr("core.model.methods.method.MAX_PAIRED_CLASSES", 5)
-    with pytest.raises(Refusal, match=r"^spectral .*Use hedged"):
+    with pytest.raises(Refusal, match=r"^spectral .*Use guided"):
         fitted(*blobs(), linear=True).resolve(Progress(), "spectral")
 
 

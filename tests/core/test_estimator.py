@@ -39,7 +39,7 @@ def test_a_precomputed_kernel_is_cut_rightly_by_cross_validation():
 
 def test_the_decision_path_runs_through_the_graph_to_the_prediction():
     features, labels = blobs()
-    model = TaxonomyClassifier(alpha=0.8, depth=None).fit(
+    model = TaxonomyClassifier("relaxed", alpha=0.8, depth=None).fit(
         features, np.array(list("abcdefgh"))[labels]
     )
     graph = model.hierarchy_

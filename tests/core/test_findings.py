@@ -79,9 +79,11 @@ def test_the_branch_between_the_twins_loses_the_images(twins):
 
 def test_postponements_are_counted(tmp_path):
     project = of_vectors(tmp_path, *blobs(20, 20, 0.8))
-    nodes = project.graph().nodes.values()
-    name, times, *_ = finding(project, "postponed").rows[0]
-    assert times == sum(name in node["postponed"] for node in nodes) > 1
+    for method, least in (("guided", 1), ("relaxed", 2)):
+        project.choose(method)
+        nodes = project.graph().nodes.values()
+        name, times, *_ = finding(project, "postponed").rows[0]
+        assert times == sum(name in node["postponed"] for node in nodes) >= least
 
 
 def test_swapped_labels_are_the_top_suspects_on_both_sides_of_the_split(tmp_path):

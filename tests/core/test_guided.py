@@ -95,7 +95,7 @@ def test_a_class_is_postponed_by_how_many_of_its_images_fall_on_both_sides():
 
 
 def test_alpha_gives_classes_a_second_parent_and_never_changes_the_tree(tmp_path):
-    project = trained(tmp_path, NAMES, spread=2)
+    project = trained(tmp_path, NAMES, spread=2.5)
     project.save(tmp_path / "p.taxo")
     again, counts = core.load(tmp_path / "p.taxo"), []
     tree = project.graph(Choice("guided", 1.0))

@@ -138,7 +138,7 @@ def test_the_opening_picture_has_eight_rows_and_is_the_top_of_the_whole():
     alpha = folding.most_legible_alpha(
         alphas, lambda a: fit.opening(Choice("relaxed", a), Progress())
     )
-    choice = fit.resolve(Progress(), alpha=alpha)
+    choice = fit.resolve(Progress(), "relaxed", alpha)
     top, whole = fit.opening(choice, Progress()), fit.hierarchy(choice, Progress())
     assert len(folding.rows_of(top)) == 8
     assert 1.2 < folding.copies(top) < 1.8

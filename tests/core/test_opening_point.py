@@ -1,4 +1,4 @@
-"""The point that a project opens at, and the user's own groups."""
+"""The point that `relaxed` opens at, and the user's own groups."""
 
 import numpy as np
 import pytest
@@ -18,7 +18,9 @@ from tests.making import blobs, fitted
 def of_blobs(tmp_path, spread, dimensions=12):
     features, labels = blobs(30, 30, spread, dimensions=dimensions)
     np.savez(tmp_path / "set.npz", features=features, labels=labels)
-    return core.train(tmp_path / "set.npz")
+    project = core.train(tmp_path / "set.npz")
+    project.choose("relaxed")
+    return project
 
 
 def test_the_opening_point_gives_up_legibility_before_accuracy(tmp_path):
@@ -44,7 +46,7 @@ def test_val_overrules_a_leave_one_out_that_flatters():
     val = Tradeoff(
         fit, lambda: fit.samples.kernel.pack({"vectors": features[fresh]}), labels[fresh]
     )
-    hoped = fit.resolve(Progress())
+    hoped = fit.resolve(Progress(), "relaxed")
     safe = CrossValidation(fit, val).safer(hoped, Progress())
     flat, *others = (val.outcome(c, Progress()).point.accuracy for c in (FLAT, hoped, safe))
     assert others[0] < flat - 0.03 <= others[1]

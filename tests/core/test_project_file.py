@@ -218,6 +218,7 @@ def test_an_open_project_outlives_its_file_and_can_be_saved_over_it(
 @pytest.mark.parametrize("version", [0, 2])
 def test_a_swollen_section_is_refused_before_it_is_inflated(name, version, both_formats, tmp_path):
     members = both_formats[version]
+    name = name.replace("familiarity", "familiarity/0") if version == 2 else name
     if name == MANIFEST:
         swollen = members[name] + b" " * 40_000_000
     else:

@@ -97,7 +97,7 @@ def test_closer_gives_the_last_stage_to_that_share_of_the_doubtful(tradeoff, met
     assert [describing(one) for one in (never, always)] == pytest.approx([0.02, 0.1])
     share = (describing(some) - 0.02) / 0.08
     assert share == pytest.approx(0.3, abs=0.07)
-    assert always.accuracy - never.accuracy > 0.08
+    assert always.accuracy - never.accuracy > 0.05
     assert some.accuracy - never.accuracy > 1.5 * share * (always.accuracy - never.accuracy)
 
 

@@ -58,13 +58,12 @@ def test_a_wrong_file_is_refused_with_its_cause(arrays, words, tmp_path):
 
 @pytest.mark.parametrize("kind", ["vectors", "images"])
 def test_past_the_kernel_matrix_everything_goes_on_and_says_so(kind, shapes, tmp_path, monkeypatch):
-    for module in ("cascade.kinds", "model.fit"):
-        monkeypatch.setattr(f"core.{module}.MAX_KERNEL_IMAGES", 10)
+    monkeypatch.setattr("core.cascade.kinds.MAX_KERNEL_IMAGES", 10)
     monkeypatch.setattr("core.cascade.samples.LINEAR_LANDMARKS", 32)
     np.savez(tmp_path / "own.npz", features=FEATURES, labels=LABELS)
     source = shapes if kind == "images" else tmp_path / "own.npz"
     project = core.train(source)
-    assert project.choice.method == "hedged"
+    assert project.fit.samples.linear
     assert ("32 landmark images" in dict(cautions(project)).get("linear", "")) == (kind == "images")
     assert project.point().accuracy > 0.85
     assert max(point.accuracy for point in project.sweep(["kmeans", "spectral"])) > 0.85
