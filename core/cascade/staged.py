@@ -111,14 +111,14 @@ class Staged:
 
     def stops(self, reals: Array) -> Ints:
         """For each image, how many looks left it in doubt."""
-        stops = np.full(len(reals), len(self.looks))
-        for place, look in reversed(list(enumerate(self.looks))):
-            # An image that was described on another machine may have been sure there, by a hair.
-            spans = (self.kernel.span(name) for name in networks_in(self._channels[place + 1]))
-            for span in spans:
-                stops[~reals[:, span].any(axis=1)] = place
-            for block in blocks(len(reals), 512):
-                stops[block][look.is_sure(reals[block])] = place
+        stops, going = np.zeros(len(reals), np.int64), np.arange(len(reals))
+        for look, later in zip(self.looks, self._channels[1:], strict=True):
+            # One that was described no further was sure then, whatever rounding would say now.
+            for name in networks_in(later):
+                going = going[reals[going, self.kernel.span(name)].any(axis=1)]
+            sure = (look.is_sure(reals[going[block]]) for block in blocks(len(going), 512))
+            going = going[~np.concatenate([np.zeros(0, bool), *sure])]
+            stops[going] += 1
         return stops
 
     def shares(self, stops: Ints) -> dict[str, float]:
@@ -132,18 +132,16 @@ class Staged:
         if not self.looks:
             return self.cascade.descend(basis, queries, row)
         own = queries.take(slice(row, row + 1))
-        stop = int(self.stops(own.reals)[0])
-        descent = self.descend_at(stop, basis, own)
-        return descent._replace(classifiers=descent.classifiers * self._times_asked(stop))
+        return self.descend_at(int(self.stops(own.reals)[0]), basis, own)
 
     def descend_at(self, stop: int, basis: Basis, image: Queries) -> Descent:
         """As one of the looks sees an image, or after them the full description."""
-        if stop == len(self.looks):
-            return self.cascade.descend(basis, image)
-        look = self.looks[stop]
-        if isinstance(self.cascade, Summed):
-            return self.cascade.by(look.logits(image.reals)[0] * self.cascade.temperature)
-        return self.cascade.descend(basis, look.guessed(image))
+        look = self.looks[stop] if stop < len(self.looks) else None
+        if look and isinstance(self.cascade, Summed):
+            descent = self.cascade.by(look.logits(image.reals)[0] * self.cascade.temperature)
+        else:
+            descent = self.cascade.descend(basis, look.guessed(image) if look else image)
+        return descent._replace(classifiers=descent.classifiers * self._times_asked(stop))
 
     def descend_all(self, basis: Basis, queries: Queries, progress: Progress) -> Ints:
         """As `Cascade.descend_all`."""
@@ -167,7 +165,7 @@ class Staged:
         logits, label = look.logits(image.reals)[0], self.descend_at(0, basis, image).label
         settled, others = [0], set(sets[0]) - {label}
         if look.ways:
-            (nodes,), (reach,) = look.ways.reaches(logits[None])
+            nodes, reach = look.ways.way(logits)
             count = int(np.append(branch_odds(reach) <= look.threshold, True).argmax()) + 1
             settled = nodes[:count].tolist()
             beyond = sets[nodes[count]] if count < len(nodes) else (label,)

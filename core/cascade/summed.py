@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import logit
 
 from core.cascade.descent import Cascade, Descent
 from core.cascade.query import Basis, Queries
@@ -30,23 +30,29 @@ class Ways:
                 self._order[starts[node] : starts[node] + sizes[node]] = tree.sets[node]
         self.is_alone = sizes[self.ends] == 1
         """For each class, whether its terminal node has no other."""
-        self._starts, self._stops, self._above = starts, starts + sizes, above
-        self._depths = tree.depths
-
-    def to(self, labels: Ints) -> Ints:
-        """The nodes on each way, from the root. A short way begins with the root repeated."""
-        nodes = [self.ends[labels]]
-        for _ in range(self._depths[nodes[0]].max(initial=0)):
-            nodes.append(self._above[nodes[-1]])
-        return np.stack(nodes[::-1], axis=1)
+        nodes = [self.ends]
+        for _ in range(tree.height):
+            nodes.append(above[nodes[-1]])
+        self._nodes = np.stack(nodes[::-1], axis=1, dtype=np.int32)
+        """By class, from the root. A short way begins with the root repeated."""
+        self._spans = np.stack([starts, starts + sizes])
 
     def reaches(self, logits: Floats) -> tuple[Ints, Floats]:
         """For each row, the way to its best class and the probability of each node on it."""
-        nodes, sums = self.to(logits.argmax(axis=1)), np.zeros((len(logits), len(self.ends) + 1))
-        np.cumsum(softmax(logits[:, self._order].astype(float), axis=1), axis=1, out=sums[:, 1:])
-        rows = np.arange(len(logits))[:, None]
-        reach = sums[rows, self._stops[nodes]] - sums[rows, self._starts[nodes]]
-        return nodes, reach / reach[:, :1]
+        nodes, sums = (
+            self._nodes[logits.argmax(axis=1)],
+            np.zeros((len(logits), len(self.ends) + 1)),
+        )
+        odds = np.exp(logits[:, self._order] - logits.max(axis=1, keepdims=True), dtype=float)
+        odds.cumsum(axis=1, out=sums[:, 1:])
+        before, after = sums[np.arange(len(logits))[:, None], self._spans[:, nodes]]
+        return nodes, (after - before) / sums[:, -1:]
+
+    def way(self, logits: Floats) -> tuple[Ints, Floats]:
+        """`reaches` for one image, with the root once."""
+        (nodes,), (reach,) = self.reaches(logits[None])
+        repeats = np.count_nonzero(nodes == 0) - 1
+        return nodes[repeats:], reach[repeats:]
 
     def sureness(self, logits: Floats) -> Floats:
         """The log odds of the least sure branch on each way.
@@ -80,7 +86,7 @@ class Summed(Cascade):
 
     def by(self, scores: Floats) -> Descent:
         """From a score for each class, on the flat classifier's scale."""
-        (nodes,), (reach,) = self.ways.reaches(scores[None] / self.temperature)
+        nodes, reach = self.ways.way(scores / self.temperature)
         trace = nodes[:-1], nodes[1:], branch_odds(reach), reach[1:] / reach[:-1], reach[1:]
         left = np.array(self.hierarchy.sets[nodes[-1]])
         found = np.broadcast_arrays(left, scores[left], nodes[-1], reach[-1])

@@ -105,11 +105,11 @@ class Predictor:
         """It reads only what the `rounds` of its stages describe."""
         staged, basis, queries = self.staged, self.fit.samples.basis, Queries.of(image)
         start = time.perf_counter()
-        descent = staged.descend(basis, queries)
+        stops = staged.stops(image.reals)
+        descent = staged.descend_at(stop := int(stops[0]), basis, queries)
         seconds = time.perf_counter() - start
 
-        stops = staged.stops(image.reals)
-        stop, last = int(stops[0]), len(staged.kernel.stages) - 1
+        last = len(staged.kernel.stages) - 1
         stage = staged.looks[stop].stage if stop < len(staged.looks) else last
         doubt = staged.doubt(basis, queries) if stop else None
         temperature = self.fit.temperature

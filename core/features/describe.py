@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import compress
@@ -84,9 +84,9 @@ def describe(
     }
     rounds = rounds or [Round(tuple(features))]
     failures: dict[int, str] = {}
-    with Cache() as cache:
+    with Cache() if cached else nullcontext() as cache:
         wanted = {row: set(features) for row in range(len(files))}
-        if cached:
+        if cache:
             wanted = _from_cache(files, encoders, features, cache, progress)
         rows = sorted(wanted)
         work = [
@@ -103,7 +103,8 @@ def describe(
                         features[encoder.name][row] = vector
                     made = {files[row].content: vector.tobytes() for row, vector in vectors.items()}
                     made.pop("", None)
-                    cache.put(encoder.key, made if cached else {})
+                    if cache:
+                        cache.put(encoder.key, made)
                 done += len(asked)
                 progress.report(_STAGE, done, len(files))
     return features, failures

@@ -167,6 +167,7 @@ def test_the_finding_the_grid_and_the_highlight_share_one_list_of_wrong_labels(t
 @pytest.mark.parametrize(("spread", "works"), [(0.4, True), (4, False)])
 def test_unfamiliar_is_marked_only_where_it_finds_unseen_classes(spread, works, tmp_path):
     project, truth = with_batch(tmp_path, spread, unseen=3)
+    project.choose("relaxed")
     marked = np.array([answer.unfamiliar for answer in project.classify(tmp_path / "new.npz")])
     unseen = np.array([int(label) >= 10 for label in truth.values()])
     assert marked[unseen].mean() > 0.8 > 0.1 > marked[~unseen].mean() if works else not marked.any()
