@@ -137,7 +137,7 @@ def test_one_seed_gives_one_result_whatever_the_jobs(run, few_shapes, tmp_path, 
 
 def test_within_is_one_flag(run, shapes):
     result = parsed(run("train", shapes, "--within", 15, "--json"))
-    assert result["point"]["method"] == "hedged"
+    assert result["point"]["method"] == "guided"
     assert result["point"]["kernel_evaluations"] < result["flat"]["kernel_evaluations"]
 
 
@@ -331,6 +331,16 @@ def test_closer_is_a_flag(run, shapes, tiny_models, tmp_path):
     assert run("export", file, "--view", "tradeoff", "-o", tmp_path / "t.svg")[0] == 0
     assert "file to label" in (tmp_path / "t.svg").read_text(encoding="utf-8")
     within = parsed(run("train", shapes, *best, "--within", 60, "--cost", "total_seconds"))
-    assert within["point"]["closer"] == 0
+    assert within["point"]["total_seconds"] < within["flat"]["total_seconds"]
+    assert (within["point"]["alpha"], within["point"]["closer"]) == (1, None)
     swept = parsed(run("sweep", shapes, *best, "--method", "kmeans", "--closer", 0.5))
     assert {point["closer"] for point in swept["points"]} == {0.5}
+
+
+def test_meaning_is_a_flag(run, shapes):
+    for command, key in (("train", "point"), ("sweep", "points")):
+        result = parsed(run(command, shapes, "--method", "guided", "--meaning", 0, "--json"))
+        point = result[key][-1] if command == "sweep" else result[key]
+        assert result["settings"]["meaning"] == point["meaning"] == 0
+    status, _, error = run("train", shapes, "--meaning", 2)
+    assert status and "--meaning runs from 0 to 1" in error

@@ -142,3 +142,9 @@ def test_a_cancelled_export_ends_without_the_event_loop(qapp):
     progress.cancel()
     worker.join(30)
     assert ended
+
+
+def test_an_axis_never_magnifies_noise():
+    marks = [Mark(0.1058, 0.9700), Mark(0.1062, 0.9701)]
+    extent = Chart(Axis("x"), Axis("y"), [Series("", marks, 0)], logarithmic=True).extent
+    assert 10 ** extent.width() > 2 and extent.height() > 0.03

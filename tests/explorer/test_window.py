@@ -278,9 +278,7 @@ def test_the_fastest_point_is_one_click(user, shapes_file):
     user.window.controls.within.setValue(20)
     user.click(user.window.controls.fastest)
     user.settle()
-    assert user.project.choice == user.project.fastest_within(
-        20, ["hedged", "relaxed"], cost="classifiers"
-    )
+    assert user.project.choice == user.project.fastest_within(20, cost="classifiers")
     assert user.project.point().classifiers < user.project.point(FLAT).classifiers
 
 
@@ -313,15 +311,29 @@ def test_a_replaced_project_is_freed_without_the_garbage_collector(user, shapes,
         gc.enable()
 
 
-def test_with_best_a_slider_sets_the_closer_look_and_the_account_tells_it(
+def test_with_stages_both_sliders_move_the_time_and_the_account_tells_it(
     explorer, shapes, tiny_models, tmp_path
 ):
-    window, dial = explorer.window, explorer.window.controls.closer
-    assert not dial.isVisible()
+    window, controls = explorer.window, explorer.window.controls
+    explorer.until(lambda: window.readouts.cost.name == "classifiers an image")
     core.train(shapes, core.Settings(features="best")).save(tmp_path / "best.taxo")
     explorer.open(tmp_path / "best.taxo")
-    assert dial.isVisible() and window.tradeoff.view.chart.x.title.endswith("file to label")
+    assert window.tradeoff.view.chart.x.title.endswith("file to label")
     explorer.drop(shapes / "round/disc/0.png")
-    for stop, words in ((0, "A quick look was enough"), (len(dial.stops) - 1, "Looked closer")):
+    explorer.until(lambda: explorer.state.queries.answer)
+    times = []
+    for dial, stop, glanced in (
+        (controls.alpha, 1, False),
+        (controls.alpha, 20, True),
+        (controls.levels, 1, False),
+    ):
         explorer.hold(dial.slider, stop)
-        explorer.until(lambda words=words: words in window.descent.account.toPlainText())
+        explorer.until(lambda: explorer.state.queries.answer.choice == explorer.project.choice)
+        assert ("at a glance" in window.descent.account.toPlainText()) == glanced
+        QTest.mouseRelease(dial.slider, Qt.MouseButton.LeftButton)
+        explorer.until(lambda: window.tradeoff.view.chart.current)
+        times.append(window.tradeoff.view.chart.current.x)
+    assert times[0] > times[1] < times[2]
+    assert window.readouts.cost.name == "from file to label"
+    explorer.pick(controls.method, "relaxed")
+    explorer.until(lambda: window.tradeoff.view.chart.x.title == "classifiers per image")
