@@ -328,7 +328,9 @@ def test_with_stages_both_sliders_move_the_time_and_the_account_tells_it(
         (controls.levels, 1, False),
     ):
         explorer.hold(dial.slider, stop)
-        explorer.until(lambda: explorer.state.queries.answer.choice == explorer.project.choice)
+        explorer.until(
+            lambda: (a := explorer.state.queries.answer) and a.choice == explorer.project.choice
+        )
         assert ("at a glance" in window.descent.account.toPlainText()) == glanced
         QTest.mouseRelease(dial.slider, Qt.MouseButton.LeftButton)
         explorer.until(lambda: window.tradeoff.view.chart.current)
