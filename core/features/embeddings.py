@@ -123,8 +123,8 @@ class Embedding(Encoder):
         """From floats up to 255, shape (side, side, 3), to a vector of length 1."""
         from core.features.networks.session import checkpoint_in
 
-        centred = graph.op("Sub", square, 255 * np.array(self.mean))
-        pixels = graph.op("Div", centred, 255 * np.array(self.deviation))
+        row = np.full((self.side, 3), 255)  # Broadcasting three values at a time is far slower.
+        pixels = graph.op("Div", graph.op("Sub", square, row * self.mean), row * self.deviation)
         folder = self.folder(progress)
         progress.report(f"Loading {self.model.title}")
         with checkpoint_in(folder, progress) as checkpoint:

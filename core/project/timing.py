@@ -16,7 +16,7 @@ from core.runtime.parallel import one_blas_thread
 from core.runtime.progress import Progress
 
 _TIMED = 7
-_KIND = "timing-2"  # Raise the number when an encoder's speed changes.
+_KIND = "timing-3"  # Raise the number when an encoder's speed changes.
 
 
 def time_to_describe(

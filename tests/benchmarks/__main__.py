@@ -29,6 +29,7 @@ BENCHMARKS = {
     "handwriting": "embeddings",
     "precision": "embeddings",
     "describing": "embeddings",
+    "networks": "networks",
     "purity": "guided",
     "stages": "guided",
     "amber": "guided",

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,8 @@ from core.features.describe import describe
 from core.features.encoder import File
 from core.features.networks import published
 from core.features.networks.graph import Graph, floats
+from core.features.networks.session import Session
+from core.features.networks.transformers import _attention_of_one
 from core.project.summary import resolved_settings
 from core.runtime.parallel import Memo
 from tests.making import ROOT, drawing
@@ -78,6 +81,46 @@ def test_a_graph_is_valid_onnx(tiny_models):
     graph = Graph(int8=True)
     result = fitted(Quick).add_to(graph, "square", Progress())
     onnx.checker.check_model(graph.model(floats("square", 168, 168, 3), result, "vector"), True)
+
+
+@each_kind
+def test_onnxruntime_fuses_every_int8_product_with_its_scales(kind, tiny_models, tmp_path):
+    """Unfused, each would pass over its output three more times."""
+    graph, options = Graph(int8=True), onnxruntime.SessionOptions()
+    result = fitted(kind).add_to(graph, "square", Progress())
+    model = graph.model(floats("square", kind.side, kind.side, 3), result, "vector")
+    options.optimized_model_filepath = str(tmp_path / "fused.onnx")
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    onnxruntime.InferenceSession(model.SerializeToString(), options)
+    before, after = (
+        Counter(node.op_type for node in one.graph.node)
+        for one in (model, onnx.load(tmp_path / "fused.onnx"))
+    )
+    fused = after["DynamicQuantizeMatMul"] + after["MatMulIntegerToFloat"]
+    assert fused == before["MatMulInteger"] > 0
+
+
+def test_layers_that_share_an_input_give_the_very_bits_of_one_wide_layer():
+    """Stored vectors came from one wide layer, and int8 would magnify any difference."""
+    random, graph = np.random.default_rng(0), Graph(int8=True)
+    weights, bias, x = (random.standard_normal(s, np.float32) for s in ((144, 48), 144, (37, 48)))
+    parts = graph.linears("x", zip(np.split(weights, 3), np.split(bias, 3), strict=True))
+    both = graph.op("Concat", *parts, graph.linear("x", (weights, bias)), axis=1)
+    result = Session(graph, floats("x", 37, 48), graph.reshape(both, -1))(x)
+    apart, wide = np.hsplit(result.reshape(37, -1), 2)
+    assert np.array_equal(apart, wide)
+    assert wide == pytest.approx(x @ weights.T + bias, abs=0.6)
+
+
+def test_the_probe_draws_what_attention_over_keys_and_values_would():
+    random, graph = np.random.default_rng(0), Graph()
+    query, x = random.standard_normal(48, np.float32), random.standard_normal((9, 48), np.float32)
+    key, value = ((random.normal(0, 0.2, (48, 48)), random.normal(size=48)) for _ in range(2))
+    scaled = graph.op("Identity", query[None] / np.sqrt(48 / 3))
+    plain = graph.attention(scaled, *graph.linears("x", (key, value)), 3, 48)
+    both = graph.op("Concat", plain, _attention_of_one(graph, query, "x", key, value, 3), axis=0)
+    theirs, ours = np.split(Session(graph, floats("x", 9, 48), graph.reshape(both, -1))(x), 2)
+    assert ours == pytest.approx(theirs, abs=1e-5)
 
 
 def test_loading_avoids_the_import_that_freezes_the_window():

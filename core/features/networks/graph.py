@@ -1,6 +1,6 @@
 """The layers of a transformer, as an ONNX graph of standard operators."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,18 +53,27 @@ class Graph:
         return self.op("Slice", x, np.array([start]), np.array([stop]), np.array([0]))
 
     def linear(self, x: str, layer: Layer, exact: bool = False) -> str:
-        """In int8 each output has its own scale, and the input's is found as it comes."""
-        weights, bias = layer
+        return self.linears(x, [layer], exact)[0]
+
+    def linears(self, x: str, layers: Iterable[Layer], exact: bool = False) -> list[str]:
+        """In int8 each output has its own scale, and the input's is found once, as it comes."""
         if exact or not self.int8:
-            return self.op("Add", self.op("MatMul", x, weights.T), bias)
+            products = [(self.op("MatMul", x, weights.T), bias) for weights, bias in layers]
+        else:
+            quantised = self.ops("DynamicQuantizeLinear", 3, x)
+            products = [(self._product(weights, *quantised), bias) for weights, bias in layers]
+        return [self.op("Add", product, bias) for product, bias in products]
+
+    def _product(self, weights: Floats, levels: str, scale: str, zero: str) -> str:
+        """onnxruntime fuses just this pattern, and the bias that follows, into one operator."""
         scales = np.maximum(np.abs(weights).max(axis=1), 1e-12) / _LARGEST_WEIGHT
         whole = np.rint(weights / scales[:, None]).astype(np.int8).T
-        levels, scale, zero = self.ops("DynamicQuantizeLinear", 3, x)
         product = self.op("MatMulInteger", levels, whole, zero, np.zeros(len(scales), np.int8))
         real = self.op("Cast", product, to=proto.TensorProto.FLOAT)
-        return self.op("Add", self.op("Mul", real, self.op("Mul", scale, scales)), bias)
+        return self.op("Mul", real, self.op("Mul", scale, scales))
 
-    def norm(self, x: str, layer: Layer, epsilon: float) -> str:
+    def norm(self, x: str, layer: Sequence[Floats], epsilon: float) -> str:
+        """`layer` holds the gains, and then the bias if there is one."""
         return self.op("LayerNormalization", x, *layer, epsilon=epsilon)
 
     def attention(self, query: str, key: str, value: str, heads: int, width: int) -> str:

@@ -1,4 +1,10 @@
-"""DINOv2 and SigLIP, from the tensors of their safetensors files to operators."""
+"""DINOv2 and SigLIP, from the tensors of their safetensors files to operators.
+
+In int8 the order of the arithmetic is part of the result. A change in the last bit of an early
+layer tips some roundings, which tip more, and the vector ends at a cosine of about 0.996 to the
+stored one. That rules out onnxruntime's fused attention, norms and GELU, and folding any further
+constant into the weights. On a processor those operators were no faster, either.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -86,15 +92,8 @@ def siglip(graph: Graph, pixels: str, checkpoint: Checkpoint, size: tuple[int, i
     head = "vision_model.head"
     parts = (np.split(tensor(f"{head}.attention.in_proj_{kind}"), 3) for kind in ("weight", "bias"))
     query, key, value = zip(*parts, strict=True)
-    width = len(query[1])
-    probe = (tensor(f"{head}.probe")[0] @ query[0].T + query[1]) / np.sqrt(width // shape.heads)
-    pooled = graph.attention(
-        graph.op("Identity", probe),
-        graph.linear(x, key, exact=True),
-        graph.linear(x, value, exact=True),
-        shape.heads,
-        width,
-    )
+    probe = query[0] @ tensor(f"{head}.probe").ravel() + query[1]
+    pooled = _attention_of_one(graph, probe, x, key, value, shape.heads)
     pooled = graph.linear(pooled, layer(f"{head}.attention.out_proj"), exact=True)
     inner = graph.norm(pooled, layer(f"{head}.layernorm"), shape.epsilon)
     inner = graph.linear(inner, layer(f"{head}.mlp.fc1"), exact=True)
@@ -147,6 +146,23 @@ def _siglip_encoder(
     return x
 
 
+def _attention_of_one(
+    graph: Graph, query: Floats, x: str, key: Layer, value: Layer, heads: int
+) -> str:
+    """What a constant `query`, shape (width,), draws from the tokens `x`: shape (1, width).
+
+    No token needs a key or a value. The query goes into the keys' weights, and each head mixes the
+    tokens before it projects them. The keys' bias moves all scores alike, so the softmax drops it.
+    """
+    width = len(query)
+    by_head = heads, width // heads, width
+    asked = (query[:, None] * key[0]).reshape(by_head).sum(axis=1) / np.sqrt(width // heads)
+    scores = graph.op("Transpose", graph.op("MatMul", x, asked.T), perm=(1, 0))
+    mixed = graph.reshape(graph.op("MatMul", graph.op("Softmax", scores), x), heads, 1, width)
+    values = graph.op("MatMul", mixed, value[0].reshape(by_head).transpose(0, 2, 1))
+    return graph.op("Add", graph.reshape(values, 1, width), value[1])
+
+
 def _patches(graph: Graph, pixels: str, projection: Layer, size: tuple[int, int]) -> str:
     """A convolution whose stride is its width is a matrix product: shape (patches, width)."""
     weights, bias = projection
@@ -164,12 +180,10 @@ def _block(graph: Graph, x: str, block: Block, shape: Shape, first: bool = False
     The `first` layer's MLP stays in float32: on drawings, nearly all of int8's error arose there.
     """
     width = len(block.query[1])
-    plain = np.ones(width), np.zeros(width)
+    plain = [np.ones(width)]
     query = _scaled(block.query, np.full(width, (width // shape.heads) ** -0.5, np.float32))
-    weights, biases = zip(query, block.key, block.value, strict=True)
-    together = _after(block.first_norm, (np.vstack(weights), np.concatenate(biases)))
-    projected = graph.linear(graph.norm(x, plain, shape.epsilon), together)
-    queries, keys, values = graph.ops("Split", 3, projected, axis=1, num_outputs=3)
+    layers = [_after(block.first_norm, layer) for layer in (query, block.key, block.value)]
+    queries, keys, values = graph.linears(graph.norm(x, plain, shape.epsilon), layers)
     attended = graph.attention(queries, keys, values, shape.heads, width)
     x = graph.op("Add", x, graph.linear(attended, block.mix))
     up = _after(block.second_norm, block.up)
@@ -178,7 +192,7 @@ def _block(graph: Graph, x: str, block: Block, shape: Shape, first: bool = False
     if first or not (shape.loud_tokens and graph.int8):
         return graph.op("Add", x, graph.linear(inner, block.down, exact=first))
     peaks = graph.op("Add", graph.op("ReduceMax", inner, np.array([1])), np.array(_GELU_DEPTH))
-    levelled = graph.linear(graph.op("Div", inner, peaks), (block.down[0], plain[1]))
+    levelled = graph.linear(graph.op("Div", inner, peaks), (block.down[0], np.zeros(width)))
     return graph.op("Add", x, graph.op("Add", graph.op("Mul", levelled, peaks), block.down[1]))
 
 
