@@ -21,8 +21,6 @@ FIELDS = {
     "Tops": 3, "animal": 5, "artifact": 6, "body": 8, "food": 13, "object": 17, "person": 18,
     "plant": 20, "substance": 27,
 }  # fmt: skip
-_COMMON = 2  # Uses in the tagged corpus from which a word counts as plain.
-_BROAD = 300  # Senses under a heading that is not listed. Broader ones are abstractions.
 _NOUN_OR_ADJECTIVE = "135"
 
 
@@ -59,15 +57,16 @@ def _uses(folder: Path) -> dict[str, Counter[int]]:
 
 def _shares(word: str, senses: list[Synset], uses: Counter[int]) -> list[float]:
     """Usage in prose, flattened and leant towards what people photograph."""
-    edible = any(sense.field == FIELDS["food"] for sense in senses)
+    fields = {sense.field for sense in senses}
+    edible, alive = FIELDS["food"] in fields, fields & {FIELDS["animal"], FIELDS["plant"]}
     weights = []
     for number, sense in enumerate(senses, 1):
         weight = (uses[number] + 1) ** 0.5 / number**0.5
         if sense.field == FIELDS["person"] or (edible and sense.field == FIELDS["plant"]):
             weight /= 4
-        if sense.field not in FIELDS.values():
-            weight /= 6
-        if sense.words[0].lower() != word:  # It is better known by another word.
+        if sense.field not in FIELDS.values() or (alive and sense.field == FIELDS["substance"]):
+            weight /= 6  # An abstraction, a fur or a timber.
+        if sense.words[0].lower().replace("_", "") != word.replace("_", ""):  # It is better known by another word.
             weight /= 2
         weights.append(weight)
     return [weight / (sum(weights) + uses[0] ** 0.5 / 3) for weight in weights]
@@ -93,15 +92,14 @@ def _amend(index: dict[str, list[int]], synsets: dict[int, Synset]) -> dict[int,
                 member.parents.append(parent)
         else:
             key, _, heading = entry.partition(" ")
-            heading = heading or plural(key.partition("/")[0].replace("_", " "))
-            headings[sense_of(key)] = "" if heading == "-" else heading
+            headings[sense_of(key)] = heading or plural(key.partition("/")[0].replace("_", " "))
     return headings
 
 
 def build(folder: Path) -> None:
     synsets, uses = _synsets(folder), _uses(folder)
     index = {row[0]: list(map(int, row[-int(row[2]) :])) for row in _lines(folder / "index.noun")}
-    listed = _amend(index, synsets)
+    headings = _amend(index, synsets)
     kept = {n: s for n, s in synsets.items() if s.field in FIELDS.values() and not s.is_instance}
     parents = {n: [one for one in synset.parents if one in kept] for n, synset in kept.items()}
 
@@ -110,16 +108,6 @@ def build(folder: Path) -> None:
         return frozenset([sense]).union(*map(ancestors, parents[sense]))
 
     sizes = Counter(kind for sense in kept for kind in ancestors(sense))
-
-    def heading(sense: int) -> str:
-        if sense in listed:
-            return listed[sense]
-        word = kept[sense].words[0]
-        number = index[word.lower()].index(sense) + 1
-        # Only a word's first sense will be understood with no context.
-        plain = number == 1 and uses[word.lower()][1] >= _COMMON and sizes[sense] < _BROAD
-        countable = kept[sense].field not in (FIELDS["Tops"], FIELDS["substance"], FIELDS["food"])
-        return plural(word.replace("_", " ")) if plain and countable else ""
 
     lemmas: dict[str, dict[int, int]] = {}
     for word, senses in index.items():
@@ -139,7 +127,7 @@ def build(folder: Path) -> None:
         fields=np.array([synset.field for synset in kept.values()], np.uint8),
         sizes=np.array([sizes[sense] for sense in kept], np.int32),
         words=text([synset.words[0].replace("_", " ") for synset in kept.values()]),
-        headings=text([heading(sense) for sense in kept]),
+        headings=text([headings.get(sense, "") for sense in kept]),
         parents=np.array([one for own in parents.values() for one in own], np.int32),
         parent_starts=np.array([0, *accumulate(map(len, parents.values()))], np.int32),
         lemmas=text(sorted(lemmas)),

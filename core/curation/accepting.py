@@ -113,21 +113,15 @@ def sure_groups(
 
 
 def _nodes(project: Project, classes: Sequence[str], progress: Progress) -> dict[ClassSet, str]:
-    """The inner nodes of the taxonomy, in the numbers of `classes`, each with a name."""
+    """The inner nodes of the taxonomy, in the numbers of `classes`, each with a title."""
     if not project.has_classifier:
         return {}
     numbers = {name: label for label, name in enumerate(classes)}
     hierarchy = project.hierarchy(project.clearest(progress), progress)
     names, nodes = project.names_in(hierarchy), {}
     for node in hierarchy.sets[1:]:
-        own = [name for label in node if (name := project.classes[label]) in numbers]
-        if len(own) > 1:
-            listed = (
-                f"{', '.join(own[:-1])} or {own[-1]}"
-                if len(own) < 4
-                else f"one of {len(own):,} classes"
-            )
-            nodes[tuple(sorted(numbers[name] for name in own))] = (
-                names[node].text if node in names else listed
-            )
+        kept = tuple(label for label in node if project.classes[label] in numbers)
+        if len(kept) > 1:
+            own = tuple(sorted(numbers[project.classes[label]] for label in kept))
+            nodes[own] = project.title_of(node if node in names else kept, hierarchy)
     return nodes

@@ -1,6 +1,6 @@
 """The user's own nested folders as a tree."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,9 +29,14 @@ def folder_tree(parents: Sequence[tuple[str, ...]], means: Floats, progress: Pro
 
 
 def folder_sets(parents: Sequence[tuple[str, ...]]) -> dict[ClassSet, str]:
-    """The name of each folder that holds several classes, by its set of them."""
+    """The name of each folder that holds several classes, by its set of them.
+
+    Folders of the same name are told apart by their paths.
+    """
     contents: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for label, above in enumerate(parents):
         for level in range(1, len(above) + 1):
             contents[above[:level]].append(label)
-    return {tuple(labels): path[-1] for path, labels in contents.items() if len(labels) > 1}
+    paths = {tuple(labels): path for path, labels in contents.items() if len(labels) > 1}
+    uses = Counter(path[-1] for path in paths.values())
+    return {own: "/".join(path) if uses[path[-1]] > 1 else path[-1] for own, path in paths.items()}

@@ -8,6 +8,7 @@ import numpy as np
 from core.dataset.names import Folders, clean
 from core.hierarchy.folding import copies, row_order
 from core.hierarchy.graph import Hierarchy
+from core.project.naming import UNNAMED_GROUP
 from core.project.project import Project
 from core.runtime.errors import Refusal
 
@@ -20,21 +21,22 @@ def present(project: Project) -> Groups:
 
 
 def from_picture(project: Project, picture: Hierarchy) -> Groups:
-    """A group for each node of a folded hierarchy. A postponed class goes where it most belongs."""
-    names, numbers = project.names_in(picture), count(1)
+    """A group for each row of a folded hierarchy, within one for each named node above it.
+
+    A postponed class goes where it most belongs.
+    """
+    names = project.names_in(picture)
     paths: dict[int, Folders] = {0: ()}
     for node in range(len(picture.sets)):
-        taken = {*paths[node][-1:]}
-        for child in (child for child in picture.below(node) if child not in paths):
+        for child in picture.below(node):
             name = names.get(picture.sets[child])
-            text = name.text if name and name.text not in taken else ""
-            alone = len(picture.sets[child]) == 1
-            paths[child] = paths[node] + (() if alone else (text or f"group {next(numbers)}",))
-            taken.add(text)
-    groups = present(project)
-    for label, node in _homes(project, picture).items():
-        groups[project.classes[label]] = paths[node]
-    return groups
+            paths.setdefault(child, (*paths[node], name.text) if name else paths[node])
+    homes, numbers = _homes(project, picture), count(1)
+    sizes = Counter(homes.values())
+    for row in row_order(picture):
+        if row and sizes[row] > 1 and picture.sets[row] not in names:
+            paths[row] += (UNNAMED_GROUP.format(next(numbers)),)
+    return present(project) | {project.classes[label]: paths[row] for label, row in homes.items()}
 
 
 def _homes(project: Project, picture: Hierarchy) -> dict[int, int]:

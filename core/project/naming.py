@@ -1,7 +1,9 @@
 """What nodes are called, and which pictures stand for classes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import filterfalse
 
 import numpy as np
 
@@ -11,11 +13,14 @@ from core.dataset.names import clean
 from core.hierarchy.folders import folder_sets
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.hierarchy.names.nodes import Name, NodeNames
-from core.hierarchy.names.phrases import Phrases
-from core.hierarchy.names.terms import Terms, folder_terms, merged
+from core.hierarchy.names.terms import Terms, Vocabulary
 from core.hierarchy.names.titles import title
 
-__all__ = ["Name", "Naming", "find_class"]
+__all__ = ["UNNAMED_GROUP", "Name", "Naming", "find_class"]
+
+UNNAMED_GROUP = "group {}"
+"""One of My Groups that the user has yet to name. Its node goes on showing examples."""
+_UNNAMED = re.compile(UNNAMED_GROUP.format(r"\d+"))
 
 
 def find_class(classes: Sequence[str], text: str) -> int | None:
@@ -46,9 +51,12 @@ class Naming:
             return tuple(sorted(numbers[name] for name in current if name in numbers))
 
         given = {now(classes): name for classes, name in annotations.names.items()}
-        self._names = folder_sets(dataset.parents) | given
-        phrases = Phrases(merged(folder_terms(dataset.parents), terms), len(dataset.classes))
-        self._in = lru_cache(maxsize=8)(partial(NodeNames, given=self._names, phrases=phrases))
+        parents = dataset.parents
+        if annotations.groups:
+            parents = tuple(tuple(filterfalse(_UNNAMED.fullmatch, above)) for above in parents)
+        self._names = folder_sets(parents) | given
+        vocabulary = Vocabulary(dataset.classes, parents, terms)
+        self._in = lru_cache(maxsize=8)(partial(NodeNames, given=self._names, vocabulary=vocabulary))
         covers = annotations.covers
         self.covers = {successors.get(name, name): jpeg for name, jpeg in covers.items()} | covers
 
@@ -57,7 +65,9 @@ class Naming:
         return self._in(hierarchy)
 
     def title(self, classes: ClassSet, hierarchy: Hierarchy) -> str:
-        return title(classes, hierarchy, self._in(hierarchy), self._classes, self._sizes)
+        """The classes need not be a node: the user can select any."""
+        names = self._in(hierarchy)
+        return self.of_node(classes) or title(classes, hierarchy, names, self._classes, self._sizes)
 
     def of_node(self, classes: ClassSet) -> str:
         """The user's name, else that of the folder with just these classes, else none."""

@@ -106,7 +106,10 @@ def browse_classes(state: ExplorerState, classes: ClassSet, title: str = "") -> 
         revision = project.revision()
         names = dict.fromkeys(revision.became(project.classes[label]) for label in classes)
         rows = [row for name in names for row in revision.rows_of(name)]
-        title = title or (next(iter(names)) if len(names) == 1 else project.name_of(classes))
+        if len(names) == 1:
+            title = title or next(iter(names))
+        elif state.taxonomy:
+            title = title or project.title_of(classes, state.taxonomy.whole)
         state.curation.browse(Scope(title or f"{len(names):,} classes", rows))
 
 

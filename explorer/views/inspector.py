@@ -91,10 +91,7 @@ class Inspector(QWidget):
                 _one_class(project, chosen.label, tested),
             )
         else:
-            title, strips = (
-                f"{named.text or 'A node'}: {len(chosen.classes):,} classes",
-                _covers(project, chosen.classes),
-            )
+            title, strips = named.text, _covers(project, chosen.classes)
         self.title.setText(title)
         font = self.title.font()
         font.setItalic(named.suggested and not (chosen.images or chosen.taken_for))
@@ -130,12 +127,14 @@ class Inspector(QWidget):
             browse_classes(self._state, chosen.classes, self.title.text())
 
     def _name_of(self, classes: ClassSet) -> Name:
-        """As in the picture, if the node is there."""
+        """The node's title. A name says nothing of its size, so that follows."""
         project, taxonomy = self._state.trained, self._state.taxonomy
         if not project or not taxonomy or len(classes) < 2:
-            return Name("")
-        hierarchy = taxonomy.picture if classes in taxonomy.picture.numbers else taxonomy.whole
-        return project.names_in(hierarchy).get(classes) or Name(project.name_of(classes))
+            return Name(f"{len(classes):,} classes")
+        name = project.names_in(taxonomy.whole).get(classes) or Name(project.name_of(classes))
+        if name.text:
+            return name._replace(text=f"{name.text}: {len(classes):,} classes")
+        return Name(project.title_of(classes, taxonomy.whole))
 
     def _scroll_together(self, position: int) -> None:
         for gallery in self.galleries if self._in_step else ():

@@ -174,10 +174,9 @@ class MapPanel(QWidget):
         whole = state.taxonomy.whole
         node = whole.numbers.get(chosen.classes)
         branches = [whole.sets[child] for child in whole.below(node)] if node is not None else []
-        named = project.names_in(state.taxonomy.picture)
         sides = [
             (
-                (own in named and named[own].text) or project.name_of(own) or _sample(project, own),
+                project.title_of(own, whole),
                 [revision.became(project.classes[one]) for one in own],
             )
             for own in branches or [chosen.classes]
@@ -209,12 +208,6 @@ class MapPanel(QWidget):
 
     def _browse(self, places: Ints) -> None:
         self._state.curation.browse(Scope("Lassoed on the map", self._map.rows[places].tolist()))
-
-
-def _sample(project: Project, classes: ClassSet) -> str:
-    """For a node that has no name."""
-    more = f" +{len(classes) - 2}" if len(classes) > 2 else ""
-    return ", ".join(project.classes[one] for one in classes[:2]) + more
 
 
 def _pictures(

@@ -27,16 +27,12 @@ class Search(QLineEdit):
         self.textEdited.connect(self._offer)
 
     def _nodes(self) -> dict[str, ClassSet]:
-        """Of several with one name, that in the picture, else that nearest the root."""
         project, taxonomy = self._state.trained, self._state.taxonomy
-        nodes: dict[str, ClassSet] = {}
-        if project and taxonomy:
-            for hierarchy in (taxonomy.picture, taxonomy.whole):
-                names = project.names_in(hierarchy)
-                for classes in hierarchy.sets[:_MOST_NODES]:
-                    if name := names.get(classes):
-                        nodes.setdefault(name.text, classes)
-        return nodes
+        if not project or not taxonomy:
+            return {}
+        names = project.names_in(taxonomy.whole)
+        nodes = (*taxonomy.picture.sets, *taxonomy.whole.sets[:_MOST_NODES])
+        return {name.text: classes for classes in nodes if (name := names.get(classes))}
 
     def _offer(self) -> None:
         classes = self._state.trained.classes if self._state.trained else ()
