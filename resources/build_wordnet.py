@@ -66,7 +66,9 @@ def _shares(word: str, senses: list[Synset], uses: Counter[int]) -> list[float]:
             weight /= 4
         if sense.field not in FIELDS.values() or (alive and sense.field == FIELDS["substance"]):
             weight /= 6  # An abstraction, a fur or a timber.
-        if sense.words[0].lower().replace("_", "") != word.replace("_", ""):  # It is better known by another word.
+        if sense.words[0].lower().replace("_", "") != word.replace(
+            "_", ""
+        ):  # It is better known by another word.
             weight /= 2
         weights.append(weight)
     return [weight / (sum(weights) + uses[0] ** 0.5 / 3) for weight in weights]

@@ -61,7 +61,9 @@ def _dot(graph: Graph) -> str:
         colour = ', fillcolor="#fdebcf"' if postponed else ""
         font = ', fontname="Times-Italic", suggested=true' if node["suggested"] else ""
         lines.append(f"  {number} [label={quoted(label)}{colour}{font}];")
-    lines += [f"  {parent} -> {child};" for parent, child in graph.edges]
+    for parent, child, side in graph.edges(data="side"):
+        style = ' [color="#f6ac33"]' if side == "postponed" else ""
+        lines.append(f"  {parent} -> {child}{style};")
     return "\n".join([*lines, "}", ""])
 
 
@@ -70,7 +72,7 @@ def _newick(graph: Graph) -> str:
     if any(node["postponed"] for _, node in graph.nodes(data=True)):
         raise Refusal(
             "Newick holds only trees, and this hierarchy has postponed classes. Export it as "
-            "GraphML, DOT or JSON, or choose a tree such as spectral."
+            "GraphML, DOT or JSON, or set α to 1, which postpones none."
         )
 
     def quoted(name: str) -> str:

@@ -30,11 +30,10 @@ def lossy_branches(project: Project, choice: Choice, progress: Progress) -> Find
             )
             lost[min(holding, key=lambda node: len(sets[node]))].append(image)
     rows: list[Row] = []
-    names = project.names_in(hierarchy)
     for node, images in sorted(lost.items(), key=lambda item: -len(item[1])):
         worst = Counter(tradeoff.truth[images].tolist()).most_common(3)
         cells = (
-            names[sets[node]].text if sets[node] in names else f"node {node}",
+            project.title_of(sets[node], hierarchy),
             len(images),
             int(hierarchy.depths[node]),
             len(sets[node]),

@@ -56,7 +56,9 @@ class Naming:
             parents = tuple(tuple(filterfalse(_UNNAMED.fullmatch, above)) for above in parents)
         self._names = folder_sets(parents) | given
         vocabulary = Vocabulary(dataset.classes, parents, terms)
-        self._in = lru_cache(maxsize=8)(partial(NodeNames, given=self._names, vocabulary=vocabulary))
+        self._in = lru_cache(maxsize=8)(
+            partial(NodeNames, given=self._names, vocabulary=vocabulary)
+        )
         covers = annotations.covers
         self.covers = {successors.get(name, name): jpeg for name, jpeg in covers.items()} | covers
 

@@ -18,11 +18,6 @@ FAINTEST = 20
 _MOST_RUNS = 12
 
 
-def and_more(first: str, classes: int) -> str:
-    """What a group with no name is called."""
-    return f"{first}\N{NO-BREAK SPACE}+{classes - 1}" if classes > 1 else first
-
-
 @dataclass(frozen=True, eq=False)
 class Heatmap:
     """Each line of the matrix is a group of classes: one class, or all those of a folded node."""
@@ -35,7 +30,8 @@ class Heatmap:
     diagonal: bool = True
     rates: bool = True
     logarithmic: bool = False
-    block_names: Sequence[Name | None] = ()
+    block_names: Sequence[Name | str] = ()
+    """A plain string is examples, for a block with no name."""
 
     @cached_property
     def line_of(self) -> Ints:

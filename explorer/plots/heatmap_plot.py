@@ -19,7 +19,7 @@ from explorer.drawing.painting import CENTRE, RIGHT
 from explorer.drawing.theme import Theme, faded
 from explorer.plots.axes import LEAST_NAMED, TEXT, NameAxis, ValueAxis
 from explorer.plots.chart import percent
-from explorer.plots.heatmap import FAINTEST, Heatmap, and_more
+from explorer.plots.heatmap import FAINTEST, Heatmap
 from explorer.plots.plot import Box, Plot
 from explorer.plots.recording import Step
 
@@ -251,11 +251,7 @@ def _annotate(
 
 
 def _block_captions(heatmap: Heatmap) -> list[Caption]:
-    spans = pairwise([*heatmap.blocks, len(heatmap.groups)])
-    names = (
-        name or Name(and_more(heatmap.names[start], end - start), suggested=True)
-        for name, (start, end) in zip(heatmap.block_names, spans, strict=True)
-    )
+    names = (Name(one, True) if isinstance(one, str) else one for one in heatmap.block_names)
     return [caption_of(name, _BLOCK_NAME_ROOM - 4, TEXT, 3) for name in names]
 
 
@@ -270,7 +266,7 @@ def _name_blocks(painter: QPainter, heatmap: Heatmap, frame: _Frame, theme: Them
         for block, caption, name in zip(
             blocks, _block_captions(heatmap), heatmap.block_names, strict=True
         )
-        if (in_margin or name) and not block.isEmpty()
+        if (in_margin or isinstance(name, Name)) and not block.isEmpty()
     ]
     for block, caption in stacked(named, matrix.top(), matrix.bottom()):
         y = caption.corner.y()

@@ -12,7 +12,7 @@ from core.project.naming import Name
 from core.project.project import Project
 from core.settings import FLAT, Choice
 from explorer.plots.chart import Axis, Chart, Mark, Series, percent, seconds
-from explorer.plots.heatmap import Heatmap, and_more
+from explorer.plots.heatmap import Heatmap
 
 _DIALS = {"alpha": "by α", "depth": "by depth"}
 ACCURACY = Axis("held-out accuracy", percent)
@@ -58,10 +58,7 @@ def heatmap_of(
     blocks = taxonomy_order(whole, rows)
     names = _block_names(project, picture, rows, blocks)
     if by_node:
-        lines = [
-            name.text if name else and_more(project.classes[block[0]], len(block))
-            for name, block in zip(names, blocks, strict=True)
-        ]
+        lines = [name if isinstance(name, str) else name.text for name in names]
         return Heatmap(confusion, blocks, lines)
     order = [label for block in blocks for label in block]
     starts = [0]
@@ -78,12 +75,16 @@ def heatmap_of(
 
 def _block_names(
     project: Project, picture: Hierarchy, rows: Sequence[ClassSet], blocks: Sequence[ClassSet]
-) -> list[Name | None]:
+) -> list[Name | str]:
     """A block is what earlier rows have left of a row, and has its name if it is most of it."""
     named = project.names_in(picture)
     first = {label: row for row in reversed(rows) for label in row}
     own = ((first[block[0]], block) for block in blocks)
-    return [named.get(row) if 2 * len(block) >= len(row) else None for row, block in own]
+    return [
+        (2 * len(block) >= len(row) and named.get(row))
+        or project.title_of(tuple(sorted(block)), picture)
+        for row, block in own
+    ]
 
 
 def tradeoff_chart(

@@ -4,6 +4,7 @@ from io import StringIO
 import numpy as np
 import pytest
 from Bio import Phylo
+from scipy.spatial.distance import cdist
 
 import core
 from core import Choice, Progress, Settings
@@ -12,31 +13,68 @@ from core.features import texts
 from core.features.backbones.siglip import Siglip
 from core.features.networks.through_torch import available
 from core.hierarchy.graph import Hierarchy, Split
-from core.hierarchy.names.nodes import Name, NodeNames
-from core.hierarchy.names.phrases import Phrases
+from core.hierarchy.merging import linkage_tree
+from core.hierarchy.names.kinds import KINDS, headings_of
+from core.hierarchy.names.nodes import NodeNames
 from core.hierarchy.names.senses import settle
-from core.hierarchy.names.terms import class_terms, folder_terms, merged
+from core.hierarchy.names.terms import Vocabulary, class_terms
 from core.hierarchy.names.wordnet import FILE, NO_SENSE, wordnet
 from core.project import meanings
 from core.runtime.parallel import Memo
 from tests.checkpoints import WIDTH
 from tests.making import blobs
 
-OTHERS = ["qwx", "zzyq", "vbnq"]
+BUTTERFLIES = (
+    "ADONIS ATALA BANDED_PEACOCK BLUE_MORPHO BLUE_SPOTTED_CROW CHESTNUT COMMON_BANDED_AWL "
+    "CRIMSON_PATCH GREAT_JAY MONARCH MOURNING_CLOAK PAPER_KITE PEACOCK POPINJAY RED_ADMIRAL "
+    "RED_POSTMAN SCARCE_SWALLOW ULYSES"
+)
 
 
-def senses_of(paths, likeness=None):
-    parents = [tuple(path.split("/")[:-1]) for path in paths]
-    return settle(paths, parents, Progress(), likeness), parents
+class Looks:
+    """Classes of a group look alike. A reader sees the words `shown` in a class's images."""
+
+    def __init__(self, groups, shown=None, seed=0):
+        self.classes = " ".join(groups).split()
+        own = np.repeat(np.arange(len(groups)), [len(group.split()) for group in groups])
+        noise = np.random.default_rng(seed).normal(size=(len(own), len(groups) + 8))
+        self.means, self.shown = 20 * np.eye(len(groups) + 8)[own] + noise, shown
+
+    def nearest(self, count):
+        return np.argsort(cdist(self.means, self.means), axis=1)[:, 1 : count + 1]
+
+    def cosines(self, captions):
+        if self.shown:
+            words = (self.shown.get(name, "?") for name in self.classes)
+            return np.array([[0.1 * (word in text) for text in captions] for word in words])
+        return None
+
+    def senses(self):
+        return dict(zip(self.classes, settle(self.classes, self, Progress()), strict=True))
+
+    def vocabulary(self):
+        parents = [tuple(path.split("/")[:-1]) for path in self.classes]
+        terms = class_terms(self.classes, list(self.senses().values()))
+        return Vocabulary(self.classes, parents, terms)
 
 
-def phrases_of(paths):
-    senses, parents = senses_of(paths)
-    return Phrases(merged(folder_terms(parents), class_terms(paths, senses)), len(paths))
+def named(nested, given=()):
+    """Of a tree of pairs whose leaves are rows of classes: each name, with its node's size."""
+    rows, splits = [], {}
 
+    def node(part):
+        if isinstance(part, str):
+            start = len(" ".join(rows).split())
+            rows.append(part)
+            return tuple(range(start, start + len(part.split())))
+        left, right = map(node, part)
+        splits[left + right] = Split(left, right)
+        return left + right
 
-def headings(sense):
-    return {wordnet().heading(kind) for kind in wordnet().ancestors(sense)}
+    tree = Hierarchy.of(node(nested), splits)
+    names = NodeNames(tree, dict(given), Looks(rows).vocabulary())
+    assert len({name.text for name in names.values()}) == len(names)
+    return {name.text: len(classes) for classes, name in names.items()}
 
 
 @pytest.mark.parametrize(
@@ -47,92 +85,136 @@ def headings(sense):
         ("n01443537 n01484850 trout", "fish"),
         ("horses zebra llama camel", "hoofed animals"),
         ("Lemon Lime Orange Red-Grapefruit", "citrus fruit"),
-        ("Arla-Standard-Milk Garant-Ecological-Milk", "Milk"),
-        ("dog horse whale mouse hammer", "mostly mammals"),
-        ("Hund_klein Katze_klein", "klein"),
+        ("Arla-Standard-Milk Garant-Ecological-Milk", "milk"),
+        ("beagle basset whippet borzoi", "hounds"),
+        ("dog horse whale mouse pizza", "mammals"),
+        ("dog horse whale pizza", None),
+        ("guitar violin pizza pasta", None),
+        ("stapler metronome anchor umbrella", None),
+        ("no_dog no_cat no_horse", None),
+        ("Hund_klein Katze_klein Pferd_klein", "klein"),
+        ("Hund_klein Katze_klein", None),
+        ("xq_other zzq_other wvq_other", None),
+        ("sea_lion sea_chest sea_kale", None),
         ("Hund Katze Pferd Rind", None),
         ("chien chat cheval lapin oiseau", None),
         ("0 1 2 a b c", None),
     ],
 )
-def test_what_a_set_of_classes_is_called(classes, expected):
-    classes = classes.split()
-    found = phrases_of(classes + OTHERS).of(tuple(range(len(classes))))
-    assert (found[0].text if found else None) == expected
+def test_what_a_row_is_called(classes, expected):
+    found = named((classes, "oak birch willow"))
+    assert found.keys() - {"trees"} == ({expected} if expected else set())
 
 
-@pytest.mark.parametrize(
-    ("classes", "above", "below"),
-    [
-        ("trout salmon shark iguana cobra dog", "animals", "fish and reptiles"),
-        (
-            "Apple/Pink-Lady Apple/Granny-Smith Pear/Kaiser Pear/Anjou Mango",
-            "fruit",
-            "apples and pears",
-        ),
-        ("lemon lime fig grape plum banana", "fruit", "citrus fruit and other fruit"),
-    ],
-)
-def test_two_words_follow_where_one_has_been_said(classes, above, below):
-    phrases, root = phrases_of(classes.split()), tuple(range(len(classes.split())))
-    names = NodeNames(Hierarchy.of(root, {root: Split(root[:-1], root[-1:])}), {}, phrases)
-    assert [name.text for name in names.values()] == [above, below]
+def test_a_term_goes_to_the_node_that_it_fits_best():
+    animals = ("lion tiger horse rabbit whale goat", "heron owl duck eagle pigeon parrot")
+    found = named(((animals, "rose tulip daisy"), "car bus truck"))
+    assert found == {"animals": 12, "mammals": 6, "birds": 6, "plants": 3, "vehicles": 3}
+
+
+def test_a_term_that_is_true_of_a_sibling_too_names_neither():
+    assert named(("beagle poodle pug boxer collie", "basset chow malamute")) == {}
+    assert named((("heron owl duck", "pizza"), ("eagle pigeon parrot", "hammer"))) == {}
+
+
+def test_no_child_contradicts_its_parent():
+    mammals = ("goat lion rabbit whale ape", ("horse wolf squirrel seal monkey", "rose tulip"))
+    found = named(((mammals, "deer tiger"), "car bus crab ant"))
+    assert found == {"mammals": 14}
+
+
+def test_a_term_names_one_node_of_a_dag():
+    looks = Looks(["heron owl duck eagle pigeon parrot", "car bus truck"])
+    root, first, second = tuple(range(9)), (0, 1, 2, 3, 4, 6, 7), (0, 1, 2, 3, 5, 7, 8)
+    splits = {
+        root: Split(first, second),
+        first: Split((0, 1, 2, 3, 4), (6, 7)),
+        second: Split((0, 1, 2, 3, 5), (7, 8)),
+    }
+    names = NodeNames(Hierarchy.of(root, splits), {}, looks.vocabulary())
+    assert [name.text for name in names.values()].count("birds") == 1
+
+
+def test_a_name_of_the_users_is_not_suggested_again():
+    tree = (("lion tiger leopard", "horse zebra camel"), "car bus truck")
+    assert named(tree) == {"mammals": 6, "big cats": 3, "hoofed animals": 3, "vehicles": 3}
+    mine = named(tree, {(6, 7, 8): "Mammal", (0, 1, 2): "Pets"})
+    assert mine == {"animals": 6, "Pets": 3, "hoofed animals": 3, "Mammal": 3}
 
 
 def test_numbered_characters_are_named_by_their_folders_alone():
-    scripts = ("Greek", "Latin", "Korean", "Tagalog")
-    phrases = phrases_of([f"{name}/character{n:02}" for name in scripts for n in range(10)])
-    assert [phrase.text for phrase in phrases.of((0, 1, 2))] == ["Greek"]
-    assert phrases.of((*range(10), 10))[0].text == "mostly Greek"
-    assert phrases.of((0, 1, 2, 10, 11))[0].text == "Greek and Latin"
-    assert phrases.of((0, 10, 20, 30)) == ()
+    def row(script, numbers):
+        return " ".join(f"{script}/character{n:02}" for n in numbers)
+
+    greek = f"{row('Greek', range(8))} {row('Latin', [0])}"
+    mixed = f"{row('Latin', range(1, 6))} {row('Korean', range(5))} {row('Greek', [8])}"
+    assert named((greek, mixed)) == {"Greek": 9}
+
+
+def test_names_that_begin_with_their_kind_are_read_from_the_front():
+    copepods = "copepod_calanoid copepod_calanoid_eggs copepod_calanoid_large"
+    protists = "protist_star protist_fuzzy_olive protist_other"
+    tree = ((copepods, "copepod_oithona copepod_other"), (protists, "pteropod_butterfly detritus"))
+    assert named(tree) == {"copepods": 5, "copepod calanoids": 3, "protist": 3}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_butterflies_are_not_birds_or_people(seed):
+    looks = Looks([BUTTERFLIES], seed=seed)
+    assert not NodeNames(linkage_tree(looks.means), {}, looks.vocabulary())
 
 
 @pytest.mark.parametrize(
-    ("paths", "heading"),
+    ("groups", "heading"),
     [
-        ("bass trout salmon perch", "fish"),
-        ("bass guitar violin drum", "musical instruments"),
-        ("crane heron stork", "birds"),
-        ("crane bulldozer forklift winch", "man-made things"),
-        ("birds/kiwi birds/qwx mango banana papaya", "birds"),
-        ("kitchen/knife kitchen/kettle", "tools"),
+        (["bass trout salmon perch"], "fish"),
+        (["bass guitar violin drum"], "musical instruments"),
+        (["crane heron stork"], "birds"),
+        (["crane bulldozer forklift winch"], "man-made things"),
+        (["bass trout carp shark eel tuna", "guitar violin drum cello harp flute"], "fish"),
+        (
+            ["bass guitar violin drum cello harp", "trout carp shark eel tuna cod"],
+            "musical instruments",
+        ),
+        (["PEACOCK MONARCH ADMIRAL VICEROY HAIRSTREAK FRITILLARY"], "butterflies"),
+        (["Kaiser pear apple lemon plum mango banana"], None),
     ],
 )
-def test_the_other_classes_and_the_folder_settle_a_sense(paths, heading):
-    assert heading in headings(senses_of(paths.split())[0][0])
+def test_the_other_classes_settle_a_sense(groups, heading):
+    sense = next(iter(Looks(groups).senses().values()))
+    assert heading in headings_of(sense) if heading else sense == NO_SENSE
 
 
-@pytest.mark.parametrize(("seen", "heading"), [("bird", "birds"), ("device", "devices")])
-def test_images_settle_a_sense_that_the_names_leave_open(seen, heading):
-    def likeness(captions):
-        return np.array([0.1 * (seen in text) for _, text in captions])
+@pytest.mark.parametrize(
+    ("name", "seen", "heading"),
+    [
+        ("crane", "bird", "birds"),
+        ("crane", "device", "man-made things"),
+        ("jay", "butterfly", None),
+    ],
+)
+def test_images_settle_a_sense_or_rule_it_out(name, seen, heading):
+    sense = Looks([f"{name} dog hammer"], {name: seen}).senses()[name]
+    assert heading in headings_of(sense) if heading else sense == NO_SENSE
 
-    assert heading in headings(senses_of(["crane", "dog", "hammer"], likeness)[0][0])
+
+def test_folders_have_no_say_in_senses():
+    names = "kiwi mango banana papaya"
+    assert Looks([f"birds/{names}"]).senses()["birds/kiwi"] == Looks([names]).senses()["kiwi"]
 
 
-def test_a_child_says_nothing_that_was_said_above_it():
-    phrases = phrases_of(["lion", "tiger", "horse", "bat_mammal", "rabbit", "whale", "hammer"])
-    root, mammals, rest = tuple(range(7)), tuple(range(6)), (2, 3, 4, 5)
-    splits = {root: Split(mammals, (6,)), mammals: Split((0, 1), rest)}
-    tree = Hierarchy.of(root, splits)
-    assert NodeNames(tree, {}, phrases) == {
-        root: Name("mostly mammals", True),
-        mammals: Name("mammals", True),
-        (0, 1): Name("big cats", True),
-    }
-    mine = NodeNames(tree, {mammals: "Beasts"}, phrases)
-    assert mine[mammals] == Name("Beasts", False)
-    assert rest not in mine
+def test_every_kind_stands_for_headings_that_wordnet_has():
+    known = set(wordnet()._headings)
+    assert all({kind.realm, *kind.headings} <= known for kind in KINDS)
 
 
 def test_a_very_deep_tree_is_named():
     n = 1_200
     splits = {tuple(range(i, n)): Split((i,), tuple(range(i + 1, n))) for i in range(n - 1)}
-    phrases = phrases_of([*map(str, range(n - 2)), "pets/x", "pets/y"])
-    assert phrases.of((n - 2, n - 1))
-    names = NodeNames(Hierarchy.of(tuple(range(n)), splits), {(n - 2, n - 1): "two"}, phrases)
-    assert names[(n - 2, n - 1)].text == "two"
+    parents = [()] * (n - 2) + [("pets",)] * 2
+    vocabulary = Vocabulary(list(map(str, range(n))), parents, {})
+    names = NodeNames(Hierarchy.of(tuple(range(n)), splits), {}, vocabulary)
+    assert names[(n - 2, n - 1)].text == "pets"
 
 
 @pytest.fixture(scope="module")
