@@ -127,14 +127,15 @@ class Inspector(QWidget):
             browse_classes(self._state, chosen.classes, self.title.text())
 
     def _name_of(self, classes: ClassSet) -> Name:
-        """The node's title. A name says nothing of its size, so that follows."""
+        """As in the picture, if the node is there. A name is followed by the node's size."""
         project, taxonomy = self._state.trained, self._state.taxonomy
         if not project or not taxonomy or len(classes) < 2:
             return Name(f"{len(classes):,} classes")
-        name = project.names_in(taxonomy.whole).get(classes) or Name(project.name_of(classes))
+        hierarchy = taxonomy.picture if classes in taxonomy.picture.numbers else taxonomy.whole
+        name = project.names_in(hierarchy).get(classes) or Name(project.name_of(classes))
         if name.text:
             return name._replace(text=f"{name.text}: {len(classes):,} classes")
-        return Name(project.title_of(classes, taxonomy.whole))
+        return Name(project.title_of(classes, hierarchy))
 
     def _scroll_together(self, position: int) -> None:
         for gallery in self.galleries if self._in_step else ():

@@ -171,12 +171,12 @@ class MapPanel(QWidget):
             return colouring.by_choice(among, chosen.title or "selected", state.theme)
         if not (chosen.classes and project and revision and state.taxonomy):
             return None
-        whole = state.taxonomy.whole
+        whole, picture = state.taxonomy.whole, state.taxonomy.picture
         node = whole.numbers.get(chosen.classes)
         branches = [whole.sets[child] for child in whole.below(node)] if node is not None else []
         sides = [
             (
-                project.title_of(own, whole),
+                project.title_of(own, picture if own in picture.numbers else whole),
                 [revision.became(project.classes[one]) for one in own],
             )
             for own in branches or [chosen.classes]

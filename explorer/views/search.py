@@ -30,9 +30,12 @@ class Search(QLineEdit):
         project, taxonomy = self._state.trained, self._state.taxonomy
         if not project or not taxonomy:
             return {}
-        names = project.names_in(taxonomy.whole)
-        nodes = (*taxonomy.picture.sets, *taxonomy.whole.sets[:_MOST_NODES])
-        return {name.text: classes for classes in nodes if (name := names.get(classes))}
+        return {
+            name.text: classes
+            for hierarchy in (taxonomy.whole, taxonomy.picture)  # The picture has the last word.
+            for classes in hierarchy.sets[:_MOST_NODES]
+            if (name := project.names_in(hierarchy).get(classes))
+        }
 
     def _offer(self) -> None:
         classes = self._state.trained.classes if self._state.trained else ()

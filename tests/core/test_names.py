@@ -86,6 +86,7 @@ def named(nested, given=()):
         ("horses zebra llama camel", "hoofed animals"),
         ("Lemon Lime Orange Red-Grapefruit", "citrus fruit"),
         ("Arla-Standard-Milk Garant-Ecological-Milk", "milk"),
+        ("water_lilly lotus", "water plants"),
         ("beagle basset whippet borzoi", "hounds"),
         ("dog horse whale mouse pizza", "mammals"),
         ("dog horse whale pizza", None),

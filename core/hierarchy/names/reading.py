@@ -14,6 +14,7 @@ EVERYWHERE = 0.9
 """A word in this share of the names, such as `character`, tells none apart."""
 
 _IDENTIFIER = re.compile(r"n(\d{8})(?!\d)")
+_DOUBLED = re.compile(r"([^aeiou])\1")
 # The odds that a name means nothing in WordNet though it matches: whole, by its head, or elsewhere.
 _DOUBT_WHOLE, _DOUBT_HEAD, _DOUBT_ELSEWHERE = 0.05, 0.2, 1.0
 _LONGEST = 3  # Words in a part of a name that is looked up.
@@ -32,6 +33,8 @@ def read(name: str, head_first: bool) -> Reading:
         return Reading({int(given[1]): 1.0}, True)
     words = subject_of(name)
     tries = [(words_of(name), _DOUBT_WHOLE), (words, _DOUBT_WHOLE)]
+    if len(words) > 1:  # One word may be any other misspelt, but `water_lilly` is a water lily.
+        tries.append(([_DOUBLED.sub(r"\1", word) for word in words], _DOUBT_WHOLE))
     if head_first:
         tries += [(words[:n], _DOUBT_HEAD) for n in range(_LONGEST, 0, -1)]
     else:

@@ -11,10 +11,11 @@ from core.hierarchy.names.reading import EVERYWHERE, is_head_first, spelt
 from core.hierarchy.names.wordnet import Sense, wordnet
 from core.hierarchy.names.words import gist, plain, plural, subject_of
 
-_NEARLY_ALL = 0.8  # Of a node. Less gave false names on Caltech-101, and more gave too few.
-_MOST = 0.5  # Of a term's classes.
+_NEARLY_ALL = 0.8  # Of a node, so that one of five may be a stray.
+_MOST = 0.6  # Of a term's classes. At a half, five of CIFAR's nine carnivores were "carnivores".
 _FEWEST_SHARING = 3  # Two names often share a word by chance, as BANDED AWL and BANDED PEACOCK do.
-_BROAD = {"man-made things": 6}  # The fewest classes that a term so wide says anything of.
+# The fewest classes that terms so wide say anything of.
+_BROAD = {"man-made things": 6, "invertebrates": 4, "body parts": 4}
 _EMPTY = {
     "the", "from", "von", "der", "des", "other", "others", "misc", "type", "shape", "class",
     "group", "kind", "part", "parts", "thing", "things", "item", "items", "object", "objects",
@@ -33,7 +34,7 @@ class Term(NamedTuple):
 
     def lies_in(self, count: int) -> bool:
         """Whether `count` of its classes are most of them."""
-        return count >= self.fewest and count > _MOST * (len(self.classes) + self.unknown)
+        return count >= self.fewest and count >= _MOST * (len(self.classes) + self.unknown)
 
     def fits(self, count: int, size: int) -> bool:
         """Whether it may name a node of `size` classes, when it is true of `count` of them."""
