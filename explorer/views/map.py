@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from core.curation.map import laid_out
 from core.dataset.edits import Revision
-from core.hierarchy.graph import ClassSet
 from core.project.project import Project
 from core.runtime.arrays import Ints
 from core.runtime.progress import Progress

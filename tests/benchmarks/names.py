@@ -1,4 +1,4 @@
-"""The names in each opening picture, to be read for truth, and what they cost."""
+"""Every title in the opening pictures, with its classes, to be read for truth."""
 
 import core
 import resources
@@ -10,24 +10,39 @@ from tests.making import DATA
 
 def names():
     report("Loading WordNet", f"{1e3 * best_of(3, WordNet)[0]:.0f} ms")
-    for folder in (resources.SAMPLE, DATA / "fruit", DATA / "caltech101"):
-        show(folder.name, core.train(folder, Settings(features="best")), 0.7)
-    show("omniglot", core.train(DATA / "omniglot", Settings(features="colour")))
+    show(
+        "sample, pyramid+colour", core.train(resources.SAMPLE, Settings(features="pyramid+colour"))
+    )
+    for folder in (resources.SAMPLE, DATA / "caltech101", DATA / "fruit", DATA / "plankton"):
+        for features in ("best", "quick"):
+            project = core.train(folder, Settings(features=features))
+            show(f"{folder.name}, {features}", project, 8 * (folder.name == "caltech101"))
 
 
-def show(title, project, target=None):
+def show(what, project, fewest=0):
     picture = project.opening(project.choice, Progress())
     seconds, named = timed(lambda: dict(project.names_in(picture)))
-    print(f"\n{title}: {project.choice}")
-    for depth, classes in zip(picture.depths, picture.sets, strict=True):
-        if len(classes) > 1:
-            text = named[classes].text if classes in named else "—"
-            listed = " ".join(project.classes[label] for label in classes)
-            print(f"{'  ' * depth}[{text}] {len(classes)}: {listed if depth else ''}")
-    large = [classes in named for classes in picture.sets if len(classes) > 2]
+
+    def show_node(node, indent):
+        classes, children = picture.sets[node], picture.below(node)
+        if classes in named or not children or not node:
+            listed = "" if children else " ".join(project.classes[label] for label in classes)
+            title = project.title_of(classes, picture)
+            print(
+                f"{indent}{title.upper() if classes in named else title}: {listed or len(classes)}"
+            )
+            indent += "  "
+        for child in children:
+            show_node(child, indent)
+
+    print(f"\n{what}, with names in capitals")
+    show_node(0, "  ")
+    whole = project.names_in(project.hierarchy(project.choice, Progress()))
+    repeated = len(named) - len({name.text for name in named.values()})
+    moved = sum(named.get(classes) != whole.get(classes) for classes in picture.sets)
     report(
-        f"{title}: named nodes of three or more classes",
-        f"{sum(large)} of {len(large)}, in {1e3 * seconds:.1f} ms the first time",
-        f"{target:.0%}" if target else "",
-        sum(large) >= target * len(large) if target else None,
+        f"{what}: names",
+        f"{len(named)}, in {1e3 * seconds:.1f} ms; {repeated} repeated; {moved} move on unfolding",
+        f"{fewest} or more, none repeated" if fewest else "none repeated",
+        len(named) >= fewest and not repeated,
     )

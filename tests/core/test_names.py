@@ -8,10 +8,13 @@ from scipy.spatial.distance import cdist
 
 import core
 from core import Choice, Progress, Settings
+from core.dataset.annotations import Annotations
 from core.exports.graphs import GRAPH_FORMATS
 from core.features import texts
 from core.features.backbones.siglip import Siglip
 from core.features.networks.through_torch import available
+from core.hierarchy import folding
+from core.hierarchy.folders import folder_sets
 from core.hierarchy.graph import Hierarchy, Split
 from core.hierarchy.merging import linkage_tree
 from core.hierarchy.names.kinds import KINDS, headings_of
@@ -19,7 +22,7 @@ from core.hierarchy.names.nodes import NodeNames
 from core.hierarchy.names.senses import settle
 from core.hierarchy.names.terms import Vocabulary, class_terms
 from core.hierarchy.names.wordnet import FILE, NO_SENSE, wordnet
-from core.project import meanings
+from core.project import groups, meanings
 from core.runtime.parallel import Memo
 from tests.checkpoints import WIDTH
 from tests.making import blobs
@@ -32,13 +35,13 @@ BUTTERFLIES = (
 
 
 class Looks:
-    """Classes of a group look alike. A reader sees the words `shown` in a class's images."""
+    """Classes of a row look alike. A reader sees the words `shown` in a class's images."""
 
-    def __init__(self, groups, shown=None, seed=0):
-        self.classes = " ".join(groups).split()
-        own = np.repeat(np.arange(len(groups)), [len(group.split()) for group in groups])
-        noise = np.random.default_rng(seed).normal(size=(len(own), len(groups) + 8))
-        self.means, self.shown = 20 * np.eye(len(groups) + 8)[own] + noise, shown
+    def __init__(self, rows, shown=None, seed=0):
+        self.classes = " ".join(rows).split()
+        own = np.repeat(np.arange(len(rows)), [len(row.split()) for row in rows])
+        noise = np.random.default_rng(seed).normal(size=(len(own), len(rows) + 8))
+        self.means, self.shown = 20 * np.eye(len(rows) + 8)[own] + noise, shown
 
     def nearest(self, count):
         return np.argsort(cdist(self.means, self.means), axis=1)[:, 1 : count + 1]
@@ -110,7 +113,7 @@ def test_what_a_row_is_called(classes, expected):
 def test_a_term_goes_to_the_node_that_it_fits_best():
     animals = ("lion tiger horse rabbit whale goat", "heron owl duck eagle pigeon parrot")
     found = named(((animals, "rose tulip daisy"), "car bus truck"))
-    assert found == {"animals": 12, "mammals": 6, "birds": 6, "plants": 3, "vehicles": 3}
+    assert found == {"animals": 12, "mammals": 6, "birds": 6, "flowers": 3, "vehicles": 3}
 
 
 def test_a_term_that_is_true_of_a_sibling_too_names_neither():
@@ -166,7 +169,7 @@ def test_butterflies_are_not_birds_or_people(seed):
 
 
 @pytest.mark.parametrize(
-    ("groups", "heading"),
+    ("rows", "heading"),
     [
         (["bass trout salmon perch"], "fish"),
         (["bass guitar violin drum"], "musical instruments"),
@@ -181,8 +184,8 @@ def test_butterflies_are_not_birds_or_people(seed):
         (["Kaiser pear apple lemon plum mango banana"], None),
     ],
 )
-def test_the_other_classes_settle_a_sense(groups, heading):
-    sense = next(iter(Looks(groups).senses().values()))
+def test_the_other_classes_settle_a_sense(rows, heading):
+    sense = next(iter(Looks(rows).senses().values()))
     assert heading in headings_of(sense) if heading else sense == NO_SENSE
 
 
@@ -278,3 +281,64 @@ def test_a_node_with_no_name_shows_examples(zoo):
     assert zoo.title_of((number("lion"),), tree) == "lion"
     assert zoo.title_of((0, 1), tree) == "bass, leopard"
     assert zoo.title_of((0, 1, 2, 3, 4), tree) == "bass, leopard +3"
+
+
+@pytest.fixture(scope="module")
+def farm(tmp_path_factory):
+    """Four rows of three classes. The first two rows are close."""
+    names = np.array(
+        [
+            "lion",
+            "tiger",
+            "leopard",
+            "heron",
+            "owl",
+            "duck",
+            "car",
+            "bus",
+            "truck",
+            "qwx",
+            "zzyq",
+            "vbnq",
+        ]
+    )
+    features, labels = blobs(12)
+    features[:, 0] += np.array([0, 100, 1_000, 3_000])[labels // 3]
+    file = tmp_path_factory.mktemp("farm") / "farm.npz"
+    np.savez(file, features=features, labels=names[labels])
+    return core.train(file)
+
+
+def test_folding_renames_nothing_and_the_root_is_all(farm):
+    whole = farm.hierarchy(Choice("kmeans"), Progress())
+    names = farm.names_in(whole)
+    assert {"animals", "big cats", "birds", "vehicles"} <= {name.text for name in names.values()}
+    assert farm.title_of(whole.sets[0], whole) == "All 12"
+    for depth in range(whole.height):
+        top = whole.to_depth(depth)
+        assert farm.names_in(top) == {own: names[own] for own in top.sets if own in names}
+
+
+def test_groups_take_names_and_pass_over_nameless_levels(farm):
+    whole = farm.hierarchy(Choice("kmeans"), Progress())
+    picture = folding.opening(whole.sets[0], folding.divider(whole), 4)
+    made = groups.from_picture(farm, picture)
+    assert [made[name] for name in ("lion", "owl", "bus", "qwx")] == [
+        ("animals", "big cats"),
+        ("animals", "birds"),
+        ("vehicles",),
+        ("group 1",),
+    ]
+    again = farm.annotated(Annotations(groups=made))
+    assert groups.from_picture(again, picture) == made
+    assert {again.title_of(row, picture) for row in folding.rows_of(picture)} == {
+        "big cats",
+        "birds",
+        "vehicles",
+        "qwx, vbnq +1",
+    }
+
+
+def test_folders_of_one_name_are_told_apart():
+    parents = [("cats", "young")] * 2 + [("dogs", "young")] * 2 + [("cats",), ("dogs",)]
+    assert set(folder_sets(parents).values()) == {"cats", "dogs", "cats/young", "dogs/young"}

@@ -10,6 +10,7 @@ from core.evaluation.cross_validation import CrossValidation
 from core.evaluation.tradeoff import Tradeoff
 from core.findings.cautions import weakness
 from core.findings.highlights import highlights
+from core.hierarchy.folding import rows_of
 from core.project import groups
 from core.settings import FLAT
 from tests.making import blobs, fitted
@@ -52,13 +53,13 @@ def test_val_overrules_a_leave_one_out_that_flatters():
     assert others[0] < flat - 0.03 <= others[1]
 
 
-def test_groups_taken_from_a_picture_are_its_nodes_and_the_folders_method_follows(tmp_path):
+def test_groups_taken_from_a_picture_are_its_rows_and_the_folders_method_follows(tmp_path):
     project = of_blobs(tmp_path, 0.6)
     tree = project.opening(Choice("kmeans"), Progress())
     assert project.why_unavailable("folders")
     project = project.annotated(Annotations(groups=groups.from_picture(project, tree)))
     project.choose("folders", depth=3)
-    assert set(tree.sets) <= set(project.hierarchy(project.choice, Progress()).sets)
+    assert set(rows_of(tree)) <= set(project.hierarchy(project.choice, Progress()).sets)
     before = project.point().accuracy
     scattered = {name: ("ab"[i % 2], "cd"[i // 2 % 2]) for i, name in enumerate(project.classes)}
     project = project.annotated(Annotations(groups=scattered))
@@ -74,7 +75,7 @@ def test_groups_taken_from_a_picture_are_its_nodes_and_the_folders_method_follow
 
 def test_a_postponed_class_goes_to_one_of_its_rows(tmp_path):
     project = of_blobs(tmp_path, 0.6)
-    picture = project.opening(project.choice, Progress())
+    picture = project.opening(project.choose("relaxed"), Progress())
     made = groups.from_picture(project, picture)
     assert picture.postponed(0)
     for path in set(made.values()):

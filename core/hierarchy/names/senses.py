@@ -101,7 +101,7 @@ def _in_company(
     rarity = cache(net.rarity)
     field = cache(lambda sense: net.field(sense) if sense else -1)
 
-    def spread(belief: Odds) -> tuple[Counter[int], Counter[Sense]]:
+    def spread(belief: Odds) -> tuple[dict[int, float], Odds]:
         fields: dict[int, float] = defaultdict(float)
         kinds: Odds = defaultdict(float)
         for sense, share in belief.items():

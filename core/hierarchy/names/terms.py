@@ -33,8 +33,9 @@ class Term(NamedTuple):
     """Of how many more it is likely to be true, among those whose names are not understood."""
 
     def lies_in(self, count: int) -> bool:
-        """Whether `count` of its classes are most of them."""
-        return count >= self.fewest and count >= _MOST * (len(self.classes) + self.unknown)
+        """Whether `count` of its classes are most of them. Two of three are not enough."""
+        fewest = max(self.fewest, min(len(self.classes), 3))
+        return count >= fewest and count >= _MOST * (len(self.classes) + self.unknown)
 
     def fits(self, count: int, size: int) -> bool:
         """Whether it may name a node of `size` classes, when it is true of `count` of them."""
