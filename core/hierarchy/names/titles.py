@@ -1,7 +1,6 @@
 """What to show for a node, whether it has a name or not."""
 
 from collections.abc import Mapping, Sequence
-from heapq import nlargest
 
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.hierarchy.names.nodes import Name
@@ -21,6 +20,8 @@ def title(
         return name.text
     if len(classes) > 1 and classes == hierarchy.sets[0]:
         return f"All {len(classes):,}"
-    shown = nlargest(_EXAMPLES, classes, key=sizes.__getitem__)
+    largest = sorted(classes, key=sizes.__getitem__, reverse=True)
+    # Discovered groups can share a name.
+    shown = list(dict.fromkeys(class_names[label] for label in largest))[:_EXAMPLES]
     more = len(classes) - len(shown)
-    return ", ".join(class_names[label] for label in shown) + (f" +{more:,}" if more else "")
+    return ", ".join(shown) + (f" +{more:,}" if more else "")
