@@ -280,7 +280,7 @@ def test_a_node_with_no_name_shows_examples(zoo):
     tree, number = zoo.hierarchy(Choice("spectral"), Progress()), zoo.classes.index
     assert zoo.title_of((number("lion"),), tree) == "lion"
     assert zoo.title_of((0, 1), tree) == "bass, leopard"
-    assert zoo.title_of((0, 1, 2, 3, 4), tree) == "bass, leopard +3"
+    assert zoo.title_of((0, 1, 2, 3, 4), tree) == "bass, lion +3"
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ def title(
         return name.text
     if len(classes) > 1 and classes == hierarchy.sets[0]:
         return f"All {len(classes):,}"
-    largest = sorted(classes, key=sizes.__getitem__, reverse=True)
+    largest = sorted(classes, key=lambda label: (-sizes[label], len(class_names[label])))
     # Discovered groups can share a name.
     shown = list(dict.fromkeys(class_names[label] for label in largest))[:_EXAMPLES]
     more = len(classes) - len(shown)
