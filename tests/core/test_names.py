@@ -122,9 +122,12 @@ def test_a_term_that_is_true_of_a_sibling_too_names_neither():
 
 
 def test_no_child_contradicts_its_parent():
-    mammals = ("goat lion rabbit whale ape", ("horse wolf squirrel seal monkey", "rose tulip"))
-    found = named(((mammals, "deer tiger"), "car bus crab ant"))
-    assert found == {"mammals": 14}
+    def within(strays):
+        deep = ("goat lion rabbit whale ape", ("horse wolf squirrel seal monkey", strays))
+        return named(((deep, "deer tiger"), "car bus crab ant"))
+
+    assert within("rose hammer") == {"mammals": 14}
+    assert within("rose tulip") == {"flowers": 2}
 
 
 def test_a_term_names_one_node_of_a_dag():

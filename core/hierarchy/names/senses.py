@@ -182,4 +182,5 @@ def _vouched_for(senses: list[Sense], nearest: list[list[int]]) -> list[Sense]:
     ]:
         for label in doubted:
             del kinds[label]
-    return [sense if label in kinds else NO_SENSE for label, sense in enumerate(senses)]
+    kept = {senses[label] for label in kinds}  # One odd-looking `copepod_x` is still a copepod.
+    return [sense if sense in kept else NO_SENSE for sense in senses]

@@ -12,7 +12,8 @@ from core.hierarchy.names.wordnet import Sense, wordnet
 from core.hierarchy.names.words import gist, plain, plural, subject_of
 
 _NEARLY_ALL = 0.8  # Of a node, so that one of five may be a stray.
-_MOST = 0.6  # Of a term's classes. At a half, five of CIFAR's nine carnivores were "carnivores".
+_MOST = 0.5  # Of a term's classes. At 0.6, a row of twelve hydromedusae had no name.
+_NOTICED = 0.05  # Of a node: about the least that gets a row of its own.
 _FEWEST_SHARING = 3  # Two names often share a word by chance, as BANDED AWL and BANDED PEACOCK do.
 # The fewest classes that terms so wide say anything of.
 _BROAD = {"man-made things": 6, "invertebrates": 4, "body parts": 4}
@@ -35,7 +36,7 @@ class Term(NamedTuple):
     def lies_in(self, count: int) -> bool:
         """Whether `count` of its classes are most of them. Two of three are not enough."""
         fewest = max(self.fewest, min(len(self.classes), 3))
-        return count >= fewest and count >= _MOST * (len(self.classes) + self.unknown)
+        return count >= fewest and count > _MOST * (len(self.classes) + self.unknown)
 
     def fits(self, count: int, size: int) -> bool:
         """Whether it may name a node of `size` classes, when it is true of `count` of them."""
@@ -71,10 +72,16 @@ class Vocabulary:
     def _fitting(self, classes: ClassSet) -> list[Term]:
         """The terms that may name a node of these classes, the best first."""
         counts = Counter(chain.from_iterable(self._of_class[label] for label in classes))
+        fitting = (term for term, count in counts.items() if term.fits(count, len(classes)))
         return sorted(
-            (term for term, count in counts.items() if term.fits(count, len(classes))),
+            (term for term in fitting if not self._has_rival(term, classes)),
             key=lambda term: (-term.match(counts[term], len(classes)), -term.rank, term.text),
         )
+
+    def _has_rival(self, term: Term, classes: ClassSet) -> bool:
+        """Whether its strays are a group of their own, such as a row of flowers among animals."""
+        strays = tuple(label for label in classes if label not in term.classes)
+        return len(strays) >= _NOTICED * len(classes) and bool(self.fitting(strays))
 
 
 def class_terms(classes: Sequence[str], senses: Sequence[Sense]) -> Terms:
@@ -91,6 +98,7 @@ def _merged(terms: Iterable[Term], into: Mapping[str, Term]) -> Terms:
             classes=first.classes | term.classes,
             rank=max(first.rank, term.rank),
             fewest=min(first.fewest, term.fewest),
+            unknown=min(first.unknown, term.unknown),
         )
     return known
 
@@ -109,8 +117,8 @@ def _folders(parents: Sequence[tuple[str, ...]]) -> list[Term]:
 
 
 def _kinds(senses: Sequence[Sense]) -> Iterator[Term]:
-    """Where nearly all the names that are understood are butterflies, so are the rest. A node of
-    just the understood ones is therefore not called that."""
+    """Where half of the names that are understood are invertebrates, the rest may be too. A node
+    of just the understood ones is therefore not called that."""
     net = wordnet()
     members: dict[Sense, set[int]] = defaultdict(set)
     understood = [label for label, sense in enumerate(senses) if sense in net]
@@ -119,7 +127,8 @@ def _kinds(senses: Sequence[Sense]) -> Iterator[Term]:
             members[kind].add(label)
     for kind, labels in sorted(members.items()):
         if text := net.heading(kind):
-            unknown = (len(senses) - len(understood)) * (len(labels) / len(understood)) ** 2
+            likely = min(2 * len(labels) / len(understood), 1) ** 2
+            unknown = likely * (len(senses) - len(understood))
             yield Term(text, frozenset(labels), net.rarity(kind), _BROAD.get(text, 2), unknown)
 
 
