@@ -165,6 +165,11 @@ def test_names_that_begin_with_their_kind_are_read_from_the_front():
     assert named(tree) == {"copepods": 5, "copepod calanoids": 3, "protist": 3}
 
 
+def test_the_few_names_that_are_understood_are_not_set_apart():
+    known = "copepod_a copepod_b starfish_a starfish_b invertebrate_a invertebrate_b"
+    assert named((known, "qwx zzyq vbnq xqj jjq wwq qqz zxq")) == {}
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_butterflies_are_not_birds_or_people(seed):
     looks = Looks([BUTTERFLIES], seed=seed)

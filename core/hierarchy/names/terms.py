@@ -93,12 +93,14 @@ def _merged(terms: Iterable[Term], into: Mapping[str, Term]) -> Terms:
     """The first wording stays. WordNet's has the plural: part of the folder `Apple` is apples."""
     known = dict(into)
     for term in terms:
-        first = known.setdefault(key := gist(term.text), term)
+        if (first := known.setdefault(key := gist(term.text), term)) is term:
+            continue
         known[key] = first._replace(
             classes=first.classes | term.classes,
             rank=max(first.rank, term.rank),
             fewest=min(first.fewest, term.fewest),
-            unknown=min(first.unknown, term.unknown),
+            # As far as the names spell it out, those that do not are not likely to be it.
+            unknown=first.unknown * len(first.classes - term.classes) / len(first.classes),
         )
     return known
 
