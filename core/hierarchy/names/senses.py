@@ -29,6 +29,7 @@ _UNTOLD = 3.0  # How far behind a sense is taken to be when no kind stands for i
 # Look-alikes shared their field 30 to 45% of the time on the sample, whose classes are far apart,
 # and 63 to 100% on photos. Between these bounds, looks go from no say to their full say.
 _AGREEMENT = (0.45, 0.75)
+_FOOD, _PLANTS = 13, 20  # WordNet's fields. A strawberry among flowers is no contradiction.
 _PLAIN = 0.5  # Below this share of names in their usual sense, a set's names are a specialist's.
 
 
@@ -159,7 +160,8 @@ def _caption(sense: Sense) -> str:
 
 def _not_alone(senses: list[Sense], nearest: list[list[int]]) -> list[Sense]:
     """Without those whose look-alikes agree on another field: `Kaiser` is no man among pears."""
-    fields = [wordnet().field(sense) if sense else None for sense in senses]
+    own = (wordnet().field(sense) if sense else None for sense in senses)
+    fields = [_FOOD if field == _PLANTS else field for field in own]
 
     def is_alone(label: int) -> bool:
         around = Counter(fields[other] for other in nearest[label] if senses[other])
