@@ -96,8 +96,10 @@ def _in_company(
     trust: float,
     progress: Progress,
 ) -> list[Odds]:
-    """A sense gains from other classes in its field, above all those that look like this one, and
-    from its closest relative among them all."""
+    """A sense gains from other classes in its field, and from its closest relative among them.
+
+    As far as looks have `trust`, only the classes that look like this one count.
+    """
     net = wordnet()
     rarity = cache(net.rarity)
     field = cache(lambda sense: net.field(sense) if sense else -1)
@@ -117,18 +119,26 @@ def _in_company(
         fields.update(own_fields)
         kinds.update(own_kinds)
     foreign = _FOREIGN * (sum(prior.keys() == {NO_SENSE} for prior in priors) / len(priors)) ** 2
+
+    def support(company: float, relatives: Odds) -> float:
+        kinship = (min(count, 1) * rarity(kind) for kind, count in relatives.items())
+        return company * math.exp(_KINSHIP * max(kinship, default=foreign))
+
     revised = []
     for prior, (own_fields, own_kinds), near in zip(priors, spreads, nearest, strict=True):
         progress.check()
         odds = {}
         for sense, share in prior.items():
-            others = min(fields[field(sense)] - own_fields[field(sense)], NEAREST)
-            alike = sum(spreads[other][0][field(sense)] for other in near)
-            above = net.ancestors(sense) if sense else ()
-            relatives = (min(kinds[kind] - own_kinds[kind], 1) * rarity(kind) for kind in above)
-            kinship = max(relatives, default=foreign)
-            company = math.sqrt(others + 0.5) ** (1 - trust) * (alike + 0.5) ** trust
-            odds[sense] = share * company * math.exp(_KINSHIP * kinship)
+            own, above = field(sense), net.ancestors(sense) if sense else ()
+            anywhere = support(
+                math.sqrt(min(fields[own] - own_fields[own], NEAREST) + 0.5),
+                {kind: kinds[kind] - own_kinds[kind] for kind in above},
+            )
+            nearby = support(
+                sum(spreads[other][0][own] for other in near) + 0.5,
+                {kind: sum(spreads[other][1].get(kind, 0) for other in near) for kind in above},
+            )
+            odds[sense] = share * anywhere ** (1 - trust) * nearby**trust
         revised.append(normalised(odds))
     return revised
 
