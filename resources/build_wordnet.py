@@ -21,6 +21,7 @@ FIELDS = {
     "Tops": 3, "animal": 5, "artifact": 6, "body": 8, "food": 13, "object": 17, "person": 18,
     "plant": 20, "substance": 27,
 }  # fmt: skip
+_ABSTRACT = {"physical_entity", "object", "whole", "living_thing", "organism", "causal_agent"}
 _NOUN_OR_ADJECTIVE = "135"
 
 
@@ -103,7 +104,9 @@ def build(folder: Path) -> None:
     index = {row[0]: list(map(int, row[-int(row[2]) :])) for row in _lines(folder / "index.noun")}
     headings = _amend(index, synsets)
     kept = {n: s for n, s in synsets.items() if s.field in FIELDS.values() and not s.is_instance}
-    parents = {n: [one for one in synset.parents if one in kept] for n, synset in kept.items()}
+    # Links to the abstractions at the top are cut: "organism" would make flowers kin to birds.
+    kinds = {n for n, synset in kept.items() if synset.words[0] not in _ABSTRACT}
+    parents = {n: [one for one in synset.parents if one in kinds] for n, synset in kept.items()}
 
     @cache
     def ancestors(sense: int) -> frozenset[int]:

@@ -98,7 +98,7 @@ def _in_company(
 ) -> list[Odds]:
     """A sense gains from other classes in its field, and from its closest relative among them.
 
-    As far as looks have `trust`, only the classes that look like this one count.
+    The more `trust` looks have, the more the classes that look like this one count.
     """
     net = wordnet()
     rarity = cache(net.rarity)
@@ -119,26 +119,22 @@ def _in_company(
         fields.update(own_fields)
         kinds.update(own_kinds)
     foreign = _FOREIGN * (sum(prior.keys() == {NO_SENSE} for prior in priors) / len(priors)) ** 2
-
-    def support(company: float, relatives: Odds) -> float:
-        kinship = (min(count, 1) * rarity(kind) for kind, count in relatives.items())
-        return company * math.exp(_KINSHIP * max(kinship, default=foreign))
-
     revised = []
     for prior, (own_fields, own_kinds), near in zip(priors, spreads, nearest, strict=True):
         progress.check()
-        odds = {}
+        odds, alike = {}, [spreads[other] for other in near]
         for sense, share in prior.items():
-            own, above = field(sense), net.ancestors(sense) if sense else ()
-            anywhere = support(
-                math.sqrt(min(fields[own] - own_fields[own], NEAREST) + 0.5),
-                {kind: kinds[kind] - own_kinds[kind] for kind in above},
-            )
-            nearby = support(
-                sum(spreads[other][0][own] for other in near) + 0.5,
-                {kind: sum(spreads[other][1].get(kind, 0) for other in near) for kind in above},
-            )
-            odds[sense] = share * anywhere ** (1 - trust) * nearby**trust
+            own = field(sense)
+            anywhere = math.sqrt(min(fields[own] - own_fields[own], NEAREST) + 0.5)
+            nearby = sum(other[own] for other, _ in alike) + 0.5
+            relatives = {
+                kind: (1 - trust / 2) * min(kinds[kind] - own_kinds[kind], 1)
+                + trust / 2 * min(sum(other.get(kind, 0) for _, other in alike), 1)
+                for kind in (net.ancestors(sense) if sense else ())
+            }
+            kinship = max((n * rarity(kind) for kind, n in relatives.items()), default=foreign)
+            company = anywhere ** (1 - trust) * nearby**trust
+            odds[sense] = share * company * math.exp(_KINSHIP * kinship)
         revised.append(normalised(odds))
     return revised
 
