@@ -2,10 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from core.hierarchy.graph import ClassSet, Divide, Hierarchy, Split
+from core.hierarchy.outline import outline_of
 
-ROWS = 8
+ROWS = 10
+JUDGED_ROWS = 8
+"""The papers' methods take their default α and depth from a picture of so many rows."""
 _COPIES = 1.5
 
 
@@ -23,6 +27,12 @@ def opening(root: ClassSet, divide: Divide, rows: int = ROWS) -> Hierarchy:
             splits[largest] = split
             closed |= {split.left, split.right} - splits.keys() - whole
     return Hierarchy.of(root, splits)
+
+
+def top(hierarchy: Hierarchy, rows: int = ROWS) -> Hierarchy:
+    """The `opening` picture of a hierarchy that is already built."""
+    picture = opening(hierarchy.sets[0], divider(hierarchy), rows)
+    return replace(picture, straddlers=hierarchy.straddlers)
 
 
 def divider(hierarchy: Hierarchy) -> Divide:
@@ -44,7 +54,7 @@ def folded(hierarchy: Hierarchy, opened: Collection[ClassSet]) -> Hierarchy:
     divide = divider(hierarchy)
     known = (classes for classes in opened if classes in hierarchy.numbers)
     splits = {classes: split for classes in known if (split := divide(classes))}
-    return Hierarchy.of(hierarchy.sets[0], splits)
+    return replace(Hierarchy.of(hierarchy.sets[0], splits), straddlers=hierarchy.straddlers)
 
 
 def rows_of(picture: Hierarchy) -> list[ClassSet]:
@@ -63,8 +73,8 @@ def most_legible_alpha(alphas: Sequence[float], picture: Callable[[float], Hiera
     """
     misfit = {}
     for alpha in sorted(alphas, reverse=True):
-        shown = picture(alpha)
-        stalled = 1 - len(rows_of(shown)) / min(ROWS, len(shown.sets[0]))
+        shown = top(picture(alpha), JUDGED_ROWS)
+        stalled = 1 - len(rows_of(shown)) / min(JUDGED_ROWS, len(shown.sets[0]))
         misfit[alpha] = abs(copies(shown) - _COPIES) + 2 * max(stalled, 0)
         if copies(shown) > _COPIES:
             break
@@ -100,22 +110,4 @@ def way_to_node(hierarchy: Hierarchy, classes: ClassSet) -> frozenset[ClassSet]:
 
 def row_order(picture: Hierarchy) -> list[int]:
     """The undivided nodes from top to bottom, siblings flipped so that overlapping rows adjoin."""
-    order: list[int] = []
-    seen = set()
-    stack = [0]
-    while stack:
-        node = stack.pop()
-        if node in seen:
-            continue
-        seen.add(node)
-        if not (children := picture.below(node)):
-            order.append(node)
-            continue
-        above = set(picture.sets[order[-1]]) if order else set()
-        below = set(picture.sets[stack[-1]]) if stack else set()
-        pulls = [
-            (len(above & own) - len(below & own)) / len(own) + 2 * (child in seen)
-            for child, own in ((child, set(picture.sets[child])) for child in children)
-        ]
-        stack += children if pulls[1] > pulls[0] else children[::-1]
-    return order
+    return outline_of(picture).rows

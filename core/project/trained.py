@@ -121,7 +121,9 @@ class Trained:
     @cached_property
     def representatives(self) -> Representatives:
         assert self.classifier
-        return Representatives(self.classifier.fit.flat.left_out, self.dataset.parents)
+        dataset = self.dataset
+        sizes = np.bincount(dataset.labels[dataset.used], minlength=len(dataset.classes))
+        return Representatives(self.classifier.fit.flat.left_out, dataset.parents, sizes)
 
     @cached_property
     def typical(self) -> list[int]:

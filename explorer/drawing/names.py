@@ -1,8 +1,7 @@
 """Names of classes and nodes, wrapped to fit, and still told apart where they must be cut."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
+from core.dataset.short_names import ShortNames
 from core.project.naming import Name
 from explorer.drawing.painting import CENTRE, LEFT, box, picture, shortened, width_of, write
 from explorer.drawing.theme import Theme
@@ -19,12 +19,15 @@ _LONGEST_CAPTION = 190.0
 
 
 class Caption(NamedTuple):
-    """A node's name on a few lines: in italics if it is suggested, in bold if it is the user's."""
+    """A node's title on a few lines."""
 
     lines: tuple[str, ...]
-    suggested: bool
     size: int
     width: float
+    bold: bool = False
+    italic: bool = False
+    ending: str = ""
+    """The end of the last line, which is written plainly."""
     corner: QPointF = QPointF()
 
     @property
@@ -35,21 +38,30 @@ class Caption(NamedTuple):
     def area(self) -> QRectF:
         return QRectF(self.corner.x(), self.corner.y(), self.width, self.height)
 
-    def paint(self, painter: QPainter, colour: str, align: float = LEFT) -> None:
-        x, size, italic = self.corner.x() + align * self.width, self.size, self.suggested
+    def paint(self, painter: QPainter, colour: str, align: float = LEFT, muted: str = "") -> None:
+        size, style = self.size, (self.bold, self.italic)
         for index, line in enumerate(self.lines):
-            y = self.corner.y() + (index + 0.5) * (size + 1)
-            write(painter, x, y, line, size, colour, align, not italic, italic)
+            count = self.ending * (index == len(self.lines) - 1)
+            text, y = line.removesuffix(count), self.corner.y() + (index + 0.5) * (size + 1)
+            wide = width_of(text, size, *style)
+            x = self.corner.x() + align * (self.width - wide - width_of(count, size))
+            write(painter, x, y, text, size, colour, LEFT, *style)
+            if count:
+                write(painter, x + wide, y, count, size, muted)
 
 
 @lru_cache(maxsize=4_000)
-def caption_of(name: Name, room: float, size: int, lines: int) -> Caption:
-    """It is wider than `room` if it has to be."""
-    bold = not name.suggested
-    wrapped = wrapped_name(name.text, room, size, lines, bold)
+def caption_of(name: Name | str, room: float, size: int, lines: int, count: str = "") -> Caption:
+    """It is wider than `room` if it has to be. A suggested name is in italics.
+
+    The user's own is in bold, and so is any that has a `count`. Text that is no name is plain.
+    """
+    text, italic = name if isinstance(name, Name) else (name, False)
+    bold = isinstance(name, Name) and (bool(count) or not italic)
+    wrapped = wrapped_name(f"{text} {count}".strip(), room, size, lines, bold)
     wrapped = tuple(shortened(line, _LONGEST_CAPTION, size, bold) for line in wrapped)
-    width = max(width_of(line, size, bold, not bold) for line in wrapped)
-    return Caption(wrapped, name.suggested, size, width)
+    width = max(width_of(line, size, bold, italic) for line in wrapped)
+    return Caption(wrapped, size, width, bold, italic, count * wrapped[-1].endswith(count))
 
 
 @lru_cache(maxsize=20_000)
@@ -74,21 +86,32 @@ def wrapped_name(
 
 
 def fitted(
-    names: Mapping[int, str], room: float, size: int, lines: int
-) -> dict[int, tuple[str, ...]]:
-    """Each name on at most `lines` lines. Names that would come out the same show what differs."""
-    result = {label: _broken(name, room, size, lines) for label, name in names.items()}
-    for text, uses in Counter(result.values()).items():
-        if uses > 1:
-            twins = [label for label in result if result[label] == text]
-            for label in twins:
-                others = [names[other] for other in twins if other != label]
-                result[label] = (_from_difference(names[label], others, room, size),)
-    uses_now = Counter(result.values())
-    return {
-        label: text if uses_now[text] == 1 else (shortened(f"{label + 1} {text[0]}", room, size),)
-        for label, text in result.items()
-    }
+    name: str, among: Sequence[str], room: float, size: int, lines: int = 1, bold: bool = False
+) -> tuple[str, ...]:
+    """A name on one or two lines. If it must be cut, it reads as no other `among` the classes."""
+    if width_of(name, size, bold) <= room:
+        return (name,)
+    return _fitted(name, _short_names(tuple(among)), room, size, lines, bold)
+
+
+_short_names = lru_cache(maxsize=8)(ShortNames)
+
+
+@lru_cache(maxsize=20_000)
+def _fitted(
+    name: str, names: ShortNames, room: float, size: int, lines: int, bold: bool
+) -> tuple[str, ...]:
+    def widest(parts: Sequence[str]) -> float:
+        return max(width_of(part, size, bold) for part in parts)
+
+    if lines < 2:
+        return (names.of(name, lambda text: widest([text]) <= room),)
+    if widest(whole := wrapped_name(name, room, size, 2, bold)) <= room:
+        return whole
+    text = names.of(name, lambda text: widest([text]) <= 2 * room - size)
+    if widest(by_word := wrapped_name(text, room, size, 2, bold)) <= room:
+        return by_word
+    return min(((text[:cut], text[cut:]) for cut in range(len(text))), key=widest)
 
 
 def picture_or_name(painter: QPainter, frame: QRectF, jpeg: bytes, name: str, theme: Theme) -> None:
@@ -98,32 +121,7 @@ def picture_or_name(painter: QPainter, frame: QRectF, jpeg: bytes, name: str, th
         return
     box(painter, frame, theme.line, radius=3)
     size = min(max(round(frame.width() / 3.6), 8), 12)
-    lines = _broken(name.rpartition("/")[2], frame.width() - 2, size, 2)
+    lines = fitted(name.rpartition("/")[2], (), frame.width() - 2, size, 2)
     for index, text in enumerate(lines):
         y = frame.center().y() + (index - (len(lines) - 1) / 2) * (size + 2)
         write(painter, frame.center().x(), y, text, size, theme.muted, CENTRE)
-
-
-def _broken(name: str, room: float, size: int, lines: int) -> tuple[str, ...]:
-    if width_of(name, size) <= room or lines == 1:
-        return (shortened(name, room, size),)
-    cuts = [found.end() for found in re.finditer("/", name)]
-    cuts = cuts or [found.end() for found in re.finditer(r"[ _.-]|(?=\[)|(?<=[^\d[])(?=\d)", name)]
-    cuts = [cut for cut in cuts if 0 < cut < len(name)]
-    if not cuts:
-        return (shortened(name, room, size),)
-    cut = min(cuts, key=lambda cut: max(width_of(name[:cut], size), width_of(name[cut:], size)))
-    return shortened(name[:cut].rstrip(" _"), room, size), shortened(name[cut:], room, size)
-
-
-def _from_difference(name: str, others: list[str], room: float, size: int) -> str:
-    def agreed(other: str) -> int:
-        pairs = enumerate(zip(name, other, strict=False))
-        return next(
-            (i for i, (mine, theirs) in pairs if mine != theirs), min(len(name), len(other))
-        )
-
-    text = name[max(max(map(agreed, others)) - 2, 0) :]
-    while len(text) > 3 and width_of(f"…{text}…", size) > room:
-        text = text[:-1]
-    return f"{'' if name.startswith(text) else '…'}{text}{'' if name.endswith(text) else '…'}"

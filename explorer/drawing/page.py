@@ -72,7 +72,9 @@ class Page:
                 svg.setDescription(printable(self.subtitle))
                 self._paint(svg, 1)
             case ".pdf":
-                scale = min(0.75, _LONGEST_PAGE / max(self.size.width(), self.size.height()))
+                scale = min(
+                    0.75 * self.zoom, _LONGEST_PAGE / max(self.size.width(), self.size.height())
+                )
                 pdf = QPdfWriter(buffer)
                 pdf.setTitle(self.title)
                 pdf.setResolution(72)

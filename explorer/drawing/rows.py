@@ -1,21 +1,26 @@
 """Which classes each row of the taxonomy has room for, and where their tiles go."""
 
+import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
 
-from core.hierarchy.graph import ClassSet
+from core.hierarchy.outline import Outline
 from core.project.naming import Name
 from explorer.drawing.names import Caption, caption_of
 from explorer.drawing.tiles import Shape, TileStyle, shape_of
 
 GAP = 3
-CAP = 50
-_LEAST_PITCH, _MOST_BESIDE, _LEAST_BELOW, _MOST_PITCH = 33, 66, 49, 112
-_MOST_SPREAD = 16
+CAP = 52
+_LEAST_PITCH, _ROOMY_PITCH, _MOST_PITCH = 27, 49, 112
+"""From one line of tiles to the next. Past `_USUAL_LANES`, a lane must leave the lines roomy."""
+_USUAL_LANES, _LANES_PITCH = 3, 33
+_LEAST_BELOW, _TWO_BELOW, _MOST_BESIDE = 44, 60, 66
+_CANDIDATES = 40
+"""No line has room for more tiles."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,10 @@ class Contents:
 
     classes: Sequence[str]
     ranked: Mapping[int, Sequence[int]]
-    """By node, from the top row down: its classes, those first that are to be shown first."""
-    names: Mapping[ClassSet, Name] = field(default_factory=dict)
-    expanded: Collection[ClassSet] = ()
+    """By row: its classes, those first that are to be shown first."""
+    titles: Mapping[int, Name | str] = field(default_factory=dict)
+    """By node, of those that are drawn. Text that is no name is examples, or a count."""
+    expanded: Collection[int] = ()
     """The rows that show all their classes."""
     pinned: Collection[int] = ()
     """The classes that show wherever they are."""
@@ -47,95 +53,158 @@ class Row(NamedTuple):
     node: int
     area: QRectF
     tiles: list[Tile]
-    hidden: int
+    """Those that lie in a lane beside it too."""
+    hidden: set[int]
     cap: QRectF
     """The end of the row, with the number of hidden classes."""
-    name: Caption | None
+    title: Caption
+
+
+class Lane(NamedTuple):
+    """A line between two rows, for the classes that they share."""
+
+    rows: tuple[int, int]
+    area: QRectF
+    tiles: list[Tile]
 
 
 class Rows:
-    """The rows, as tall as `height` allows. `width` is a guess, by which names are wrapped."""
+    """Rows and lanes that fill `height`. `slots` are the rows, and nodes that need a blank line."""
 
     def __init__(
-        self, sets: Sequence[ClassSet], contents: Contents, width: float, height: float
+        self,
+        outline: Outline,
+        contents: Contents,
+        slots: Sequence[int],
+        width: float,
+        height: float,
     ) -> None:
-        self._sets, self._contents = sets, contents
-        self._copies = Counter(label for row in contents.ranked.values() for label in row)
-        self._fullest = max(contents.ranked.values(), key=len)
-        pitch = int(min(max((height + GAP) / len(contents.ranked), _LEAST_PITCH), _MOST_PITCH))
-        room = 150 if width / len(self._fullest) > 130 else 80
-        styles = [TileStyle.below_picture(pitch - GAP, room)] * (pitch >= _LEAST_BELOW)
-        styles += [TileStyle.beside_picture(pitch - GAP, room)] * (pitch <= _MOST_BESIDE)
-        sample = contents.classes[:: len(contents.classes) // 24 + 1]
-        self.style = min(styles, key=lambda s: sum(shape_of(n, s, 1, False).width for n in sample))
-        size = 11 if pitch < 70 else 12
-        self._names = {
-            node: caption_of(name, 7 * size, size, self.style.height // (size + 1))
-            for node in contents.ranked
-            if (name := contents.names.get(sets[node]))
-        }
-        self._head = max((int(name.width) + 12 for name in self._names.values()), default=3)
+        self._outline, self._contents, self._slots = outline, contents, slots
+        self._copies = Counter(label for own in outline.members.values() for label in own)
+        room = min(len(slots) + _USUAL_LANES, height // _LANES_PITCH)
+        room = max(room, height // _ROOMY_PITCH) - len(slots)
+        if len(slots) * _LEAST_PITCH > height:  # It scrolls anyway.
+            room = len(slots)
+        self._lanes = list(outline.between)[: max(int(room), 0)]
+        self.pitch = max((height + GAP) / (len(slots) + len(self._lanes)), _LEAST_PITCH)
+        self.text = 11 + (self.pitch >= 52) + (self.pitch >= 90)
+        self._lines = max(int(self.pitch // (0.8 * _MOST_PITCH)), 1)
+        self._fullest = max(map(len, outline.members.values()))
+        if self._fullest * _MOST_PITCH < 0.6 * width:
+            self._lines = 1
+        tall = int(min((self.pitch - GAP) / self._lines, _MOST_PITCH))
+        styles = [TileStyle.below_picture(tall, 1)] * (tall >= _LEAST_BELOW)
+        styles += [TileStyle.below_picture(tall, 2)] * (tall >= _TWO_BELOW)
+        styles += [TileStyle.beside_picture(tall)] * (tall <= _MOST_BESIDE)
+        self.style = min(styles, key=lambda style: self._usual_width(style) / style.side**0.5)
+        self._cell = self._usual_width(self.style)
+        self._titles = {row: self._title(row, 0.115 * width) for row in outline.rows}
+        self._head = max(int(title.width) for title in self._titles.values()) + 14
 
     def width_for(self, count: int) -> float:
-        """What the fullest row needs to show so many classes."""
-        return self._head + sum(self._shape(label).width for label in self._fullest[:count]) + CAP
+        """What the fullest row needs to show so many classes on a line."""
+        return self._head + self._cell * min(math.ceil(self._fullest / self._lines), count) + CAP
 
-    def placed(self, left: float, top: float, width: float) -> list[Row]:
+    def placed(self, left: float, top: float, width: float) -> tuple[list[Row], list[Lane]]:
         """They are wider than `width` only if some row could not show one class."""
-        room = width - self._head - CAP
-        lines = {node: self._lines(node, room) for node in self._contents.ranked}
-        room = max(room, *(self._width(line) for some in lines.values() for line in some))
-        rows, height = [], self.style.height
-        for node, some in lines.items():
-            tiles = []
-            for index, line in enumerate(some):
-                spread = min((room - self._width(line)) // len(line), _MOST_SPREAD)
-                x, y = left + self._head, top + index * height
-                for label in line:
-                    shape, corner = self._shape(label), QPointF(x + spread // 2, y)
-                    area = QRectF(x, y, shape.width + spread, height)
-                    picture = shape.picture.translated(corner)
-                    tiles.append(Tile(label, area, picture, self._copies[label], corner, shape))
-                    x += shape.width + spread
-            area = QRectF(left, top, self._head + room + CAP, height * len(some))
-            cap = QRectF(area.right() - CAP, top, CAP, height)
-            name = self._names.get(node)
-            name = name and name._replace(
-                corner=QPointF(left + 8, top + (height - name.height) / 2)
-            )
-            rows.append(Row(node, area, tiles, len(self._sets[node]) - len(tiles), cap, name))
-            top += height * len(some) + GAP
-        return rows
+        outline, contents = self._outline, self._contents
+        firsts = (label for own in contents.ranked.values() for label in own[:_CANDIDATES])
+        room = max(width - self._head - CAP, max(self._shape(label).width for label in firsts))
+        columns = max(int(room // self._cell), 1)
+        self._cell, x = room / columns, left + self._head
+        between = {
+            pair: self._flowed([one.label for one in outline.between[pair]], room, 1)
+            for pair in self._lanes
+        }
+        moved = {label for (line,) in between.values() for label in line}
+        rows, lanes, self.spans = {}, [], dict[int, tuple[float, float]]()
+        below = {pair[0]: pair for pair in between}
+        for node in self._slots:
+            self.spans[node] = top, top + self.pitch - GAP
+            if node in outline.members:
+                own = [label for label in contents.ranked[node] if label not in moved]
+                most = len(own) if node in contents.expanded else self._lines
+                lines = self._shown(own, room, most)
+                tall = max(self.pitch - GAP, len(lines) * self.style.height)
+                area = QRectF(left, round(top), self._head + room + CAP, round(tall))
+                tiles, title = self._tiles(lines, x, area), self._titles[node]
+                corner = QPointF(left + 8, area.center().y() - title.height / 2)
+                cap = QRectF(area.right() - CAP, area.top(), CAP, area.height())
+                hidden = set(own).difference(tile.label for tile in tiles)
+                rows[node] = Row(node, area, tiles, hidden, cap, title._replace(corner=corner))
+                self.spans[node] = top, top + tall
+            top = self.spans[node][1] + GAP
+            if pair := below.get(node):
+                area = QRectF(x, round(top), room, round(self.pitch - GAP))
+                lanes.append(Lane(pair, area, self._tiles(between[pair], x, area)))
+                top += self.pitch
+        for tile in (tile for lane in lanes for tile in lane.tiles):
+            rows[outline.shared[tile.label].rows[0]].tiles.append(tile)
+        return list(rows.values()), lanes
 
-    def _lines(self, node: int, room: float) -> list[list[int]]:
-        """A row's own classes come before its shared ones."""
-        contents, copies = self._contents, self._copies
-        ranked = contents.ranked[node]
-        if self._sets[node] in contents.expanded:
-            return self._flowed(sorted(ranked, key=lambda label: copies[label] > 1), room)
-        pinned = [label for label in contents.pinned if label in ranked]
-        shown: list[int] = []
-        for label in dict.fromkeys([*pinned, *ranked[:60]]):
-            room -= self._shape(label).width
-            if room < 0 and shown:
-                break
-            shown.append(label)
-        return [sorted(shown, key=lambda label: (copies[label] > 1, ranked.index(label)))]
+    def _title(self, row: int, room: float) -> Caption:
+        """Examples give way to fewer, and then to a count, so that no class's name is cut."""
+        size, title = self.text, self._contents.titles[row]
+        lines, count = (
+            min(int(self.pitch - GAP) // (size + 1), 3),
+            len(self._outline.picture.sets[row]),
+        )
+        if isinstance(title, Name):
+            return caption_of(title, room, size, lines, f"{count:,}")
+        first = self._contents.classes[self._contents.ranked[row][0]]
+        briefer = (f"{first} +{count - 1:,}", f"{count:,} classes") if count > 1 else ("1 class",)
+        captions = [caption_of(text, room, size, min(lines, 2)) for text in (title, *briefer)]
+        return next((caption for caption in captions if caption.width <= room), captions[-1])
 
-    def _flowed(self, labels: Sequence[int], room: float) -> list[list[int]]:
-        lines: list[list[int]] = []
-        left = 0.0
-        for label in labels:
-            if (width := self._shape(label).width) > left:
-                lines.append([])
-                left = room
-            lines[-1].append(label)
-            left -= width
+    def _usual_width(self, style: TileStyle) -> float:
+        """Tiles stand in columns that suit most names. A longer name pushes the next aside."""
+        some = [label for own in self._contents.ranked.values() for label in own[:6]]
+        widths = sorted(self._shape(label, style).width for label in some[:: len(some) // 80 + 1])
+        return widths[int(0.7 * (len(widths) - 0.5))]
+
+    def _shown(self, labels: Sequence[int], room: float, most: int) -> list[list[int]]:
+        """A pinned class that would be hidden takes the last place, and the others stay."""
+        lines = self._flowed(labels, room, most)
+        shown = [label for line in lines for label in line]
+        pinned = [one for one in self._contents.pinned if one in labels]
+        while shown and not set(pinned) <= {label for line in lines for label in line}:
+            shown.pop()
+            lines = self._flowed(dict.fromkeys([*shown, *pinned]), room, most)
         return lines
 
-    def _width(self, line: Sequence[int]) -> int:
-        return sum(self._shape(label).width for label in line)
+    def _flowed(self, labels: Iterable[int], room: float, most: int) -> list[list[int]]:
+        lines: list[list[int]] = []
+        x = math.inf
+        for label in labels:
+            if not lines or (x := self._after(x, len(lines[-1]), label)) > room + 0.5:
+                if len(lines) == most:
+                    break
+                lines.append([])
+                x = self._after(0, 0, label)
+            lines[-1].append(label)
+        return lines
 
-    def _shape(self, label: int) -> Shape:
+    def _after(self, x: float, column: int, label: int) -> float:
+        """Where a tile that begins at `x` ends: with its column, if it can."""
+        return max(x + self._shape(label).width, (column + 1) * self._cell)
+
+    def _tiles(self, lines: Sequence[Sequence[int]], left: float, area: QRectF) -> list[Tile]:
+        height, tiles = self.style.height, []
+        top = area.top() + (area.height() - height * len(lines)) // 2
+        for index, line in enumerate(lines):
+            x, y = 0.0, top + index * height
+            for column, label in enumerate(line):
+                shape, end = self._shape(label), self._after(x, column, label)
+                inset = (end - x - shape.width) / 2 * (not self.style.beside)
+                own, corner = (
+                    QRectF(left + x, y, end - x - 1, height),
+                    QPointF(round(left + x + inset), y),
+                )
+                picture = shape.picture.translated(corner)
+                tiles.append(Tile(label, own, picture, self._copies[label], corner, shape))
+                x = end
+        return tiles
+
+    def _shape(self, label: int, style: TileStyle | None = None) -> Shape:
         name, wrong = self._contents.classes[label], label in self._contents.often_wrong
-        return shape_of(name, self.style, self._copies[label], wrong)
+        return shape_of(name, style or self.style, self._copies[label], wrong)

@@ -1,32 +1,30 @@
 """The taxonomy: ribbons as wide as their classes are many, ending in rows of thumbnails."""
 
+import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QPainter, QPainterPath
 
-from core.hierarchy.folding import row_order
 from core.hierarchy.graph import ClassSet, Hierarchy
+from core.hierarchy.outline import Outline, outline_of
 from core.project.naming import Name
 from explorer.drawing import painting
-from explorer.drawing.dag import COUNT, DIAMOND, MARGIN, Band, Dag, Ribbon, lay_out
+from explorer.drawing.dag import MARGIN, Dag, Ribbon, lay_out
 from explorer.drawing.names import fitted
-from explorer.drawing.painting import CENTRE, Key
-from explorer.drawing.rows import Contents, Row, Tile
+from explorer.drawing.painting import CENTRE, RIGHT, Key
+from explorer.drawing.rows import GAP, Contents, Lane, Row, Tile
 from explorer.drawing.subject import Subject
 from explorer.drawing.theme import LIGHT, Theme, faded
 from explorer.drawing.tiles import LONGEST_LINE, Face
 
-_THINNEST = 3.0
-
 
 @dataclass(frozen=True)
 class Marks:
-    """What is lit up."""
+    """What is lit up. None of it moves anything."""
 
     label: int | None = None
     node: ClassSet = ()
@@ -34,6 +32,8 @@ class Marks:
     """The branches of a descent, each with the probability of having come that way."""
     answer: int | None = None
     ends: Collection[ClassSet] = ()
+    alpha: float = 0.0
+    """It says which of a tree's straddlers are postponed, and so amber."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +49,33 @@ class Taxonomy:
     pinned: Collection[int] = ()
     complete: bool = True
     """False while only the top of the hierarchy has been built."""
+    barred: Collection[ClassSet] | None = None
+    """The nodes that have a bar though they have no name. None for all."""
 
     def laid_out(self, room: QSizeF) -> "Drawing":
-        names = self.project.names_in(self.picture)
-        contents = Contents(
-            self.project.classes, self._ranked, names, self.expanded, self.pinned, self.often_wrong
-        )
-        return Drawing(self, lay_out(self.picture, contents, room), names)
+        return Drawing(self, lay_out(self.outline, self._contents, room))
 
     @cached_property
-    def _ranked(self) -> dict[int, Sequence[int]]:
-        order = row_order(self.picture)
-        rows = [self.picture.sets[node] for node in order]
-        return dict(zip(order, self.project.representatives(rows), strict=True))
+    def outline(self) -> Outline:
+        return outline_of(self.picture)
+
+    @cached_property
+    def _contents(self) -> Contents:
+        project, picture, outline = self.project, self.picture, self.outline
+        names, titles = project.names_in(picture), dict[int, Name | str]()
+        for node, classes in enumerate(picture.sets):
+            if name := names.get(classes):
+                titles[node] = name
+            elif node in outline.members:
+                titles[node] = project.title_of(classes, picture)
+            elif node == 0:
+                titles[node] = Name(project.title_of(classes, picture))
+            elif self.barred is None or classes in self.barred or self.is_terminal(classes):
+                titles[node] = f"{len(classes):,}"
+        rows = [tuple(sorted(outline.members[row])) for row in outline.rows]
+        ranked = dict(zip(outline.rows, project.representatives(rows), strict=True))
+        expanded = {row for row in outline.rows if picture.sets[row] in self.expanded}
+        return Contents(project.classes, ranked, titles, expanded, self.pinned, self.often_wrong)
 
     def divides(self, classes: ClassSet) -> bool:
         return bool(self.whole.below(self.whole.numbers[classes]))
@@ -72,10 +86,10 @@ class Taxonomy:
         return float("inf") if self.depth is None else self.depth - int(depth)
 
     def is_terminal(self, classes: ClassSet) -> bool:
+        """Whether several classes compete here, with no more decisions."""
         left = self.levels_left(classes)
-        return left == 0 or (
-            left > 0 and not self.divides(classes) and (self.complete or len(classes) == 1)
-        )
+        ends = left > 0 and self.complete and not self.divides(classes)
+        return len(classes) > 1 and (left == 0 or ends)
 
     @cached_property
     def folders(self) -> dict[str, int]:
@@ -98,34 +112,24 @@ class Taxonomy:
         def terminal(painter: QPainter, area: QRectF) -> None:
             painting.box(painter, area, theme.ground, painting.stroke(theme.ink, 1.5), 1.5)
 
-        def joined(painter: QPainter, area: QRectF) -> None:
-            end = QPointF(area.right() - 3, area.center().y())
-            for y in (area.top() + 1, area.bottom() - 1):
-                edge = painting.stroke(theme.join, 2)
-                painting.line(painter, area.left(), y, end.x(), end.y(), edge)
-            painting.dot(painter, end, 3.5, theme.join)
+        def amber(painter: QPainter, area: QRectF) -> None:
+            edge = painting.stroke(theme.postponed, 2)
+            painting.box(painter, area.adjusted(1, 1, -1, -1), theme.postponed_ground, edge, 3)
 
-        keys, sets = [], self.picture.sets
-        if sum(len(sets[node]) for node in self._ranked) > len(sets[0]) or self._has_joins:
-            amber, brown = theme.postponed, theme.postponed_ink
-            keys.append(badge("◆", "go both ways (postponed)", brown, theme.ground, amber))
-            keys.append(badge("×2", "in two rows", theme.ground, brown, brown))
-        if self._has_joins:
-            keys.append(Key(joined, "branches meet"))
+        keys, sets, brown = [], self.picture.sets, theme.postponed_ink
+        if self.outline.shared:
+            keys.append(Key(amber, "has two parents (postponed)"))
+        if sum(map(len, self.outline.members.values())) > len(sets[0]):
+            keys.append(badge("×2", "drawn in two rows", theme.ground, brown, brown))
         if any(map(self.is_terminal, sets)):
             keys.append(Key(terminal, "last step (terminal)", 6))
         if any(self.levels_left(classes) < 0 for classes in sets):
-            keys.append(painting.swatch(faded(theme.ribbon, 0.55), "past the depth in use"))
+            keys.append(painting.swatch(_paled(theme.ribbon, theme), "past the depth in use"))
         if self.often_wrong:
             keys.append(badge("!", "often wrong", theme.ground, theme.wrong, theme.wrong))
         if descent:
             keys.append(painting.swatch(theme.path, "the image's way"))
         return keys + [_folder_key(theme.folders[i], name) for name, i in self.folders.items()]
-
-    @property
-    def _has_joins(self) -> bool:
-        """A tree has one branch fewer than it has nodes."""
-        return int(np.sum(self.picture.children >= 0)) >= len(self.picture.sets)
 
 
 def _folder_key(colour: str, name: str) -> Key:
@@ -137,81 +141,75 @@ def _folder_key(colour: str, name: str) -> Key:
 class Drawing:
     """A taxonomy at one size."""
 
-    def __init__(self, taxonomy: Taxonomy, dag: Dag, node_names: Mapping[ClassSet, Name]) -> None:
-        self.taxonomy, self.dag, self.node_names = taxonomy, dag, node_names
-        self._sets = dag.picture.sets
-        self.names = {tile.label: tile.shape.lines for row in dag.rows for tile in row.tiles}
-        size, classes = dag.style.size, taxonomy.project.classes
-        too_long = {
-            label: classes[label]
-            for label, lines in self.names.items()
-            if any(painting.width_of(line, size) > LONGEST_LINE for line in lines)
-        }
-        self.names |= fitted(too_long, LONGEST_LINE, size, min(dag.style.lines, 2))
+    def __init__(self, taxonomy: Taxonomy, dag: Dag) -> None:
+        self.taxonomy, self.dag = taxonomy, dag
+        self._sets, self._shared = dag.picture.sets, dag.outline.shared
+
+    def postponed(self, label: int, alpha: float) -> bool:
+        return label in self._shared and alpha < self._shared[label].until
 
     def paint(
         self, painter: QPainter, exposed: QRectF, theme: Theme, marks: Marks, live: bool = False
     ) -> None:
         """`live` is for the window, where rows can be clicked and are painted again and again."""
-        dag = self.dag
-        top, bottom = exposed.top() - 70, exposed.bottom() + 70
+        dag, margin = self.dag, max(self.dag.style.height, 70)
+        near = exposed.adjusted(0, -margin, 0, margin)
         ribbons = [
             ribbon
             for ribbon in dag.ribbons
-            if min(ribbon.whole.y, ribbon.whole.to_y) < bottom
-            and max(ribbon.whole.y, ribbon.whole.to_y) + ribbon.whole.thickness > top
+            if min(ribbon.start.y(), ribbon.end.y()) - ribbon.thickness < near.bottom()
+            and max(ribbon.start.y(), ribbon.end.y()) + ribbon.thickness > near.top()
         ]
-        for postponed in (False, True):
-            for ribbon in ribbons:
-                used = self.taxonomy.levels_left(self._sets[ribbon.parent]) > 0
-                colour = faded(
-                    theme.postponed if postponed else theme.ribbon, 0.88 if used else 0.55
-                )
-                _fill(painter, ribbon.postponed if postponed else ribbon.decided, colour)
+        for ribbon in sorted(ribbons, key=lambda ribbon: ribbon.branch.second):
+            self._ribbon(painter, ribbon, theme)
+        holders = self._holders(marks)
         for ribbon in ribbons:
-            if dag.parents[ribbon.child] > 1:
-                middle = _edge(ribbon.whole, ribbon.whole.thickness / 2)
-                painter.strokePath(middle, painting.stroke(faded(theme.join, 0.8), 2.2))
-        for ribbon in ribbons if marks.paths or marks.label is not None else ():
-            self._light(painter, ribbon, theme, marks)
-        for row in dag.rows:
-            if row.area.intersects(exposed):
-                self._row(painter, row, exposed, theme, marks, live)
-        for node, bar in enumerate(dag.bars):
-            if bar.bottom() > top and bar.top() < bottom:
+            if (reach := self._reach(ribbon, marks)) is not None:
+                edge = painting.stroke(theme.path, 1.5 + 3 * (1 if math.isnan(reach) else reach))
+                painter.strokePath(ribbon.line(), edge)
+            if ribbon.branch.child in holders:
+                painter.strokePath(ribbon.line(), painting.stroke(theme.accent, 2))
+        rows = [row for row in dag.rows if row.area.intersects(near)]
+        for row in rows:
+            self._card(painter, row, theme, marks, row.node in holders, live)
+        for lane in dag.lanes:
+            if lane.area.top() < near.bottom() and lane.area.bottom() > near.top():
+                self._lane(painter, lane, theme, marks)
+        stamped = live and painter.transform().m11() == 1
+        for tile in (tile for row in rows for tile in row.tiles if tile.area.intersects(exposed)):
+            self._tile(painter, tile, theme, marks, stamped)
+        for node, bar in dag.bars.items():
+            if bar.bottom() > near.top() and bar.top() < near.bottom():
                 self._bar(painter, node, theme, marks)
-        for ribbon in ribbons if marks.paths else ():
-            self._reach(painter, ribbon, theme, marks)
+        for ribbon in ribbons:
+            if (reach := self._reach(ribbon, marks)) is not None and not math.isnan(reach):
+                text, at = f"{reach:.0%}" if reach >= 0.01 else "<1%", ribbon.end - QPointF(1, 0)
+                painting.pill(painter, at, text, theme.ground, theme.path, theme.ground, RIGHT, 9)
 
-    def _light(self, painter: QPainter, ribbon: Ribbon, theme: Theme, marks: Marks) -> None:
-        parent, child = self._sets[ribbon.parent], self._sets[ribbon.child]
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        if (reach := marks.paths.get((parent, child))) is not None:
-            painter.setPen(painting.stroke(theme.path, 1.5 + 4 * (1 if np.isnan(reach) else reach)))
-            painter.drawPath(_edge(ribbon.whole, ribbon.whole.thickness / 2))
-        if marks.label in child:
-            both = marks.label in self.dag.picture.postponed(ribbon.parent)
-            band = ribbon.postponed if both else ribbon.decided
-            painter.setPen(painting.stroke(theme.accent, 2.2))
-            painter.drawPath(_edge(band, band.thickness / 2))
+    def _holders(self, marks: Marks) -> set[int]:
+        """The nodes above the class that is lit, by way of each of its parents."""
+        if (label := marks.label) is None:
+            return set()
+        holders = {node for node in self.dag.bars if label in self._sets[node]}
+        for node in self._shared[label].rows if self.postponed(label, marks.alpha) else ():
+            while node:
+                holders.add(node)
+                node = self.dag.outline.parents[node][0]
+        return holders
 
-    def _reach(self, painter: QPainter, ribbon: Ribbon, theme: Theme, marks: Marks) -> None:
-        """The probability of having come this way, at the last point on it that hides no label."""
-        reach = marks.paths.get((self._sets[ribbon.parent], self._sets[ribbon.child]), np.nan)
-        if np.isnan(reach):
-            return
-        text = f"{reach:.0%}" if reach >= 0.01 else "<1%"
-        way = _edge(ribbon.whole, ribbon.whole.thickness / 2)
-        width, near = painting.pill_width(text, 9), way.boundingRect().adjusted(-40, -9, 40, 9)
-        labels = (part for one in self.dag.labels.values() for part in (one.area, one.diamond))
-        taken = [area for area in (*labels, *self.dag.bars) if area and area.intersects(near)]
+    def _reach(self, ribbon: Ribbon, marks: Marks) -> float | None:
+        """The probability of having come this way, through any levels that are folded into it."""
+        step = self._sets[ribbon.branch.via], self._sets[ribbon.branch.child]
+        return marks.paths.get(step) if marks.paths else None
 
-        def hidden(at: QPointF) -> float:
-            pill = QRectF(at.x() - width / 2 - 1, at.y() - 7, width + 2, 14)
-            return sum((both := pill & area).width() * both.height() for area in taken)
-
-        at = min((way.pointAtPercent(step / 20) for step in range(18, 3, -1)), key=hidden)
-        painting.pill(painter, at, text, theme.ground, theme.path, theme.ground, CENTRE, 9)
+    def _ribbon(self, painter: QPainter, ribbon: Ribbon, theme: Theme) -> None:
+        """Its middle is drawn too, since a ribbon grows thin where it is steep."""
+        used = self.taxonomy.levels_left(self._sets[ribbon.branch.via]) > 0
+        colour = theme.postponed if ribbon.branch.second else theme.ribbon
+        colour = colour if used else _paled(colour, theme)
+        if ribbon.thickness > 3:
+            painter.fillPath(ribbon.shape(), painting.brush(colour))
+        painter.strokePath(ribbon.line(), painting.stroke(colour, 2.5))
 
     def _bar(self, painter: QPainter, node: int, theme: Theme, marks: Marks) -> None:
         bar, classes = self.dag.bars[node], self._sets[node]
@@ -223,112 +221,89 @@ class Drawing:
             painting.box(painter, bar, theme.ground, painting.stroke(colour, 1.5), 1.5)
         else:
             painting.box(painter, bar, colour, radius=2)
-        if self.dag.parents[node] > 1:
-            at = QPointF(bar.left() - 2.5, bar.center().y())
-            painting.dot(painter, at, 4.5, theme.join, painting.stroke(theme.ground))
-        if not (label := self.dag.labels.get(node)):
-            return
-        crossed = classes in marks.ends or marks.label in classes
-        if crossed and not self.dag.picture.below(node):
-            painting.box(painter, label.area.adjusted(-1, 0, 1, 0), theme.ground, radius=4)
-        x, y = label.number.x(), label.number.y()
-        painting.write(painter, x, y, f"{len(classes):,}", COUNT, colour, CENTRE, bold=True)
-        if label.name:
-            behind = label.name.area.adjusted(-3, -1, 3, 1)
-            painting.box(painter, behind, faded(theme.ground, 0.85), radius=4)
-            label.name.paint(painter, colour, CENTRE)
-        if label.diamond:
-            text = f"◆{len(self.dag.picture.postponed(node))}"
-            colours = theme.postponed_ink, theme.ground, theme.postponed
-            painting.pill(painter, label.diamond.center(), text, *colours, CENTRE, DIAMOND)
+        if label := self.dag.labels.get(node):
+            painting.box(painter, label.area, theme.ground)  # A second parent's line may pass.
+            label.paint(painter, colour if label.bold else theme.muted, RIGHT, theme.muted)
 
-    def _row(
-        self, painter: QPainter, row: Row, exposed: QRectF, theme: Theme, marks: Marks, live: bool
+    def _card(
+        self, painter: QPainter, row: Row, theme: Theme, marks: Marks, holds: bool, live: bool
     ) -> None:
-        classes = self._sets[row.node]
-        lit = marks.label in classes or classes == marks.node
-        edge = painting.stroke(theme.accent, 1.5) if lit else painting.stroke(theme.line)
-        painting.box(
-            painter,
-            row.area,
-            theme.card,
-            painting.stroke(theme.path, 2) if classes in marks.ends else edge,
-            6,
-        )
-        if row.name:
-            row.name.paint(painter, theme.ink)
-        stamped = live and painter.transform().m11() == 1
-        tiles = [tile for tile in row.tiles if tile.area.intersects(exposed)]
-        lines: dict[float, QRectF] = {}
-        for tile in tiles:
-            if tile.copies > 1:
-                lines[tile.area.top()] = lines.get(tile.area.top(), tile.area).united(tile.area)
-        for area in lines.values():
-            painting.box(painter, area.adjusted(0, 1, 0, -1), theme.postponed_ground, radius=5)
-        for tile in tiles:
-            answer = tile.label == marks.answer and (classes in marks.ends)
-            self._tile(
-                painter,
-                tile,
-                theme,
-                theme.path if answer else theme.accent if tile.label == marks.label else "",
-                stamped,
-            )
-        hiding = marks.label in classes and all(tile.label != marks.label for tile in row.tiles)
-        more = f"+{row.hidden:,}" if row.hidden else ""
-        if not live:
-            at = row.cap.center()
-            if more:
-                painting.write(painter, at.x(), at.y(), more, 12, theme.muted, CENTRE, bold=True)
-        elif text := f"{more} {'›' * self.taxonomy.divides(classes)}".strip():
-            colours = (
-                (theme.ground, theme.accent, theme.accent)
-                if hiding
-                else (theme.muted, theme.ground, theme.line)
-            )
-            size = 11 if len(text) < 6 else 9 if len(text) < 8 else 8
-            painting.pill(painter, row.cap.center(), text.center(3), *colours, CENTRE, size)
+        classes, edge = self._sets[row.node], None
+        if classes in marks.ends:
+            edge = painting.stroke(theme.path, 2)
+        elif holds or (marks.node and self._is_under(row.node, marks.node)):
+            edge = painting.stroke(theme.accent, 1.5)
+        painting.box(painter, row.area, theme.window, edge, 6)
+        row.title.paint(painter, theme.ink if row.title.bold else theme.muted, muted=theme.muted)
+        shared = sum(self.postponed(one, marks.alpha) for one in row.hidden & self._shared.keys())
+        more = f"+{len(row.hidden):,}" if row.hidden else ""
+        more = f"{more} {'›' * (live and self.taxonomy.divides(classes))}".strip()
+        x, y, hiding = row.cap.center().x(), row.cap.center().y(), marks.label in row.hidden
+        if more:
+            colour, size = theme.accent if hiding else theme.muted, 12 if len(more) < 7 else 10
+            painting.write(painter, x, y - 5 * bool(row.hidden), more, size, colour, CENTRE, hiding)
+        if shared:
+            text = f"{shared:,} shared" if shared < 100 else f"{shared:,}"
+            painting.write(painter, x, y + 7, text, 9, theme.postponed_ink, CENTRE)
 
-    def _tile(self, painter: QPainter, tile: Tile, theme: Theme, light: str, stamped: bool) -> None:
+    def _is_under(self, row: int, classes: ClassSet) -> bool:
+        """A selected node may have no bar, so its rows show it."""
+        above, parents = self.dag.picture.numbers.get(classes), self.dag.outline.parents
+        if above is None or above in self.dag.bars:
+            return row == above
+        while row and row != above:
+            row = parents[row][0]
+        return row == above
+
+    def _lane(self, painter: QPainter, lane: Lane, theme: Theme, marks: Marks) -> None:
+        """A class that is not postponed keeps its place, on a tab of its own row."""
+        amber = [tile for tile in lane.tiles if self.postponed(tile.label, marks.alpha)]
+        for tile in lane.tiles:
+            if tile not in amber:
+                up = self._shared[tile.label].rows[0] == lane.rows[0]
+                tab = QRectF(tile.area.left(), lane.area.top(), tile.area.width(), 0)
+                tab.setHeight(lane.area.height())
+                tab.adjust(0, -(GAP + 8) * up, 0, (GAP + 8) * (not up))
+                painting.box(painter, tab, theme.window, radius=6)
+        if not amber:
+            return
+        y, end = lane.area.center().y(), amber[0].area.left()
+        for tile in amber:
+            painting.box(painter, tile.area, theme.postponed_ground, radius=6)
+        for bar in (self.dag.bars[row] for row in lane.rows):
+            x = bar.center().x()
+            turn = y + math.copysign(lane.area.height() / 2, bar.center().y() - y)
+            path = QPainterPath(bar.center())
+            path.lineTo(x, turn)
+            path.quadTo(x, y, x + 28, y)
+            path.lineTo(end, y)
+            painter.strokePath(path, painting.stroke(theme.postponed, 2.2))
+        painting.write(painter, end - 8, y - 8, "in both", 10, theme.postponed_ink, RIGHT)
+
+    def _tile(
+        self, painter: QPainter, tile: Tile, theme: Theme, marks: Marks, stamped: bool
+    ) -> None:
         taxonomy, project, label = self.taxonomy, self.taxonomy.project, tile.label
+        name, style, lines = project.classes[label], self.dag.style, tile.shape.lines
+        light = theme.path if label == marks.answer else theme.accent * (label == marks.label)
         if light:
-            painting.box(painter, tile.area.adjusted(0, 1, 0, -1), faded(light, 0.18), radius=5)
+            painting.box(painter, tile.area, faded(light, 0.18), radius=6)
+        if any(painting.width_of(line, style.size) > LONGEST_LINE for line in lines):
+            lines = fitted(name, project.classes, LONGEST_LINE, style.size, style.lines)
         above = project.parents[label]
         folder = taxonomy.folders.get(above[0]) if above else None
-        face = Face(
-            project.classes[label],
-            self.names[label],
-            project.cover(label),
-            self.dag.style,
-            tile.copies,
-            label in taxonomy.often_wrong,
-            "" if folder is None else theme.folders[folder],
-        )
+        colour = "" if folder is None else theme.folders[folder]
+        wrong = label in taxonomy.often_wrong
+        face = Face(name, lines, project.cover(label), style, tile.copies, wrong, colour)
         (face.stamp if stamped else face.paint)(painter, tile.corner, theme)
-        if light:
-            painting.box(painter, tile.picture, None, painting.stroke(light, 2.5))
+        if frame := light or theme.postponed * self.postponed(label, marks.alpha):
+            painting.box(painter, tile.picture, None, painting.stroke(frame, 2.5), 2)
 
 
-def _edge(band: Band, offset: float) -> QPainterPath:
-    y, to_y, middle = band.y + offset, band.to_y + offset, (band.x + band.bend) / 2
-    path = QPainterPath(QPointF(band.x, y))
-    path.cubicTo(middle, y, middle, to_y, band.bend, to_y)
-    path.lineTo(band.to_x, to_y)
-    return path
-
-
-def _fill(painter: QPainter, band: Band, colour: str) -> None:
-    """A steep or slender band would vanish, so those are drawn as a line of their width."""
-    if not band.thickness:
-        return
-    if band.thickness < 5:
-        painter.strokePath(
-            _edge(band, band.thickness / 2), painting.stroke(colour, max(band.thickness, _THINNEST))
-        )
-        return
-    path = _edge(band, 0)
-    path.connectPath(_edge(band, band.thickness).toReversed())
-    painter.fillPath(path, painting.brush(colour))
+def _paled(colour: str, theme: Theme) -> str:
+    """Opaque, so that ribbons are no darker where they overlap."""
+    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(theme.ground[1:]), strict=True)
+    return "#" + bytes((own + ground) // 2 for own, ground in pairs).hex()
 
 
 @dataclass(frozen=True)
@@ -342,8 +317,8 @@ class TaxonomyFigure:
 
     def grown(self, width: float, theme: Theme) -> tuple["TaxonomyFigure", QSizeF]:
         """The figure with rows as tall as their number allows, and the size that it then needs."""
-        rows = int(np.sum(self.taxonomy.picture.children[:, 0] < 0))
-        room = QSizeF(width, 2 * MARGIN + rows * (92 if rows <= 40 else 42))
+        rows = len(self.taxonomy.outline.rows) + len(self.taxonomy.outline.between)
+        room = QSizeF(width, 2 * MARGIN + rows * (88 if rows <= 40 else 52))
         size = self.taxonomy.laid_out(room).dag.size
         keys = painting.legend(None, QRectF(0, 0, size.width(), 0), self._keys(theme), theme, 12)
         return replace(self, room=room), size + QSizeF(0, keys)

@@ -21,8 +21,6 @@ class Theme:
     """What is selected or pointed at."""
     path: str
     """An image's descent."""
-    join: str
-    """The branches into a node that has several parents."""
     wrong: str
     heat: tuple[str, ...]
     series: tuple[str, ...]
@@ -34,7 +32,7 @@ class Theme:
     @property
     def folders(self) -> tuple[str, ...]:
         """The series, less the colours that mean something else in a taxonomy."""
-        free = (colour for colour in self.series if colour not in (self.path, self.join))
+        free = (colour for colour in self.series if colour != self.path)
         return (*free, self.ink)
 
     def palette(self) -> QPalette:
@@ -73,7 +71,6 @@ LIGHT = Theme(
     postponed_ink="#9a5200",
     accent="#2563eb",
     path="#0a8f6c",
-    join="#6f4ad1",
     wrong="#d22d3d",
     heat=("#ffffff", "#bcd7f2", "#5f9fdd", "#2a5db5", "#14204d"),
     series=(
@@ -101,7 +98,6 @@ DARK = Theme(
     postponed_ink="#ffcf80",
     accent="#6ba4ff",
     path="#35d6a4",
-    join="#ab8fff",
     wrong="#ff6b76",
     heat=("#12161e", "#27456f", "#3a7cc4", "#86c4f2", "#f2f9ff"),
     series=(

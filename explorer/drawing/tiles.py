@@ -32,13 +32,14 @@ class TileStyle(NamedTuple):
     """A name that is wider is wrapped."""
 
     @classmethod
-    def below_picture(cls, height: int, room: int) -> "TileStyle":
-        size, lines = 10 + (height > 92), 2 if height >= 66 else 1
-        return cls(height, height - lines * (size + 1) - 6 - height // 22, False, size, lines, room)
+    def below_picture(cls, height: int, lines: int) -> "TileStyle":
+        size = 10 + (height > 84)
+        side = height - lines * (size + 1) - 4 - height // 20
+        return cls(height, side, False, size, lines, max(side + 16, 64))
 
     @classmethod
-    def beside_picture(cls, height: int, room: int) -> "TileStyle":
-        return cls(height, min(height - 6, 56), True, 10, min((height - 2) // 11, 3), room)
+    def beside_picture(cls, height: int) -> "TileStyle":
+        return cls(height, min(height - 4, 56), True, 10, min((height - 1) // 11, 3), 56)
 
 
 class Shape(NamedTuple):
@@ -59,10 +60,10 @@ def shape_of(name: str, style: TileStyle, copies: int, wrong: bool) -> Shape:
     side = style.side
     if style.beside:
         picture = QRectF(3, (style.height - side) // 2, side, side)
-        return Shape(math.ceil(side + text + badges + 15), picture, side + text + 11, lines)
-    width = math.ceil(max(side + badges + 8, text + 8))
-    left = int(min((width - side) / 2, width - side - badges - 3))
-    return Shape(width, QRectF(left, 3 + style.height // 30, side, side), left + side + 2, lines)
+        return Shape(math.ceil(side + text + badges + 13), picture, side + text + 10, lines)
+    width = math.ceil(max(side + 2 * badges + 6, text + 8))
+    left = (width - side) // 2
+    return Shape(width, QRectF(left, 2 + style.height // 30, side, side), left + side + 2, lines)
 
 
 @dataclass(frozen=True)
@@ -86,15 +87,14 @@ class Face:
 
     def paint(self, painter: QPainter, corner: QPointF, theme: Theme) -> None:
         style, shape = self.style, shape_of(self.name, self.style, self.copies, self.wrong)
-        frame, shared = shape.picture.translated(corner), self.copies > 1
+        frame = shape.picture.translated(corner)
         painting.box(painter, frame, theme.ground)
         picture_or_name(painter, frame, self.cover, self.name, theme)
-        edge = painting.stroke(theme.postponed, 1.5) if shared else painting.stroke(theme.line)
-        painting.box(painter, frame, None, edge)
+        painting.box(painter, frame, None, painting.stroke(theme.line))
         if self.folder:
             stripe = QRectF(frame.left() - 0.5, frame.bottom(), frame.width() + 1, 2.5)
             painting.box(painter, stripe, self.folder)
-        badges = [(f"×{self.copies}", theme.postponed_ink)] * shared
+        badges = [(f"×{self.copies}", theme.postponed_ink)] * (self.copies > 1)
         badges += [("!", theme.wrong)] * self.wrong
         top = frame.center().y() - 6.5 * (len(badges) - 1) if style.beside else frame.top() + 6
         for index, (text, fill) in enumerate(badges):
@@ -104,8 +104,7 @@ class Face:
         if style.beside:
             x, y = frame.right() + 5, frame.center().y() - step * (len(self.lines) - 1) / 2
         else:
-            half = max(painting.width_of(line, style.size) for line in self.lines) / 2
-            x, y = max(frame.center().x(), corner.x() + half + 3), frame.bottom() + 2 + step / 2
+            x, y = frame.center().x(), frame.bottom() + 2 + step / 2
         for index, text in enumerate(self.lines):
             align = painting.LEFT if style.beside else painting.CENTRE
             painting.write(painter, x, y + index * step, text, style.size, theme.ink, align)

@@ -12,7 +12,7 @@ from core.hierarchy.folding import row_order
 from core.hierarchy.graph import Hierarchy
 from core.project.project import Project
 from explorer.drawing import painting
-from explorer.drawing.names import Caption, caption_of
+from explorer.drawing.names import Caption, caption_of, fitted
 from explorer.drawing.theme import Theme
 
 _TEXT = 12
@@ -111,7 +111,7 @@ class Wheel:
         middle = outward * (self._radius + 2 + side / 2)
         frame = QRectF(middle - side / 2, -side / 2, side, side)
         painting.picture(painter, frame, self.project.cover(label))
-        name = painting.shortened(self.project.classes[label], 260, _TEXT)
+        (name,) = fitted(self.project.classes[label], self.project.classes, 260, _TEXT)
         painting.write(
             painter, middle + outward * (side / 2 + 4), 0, name, _TEXT, theme.ink, (1 - outward) / 2
         )

@@ -1,5 +1,6 @@
 """Taking a view away, in any of its formats."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from core.exports.graphs import GRAPH_FORMATS, save_graph
 from core.exports.tables import confusion_table, points_table
 from core.findings.cautions import divergence, prefers_test_images
 from core.hierarchy import folding
+from core.hierarchy.graph import Hierarchy
 from core.project.project import Project
 from core.project.summary import title_of
 from core.runtime.errors import Refusal
@@ -55,7 +57,7 @@ class Views:
 
     def page(self, view: str, shape: Shape, progress: Progress) -> Page:
         zoom = (
-            min(shape.width / SLIDE.width(), shape.height / SLIDE.height())
+            math.sqrt(shape.width * shape.height / (SLIDE.width() * SLIDE.height()))
             if view == "taxonomy"
             else min(shape.width, shape.height) / 600
         )
@@ -82,7 +84,7 @@ class Views:
             return replace(Page.around(title, subtitle, matrix, QSizeF(side, side - 40)), zoom=zoom)
         taxonomy = self.taxonomy
         if shape.extent == "unfolded":
-            taxonomy = replace(taxonomy, picture=taxonomy.whole)
+            taxonomy = replace(taxonomy, picture=taxonomy.whole, barred=None)
         if (copies := folding.copies(taxonomy.picture)) > 1:
             rows = len(folding.rows_of(taxonomy.picture))
             subtitle += f" {rows:,} rows, each class in {copies:.2f} on average."
@@ -120,6 +122,10 @@ def check_format(view: str, path: Path) -> None:
         )
 
 
+def opening_taxonomy(project: Project, whole: Hierarchy, depth: int | None) -> Taxonomy:
+    return Taxonomy(project, whole, folding.top(whole.to_depth(depth or None)), depth, barred=())
+
+
 def views_of(
     project: Project,
     progress: Progress,
@@ -137,10 +143,7 @@ def views_of(
         whole = whole.restricted([project.classes.index(name) for name in only])
         taxonomy = Taxonomy(project, whole, whole, None, frozenset(whole.sets))
     else:
-        picture = folding.opening(
-            whole.sets[0], folding.divider(whole.to_depth(choice.depth or None))
-        )
-        taxonomy = Taxonomy(project, whole, picture, choice.depth)
+        taxonomy = opening_taxonomy(project, whole, choice.depth)
     project.point(FLAT, progress=progress)
     project.on_original_labels(choice, progress)
     outcome = project.outcome(choice, progress)
@@ -151,4 +154,4 @@ def views_of(
     chart = tradeoff_chart(
         points, choice, {point.method for point in points}, measure or project.usual_cost(choice)
     )
-    return Views(project, choice, taxonomy, Marks(), heatmap, chart)
+    return Views(project, choice, taxonomy, Marks(alpha=choice.alpha or 0), heatmap, chart)

@@ -123,10 +123,11 @@ class NameAxis(_Axis):
         size = TEXT if cell >= TEXT + 1 or cell < LEAST_NAMED else int(cell) - 1 + (cell < 10)
         every = math.ceil((size + 0.5) / cell) if cell < LEAST_NAMED else 1
         lines = range(math.ceil((start - 0.5) / every) * every, math.ceil(end - 0.5), every)
-        names, colour, backing = self.names, self.colour, self.backing
+        names, colour, backing = tuple(self.names), self.colour, self.backing
 
         def write(painter: QPainter) -> None:
-            for line, (name,) in fitted({i: names[i] for i in lines}, room, size, 1).items():
+            for line in lines:
+                (name,) = fitted(names[line], names, room, size)
                 along = (line + 0.5 - start) * cell
                 if backing:
                     wide = painting.width_of(name, size) + 4

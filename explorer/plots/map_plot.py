@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QToolTip
 from core.curation.map import inside
 from core.runtime.arrays import Floats, Ints, members
 from explorer.drawing import painting
+from explorer.drawing.names import fitted
 from explorer.drawing.theme import faded
 from explorer.plots.colouring import Colouring
 from explorer.plots.plot import Box, Plot
@@ -179,11 +180,11 @@ class MapPlot(Plot):
 
     def _paint_names(self, painter: QPainter, at: Floats, frame: QRectF) -> None:
         """The largest first; one that would cover another waits for a closer zoom."""
-        taken = np.empty((0, 3))
+        taken, names = np.empty((0, 3)), tuple(name for name, _ in self.colouring.keys)
         seen = ((at > 8) & (at < (frame.right(), frame.bottom() - 8))).all(axis=1)
         for index in np.flatnonzero(seen)[: 2 * _MOST_NAMES].tolist():
             name, colour = self.colouring.keys[self._names[index][0]]
-            name = painting.shortened(name, 150, 10, True)
+            (name,) = fitted(name, names, 150, 10, bold=True)
             half, (x, y) = painting.pill_width(name) / 2 + 2, at[index].tolist()
             x, y = min(max(x, frame.left() + half), frame.right() - half), max(y - 14, 10)
             if not (

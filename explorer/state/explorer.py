@@ -332,6 +332,18 @@ class ExplorerState(QObject):
         else:
             self.fold(replace(self.folds, expanded=self.folds.expanded ^ {classes}))
 
+    def fold_up(self, classes: ClassSet) -> None:
+        """Fold a node. A row folds into the level above it, which may have no bar to do it by."""
+        if not self.taxonomy or (node := self.taxonomy.picture.numbers.get(classes)) is None:
+            return
+        if classes in self.folds.expanded:
+            self.fold(replace(self.folds, expanded=self.folds.expanded - {classes}))
+            return
+        if node and not self.taxonomy.picture.below(node):
+            classes = self.taxonomy.picture.sets[self.taxonomy.outline.parents[node][0]]
+        self.fold(self.folds.closing(classes))
+        self.select(Selection(classes))
+
     def reveal(self, label: int) -> None:
         """Unfold the way down to one class."""
         if self.taxonomy:
@@ -370,8 +382,8 @@ class ExplorerState(QObject):
         whole = source.restricted(folds.only) if folds.only else source
         depth = None if folds.only else choice.depth
         picture = folds.picture(whole, depth, self._descent)
-        pinned = self._pinned(project)
-        return Taxonomy(project, whole, picture, depth, folds.expanded, pinned, complete)
+        pinned, barred = self._pinned(project), folds.barred(whole, depth)
+        return Taxonomy(project, whole, picture, depth, folds.expanded, pinned, complete, barred)
 
     def _pinned(self, project: Project) -> frozenset[int]:
         answer = self.queries.answer

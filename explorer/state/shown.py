@@ -14,8 +14,9 @@ from explorer.state.explorer import ExplorerState
 def marks(state: ExplorerState) -> Marks:
     label = state.selection.label if state.pointed is None else state.pointed
     node = state.selection.classes if not state.selection.taken_for else ()
+    alpha = (state.trained.choice.alpha or 0) if state.trained else 0
     if not (answer := state.queries.answer) or not state.trained:
-        return Marks(label, node)
+        return Marks(label, node, alpha=alpha)
     sets, prediction = answer.hierarchy.sets, answer.prediction
     sure = answer.has_probabilities
     paths = {(sets[s.node], sets[s.child]): s.reach if sure else math.nan for s in prediction.steps}
@@ -25,6 +26,7 @@ def marks(state: ExplorerState) -> Marks:
         paths,
         state.trained.classes.index(prediction.label),
         {sets[prediction.node]},
+        alpha,
     )
 
 

@@ -156,12 +156,7 @@ def fill_classes_menu(
         if state.taxonomy and classes in state.taxonomy.picture.numbers:
             folds = state.folds
             menu.addAction("Unfold", lambda: state.fold(folds.opening(classes)))
-            menu.addAction(
-                "Fold",
-                lambda: state.fold(
-                    replace(folds.closing(classes), expanded=folds.expanded - {classes})
-                ),
-            )
+            menu.addAction("Fold", partial(state.fold_up, classes))
             menu.addAction(
                 "Show Every Class in the Row",
                 lambda: state.fold(

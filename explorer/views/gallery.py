@@ -102,9 +102,12 @@ class _Painter(QStyledItemDelegate):
         picture_or_name(painter, frame, card.thumbnail, "".join(card.details[:1]), theme)
         edge = painting.stroke(theme.wrong, 2) if card.wrong else painting.stroke(theme.line)
         painting.box(painter, frame, None, edge)
-        caption = f"×\N{NO-BREAK SPACE}{card.caption}" if card.wrong else card.caption
         colour = theme.wrong if card.wrong else theme.ink
-        for place, line in enumerate(fitted({0: caption}, area.width() - 3, 10, 2)[0]):
+        classes = self._state.project.classes if self._state.project else ()
+        mark = "×\N{NO-BREAK SPACE}" * card.wrong
+        room = area.width() - 3 - painting.width_of(mark, 10)
+        first, *rest = fitted(card.caption, classes, room, 10, 2)
+        for place, line in enumerate((mark + first, *rest)):
             y = frame.bottom() + 8 + 11 * place
             painting.write(painter, area.center().x(), y, line, 10, colour, painting.CENTRE)
         painter.restore()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainter
 
 from explorer.drawing import painting
-from explorer.drawing.names import picture_or_name
+from explorer.drawing.names import fitted, picture_or_name
 from explorer.drawing.theme import faded
 from explorer.state import ExplorerState
 from explorer.widgets.text import tip
@@ -33,6 +33,8 @@ class ImageTiles:
     def __init__(self, state: ExplorerState) -> None:
         self._state = state
         self.nodes: Mapping[int, str] = {}
+        self._revision: object = None
+        self._known: tuple[str, ...] = ()
 
     def caption(self, row: int) -> Caption:
         revision, predictions = self._state.curation.revision, self._state.curation.suggestions
@@ -55,6 +57,12 @@ class ImageTiles:
         confidence = f"{min(predictions.confidence[row], 0.99):.0%}"
         node = "" if name else self.nodes.get(row, "")
         return Caption(name, suggestion, confidence, node, "", bool(predictions.unfamiliar[row]))
+
+    def _classes(self) -> tuple[str, ...]:
+        """With those that the user has made since the last training."""
+        if (revision := self._state.curation.revision) is not self._revision:
+            self._revision, self._known = revision, tuple(revision.classes if revision else ())
+        return self._known
 
     def tip(self, row: int) -> str:
         project, caption = self._state.project, self.caption(row)
@@ -91,5 +99,5 @@ class ImageTiles:
         for place, (text, ending, colour) in enumerate(lines or [("no label", "", theme.muted)]):
             room = side + _MARGIN - painting.width_of(ending, _TEXT)
             y = frame.bottom() + _LINE * (place + 0.6)
-            text = painting.shortened(text, room, _TEXT) + ending
+            text = fitted(text, self._classes(), room, _TEXT)[0] + ending
             painting.write(painter, area.center().x(), y, text, _TEXT, colour, painting.CENTRE)

@@ -50,7 +50,7 @@ class TaxonomyView(QAbstractScrollArea):
         state.project_changed.connect(self.reset_zoom)
         state.selection_changed.connect(self._show_selection)
         state.queries.answered.connect(self._show_answer)
-        for signal in (state.pointed_changed, state.theme_changed):
+        for signal in (state.pointed_changed, state.theme_changed, state.choice_changed):
             signal.connect(self.viewport().update)
         state.runners["training"].changed.connect(self._update_if_empty)
 
@@ -152,7 +152,7 @@ class TaxonomyView(QAbstractScrollArea):
         node = dag.picture.numbers.get(classes)
         rows = [row for row in dag.rows if row.node == node] or dag.rows
         tiles = [tile.area for row in rows for tile in row.tiles if tile.label == label]
-        if tiles or node is not None:
+        if tiles or node in dag.bars:
             self._bring_into_view(tiles[0] if tiles else dag.bars[node or 0])
 
     def _update_if_empty(self) -> None:
@@ -248,21 +248,17 @@ class TaxonomyView(QAbstractScrollArea):
         if not self.drawing:
             return
         dag, state, key = self.drawing.dag, self._state, event.key()
-        order = sorted(range(len(dag.bars)), key=lambda node: dag.bars[node].center().y())
-        node = dag.picture.numbers.get(state.selection.classes)
+        node = dag.picture.numbers.get(classes := state.selection.classes)
         if key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            order = [one for one in dag.outline.order if one in dag.bars or one == node]
             step = 1 if key == Qt.Key.Key_Down else -1
-            state.select(
-                Selection(
-                    dag.picture.sets[
-                        0 if node is None else order[(order.index(node) + step) % len(order)]
-                    ]
-                )
-            )
-        elif key in (Qt.Key.Key_Right, Qt.Key.Key_Left, Qt.Key.Key_Return) and node is not None:
-            is_open = self._is_open(state.selection.classes)
-            if key == Qt.Key.Key_Return or is_open == (key == Qt.Key.Key_Left):
-                self._refold(state.selection.classes, not is_open)
+            following = 0 if node is None else order[(order.index(node) + step) % len(order)]
+            state.select(Selection(dag.picture.sets[following]))
+        elif key == Qt.Key.Key_Left and node is not None:
+            state.fold_up(classes)
+        elif key in (Qt.Key.Key_Right, Qt.Key.Key_Return) and node is not None:
+            if key == Qt.Key.Key_Return or not self._is_open(classes):
+                self._refold(classes, not self._is_open(classes))
         else:
             super().keyPressEvent(event)
 
@@ -281,20 +277,23 @@ class TaxonomyView(QAbstractScrollArea):
         taxonomy, picture = self.drawing.taxonomy, self.drawing.dag.picture
         names = taxonomy.project.classes
         if label is not None:
-            rows = sum(label in picture.sets[row.node] for row in self.drawing.dag.rows)
             path = "/".join(taxonomy.project.parents[label])
+            shared = self.drawing.postponed(label, shown.marks(self._state).alpha)
+            rows = taxonomy.outline.shared[label].rows if shared else ()
+            titles = [f"“{taxonomy.project.title_of(picture.sets[n], picture)}”" for n in rows[:4]]
+            titles += [f"{len(rows) - 4} more"] * (len(rows) > 4)
             return tip(
                 names[label],
                 f"In the folder {path}" if path else "",
-                f"Postponed: in {rows} rows" if rows > 1 else "",
+                f"Postponed: in {' and in '.join(titles)}" if shared else "",
                 "Double-click to unfold down to it.",
             )
         postponed = [names[label] for label in picture.postponed(picture.numbers[classes])]
         action = (
             "Click to unfold." if taxonomy.divides(classes) else "Click to show all its classes."
         )
-        name = self.drawing.node_names.get(classes)
-        parents = self.drawing.dag.parents[picture.numbers[classes]]
+        name = taxonomy.project.names_in(picture).get(classes)
+        parents = len(taxonomy.outline.parents[picture.numbers[classes]])
         return tip(
             name.text + " (a suggested name)" * name.suggested if name else "",
             f"{len(classes):,} classes"

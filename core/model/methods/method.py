@@ -89,7 +89,7 @@ class Method(ABC):
         return None
 
     def default_depth(self, choice: Choice, progress: Progress) -> int | None:
-        return self.opening(choice, progress).height
+        return folding.top(self.opening(choice, progress), folding.JUDGED_ROWS).height
 
     def grid(self, fraction: float | None = None) -> list[Choice]:
         """The operating points of a sweep."""
@@ -120,8 +120,7 @@ class Method(ABC):
 
     def opening(self, choice: Choice, progress: Progress) -> Hierarchy:
         """The top of the hierarchy, as a picture first shows it."""
-        whole = self.hierarchy(choice, progress)
-        return folding.opening(whole.sets[0], folding.divider(whole))
+        return folding.top(self.hierarchy(choice, progress))
 
     # Cascades
 

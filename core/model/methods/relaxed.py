@@ -41,7 +41,9 @@ class RelaxedHierarchy(Method):
         """
 
         def picture(alpha: float) -> Hierarchy:
-            return self.opening(Choice(self.name, alpha), progress)
+            return folding.top(
+                self.opening(Choice(self.name, alpha), progress), folding.JUDGED_ROWS
+            )
 
         legible = folding.most_legible_alpha(self.alphas(), picture)
         if self.samples.linear:
