@@ -6,7 +6,7 @@ from pathlib import Path
 from core.exports.dataset.forms import export_dataset
 from core.exports.model import export_model
 from core.exports.predictions import write_predictions
-from core.exports.report.page import export_report
+from core.exports.report.page import Draw, export_report
 from core.features.inputs import Failure
 from core.project.project import Project
 from core.runtime.progress import Progress
@@ -21,6 +21,8 @@ class Takeaway:
     all_images: bool = False
     asked: tuple[Path | Failure, ...] = ()
     """The files that were dropped on the window, for the predictions."""
+    draw: Draw | None = None
+    """For the report."""
 
     def save(self, project: Project, path: Path, progress: Progress) -> list[str]:
         """It returns what the user should know of the result."""
@@ -32,4 +34,4 @@ class Takeaway:
             return export_model(project, path, all_images=self.all_images, progress=progress)
         if self.view == "predictions":
             return write_predictions(project, path, self.asked, progress)
-        return export_report(project, path, progress=progress)
+        return export_report(project, path, draw=self.draw, progress=progress)

@@ -10,7 +10,7 @@ from core.dataset.annotations import Annotations
 from core.dataset.carrying import carried
 from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit, Revision, edited
-from core.dataset.items import MISSING, TEST, TRAIN
+from core.dataset.items import MISSING, SPARE, TEST, TRAIN, VAL
 from core.dataset.names import Folders
 from core.evaluation.classifier import Classifier
 from core.evaluation.tradeoff import Tradeoff
@@ -122,7 +122,8 @@ class Trained:
     def representatives(self) -> Representatives:
         assert self.classifier
         dataset = self.dataset
-        sizes = np.bincount(dataset.labels[dataset.used], minlength=len(dataset.classes))
+        held = dataset.labels[np.isin(dataset.parts, (TRAIN, VAL, TEST, SPARE))]
+        sizes = np.bincount(held, minlength=len(dataset.classes))
         return Representatives(self.classifier.fit.flat.left_out, dataset.parents, sizes)
 
     @cached_property

@@ -1,6 +1,7 @@
 """The command that takes work out of a project: export."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -73,9 +74,18 @@ def export(
     if view in _TAKEN:
         from core.exports.takeaways import Takeaway
 
+        what = Takeaway(view, layout, link, all_images)
+        if view == "report":
+            try:
+                start_qt(window=False)
+                from explorer.exports.views import for_report
+
+                what = replace(what, draw=for_report)
+            except Refusal as refusal:
+                warn([f"The report lists the taxonomy, but does not draw it. {refusal}"])
         with working(jobs) as progress:
             project = load(file, progress=progress)
-            notes = Takeaway(view, layout, link, all_images).save(project, output, progress)
+            notes = what.save(project, output, progress)
         warn(notes)
         return
     start_qt(window=False)

@@ -57,9 +57,16 @@ class Page:
         return image
 
     def save(self, path: Path) -> None:
+        if path.suffix.lower() not in FORMATS:
+            raise Refusal(f"{path} should end in {', '.join(FORMATS)}.")
+        content = self.content(path.suffix.lower())
+        with replacing(path) as file:
+            file.write(content)
+
+    def content(self, ending: str) -> bytes:
         buffer = QBuffer()
         buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-        match path.suffix.lower():
+        match ending:
             case ".png":
                 self.image().save(buffer, "PNG")  # type: ignore[call-overload]
             case ".svg":
@@ -82,15 +89,10 @@ class Page:
                 pdf.setPageSize(QPageSize(self.size * scale, QPageSize.Unit.Point, "", exact))
                 pdf.setPageMargins(QMarginsF())
                 self._paint(pdf, scale)
-            case _:
-                raise Refusal(f"{path} should end in {', '.join(FORMATS)}.")
         content = bytes(buffer.data().data())
-        if (
-            path.suffix.lower() == ".svg"
-        ):  # A reader that lacks our font would fall back on a serif.
-            content = re.sub(rb'(\sfont-family="[^"]+)"', rb'\1, sans-serif"', content)
-        with replacing(path) as file:
-            file.write(content)
+        if ending == ".svg":  # A reader that lacks our font would fall back on a serif.
+            return re.sub(rb'(\sfont-family="[^"]+)"', rb'\1, sans-serif"', content)
+        return content
 
     def _paint(self, device: QPaintDevice, scale: float) -> None:
         theme, width = self.theme, self.size.width() - 2 * MARGIN
@@ -110,9 +112,8 @@ class Page:
             )
             for index, line in enumerate(painting.wrapped(self.subtitle, width, 12)):
                 painting.write(painter, MARGIN, 50 + 17 * index, line, 12, theme.muted)
-            self.figure.paint(
-                painter, page.adjusted(MARGIN, _head(self.subtitle, width), -MARGIN, -MARGIN), theme
-            )
+            head = _head(self.subtitle, width) if self.title or self.subtitle else MARGIN
+            self.figure.paint(painter, page.adjusted(MARGIN, head, -MARGIN, -MARGIN), theme)
 
 
 def _head(subtitle: str, width: float) -> float:

@@ -9,6 +9,7 @@ from core.evaluation.tradeoff import MEASURES
 from core.experiments.design import Curves, Exhibit, Result, Tree
 from core.runtime.table import Table, display
 from explorer.drawing import painting
+from explorer.drawing.names import fitted
 from explorer.drawing.page import Page
 from explorer.drawing.taxonomy import Taxonomy, TaxonomyFigure
 from explorer.drawing.theme import LIGHT, Theme
@@ -83,6 +84,7 @@ class _Exhibit:
 
     def paint(self, painter: QPainter, area: QRectF, theme: Theme) -> None:
         width = area.width() / len(self.exhibit.groups)
+        names = [name for classes in self.exhibit.groups.values() for name, _, _ in classes]
         for column, (heading, classes) in enumerate(self.exhibit.groups.items()):
             x = area.left() + column * width
             painting.write(painter, x, area.top() + 18, heading, 15, theme.ink, bold=True)
@@ -96,7 +98,7 @@ class _Exhibit:
                     painter,
                     x,
                     y + _PICTURE + 13,
-                    painting.shortened(name, width - 20, 13),
+                    fitted(name, names, width - 20, 13)[0],
                     13,
                     theme.ink,
                 )

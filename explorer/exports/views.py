@@ -9,6 +9,7 @@ from PySide6.QtCore import QSizeF
 
 from core.evaluation.tradeoff import Point
 from core.exports.graphs import GRAPH_FORMATS, save_graph
+from core.exports.report.page import Drawn
 from core.exports.tables import confusion_table, points_table
 from core.findings.cautions import divergence, prefers_test_images
 from core.hierarchy import folding
@@ -31,6 +32,7 @@ ENDINGS = {
     "confusion": (*FORMATS, ".csv"),
     "tradeoff": (*FORMATS, ".csv"),
 }
+_IN_REPORT = QSizeF(1120, 800)
 _FINEST_SIDE = 4_000  # Pixels. Past it a whole heatmap is drawn no finer than on a screen.
 
 
@@ -122,8 +124,11 @@ def check_format(view: str, path: Path) -> None:
         )
 
 
-def opening_taxonomy(project: Project, whole: Hierarchy, depth: int | None) -> Taxonomy:
-    return Taxonomy(project, whole, folding.top(whole.to_depth(depth or None)), depth, barred=())
+def for_report(project: Project, whole: Hierarchy, picture: Hierarchy, choice: Choice) -> Drawn:
+    taxonomy = Taxonomy(project, whole, picture, choice.depth, barred=())
+    figure = TaxonomyFigure(taxonomy, Marks(alpha=choice.alpha or 0))
+    page = Page("", "", figure, _IN_REPORT, 2)
+    return Drawn(page.content(".png"), *_IN_REPORT.toSize().toTuple())
 
 
 def views_of(
@@ -143,7 +148,8 @@ def views_of(
         whole = whole.restricted([project.classes.index(name) for name in only])
         taxonomy = Taxonomy(project, whole, whole, None, frozenset(whole.sets))
     else:
-        taxonomy = opening_taxonomy(project, whole, choice.depth)
+        picture = folding.top(whole.to_depth(choice.depth or None))
+        taxonomy = Taxonomy(project, whole, picture, choice.depth, barred=())
     project.point(FLAT, progress=progress)
     project.on_original_labels(choice, progress)
     outcome = project.outcome(choice, progress)

@@ -132,7 +132,9 @@ class ConfusionPanel(QWidget):
             action.setChecked(getattr(state.display, switch))
             action.toggled.connect(partial(self._switch, switch))
         self.options.addAction("Fit", self.view.fit)
-        self.reading = label(muted=True)
+        self.reading = label(wrap=True, muted=True)  # On two lines, so that no name is cut.
+        self.reading.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.reading.setFixedHeight(2 * self.fontMetrics().lineSpacing())
         self.reading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.view.read.connect(self._read)
         switches = row(self.source, self.diagonal, None, menu_button("Options", self.options))
@@ -161,8 +163,4 @@ class ConfusionPanel(QWidget):
             confusion, text = self.view.heatmap.confusion, "No label here is a person's."
             if len(confusion.rows):
                 text = f"{confusion.accuracy:.1%} right. Scroll to zoom, click a cell."
-        self.reading.setText(
-            self.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideMiddle, max(self.view.width(), 320)
-            )
-        )
+        self.reading.setText(text)

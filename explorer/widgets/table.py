@@ -3,8 +3,10 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QFrame, QTableView
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QFrame, QStyledItemDelegate, QTableView
 
+from core.dataset.short_names import ShortNames
 from core.runtime.table import Table, display
 from explorer.widgets.text import tip
 
@@ -53,6 +55,31 @@ class TableModel(QAbstractTableModel):
             self.endResetModel()
 
 
+class _Shortener(QStyledItemDelegate):
+    """Cuts a cell that is too long so that it cannot be read as another of its column."""
+
+    def __init__(self, model: TableModel) -> None:
+        super().__init__(model)
+        self._model, self._columns = model, dict[int, ShortNames]()
+        self._painting = False
+        model.modelReset.connect(self._columns.clear)
+
+    def initStyleOption(self, option: Any, index: Index) -> None:
+        super().initStyleOption(option, index)
+        room, width = option.rect.width() - 8, option.fontMetrics.horizontalAdvance
+        if self._painting and width(option.text) > room:
+            if (column := index.column()) not in self._columns:
+                cells = [display(cells[column]) for cells in self._model.table.rows]
+                self._columns[column] = ShortNames(cells)
+            option.text = self._columns[column].of(option.text, lambda text: width(text) <= room)
+
+    def paint(self, painter: QPainter, option: Any, index: Index) -> None:
+        """A column's width is measured on the whole text."""
+        self._painting = True
+        super().paint(painter, option, index)
+        self._painting = False
+
+
 class TableView(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -65,7 +92,7 @@ class TableView(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setItemDelegate(_Shortener(self.rows))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.verticalHeader().hide()

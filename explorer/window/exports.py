@@ -15,7 +15,7 @@ from core.runtime.progress import Progress
 from core.runtime.table import Table
 from explorer.dialogs import questions
 from explorer.dialogs.export import ExportDialog
-from explorer.exports.views import Shape, Views
+from explorer.exports.views import Shape, Views, for_report
 from explorer.state import ExplorerState, shown
 from explorer.state.documents import Documents
 
@@ -56,7 +56,7 @@ class Exports:
             self._state.refused.emit("Images are still being added. Export when that is done.")
         elif project := self._state.project:
             now, dropped = copy(project), self._state.queries.files()
-            what = replace(what, asked=(*dropped, *self._state.queries.failures))
+            what = replace(what, asked=(*dropped, *self._state.queries.failures), draw=for_report)
 
             def work(progress: Progress) -> list[str]:
                 if path.suffix and not path.is_dir():

@@ -1,16 +1,19 @@
 """The report's taxonomy, heatmap and curve, as the numbers and words that its template draws."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from core.dataset.short_names import ShortNames
 from core.evaluation.confusion import Confusion, taxonomy_order
 from core.evaluation.tradeoff import LEAST_ACCURACY, LEAST_DECADES, MEASURES, Point
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
+from core.hierarchy.outline import outline_of
+from core.project.naming import Name
 from core.project.project import Project
 from core.project.summary import duration
 from core.runtime.progress import Progress
@@ -20,16 +23,17 @@ _MOST_NODES = 500  # With the next three, they keep the page to a few megabytes.
 _MOST_LISTED = 120
 _MOST_LINES = 130
 _PREVIEWED = 8
+_LONGEST_LABEL = 24
 
 
 @dataclass
 class Node:
-    name: str
-    suggested: bool
+    title: str
+    name: Name | None
     classes: Sequence[int]
-    """Those that best tell it from its sibling come first."""
-    postponed: ClassSet
-    """Of its classes, those that its sibling has too."""
+    """The large and the most telling come first."""
+    postponed: Collection[int]
+    """Of its classes, those that have another parent too."""
     unfolded: bool
     children: list["Node"] = field(default_factory=list)
 
@@ -42,32 +46,44 @@ class Node:
         return self.classes[:_MOST_LISTED]
 
 
-def taxonomy(project: Project, whole: Hierarchy, picture: Hierarchy) -> Node:
-    """The DAG as a tree, unfolded as `picture` is. A node with two parents divides under one."""
-    names, opened = project.names_in(whole), folding.opened_in(picture)
+def taxonomy(project: Project, whole: Hierarchy, picture: Hierarchy, alpha: float) -> Node:
+    """The picture's bars and rows, and the splits below. A node divides under one parent only."""
+    outline, names = outline_of(picture), project.names_in(picture)
+    amber = {one.label for one in outline.shared.values() if alpha < one.until}
 
-    def node(classes: ClassSet, ranked: Sequence[int], postponed: ClassSet) -> Node:
-        name = names.get(classes)
-        text = name.text if name else project.name_of(classes)
-        return Node(text, bool(name and name.suggested), ranked, postponed, classes in opened)
+    def node(classes: ClassSet, within: Hierarchy, ranked: Sequence[int]) -> Node:
+        name, title = project.names_in(within).get(classes), project.title_of(classes, within)
+        unfolded = within is picture and bool(picture.below(picture.numbers[classes]))
+        return Node(title, name, ranked, amber.intersection(classes), unfolded)
 
-    root = node(whole.sets[0], project.representatives([whole.sets[0]])[0], ())
-    nodes, waiting = {0: root}, [0]
+    rows = [picture.sets[row] for row in outline.rows]
+    ranks = dict(zip(rows, project.representatives(rows), strict=True))
+
+    def drawn(classes: ClassSet) -> Node:
+        return node(classes, picture, ranks.get(classes) or project.representatives([classes])[0])
+
+    nodes = {picture.sets[0]: drawn(picture.sets[0])}
+    for branch in outline.branches(lambda node: picture.sets[node] in names):
+        if not branch.second:
+            nodes[picture.sets[branch.child]] = child = drawn(picture.sets[branch.child])
+            nodes[picture.sets[branch.parent]].children.append(child)
+    waiting = [classes for classes in rows if len(classes) > _PREVIEWED]
     while waiting and len(nodes) < _MOST_NODES:
-        waiting.sort(key=lambda n: (whole.sets[n] not in opened, -len(whole.sets[n])))
-        children = whole.below(number := waiting.pop(0))
-        sets = [whole.sets[child] for child in children]
-        ranks = project.representatives(sets) if sets else ()
-        for child, classes, ranked in zip(children, sets, ranks, strict=True):
-            nodes[number].children.append(made := node(classes, ranked, whole.postponed(number)))
-            made.unfolded &= child not in nodes
-            if nodes.setdefault(child, made) is made and len(classes) > _PREVIEWED // 2:
-                waiting.append(child)
-    return root
+        waiting.remove(above := max(waiting, key=len))
+        sets = [whole.sets[child] for child in whole.below(whole.numbers[above])]
+        for classes, ranked in zip(
+            sets, project.representatives(sets) if sets else (), strict=True
+        ):
+            nodes[above].children.append(made := node(classes, whole, ranked))
+            if nodes.setdefault(classes, made) is made and len(classes) > _PREVIEWED:
+                waiting.append(classes)
+    return nodes[picture.sets[0]]
 
 
 class Heatmap(NamedTuple):
     names: list[str]
+    labels: list[str]
+    """The names, cut to fit beside the cells."""
     cells: list[tuple[int, int, int, float]]
     """Line, column, images, and how dark it is drawn."""
     borders: list[int]
@@ -94,8 +110,10 @@ def heatmap(
         (row, column, int(counts[row, column]), round(math.sqrt(rates[row, column]), 2))
         for row, column in np.argwhere(counts).tolist()
     ]
-    names = [project.classes[line[0]] + f" +{len(line) - 1}" * (len(line) > 1) for line in lines]
-    return Heatmap(names, cells, borders[1:], run == 1)
+    firsts = [(project.classes[line[0]], f" +{len(line) - 1}" * (len(line) > 1)) for line in lines]
+    short = ShortNames(project.classes)
+    labels = [short.of(name, lambda s: len(s) <= _LONGEST_LABEL) + more for name, more in firsts]
+    return Heatmap(["".join(first) for first in firsts], labels, cells, borders[1:], run == 1)
 
 
 class Spot(NamedTuple):

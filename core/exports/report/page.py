@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -21,6 +21,8 @@ from core.findings.cautions import cautions
 from core.findings.confused import trusted_confusion
 from core.findings.edits import comparison
 from core.findings.finding import FindingTarget
+from core.hierarchy import folding
+from core.hierarchy.graph import Hierarchy
 from core.project.project import Project
 from core.project.summary import (
     averaging,
@@ -35,7 +37,7 @@ from core.project.training import up_to_date
 from core.runtime.atomic import replacing
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
-from core.settings import FLAT
+from core.settings import FLAT, Choice
 
 _CARDS = 12
 _PICTURES_A_CARD = 4
@@ -53,6 +55,18 @@ class Card(NamedTuple):
     caption: str
     pictures: list[int | None]
     files: list[str]
+
+
+class Drawn(NamedTuple):
+    """The taxonomy as the window draws it. That takes Qt, so it comes from a front end."""
+
+    png: bytes
+    width: int
+    height: int
+
+
+Draw = Callable[[Project, Hierarchy, Hierarchy, Choice], Drawn]
+"""Given the whole hierarchy, its opening picture and their operating point."""
 
 
 class Pictures:
@@ -78,7 +92,11 @@ class Pictures:
 
 
 def export_report(
-    project: Project, path: str | PathLike[str], *, progress: Progress | None = None
+    project: Project,
+    path: str | PathLike[str],
+    *,
+    draw: Draw | None = None,
+    progress: Progress | None = None,
 ) -> list[str]:
     """Write one `.html` file that needs no network, and return its cautions. Edits are trained."""
     path, progress = Path(path), progress or Progress()
@@ -89,7 +107,7 @@ def export_report(
     pictures = Pictures(project)
     facts = _contents(project) | _edits(project)
     if project.has_classifier:
-        facts |= _classifier(project, progress)
+        facts |= _classifier(project, draw, progress)
     facts["findings"] = _findings(project, pictures, progress)
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
@@ -98,6 +116,7 @@ def export_report(
         "count": "{:,}".format,
         "percent": "{:.1%}".format,
         "interval": interval,
+        "base64": lambda content: base64.b64encode(content).decode(),
     }
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
     progress.report("Writing the report")
@@ -140,10 +159,11 @@ def _edits(project: Project) -> dict[str, Any]:
     }
 
 
-def _classifier(project: Project, progress: Progress) -> dict[str, Any]:
+def _classifier(project: Project, draw: Draw | None, progress: Progress) -> dict[str, Any]:
     choice = project.pictured(progress)
-    whole, picture = project.hierarchy(choice, progress), project.opening(choice, progress)
     own = choice if project.choice.method == FLAT.method else project.choice
+    whole = project.hierarchy(choice, progress)
+    picture = folding.top(whole.to_depth(own.depth or None))
     curve, confusion = figures.curve(project, own, progress), trusted_confusion(project, progress)
     flat, point = curve.flat.point, curve.chosen.point
     project.on_original_labels(FLAT, progress)
@@ -169,7 +189,8 @@ def _classifier(project: Project, progress: Progress) -> dict[str, Any]:
         "cautions": [caution.text for caution in cautions(project)],
         "comparison": comparison(project),
         "by_class": by_class[:_MOST_ROWS],
-        "root": figures.taxonomy(project, whole, picture),
+        "root": figures.taxonomy(project, whole, picture, own.alpha or 0),
+        "drawing": draw and draw(project, whole, picture, own),
         "heatmap": figures.heatmap(project, confusion, whole, picture),
         "held_out": confusion.held_out,
         "curve": curve,
