@@ -124,7 +124,8 @@ def lay_out(outline: Outline, contents: Contents, room: QSizeF) -> Dag:
         (top, bottom), label = spans[node], labels.get(node)
         x, y = xs[columns[node] if label else last], (top + bottom) / 2
         tall = label.height + 1 if label and node else 0
-        height = max(min(unit * len(sets[node]), 0.6 * (bottom - top - tall)), _THINNEST)
+        most = min(0.6 * (bottom - top - tall), bars[parents[node]].height() if node else bottom)
+        height = max(min(unit * len(sets[node]), most), _THINNEST)
         if label and node:  # On the side away from its parent, from where its ribbon comes.
             half, upper = max(height / 2, _CLEAR), y <= bars[parents[node]].center().y()
             y = max(y, top + tall + half) if upper else min(y, bottom - tall - half)

@@ -132,7 +132,7 @@ def test_every_hierarchy_is_sound(method, sizes, spread, alpha, depth):
             assert method == "relaxed" or not left & right
 
 
-def test_the_opening_picture_has_eight_rows_and_is_the_top_of_the_whole():
+def test_the_opening_picture_has_ten_rows_and_is_the_top_of_the_whole():
     fit = fitted(*blobs(40, 12, 0.6))
     alphas = fit.method("relaxed").alphas()
     alpha = folding.most_legible_alpha(
@@ -140,8 +140,8 @@ def test_the_opening_picture_has_eight_rows_and_is_the_top_of_the_whole():
     )
     choice = fit.resolve(Progress(), "relaxed", alpha)
     top, whole = fit.opening(choice, Progress()), fit.hierarchy(choice, Progress())
-    assert len(folding.rows_of(top)) == 8
-    assert 1.2 < folding.copies(top) < 1.8
+    assert len(folding.rows_of(top)) == 10
+    assert 1.2 < folding.copies(folding.top(top, 8)) < 1.8
     assert choice.depth == top.height
     assert folding.folded(whole, folding.opened_in(top)).sets == top.sets
     assert len(fit.hierarchy(Choice("relaxed", 1), Progress()).sets) <= 79

@@ -1,44 +1,73 @@
+import re
 from dataclasses import replace
 from io import BytesIO
-from itertools import combinations
+from itertools import combinations, pairwise, product
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QPointF, QRectF, QSizeF
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QImage, QPainter
 
 import core
 from core.evaluation.confusion import Confusion
 from core.hierarchy import folding
-from core.hierarchy.graph import Split, grow
+from core.hierarchy.graph import Split, Straddler, grow
+from core.hierarchy.outline import outline_of
 from core.project.naming import Name
 from core.project.summary import margin
 from core.runtime.progress import Progress
 from explorer.drawing import painting
 from explorer.drawing.dag import lay_out
 from explorer.drawing.names import fitted
-from explorer.drawing.page import Page, smooth
+from explorer.drawing.page import SLIDE, Page, smooth
 from explorer.drawing.rows import Contents
-from explorer.drawing.taxonomy import Marks, Taxonomy
+from explorer.drawing.taxonomy import Marks, Taxonomy, TaxonomyFigure
 from explorer.drawing.theme import DARK, LIGHT
 from explorer.drawing.wheel import Wheel
 from explorer.exports.plotted import Plotted
 from explorer.exports.views import Shape, views_of
 from explorer.plots.heatmap import Heatmap
 
-NAMES = "animals", "fish and reptiles", "mostly instruments and devices"
+NAMES = "animals", "fish and reptiles", "musical instruments"
 
 
 def names_in(hierarchy):
     sets = [classes for classes in hierarchy.sets if len(classes) > 1]
-    return {own: Name(NAMES[sum(own) % 3], suggested=len(own) % 4 > 0) for own in sets}
+    return {own: Name(NAMES[sum(own) % 3], len(own) % 4 > 0) for own in sets[1:] if len(own) % 3}
 
 
-def contents_of(picture, classes, names=None):
-    ranked = {node: picture.sets[node] for node in folding.row_order(picture)}
-    return Contents(classes, ranked, names or {}, often_wrong=range(0, len(classes), 3))
+def laid_out(picture, classes, names, room):
+    outline = outline_of(picture)
+    ranked = {row: sorted(outline.members[row]) for row in outline.rows}
+    titles = {row: f"{classes[own[0]]}, {classes[own[-1]]} +7" for row, own in ranked.items()}
+    titles |= {0: Name(f"All {len(classes)}")}
+    titles |= {picture.numbers[own]: name for own, name in names.items()}
+    contents = Contents(classes, ranked, titles, often_wrong=range(0, len(classes), 3))
+    return lay_out(outline, contents, QSizeF(*room))
+
+
+def straddled(n, seed=0):
+    """An uneven tree, with a fifth of its classes straddling."""
+    random = np.random.default_rng(seed)
+
+    def divide(own):
+        cut = min(
+            max(round(len(own) * np.random.default_rng([seed, *own]).uniform(0.25, 0.75)), 1),
+            len(own) - 1,
+        )
+        return Split(own[:cut], own[cut:])
+
+    tree = grow(n, divide, Progress())
+    labels = random.permutation(n)[: n // 5].tolist()
+    own = (
+        Straddler(
+            label, (label + int(random.integers(n // 8, n // 2))) % n, 0.3, 1 - i / len(labels)
+        )
+        for i, label in enumerate(labels)
+    )
+    return replace(tree, straddlers=tuple(own))
 
 
 def overlapping(n):
@@ -71,49 +100,58 @@ def test_shortened_names_fit_and_stay_distinct(lines, qapp):
         for kind in ("first", "second", "secant")
     ]
     names += ["crocodile", "crocodile_head", "x" * 80, "x" * 81]
-    result = fitted(dict(enumerate(names)), 62, 10, lines)
-    assert len(set(result.values())) == len(names)
-    assert all(painting.width_of(line, 10) <= 62.5 for text in result.values() for line in text)
+    result = [fitted(name, names, 62, 10, lines) for name in names]
+    assert len(set(result)) == len(names)
+    assert all(painting.width_of(line, 10) <= 62.5 for text in result for line in text)
     assert result[3] == ("crocodile",)
 
 
-def test_a_deep_descent_with_long_names_fits_across():
-    chain = grow(40, lambda c: Split(c[:3], c[3:]) if len(c) > 4 else None, Progress())
-    assert chain.height == 12
-    contents = contents_of(chain, [f"Japanese_(katakana)/character{n}" for n in range(40)])
-    assert lay_out(chain, contents, QSizeF(890, 700)).size.width() == 890
+def test_a_deep_descent_with_long_names_fits_a_laptop(qapp):
+    chain = grow(46, lambda c: Split(c[:3], c[3:]) if len(c) > 4 else None, Progress())
+    assert chain.height == 14
+    names = {chain.sets[node]: Name(name) for node, name in zip((4, 16), NAMES, strict=False)}
+    classes = [f"Japanese_(katakana)/character{n}" for n in range(46)]
+    assert laid_out(chain, classes, names, (630, 440)).size == QSizeF(630, 440)
 
 
 @pytest.mark.parametrize("room", [(690, 440), (980, 440), (1400, 720)])
-@pytest.mark.parametrize("rows", [8, 14, 1000])
-def test_nothing_collides_and_no_name_is_cut(room, rows, qapp):
-    whole = overlapping(40)
-    picture = folding.opening(whole.sets[0], folding.divider(whole), rows)
+@pytest.mark.parametrize("rows", [10, 14, 1000])
+@pytest.mark.parametrize("whole", [overlapping(40), *(straddled(40, seed) for seed in range(3))])
+def test_nothing_collides_and_no_name_is_cut_or_on_a_ribbon(whole, room, rows, qapp):
+    picture = folding.top(whole, rows)
     classes = [f"Arla-Ecological-Medium-Fat-Milk-{n}" if n % 7 else f"ant{n}" for n in range(40)]
     names = names_in(picture)
-    dag = lay_out(picture, contents_of(picture, classes, names), QSizeF(*room))
+    dag = laid_out(picture, classes, names, room)
     tiles = [tile for row in dag.rows for tile in row.tiles]
-    captions = {node: label.name for node, label in dag.labels.items() if label.name}
-    captions |= {row.node: row.name for row in dag.rows if row.name}
-    assert {picture.sets[node]: " ".join(c.lines) for node, c in captions.items()} == {
-        own: name.text for own, name in names.items()
-    }
+    captions = dag.labels | {row.node: row.title for row in dag.rows}
+    for own, name in names.items():
+        assert " ".join(captions[picture.numbers[own]].lines) == f"{name.text} {len(own)}"
+    assert not any("…" in line for caption in captions.values() for line in caption.lines)
     assert all("".join(tile.shape.lines) == classes[tile.label] for tile in tiles)
     assert all(tile.shape.badges > tile.shape.picture.right() for tile in tiles)
-    areas = [*dag.bars, *(tile.area for tile in tiles), *(row.cap for row in dag.rows)]
-    areas += [part for one in dag.labels.values() for part in (one.area, one.diamond) if part]
-    areas += [row.name.area for row in dag.rows if row.name]
+    areas = [*dag.bars.values(), *(tile.area for tile in tiles), *(row.cap for row in dag.rows)]
+    areas += [caption.area for caption in captions.values()]
     assert not any(one.intersects(other) for one, other in combinations(areas, 2))
     assert all(QRectF(QPointF(), dag.size).contains(area) for area in areas)
+    shapes = [ribbon.shape() for ribbon in dag.ribbons if not ribbon.branch.second]
+    assert not any(shape.intersects(one.area) for shape in shapes for one in dag.labels.values())
 
 
-def test_a_laptop_shows_two_dozen_of_a_hundred_classes_without_scrolling(qapp):
-    whole = overlapping(101)
-    picture = folding.opening(whole.sets[0], folding.divider(whole))
-    contents = contents_of(picture, [f"kangaroo{n}" for n in range(101)], names_in(picture))
-    dag = lay_out(picture, contents, QSizeF(690, 440))
-    assert dag.size.width() <= 690 and dag.size.height() <= 440
-    assert len({tile.label for row in dag.rows for tile in row.tiles}) >= 24
+@pytest.mark.parametrize(("room", "least"), [((690, 440), 24), ((920, 460), 40)])
+def test_a_laptop_shows_ten_rows_and_their_overlap_without_scrolling(room, least, qapp):
+    picture = folding.top(straddled(101))
+    names = {own: Name("animals", True) for own in picture.sets[1::3]}
+    dag = laid_out(picture, [f"kangaroo{n}" for n in range(101)], names, room)
+    assert dag.size == QSizeF(*room) and len(dag.rows) == 10 and len(dag.lanes) >= 2
+    labels = [tile.label for row in dag.rows for tile in row.tiles]
+    assert len(labels) == len(set(labels)) >= least
+    assert sorted([*labels, *(one for row in dag.rows for one in row.hidden)]) == list(range(101))
+    assert set(dag.bars) == {0, *map(picture.numbers.get, names), *(row.node for row in dag.rows)}
+    for lane in dag.lanes:
+        upper, lower = (dag.bars[row].center().y() for row in lane.rows)
+        for tile in lane.tiles:
+            assert set(dag.outline.shared[tile.label].rows) == set(lane.rows)
+            assert upper < tile.area.top() and tile.area.bottom() < lower
 
 
 def painted(drawing, marks):
@@ -125,26 +163,70 @@ def painted(drawing, marks):
     return image
 
 
-def test_the_way_of_a_selected_class_strikes_through_no_count(named):
-    whole = grow(12, lambda own: Split(own[:3], own[3:]) if len(own) > 3 else None, Progress())
-    drawing = Taxonomy(named, whole, whole, None).laid_out(QSizeF(1000, 700))
-    for label in range(12):
-        image = painted(drawing, Marks(label))
-        for count in (one.number.toPoint() for one in drawing.dag.labels.values()):
-            around = (count + QPoint(x, y) for x in range(-2, 3) for y in range(-3, 4))
-            assert QColor(LIGHT.accent) not in map(image.pixelColor, around)
+def has(image, colour, area):
+    box = area.toAlignedRect()
+    points = product(range(box.left(), box.right() + 1), range(box.top(), box.bottom() + 1))
+    return any(image.pixelColor(*point) == QColor(colour) for point in points)
 
 
-def test_just_the_nodes_with_several_parents_are_marked(named):
+def test_alpha_changes_the_amber_and_nothing_else(named):
+    whole = straddled(24)
+    drawing = Taxonomy(named, whole, folding.top(whole, 6), None).laid_out(QSizeF(1200, 700))
+    dag, shared = drawing.dag, drawing.dag.outline.shared
+    tiles, first = [tile for row in dag.rows for tile in row.tiles], painted(drawing, Marks())
+    assert len(tiles) == 24 and dag.lanes and len({one.until for one in shared.values()}) > 2
+    for alpha in (0, 0.3, 0.6, 0.9, 1):
+        image = painted(drawing, Marks(alpha=alpha))
+        amber = {one.label for one in shared.values() if alpha < one.until}
+        for tile in tiles:
+            edge = QRectF(tile.picture.left() - 1, tile.picture.center().y(), 2, 1)
+            assert has(image, LIGHT.postponed, edge) == (tile.label in amber)
+            inside = tile.picture.adjusted(3, 3, -3, -3).toRect()
+            assert image.copy(inside) == first.copy(inside)
+        for lane in dag.lanes:
+            joined = any(tile.label in amber for tile in lane.tiles)
+            for row, y in zip(lane.rows, (lane.area.top() - 1, lane.area.bottom()), strict=True):
+                assert has(image, LIGHT.postponed, QRectF(dag.bars[row].left(), y, 5, 1)) == joined
+    assert not amber
+
+
+def test_a_descent_shows_its_probability_at_the_nodes_that_are_drawn(named, tmp_path):
+    whole = straddled(24)
+    way = sorted([*folding.way_to(whole, 5), (5,)], key=len, reverse=True)
+    paths = {step: 0.97 - 0.1 * place for place, step in enumerate(pairwise(way))}
+    taxonomy = Taxonomy(named, whole, folding.folded(whole, way), None, barred=())
+    drawn = {taxonomy.picture.sets[node] for node in taxonomy.laid_out(SLIDE).dag.bars}
+    page = Page("", "", TaxonomyFigure(taxonomy, Marks(paths=paths)), SLIDE)
+    written = {text for text in texts(page, tmp_path / "way.svg") if text.endswith("%")}
+    assert written == {f"{reach:.0%}" for (_, child), reach in paths.items() if child in drawn}
+    assert 0 < len(written) < len(paths)
+
+
+def test_a_node_with_several_parents_is_drawn_once_and_joined_to_each(named):
     whole = overlapping(12)
-    drawing = Taxonomy(named, whole, whole, None).laid_out(QSizeF(1000, 700))
-    image = painted(drawing, Marks())
-    marked = [
-        image.pixelColor(int(bar.left() - 3), int(bar.center().y())) == QColor(LIGHT.join)
-        for bar in drawing.dag.bars
-    ]
-    parents = np.bincount(whole.children[whole.children >= 0])
-    assert any(marked) and marked == (parents > 1).tolist()
+    dag = Taxonomy(named, whole, whole, None, barred=()).laid_out(QSizeF(1000, 700)).dag
+    meeting = np.flatnonzero(np.bincount(whole.children[whole.children >= 0]) > 1).tolist()
+    assert meeting
+    for node in meeting:
+        into = [ribbon.branch for ribbon in dag.ribbons if ribbon.branch.child == node]
+        assert [one.parent for one in into if one.second] and node in dag.bars
+        assert {one.parent for one in into} == set(np.nonzero(whole.children == node)[0].tolist())
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (1001, 777), (900, 1600), (3000, 700)])
+def test_an_export_has_the_size_asked_for_and_the_picture_fills_it(size, named, tmp_path):
+    page = views_of(named, Progress()).page("taxonomy", Shape(*size), Progress())
+    for ending in (".png", ".svg", ".pdf"):
+        page.save(tmp_path / f"picture{ending}")
+    image = Image.open(tmp_path / "picture.png").convert("L")
+    assert image.size == size
+    left, _, right, bottom = image.point(lambda grey: grey < 250).getbbox()
+    assert left < 0.05 * size[0] and right > 0.95 * size[0] and bottom > 0.93 * size[1]
+    svg = ElementTree.parse(tmp_path / "picture.svg").getroot()
+    millimetres = [float(svg.get(side).removesuffix("mm")) for side in ("width", "height")]
+    assert [length / 25.4 * 96 for length in millimetres] == pytest.approx(size, abs=0.5)
+    box = re.search(rb"MediaBox \[0 0 (\S+) ([\d.]+)", (tmp_path / "picture.pdf").read_bytes())
+    assert [float(points) / 0.75 for points in box.groups()] == pytest.approx(size, abs=1)
 
 
 def test_a_slide_has_names_and_no_buttons(named, tmp_path):
@@ -192,8 +274,8 @@ def test_a_thumbnail_keeps_both_ends_of_a_wide_picture(qapp):
 
 
 @pytest.mark.parametrize("theme", [LIGHT, DARK])
-def test_no_folder_has_the_colour_of_a_descent_or_a_join(theme):
-    assert not {theme.path, theme.join} & set(theme.folders)
+def test_no_folder_has_the_colour_of_a_descent(theme):
+    assert theme.path not in theme.folders
     assert len(set(theme.folders)) == len(LIGHT.folders)
 
 

@@ -67,7 +67,7 @@ def taxonomy(project: Project, whole: Hierarchy, picture: Hierarchy, alpha: floa
         if not branch.second:
             nodes[picture.sets[branch.child]] = child = drawn(picture.sets[branch.child])
             nodes[picture.sets[branch.parent]].children.append(child)
-    waiting = [classes for classes in rows if len(classes) > _PREVIEWED]
+    waiting = [classes for classes in rows if len(classes) > 1]
     while waiting and len(nodes) < _MOST_NODES:
         waiting.remove(above := max(waiting, key=len))
         sets = [whole.sets[child] for child in whole.below(whole.numbers[above])]
@@ -75,7 +75,7 @@ def taxonomy(project: Project, whole: Hierarchy, picture: Hierarchy, alpha: floa
             sets, project.representatives(sets) if sets else (), strict=True
         ):
             nodes[above].children.append(made := node(classes, whole, ranked))
-            if nodes.setdefault(classes, made) is made and len(classes) > _PREVIEWED:
+            if nodes.setdefault(classes, made) is made and len(classes) > _PREVIEWED // 2:
                 waiting.append(classes)
     return nodes[picture.sets[0]]
 
