@@ -142,6 +142,6 @@ def test_the_opening_picture_has_ten_rows_and_is_the_top_of_the_whole():
     top, whole = fit.opening(choice, Progress()), fit.hierarchy(choice, Progress())
     assert len(folding.rows_of(top)) == 10
     assert 1.2 < folding.copies(folding.top(top, 8)) < 1.8
-    assert choice.depth == top.height
+    assert choice.depth == folding.top(top, 8).height
     assert folding.folded(whole, folding.opened_in(top)).sets == top.sets
     assert len(fit.hierarchy(Choice("relaxed", 1), Progress()).sets) <= 79
