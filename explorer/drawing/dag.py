@@ -22,7 +22,7 @@ from explorer.drawing.tiles import TileStyle
 
 BAR = 5.0
 MARGIN = 8.0
-_LAST_STRETCH, _LEAST_BEND, _MOST_COLUMN = 30.0, 18.0, 420.0
+_LAST_STRETCH, _LEAST_BEND = 30.0, 18.0
 """Before a row there is always room for a descent's probability."""
 _THINNEST, _CLEAR = 3.0, 8.0
 """A label keeps `_CLEAR` above the middle of its ribbon, for a descent's probability."""
@@ -109,10 +109,10 @@ def lay_out(outline: Outline, contents: Contents, room: QSizeF) -> Dag:
         labels[node] = caption_of(title, wrap, plan.text, lines, count)
         needs[columns[node]] = max(needs[columns[node]], labels[node].width)
     start = MARGIN + needs[0] + 4
-    spare = width - start - BAR - 3 - plan.width_for(30)
-    even = min(max(spare, min(0.11 * (last + 0.5), 0.25) * width) / max(last, 1), _MOST_COLUMN)
+    spare = width - start - BAR - 3 - plan.wanted_width
+    share = min(max(spare, min(0.11 * (last + 0.5), 0.25) * width), 0.4 * width)
     steps = [need + _LEAST_BEND for need in needs[1:]]
-    slack = max(even * last - sum(steps), 0) / max(last, 1)
+    slack = max(share - sum(steps), 0) / max(last, 1)
     xs = [round(x) for x in accumulate((step + slack for step in steps), initial=start)]
     rows, lanes = plan.placed(xs[-1] + BAR + 3, MARGIN, width - xs[-1] - BAR - 3)
 

@@ -19,6 +19,8 @@ _LEAST_PITCH, _ROOMY_PITCH, _MOST_PITCH = 27, 49, 112
 """From one line of tiles to the next. Past `_USUAL_LANES`, a lane must leave the lines roomy."""
 _USUAL_LANES, _LANES_PITCH = 3, 33
 _LEAST_BELOW, _TWO_BELOW, _MOST_BESIDE = 44, 60, 66
+_LOOSEST = 1.5
+"""How much wider than most tiles their columns may grow."""
 _CANDIDATES = 40
 """No line has room for more tiles."""
 
@@ -101,17 +103,24 @@ class Rows:
         self._titles = {row: self._title(row, 0.115 * width) for row in outline.rows}
         self._head = max(int(title.width) for title in self._titles.values()) + 14
 
-    def width_for(self, count: int) -> float:
-        """What the fullest row needs to show so many classes on a line."""
-        return self._head + self._cell * min(math.ceil(self._fullest / self._lines), count) + CAP
+    @property
+    def wanted_width(self) -> float:
+        """What it takes to show every class, in straight columns; or at least a screenful."""
+        rows = [own[:_CANDIDATES] for own in self._contents.ranked.values()]
+        widest = max(self._shape(label).width for own in rows for label in own)
+        cell, count = (
+            min(widest, _LOOSEST * self._cell),
+            math.ceil(max(map(len, rows)) / self._lines),
+        )
+        return self._head + cell * (count - 1) + widest + CAP
 
     def placed(self, left: float, top: float, width: float) -> tuple[list[Row], list[Lane]]:
         """They are wider than `width` only if some row could not show one class."""
         outline, contents = self._outline, self._contents
         firsts = (label for own in contents.ranked.values() for label in own[:_CANDIDATES])
         room = max(width - self._head - CAP, max(self._shape(label).width for label in firsts))
-        columns = max(int(room // self._cell), 1)
-        self._cell, x = room / columns, left + self._head
+        columns = max(min(room // self._cell, math.ceil(self._fullest / self._lines) + 0.3), 1)
+        self._cell, x = min(room / columns, _LOOSEST * self._cell), left + self._head
         between = {
             pair: self._flowed([one.label for one in outline.between[pair]], room, 1)
             for pair in self._lanes

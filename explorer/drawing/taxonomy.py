@@ -235,13 +235,14 @@ class Drawing:
             edge = painting.stroke(theme.accent, 1.5)
         painting.box(painter, row.area, theme.window, edge, 6)
         row.title.paint(painter, theme.ink if row.title.bold else theme.muted, muted=theme.muted)
-        shared = sum(self.postponed(one, marks.alpha) for one in row.hidden & self._shared.keys())
+        unseen = row.hidden & self._shared.keys()
+        shared = sum(self.postponed(label, marks.alpha) for label in unseen)
         more = f"+{len(row.hidden):,}" if row.hidden else ""
         more = f"{more} {'›' * (live and self.taxonomy.divides(classes))}".strip()
         x, y, hiding = row.cap.center().x(), row.cap.center().y(), marks.label in row.hidden
         if more:
             colour, size = theme.accent if hiding else theme.muted, 12 if len(more) < 7 else 10
-            painting.write(painter, x, y - 5 * bool(row.hidden), more, size, colour, CENTRE, hiding)
+            painting.write(painter, x, y - 5 * bool(unseen), more, size, colour, CENTRE, hiding)
         if shared:
             text = f"{shared:,} shared" if shared < 100 else f"{shared:,}"
             painting.write(painter, x, y + 7, text, 9, theme.postponed_ink, CENTRE)

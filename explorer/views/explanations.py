@@ -51,12 +51,12 @@ COST_TITLES = {
 }
 PICTURE = """
 <h3>Reading the picture</h3>
-<p>All your classes start on the left. Each <b>bar</b> asks an image one either-or question, and
-its <b>ribbons</b> lead to smaller groups of classes that look alike. A ribbon is as wide as its
-classes are many. Each <b>row</b> on the right shows the most telling classes of one group.</p>
-<p>An <b>amber ribbon</b> holds classes whose images fall on both sides of a question. They go
-down both branches, to be decided later (the papers say <i>postponed</i>), so they stand in more
-than one row. That is not the same as being often wrong, which has a red mark.</p>
+<p>All your classes start on the left, and <b>ribbons</b> lead to smaller groups of classes that
+are alike. A ribbon is as wide as its classes are many, and a group that has a name has a
+<b>bar</b>. Each <b>row</b> on the right shows one group, its large classes first.</p>
+<p>An <b>amber</b> class has images on both sides of a split, so it has two parents (the papers
+say <i>postponed</i>). It lies between their rows, or else is framed in its own; point at it to
+see both. That is not the same as being often wrong, which has a red mark.</p>
 <p>A name in <i>italics</i> is the program's suggestion. Right-click a bar to give it your own, or
 choose <b>Edit › Use as My Groups</b> to take the whole picture and rearrange it.</p>
 <h3>The sliders</h3>

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QRectF, QSizeF, QTimer
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
+from core.model.fit import shape_of
 from core.settings import Choice
 from explorer.drawing.taxonomy import Marks
 from explorer.state import ExplorerState
@@ -48,7 +49,7 @@ class Prefetch(QObject):
             return
         now = project.choice
         points = (point for point in state.points.all() if point.method == now.method)
-        stops = {replace(now, alpha=point.alpha, depth=point.depth) for point in points}
+        stops = {replace(shape_of(point.choice), depth=point.depth) for point in points}
         waiting = sorted(stops - self.done, key=lambda stop: stop.depth != now.depth)
         if choice := next(filter(project.built, waiting), None):
             self.done.add(choice)

@@ -1,3 +1,4 @@
+import base64
 import re
 from dataclasses import replace
 from io import BytesIO
@@ -11,6 +12,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QImage, QPainter
 
 import core
+from core.dataset.short_names import ShortNames
 from core.evaluation.confusion import Confusion
 from core.hierarchy import folding
 from core.hierarchy.graph import Split, Straddler, grow
@@ -18,6 +20,7 @@ from core.hierarchy.outline import outline_of
 from core.project.naming import Name
 from core.project.summary import margin
 from core.runtime.progress import Progress
+from core.runtime.table import Table
 from explorer.drawing import painting
 from explorer.drawing.dag import lay_out
 from explorer.drawing.names import fitted
@@ -27,8 +30,9 @@ from explorer.drawing.taxonomy import Marks, Taxonomy, TaxonomyFigure
 from explorer.drawing.theme import DARK, LIGHT
 from explorer.drawing.wheel import Wheel
 from explorer.exports.plotted import Plotted
-from explorer.exports.views import Shape, views_of
+from explorer.exports.views import Shape, for_report, views_of
 from explorer.plots.heatmap import Heatmap
+from explorer.widgets.table import TableView
 
 NAMES = "animals", "fish and reptiles", "musical instruments"
 
@@ -281,3 +285,22 @@ def test_no_folder_has_the_colour_of_a_descent(theme):
 
 def test_a_small_error_is_not_shown_as_none():
     assert [margin(error) for error in (0, 0.0004, 0.012)] == ["± 0.0", "± 0.04", "± 1.2"]
+
+
+def test_the_report_holds_the_picture_of_the_window(named, tmp_path):
+    core.export_report(named, tmp_path / "report.html", draw=for_report)
+    (png,) = re.findall(r"data:image/png;base64,([^\"]+)", (tmp_path / "report.html").read_text())
+    image, views = QImage.fromData(base64.b64decode(png)), views_of(named, Progress())
+    page = Page("", "", TaxonomyFigure(views.taxonomy, views.marks), QSizeF(image.size()) / 2, 2)
+    assert image == page.image()
+
+
+def test_a_table_cuts_no_name_into_another(qapp, monkeypatch):
+    names, shown = ["chaetognath_non_sagitta", "chaetognath_sagitta"], set()
+    view, cut = TableView("Classes"), ShortNames.of
+    monkeypatch.setattr(ShortNames, "of", lambda *given: shown.add(text := cut(*given)) or text)
+    view.present(Table("", ("Class", "Images"), [(name, 3) for name in names]))
+    assert view.columnWidth(0) > view.fontMetrics().horizontalAdvance(names[0])
+    view.setColumnWidth(0, view.fontMetrics().horizontalAdvance("chaetogn…_sagitta") + 9)
+    view.grab()
+    assert len(shown) == 2 and sum(text.endswith("…non_sagitta") for text in shown) == 1

@@ -1,5 +1,7 @@
 """One selection throughout."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
@@ -26,6 +28,8 @@ def cell(explorer, truth, said):
 
 
 def test_pointing_at_a_class_lights_every_place_where_it_occurs(explorer):
+    explorer.state.choose(Choice("relaxed", 0.3, None, 1.0))
+    explorer.settle()
     view = explorer.view
     tiles = [tile for row in view.drawing.dag.rows for tile in row.tiles]
     label = next(tile.label for tile in tiles if tile.copies > 1)
@@ -40,7 +44,7 @@ def test_pointing_at_a_class_lights_every_place_where_it_occurs(explorer):
 
 def test_clicks_unfold_down_to_single_classes_with_each_node_drawn_once(explorer):
     for alpha in (0.8, 0.75, 0.7, 0.65, 0.6):  # Until some node has two parents.
-        explorer.state.adjust(alpha=alpha)
+        explorer.state.choose(Choice("relaxed", alpha, None, 1.0))
         explorer.settle()
         view, whole = explorer.view, explorer.state.taxonomy.whole
         if np.count_nonzero(whole.children >= 0) >= len(whole.sets):
@@ -57,8 +61,8 @@ def test_clicks_unfold_down_to_single_classes_with_each_node_drawn_once(explorer
     dag = view.drawing.dag
     assert sorted(dag.picture.sets) == sorted(whole.sets)
     assert len(dag.ribbons) > len(dag.bars) - 1
-    assert not any(a.intersects(b) for i, a in enumerate(dag.bars) for b in dag.bars[:i])
-    assert all(ribbon.whole.to_x > ribbon.whole.x for ribbon in dag.ribbons)
+    assert not any(a.intersects(b) for a, b in combinations(dag.bars.values(), 2))
+    assert all(ribbon.end.x() > ribbon.start.x() for ribbon in dag.ribbons)
     view.fit()
     QTest.mouseDClick(view.viewport(), LEFT, pos=view.on_screen(dag.bars[0].center()))
     assert len(view.drawing.dag.rows) == 1
@@ -94,14 +98,47 @@ def test_the_keyboard_walks_and_unfolds(explorer):
     assert explorer.state.selection.taken_for
 
 
+def test_a_level_without_a_bar_folds_by_its_row_and_unfolds_again(explorer):
+    view, state = explorer.view, explorer.state
+    dag = view.drawing.dag
+    row = next(row.node for row in dag.rows if dag.outline.parents[row.node][0] not in dag.bars)
+    level = dag.picture.sets[dag.outline.parents[row][0]]
+    state.select(Selection(dag.picture.sets[row]))
+    QTest.keyClick(view, Qt.Key.Key_Left)
+    assert state.selection.classes == level and level in folding.rows_of(view.drawing.dag.picture)
+    QTest.keyClick(view, Qt.Key.Key_Right)
+    assert view.drawing.dag.picture.sets == dag.picture.sets
+    assert view.drawing.dag.bars.keys() == dag.bars.keys()
+    QTest.keyClick(view, Qt.Key.Key_Down)
+    assert set(state.selection.classes) < set(level)
+
+
+def test_dragging_alpha_repaints_the_drawing_and_lays_nothing_out(explorer):
+    view, dial = explorer.view, explorer.window.controls.alpha
+    assert explorer.project.choice.method == "guided"
+    explorer.state.adjust(alpha=0.0)
+    drawing, before = view.drawing, explorer.looks(view.viewport())
+    (tile, *_) = drawing.dag.lanes[0].tiles
+    at = QPointF(view.on_screen(tile.picture.center()))
+    assert "Postponed: in" in view.tooltip_at(at)
+    explorer.hold(dial.slider, len(dial.stops) - 1)
+    QTest.mouseRelease(dial.slider, LEFT)
+    explorer.settle()
+    assert explorer.project.choice.alpha == 1 and view.drawing is drawing
+    assert explorer.looks(view.viewport()) != before and "Postponed" not in view.tooltip_at(at)
+    explorer.click(view.viewport(), at.toPoint())
+    assert explorer.state.selection.classes == (tile.label,)
+
+
 def test_a_node_outlines_its_block_and_lists_its_classes(explorer):
     heatmap, dag = explorer.window.confusion.view, explorer.view.drawing.dag
     before = explorer.looks(heatmap)
-    explorer.click(explorer.view.viewport(), explorer.view.on_screen(dag.bars[1].center()))
-    assert explorer.state.selection.classes == dag.picture.sets[1]
+    node = max(list(dag.bars)[1:], key=lambda node: len(dag.picture.sets[node]))
+    explorer.click(explorer.view.viewport(), explorer.view.on_screen(dag.bars[node].center()))
+    assert explorer.state.selection.classes == dag.picture.sets[node]
     assert explorer.looks(heatmap) != before
     assert [card.caption for card in cards(explorer.window.inspector.galleries[0])] == [
-        explorer.project.classes[c] for c in dag.picture.sets[1]
+        explorer.project.classes[c] for c in dag.picture.sets[node]
     ]
 
 
@@ -134,7 +171,7 @@ def test_the_heatmaps_switches(explorer):
         before = explorer.looks(view)
         action.trigger()
         assert explorer.looks(view) != before
-    assert len(view.heatmap.groups) <= 8 and sum(map(len, view.heatmap.groups)) == 24
+    assert len(view.heatmap.groups) == 10 and sum(map(len, view.heatmap.groups)) == 24
     panel.source.setCurrentText("Test images (held-out)")
     assert view.heatmap.confusion.accuracy == explorer.project.point().accuracy
 
