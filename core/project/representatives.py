@@ -15,7 +15,7 @@ _SHARED_EVERY = 3
 """Every third place goes to a postponed class, so that even a short row shows its overlap."""
 _PLACES, _MOST_PLACES = 14, 600
 """How many are picked one by one: in a row, which is about what a screen shows, and in all."""
-_ABOUT_EQUAL = 0.75
+_ABOUT_EQUAL = 0.8
 """A class with this share of the images of the largest that is left may come before it."""
 
 # What is left of a class's claim after each pick of: itself for another row, its folder for this

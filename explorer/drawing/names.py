@@ -58,7 +58,10 @@ def caption_of(name: Name | str, room: float, size: int, lines: int, count: str 
     """
     text, italic = name if isinstance(name, Name) else (name, False)
     bold = isinstance(name, Name) and (bool(count) or not italic)
-    wrapped = wrapped_name(f"{text} {count}".strip(), room, size, lines, bold)
+    space = (
+        "\N{NO-BREAK SPACE}" if " " in text else " "
+    )  # A count alone on a line is a last resort.
+    wrapped = wrapped_name(f"{text}{space}{count}".strip(), room, size, lines, bold)
     wrapped = tuple(shortened(line, _LONGEST_CAPTION, size, bold) for line in wrapped)
     width = max(width_of(line, size, bold, italic) for line in wrapped)
     return Caption(wrapped, size, width, bold, italic, count * wrapped[-1].endswith(count))

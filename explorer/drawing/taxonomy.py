@@ -228,12 +228,12 @@ class Drawing:
     def _card(
         self, painter: QPainter, row: Row, theme: Theme, marks: Marks, holds: bool, live: bool
     ) -> None:
-        classes, edge = self._sets[row.node], None
+        classes, edge = self._sets[row.node], painting.stroke(theme.ribbon)
         if classes in marks.ends:
             edge = painting.stroke(theme.path, 2)
         elif holds or (marks.node and self._is_under(row.node, marks.node)):
             edge = painting.stroke(theme.accent, 1.5)
-        painting.box(painter, row.area, theme.window, edge, 6)
+        painting.box(painter, row.area.adjusted(0.5, 0.5, -0.5, -0.5), theme.card, edge, 6)
         row.title.paint(painter, theme.ink if row.title.bold else theme.muted, muted=theme.muted)
         unseen = row.hidden & self._shared.keys()
         shared = sum(self.postponed(label, marks.alpha) for label in unseen)
@@ -259,13 +259,15 @@ class Drawing:
     def _lane(self, painter: QPainter, lane: Lane, theme: Theme, marks: Marks) -> None:
         """A class that is not postponed keeps its place, on a tab of its own row."""
         amber = [tile for tile in lane.tiles if self.postponed(tile.label, marks.alpha)]
-        for tile in lane.tiles:
-            if tile not in amber:
-                up = self._shared[tile.label].rows[0] == lane.rows[0]
-                tab = QRectF(tile.area.left(), lane.area.top(), tile.area.width(), 0)
-                tab.setHeight(lane.area.height())
-                tab.adjust(0, -(GAP + 8) * up, 0, (GAP + 8) * (not up))
-                painting.box(painter, tab, theme.window, radius=6)
+        for tile in (tile for tile in lane.tiles if tile not in amber):
+            up = self._shared[tile.label].rows[0] == lane.rows[0]
+            left, width = round(tile.area.left()) + 0.5, round(tile.area.width()) - 1
+            seam = QRectF(left - 1, 0, width + 2, 8)
+            seam.moveTop(lane.area.top() - GAP - 9 if up else lane.area.bottom() + GAP + 1)
+            tab = QRectF(left, lane.area.top() + 0.5, width, lane.area.height() - 1)
+            tab |= seam.adjusted(1, 1, -1, -1)
+            painting.box(painter, tab, theme.card, painting.stroke(theme.ribbon), 5)
+            painting.box(painter, seam, theme.card)
         if not amber:
             return
         y, end = lane.area.center().y(), amber[0].area.left()

@@ -45,7 +45,7 @@ def test_large_classes_come_first_and_the_telling_among_those_about_as_large():
     (order,) = ranked([tuple(range(40))], np.arange(40) // 4, sizes=sizes)
     assert sorted(order) == list(range(40))
     assert all(
-        sizes[one] >= 0.75 * sizes[later] for i, one in enumerate(order) for later in order[i:]
+        sizes[one] >= 0.8 * sizes[later] for i, one in enumerate(order) for later in order[i:]
     )
     sizes = [100, 99, 98, 97, 90, 5, 5, 5]
     (order,) = ranked([tuple(range(8))], np.arange(8) // 4, sizes=sizes)

@@ -129,7 +129,10 @@ def test_nothing_collides_and_no_name_is_cut_or_on_a_ribbon(whole, room, rows, q
     tiles = [tile for row in dag.rows for tile in row.tiles]
     captions = dag.labels | {row.node: row.title for row in dag.rows}
     for own, name in names.items():
-        assert " ".join(captions[picture.numbers[own]].lines) == f"{name.text} {len(own)}"
+        assert (
+            " ".join(captions[picture.numbers[own]].lines).split()
+            == f"{name.text} {len(own)}".split()
+        )
     assert not any("…" in line for caption in captions.values() for line in caption.lines)
     assert all("".join(tile.shape.lines) == classes[tile.label] for tile in tiles)
     assert all(tile.shape.badges > tile.shape.picture.right() for tile in tiles)
