@@ -331,7 +331,7 @@ class TaxonomyFigure:
         drawing = self.taxonomy.laid_out(self.room or area.size())
         size = drawing.dag.size
         if (scale := min(area.width() / size.width(), area.height() / size.height(), 1)) < 0.999:
-            drawing = self.taxonomy.laid_out(QSizeF(area.width() / scale, area.height()))
+            drawing = self.taxonomy.laid_out(area.size() / scale)
             size = drawing.dag.size
             scale = min(area.width() / size.width(), area.height() / size.height())
         painter.save()

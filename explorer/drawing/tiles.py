@@ -61,8 +61,8 @@ def shape_of(name: str, style: TileStyle, copies: int, wrong: bool) -> Shape:
     if style.beside:
         picture = QRectF(3, (style.height - side) // 2, side, side)
         return Shape(math.ceil(side + text + badges + 13), picture, side + text + 10, lines)
-    width = math.ceil(max(side + 2 * badges + 6, text + 8))
-    left = (width - side) // 2
+    width = math.ceil(max(side + badges + 8, text + 8))
+    left = int(min((width - side) / 2, width - side - badges - 3))
     return Shape(width, QRectF(left, 2 + style.height // 30, side, side), left + side + 2, lines)
 
 
@@ -104,7 +104,8 @@ class Face:
         if style.beside:
             x, y = frame.right() + 5, frame.center().y() - step * (len(self.lines) - 1) / 2
         else:
-            x, y = frame.center().x(), frame.bottom() + 2 + step / 2
+            half = max(painting.width_of(line, style.size) for line in self.lines) / 2
+            x, y = max(frame.center().x(), corner.x() + half + 3), frame.bottom() + 2 + step / 2
         for index, text in enumerate(self.lines):
             align = painting.LEFT if style.beside else painting.CENTRE
             painting.write(painter, x, y + index * step, text, style.size, theme.ink, align)
