@@ -110,7 +110,9 @@ def lay_out(outline: Outline, contents: Contents, room: QSizeF) -> Dag:
         needs[columns[node]] = max(needs[columns[node]], labels[node].width)
     start = MARGIN + needs[0] + 4
     spare = width - start - BAR - 3 - plan.wanted_width
-    share = min(max(spare, min(0.11 * (last + 0.5), 0.25) * width), 0.4 * width)
+    share = min(
+        max(spare, min(0.11 * (last + 0.5), 0.25) * width), min(0.28 + 0.06 * last, 0.7) * width
+    )
     steps = [need + _LEAST_BEND for need in needs[1:]]
     slack = max(share - sum(steps), 0) / max(last, 1)
     xs = [round(x) for x in accumulate((step + slack for step in steps), initial=start)]

@@ -18,7 +18,7 @@ CAP = 52
 _LEAST_PITCH, _ROOMY_PITCH, _MOST_PITCH = 27, 49, 112
 """From one line of tiles to the next. Past `_USUAL_LANES`, a lane must leave the lines roomy."""
 _USUAL_LANES, _LANES_PITCH = 3, 33
-_LEAST_BELOW, _TWO_BELOW, _MOST_BESIDE = 44, 60, 66
+_LEAST_BELOW, _TWO_BELOW, _MOST_BESIDE = 44, 60, 76
 _LOOSEST = 1.5
 """How much wider than most tiles their columns may grow."""
 _CANDIDATES = 40
@@ -98,7 +98,9 @@ class Rows:
         styles = [TileStyle.below_picture(tall, 1)] * (tall >= _LEAST_BELOW)
         styles += [TileStyle.below_picture(tall, 2)] * (tall >= _TWO_BELOW)
         styles += [TileStyle.beside_picture(tall)] * (tall <= _MOST_BESIDE)
-        self.style = min(styles, key=lambda style: self._usual_width(style) / style.side**0.5)
+        roomy = [one for one in styles if self._usual_width(one) * self._fullest < 0.5 * width]
+        densest = min(styles, key=lambda style: self._usual_width(style) / style.side**0.5)
+        self.style = max(roomy, key=lambda style: style.side, default=densest)
         self._cell = self._usual_width(self.style)
         self._titles = {row: self._title(row, 0.115 * width) for row in outline.rows}
         self._head = max(int(title.width) for title in self._titles.values()) + 14

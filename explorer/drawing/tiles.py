@@ -39,7 +39,15 @@ class TileStyle(NamedTuple):
 
     @classmethod
     def beside_picture(cls, height: int) -> "TileStyle":
-        return cls(height, min(height - 4, 56), True, 10, min((height - 1) // 11, 3), 56)
+        size, room = (11, 72) if height >= 48 else (10, 56)
+        return cls(
+            height,
+            height - 4 - height // 40 * 2,
+            True,
+            size,
+            min((height - 1) // (size + 1), 3),
+            room,
+        )
 
 
 class Shape(NamedTuple):

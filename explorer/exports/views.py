@@ -32,7 +32,7 @@ ENDINGS = {
     "confusion": (*FORMATS, ".csv"),
     "tradeoff": (*FORMATS, ".csv"),
 }
-_IN_REPORT = QSizeF(1120, 800)
+_IN_REPORT = QSizeF(1000, 760)
 _FINEST_SIDE = 4_000  # Pixels. Past it a whole heatmap is drawn no finer than on a screen.
 
 
