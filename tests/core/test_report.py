@@ -32,7 +32,7 @@ class Page(HTMLParser):
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     home = tmp_path_factory.mktemp("private")
-    root = make_shapes(home / "a" / "set", [*AWKWARD, *"bcdefg"], 8)
+    root = make_shapes(home / "a" / "set", [*AWKWARD, *"bcdefghijklm"], 8)
     shutil.copy(root / "b/0.png", root / "c/<b>twin.png")
     drawing("ring", 5).save(home / "added.png")
     project = core.add(core.train(root), home / "added.png")[0]

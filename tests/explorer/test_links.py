@@ -98,8 +98,10 @@ def test_the_keyboard_walks_and_unfolds(explorer):
     assert explorer.state.selection.taken_for
 
 
-def test_a_level_without_a_bar_folds_by_its_row_and_unfolds_again(explorer):
+def test_a_level_without_a_bar_folds_by_its_row_and_unfolds_again(explorer, monkeypatch):
     view, state = explorer.view, explorer.state
+    monkeypatch.setattr(type(explorer.project), "names_in", lambda *_: {})
+    state.adjust(depth=9)
     dag = view.drawing.dag
     row = next(row.node for row in dag.rows if dag.outline.parents[row.node][0] not in dag.bars)
     level = dag.picture.sets[dag.outline.parents[row][0]]
@@ -328,6 +330,6 @@ def test_nodes_take_their_folders_names_or_the_users(explorer):
     dialog.accept()
     assert explorer.project.graph().nodes[0]["name"] == "<everything>"
     assert "&lt;everything&gt;" in explorer.view.tooltip_at(
-        QPointF(explorer.view.on_screen(dag.bars[0].center()))
+        QPointF(explorer.view.on_screen(explorer.view.drawing.dag.bars[0].center()))
     )
     assert not [dialog for dialog in explorer.window.findChildren(QDialog) if dialog.isVisible()]

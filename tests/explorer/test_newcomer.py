@@ -24,7 +24,9 @@ def test_panels_come_with_their_content_and_give_way_without(explorer):
     assert showing(explorer) == {"Confusion", "Trade-off"}
     assert explorer.window.guide.isVisible() and not explorer.window.controls.details.isVisible()
     explorer.held_out()
-    explorer.click(explorer.view.viewport(), explorer.tile("flags"))
+    explorer.click(
+        explorer.view.viewport(), explorer.tile(explorer.state.queries.answer.prediction.label)
+    )
     assert showing(explorer) == {"Confusion", "Trade-off", "Descent", "Selection"}
     explorer.menu("Clear Selection and Descent")
     assert showing(explorer) == {"Confusion", "Trade-off"}
@@ -74,7 +76,7 @@ def test_one_click_gives_the_most_accurate_and_one_the_clearest(explorer):
     explorer.settle()
     assert project.choice == project.clearest(core.Progress())
     explorer.menu("Reading the Picture")
-    assert "amber ribbon" in explorer.dialog(QMessageBox).text()
+    assert "two parents" in explorer.dialog(QMessageBox).text()
 
 
 @pytest.fixture

@@ -41,6 +41,8 @@ def test_a_dropped_folder_is_trained_and_three_views_show(user, shapes):
 
 def test_the_sliders_redraw_everything_while_they_are_dragged(explorer):
     window, controls = explorer.window, explorer.window.controls
+    explorer.pick(controls.method, "relaxed")
+    explorer.settle()
     for dial, stop, setting in ((controls.alpha, 4, "alpha"), (controls.levels, 1, "depth")):
         before = (
             explorer.view.drawing.dag.picture.sets,
