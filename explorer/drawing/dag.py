@@ -162,7 +162,7 @@ def _ribbons(
         leaving[branch.parent].append(branch)
     ribbons = []
     for parent, own in leaving.items():
-        bar, before = bars[parent], 0.0
+        bar, before, fan = bars[parent], 0.0, list[Ribbon]()
         thicknesses = [_THINNEST if one.second else bars[one.child].height() for one in own]
         total, labelled = sum(thicknesses), [one.child for one in own if one.child in labels]
         for branch, thickness in zip(own, thicknesses, strict=True):
@@ -172,6 +172,11 @@ def _ribbons(
             swept = QRectF(start, end).normalized().adjusted(0, -half, 0, half)
             ahead = (labels[n].area if n == branch.child else owned[n] for n in labelled)
             bend = min((a.left() - 2 for a in ahead if a.intersects(swept)), default=end.x())
-            ribbons.append(Ribbon(branch, start, bend, end, thickness))
+            fan.append(Ribbon(branch, start, bend, end, thickness))
             before += thickness
+        rising = [one for one in reversed(fan) if one.end.y() < one.start.y()]
+        for side in (rising, [one for one in fan if one.end.y() >= one.start.y()]):
+            # One that bent later than those inside it would cross them.
+            bends = accumulate((one.bend for one in side), min)
+            ribbons += [one._replace(bend=x) for one, x in zip(side, bends, strict=True)]
     return ribbons

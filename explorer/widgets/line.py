@@ -32,4 +32,6 @@ class Line(QLabel):
 def fitting(text: str, metrics: QFontMetrics, room: int) -> str:
     while metrics.horizontalAdvance(text) > room and ". " in text:
         text = text.rpartition(". ")[0] + "."
+    while metrics.horizontalAdvance(text) > room and " " in text:  # Half a name may be another's.
+        text = text.rpartition(" ")[0] + "…"
     return metrics.elidedText(text, Qt.TextElideMode.ElideRight, room + 1)

@@ -74,6 +74,11 @@ def straddled(n, seed=0):
     return replace(tree, straddlers=tuple(own))
 
 
+def heights(ribbon, xs):
+    (points,) = ribbon.line().toSubpathPolygons()
+    return np.interp(xs, *zip(*(point.toTuple() for point in points), strict=True))
+
+
 def overlapping(n):
     """Each split postpones about a fifth of the classes, so that many nodes have two parents."""
 
@@ -137,11 +142,17 @@ def test_nothing_collides_and_no_name_is_cut_or_on_a_ribbon(whole, room, rows, q
     assert all("".join(tile.shape.lines) == classes[tile.label] for tile in tiles)
     assert all(tile.shape.badges > tile.shape.picture.right() for tile in tiles)
     areas = [*dag.bars.values(), *(tile.area for tile in tiles), *(row.cap for row in dag.rows)]
-    areas += [caption.area for caption in captions.values()]
+    areas += [caption.area for caption in captions.values() if any(caption.lines)]
     assert not any(one.intersects(other) for one, other in combinations(areas, 2))
     assert all(QRectF(QPointF(), dag.size).contains(area) for area in areas)
     shapes = [ribbon.shape() for ribbon in dag.ribbons if not ribbon.branch.second]
     assert not any(shape.intersects(one.area) for shape in shapes for one in dag.labels.values())
+    fans = [ribbon for ribbon in dag.ribbons if not ribbon.branch.second]
+    for pair in combinations(fans, 2):
+        if pair[0].branch.parent == pair[1].branch.parent:
+            upper, lower = sorted(pair, key=lambda ribbon: ribbon.end.y())
+            xs = np.linspace(upper.start.x(), min(upper.end.x(), lower.end.x()), 40)
+            assert (heights(upper, xs) < heights(lower, xs) + 3).all()
 
 
 @pytest.mark.parametrize(("room", "least"), [((690, 440), 24), ((920, 460), 40)])
