@@ -22,7 +22,7 @@ from explorer.drawing.tiles import TileStyle
 
 BAR = 5.0
 MARGIN = 8.0
-_LAST_STRETCH, _LEAST_BEND = 30.0, 18.0
+_LAST_STRETCH, _BEND = 30.0, 18.0
 """Before a row there is always room for a descent's probability."""
 _THINNEST, _CLEAR = 3.0, 8.0
 """A label keeps `_CLEAR` above the middle of its ribbon, for a descent's probability."""
@@ -109,13 +109,15 @@ def lay_out(outline: Outline, contents: Contents, room: QSizeF) -> Dag:
         labels[node] = caption_of(title, wrap, plan.text, lines, count)
         needs[columns[node]] = max(needs[columns[node]], labels[node].width)
     start = MARGIN + needs[0] + 4
-    spare = width - start - BAR - 3 - plan.wanted_width
+    free = width - start - BAR - 3
+    spare = free - plan.wanted_width
     share = min(
         max(spare, min(0.11 * (last + 0.5), 0.25) * width), min(0.28 + 0.06 * last, 0.7) * width
     )
-    steps = [need + _LEAST_BEND for need in needs[1:]]
-    slack = max(share - sum(steps), 0) / max(last, 1)
-    xs = [round(x) for x in accumulate((step + slack for step in steps), initial=start)]
+    steps = [need + _BEND for need in needs[1:]]
+    share = min(max(share, sum(steps)), free - plan.least_width)
+    slack = max((share - sum(steps)) / max(last, 1), -_BEND / 2)
+    xs = [int(x) for x in accumulate((step + slack for step in steps), initial=start)]
     rows, lanes = plan.placed(xs[-1] + BAR + 3, MARGIN, width - xs[-1] - BAR - 3)
 
     spans = plan.spans

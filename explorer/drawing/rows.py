@@ -104,23 +104,18 @@ class Rows:
         self._cell = self._usual_width(self.style)
         self._titles = {row: self._title(row, 0.115 * width) for row in outline.rows}
         self._head = max(int(title.width) for title in self._titles.values()) + 14
-
-    @property
-    def wanted_width(self) -> float:
-        """What it takes to show every class, in straight columns; or at least a screenful."""
-        rows = [own[:_CANDIDATES] for own in self._contents.ranked.values()]
-        widest = max(self._shape(label).width for own in rows for label in own)
-        cell, count = (
-            min(widest, _LOOSEST * self._cell),
-            math.ceil(max(map(len, rows)) / self._lines),
-        )
-        return self._head + cell * (count - 1) + widest + CAP
+        firsts = [own[:_CANDIDATES] for own in contents.ranked.values()]
+        widest = max(self._shape(label).width for own in firsts for label in own)
+        self.least_width = self._head + widest + CAP
+        """What it takes for each row to show a class."""
+        more = math.ceil(max(map(len, firsts)) / self._lines) - 1
+        self.wanted_width = self.least_width + more * min(widest, _LOOSEST * self._cell)
+        """What it takes to show them all, in straight columns."""
 
     def placed(self, left: float, top: float, width: float) -> tuple[list[Row], list[Lane]]:
         """They are wider than `width` only if some row could not show one class."""
         outline, contents = self._outline, self._contents
-        firsts = (label for own in contents.ranked.values() for label in own[:_CANDIDATES])
-        room = max(width - self._head - CAP, max(self._shape(label).width for label in firsts))
+        room = max(width, self.least_width) - self._head - CAP
         columns = max(min(room // self._cell, math.ceil(self._fullest / self._lines) + 0.3), 1)
         self._cell, x = min(room / columns, _LOOSEST * self._cell), left + self._head
         between = {
