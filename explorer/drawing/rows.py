@@ -15,10 +15,12 @@ from explorer.drawing.tiles import Shape, TileStyle, shape_of
 
 GAP = 3
 CAP = 52
-_LEAST_PITCH, _ROOMY_PITCH, _MOST_PITCH = 27, 49, 112
-"""From one line of tiles to the next. Past `_USUAL_LANES`, a lane must leave the lines roomy."""
-_USUAL_LANES, _LANES_PITCH = 3, 33
+_LEAST_PITCH, _MOST_PITCH = 27, 112
+"""From one line of tiles to the next."""
+_USUAL_LANES, _LANES_PITCH, _ROOMY_PITCH = 3, 33, 49
+"""So many lanes may bring the pitch down to the first of these, and any more to the second."""
 _LEAST_BELOW, _TWO_BELOW, _MOST_BESIDE = 44, 60, 76
+"""The heights of tile that suit a name below its picture, on two lines there, and beside it."""
 _LOOSEST = 1.5
 """How much wider than most tiles their columns may grow."""
 _CANDIDATES = 40
@@ -90,6 +92,9 @@ class Rows:
         self._lanes = list(outline.between)[: max(int(room), 0)]
         self.pitch = max((height + GAP) / (len(slots) + len(self._lanes)), _LEAST_PITCH)
         self.text = 11 + (self.pitch >= 52) + (self.pitch >= 90)
+        """The size of titles."""
+        self.spans: dict[int, tuple[float, float]] = {}
+        """Each slot's top and bottom, once they are `placed`."""
         self._lines = max(int(self.pitch // (0.8 * _MOST_PITCH)), 1)
         self._fullest = max(map(len, outline.members.values()))
         if self._fullest * _MOST_PITCH < 0.6 * width:
@@ -123,7 +128,7 @@ class Rows:
             for pair in self._lanes
         }
         moved = {label for (line,) in between.values() for label in line}
-        rows, lanes, self.spans = {}, [], dict[int, tuple[float, float]]()
+        rows, lanes = {}, []
         below = {pair[0]: pair for pair in between}
         for node in self._slots:
             self.spans[node] = top, top + self.pitch - GAP
