@@ -20,14 +20,17 @@ class ShortNames:
         """
         if fits(name):
             return name
-        for head, tail in _cuts(name, fits):
+        for head, tail in _by_word(name, fits):
             if not any(self._could_be(name, head, tail)):
                 return f"{head}…{tail}"
-        others = [other for other in self._sorted if other != name]
         for start in _starts(name):
             part = _longest(name[start:], "…{}…".format, fits)
-            if len(part) >= _LEAST_HEAD and not any(part in other for other in others):
+            holders = (other for other in self._sorted if part in other and other != name)
+            if len(part) >= _LEAST_HEAD and not any(holders):
                 return f"…{part}…"
+        for head, tail in _by_letter(name, fits):
+            if not any(self._could_be(name, head, tail)):
+                return f"{head}…{tail}"
         number = f"#{bisect_left(self._sorted, name) + 1}"
         head = _longest(name, lambda head: f"{head}…{number}", fits)
         return f"{head}…{number}" if head else number
@@ -38,24 +41,27 @@ class ShortNames:
             yield other != name and other.endswith(tail)
 
 
-def _cuts(name: str, fits: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+def _by_word(name: str, fits: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
     """Beginnings and ends that fit together, the best first.
 
-    An end is whole words where it can be: "…n_sagitta" would be read as "…sagitta".
+    These ends are whole words, since "…n_sagitta" would be read as "…sagitta".
     """
+    cuts = [_cut(name, start, fits) for start in _starts(name)[::-1] if fits(f"…{name[start:]}")]
+    yield from ((head, tail) for head, tail in cuts if len(head) >= _LEAST_HEAD)
+    yield _longest(name[:-1], "{}…".format, fits), ""
+    yield from cuts
 
-    def cut(start: int) -> tuple[str, str]:
-        tail = name[start:]
-        return _longest(name[: start - 1], lambda head: f"{head}…{tail}", fits), tail
 
-    words = [cut(start) for start in _starts(name)[::-1] if fits(f"…{name[start:]}")]
-    yield from ((head, tail) for head, tail in words if len(head) >= _LEAST_HEAD)
-    yield (alone := _longest(name[:-1], "{}…".format, fits)), ""
-    yield from words
-    for kept in range(len(alone) // 2, len(alone)) if alone else ():
-        head, tail = cut(len(name) - kept)
-        if fits(f"{head}…{tail}"):
-            yield head, tail
+def _by_letter(name: str, fits: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+    most = len(_longest(name[:-1], "{}…".format, fits))
+    starts = range(len(name) - most // 2, len(name) - most - 1, -1)
+    return (_cut(name, start, fits) for start in starts if fits(f"…{name[start:]}"))
+
+
+def _cut(name: str, start: int, fits: Callable[[str], bool]) -> tuple[str, str]:
+    """The end from `start` on, after as much of the beginning as then fits."""
+    tail = name[start:]
+    return _longest(name[: start - 1], lambda head: f"{head}…{tail}", fits), tail
 
 
 def _starts(name: str) -> list[int]:

@@ -163,7 +163,7 @@ class Rows:
         if isinstance(title, Name):
             return caption_of(title, room, size, lines, f"{count:,}")
         first = self._contents.classes[self._contents.ranked[row][0]]
-        briefer = (f"{first} +{count - 1:,}", f"{count:,} classes") if count > 1 else ("",)
+        briefer = (f"{first} +{count - 1:,}", f"{count:,} in all") if count > 1 else ("",)
         captions = [caption_of(text, room, size, min(lines, 2)) for text in (title, *briefer)]
         return next((caption for caption in captions if caption.width <= room), captions[-1])
 

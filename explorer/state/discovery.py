@@ -130,7 +130,13 @@ class Discovery(QObject):
             whole = self.grouping.hierarchy
             picture = self.folds.picture(whole, None, frozenset())
             self.taxonomy = Taxonomy(
-                self.groups, whole, picture, None, self.folds.expanded, self.chosen[:2]
+                self.groups,
+                whole,
+                picture,
+                None,
+                self.folds.expanded,
+                self.chosen[:2],
+                barred=self.folds.barred(whole, None),
             )
         self.changed.emit()
         self.chosen_changed.emit()

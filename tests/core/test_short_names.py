@@ -24,6 +24,7 @@ def test_a_cut_name_fits_and_can_be_no_other(length):
     short = ShortNames(NAMES)
     texts = [short.of(name, lambda text: len(text) <= length) for name in NAMES]
     assert len(set(texts)) == len(NAMES) and max(map(len, texts)) <= length
+    assert "non" in texts[0] or "sagitta" not in texts[0]
     for name, text in zip(NAMES, texts, strict=True):
         pattern = ".*".join(map(re.escape, text.split("…")))
         assert [one for one in NAMES if re.fullmatch(pattern, one)] == [name] * ("#" not in text)
