@@ -21,7 +21,9 @@ class ShortNames:
         if fits(name):
             return name
         for head, tail in _by_word(name, fits):
-            if not any(self._could_be(name, head, tail)):
+            # The stump in "chaetognath_n…sagitta" is too easily overlooked to tell it apart.
+            whole = max((start for start in _starts(name) if start < len(head)), default=None)
+            if not any(self._could_be(name, head[:whole] if tail else head, tail)):
                 return f"{head}…{tail}"
         for start in _starts(name):
             part = _longest(name[start:], "…{}…".format, fits)
