@@ -4,11 +4,16 @@ import io
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from core.model.fit import shape_of
+from core.project.project import Project
 from core.runtime.atomic import replacing
 from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
+from core.settings import Choice
 
 Graph = Any  # A networkx.DiGraph, as `Project.graph` gives it.
 
@@ -97,6 +102,14 @@ GRAPH_FORMATS: dict[str, Callable[[Graph], str]] = {
     ".nwk": _newick,
     ".newick": _newick,
 }
+
+
+def save_taxonomy(project: Project, choice: Choice, path: Path, progress: Progress) -> None:
+    """Newick holds no second parents, so it gets the tree alone where α leaves that the same."""
+    plain = replace(choice, alpha=1.0)
+    if GRAPH_FORMATS[path.suffix.lower()] is _newick and shape_of(plain) == shape_of(choice):
+        choice = plain
+    save_graph(project.graph(choice, progress=progress), path)
 
 
 def save_graph(graph: Graph, path: Path) -> None:

@@ -42,15 +42,12 @@ def straddlers(tree: Hierarchy, truth: Ints, ranked: Ints) -> tuple[Straddler, .
                 own.append((home == row_of[label], share, label, rival))
         found += [max(own)] if own else []
 
-    in_view = [one for one in found if one[0]] or found
-    shares, most = (
-        sorted((one[1] for one in in_view), reverse=True),
-        max(int(_MOST_POSTPONED * n), 1),
-    )
-    scale = np.array([s for s in shares if len(shares) <= most or s > shares[most]] or shares[:1])
+    found.sort(key=lambda one: (-one[1], one[2]))
+    in_view, most = [one for one in found if one[0]] or found, max(int(_MOST_POSTPONED * n), 1)
+    scale, crowded_out = np.array([one[1] for one in in_view[:most]]), set(in_view[most:])
     made = (
         Straddler(label, rival, share, float(np.mean(scale <= share)))
-        for _, share, label, rival in sorted(found, key=lambda one: (-one[1], one[2]))
+        for _, share, label, rival in (one for one in found if one not in crowded_out)
     )
     return tuple(one for one in made if one.until)
 

@@ -15,7 +15,7 @@ from core.cascade.query import Queries
 from core.cascade.samples import Samples
 from core.features.kernels import Channel, Kernel, Vectors
 from core.model.fit import train_flat
-from core.model.methods import DEFAULT_METHOD
+from core.model.methods import DEFAULT_METHOD, method_named
 from core.runtime.arrays import Array
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
@@ -30,7 +30,7 @@ class TaxonomyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     method : str, default="guided"
         Any method of the command line but "folders". Above 16,000 samples, or what memory holds,
-        the classifiers are linear, and `fit` warns of it.
+        the classifiers are linear, "hedged" stands in for "relaxed", and `fit` warns of it.
     alpha : float from 0 to 1, or None
         How readily a decision is final. None is 0 for "guided", which then answers as the flat
         classifier does; "relaxed" chooses it from the training data.
@@ -82,14 +82,15 @@ class TaxonomyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(self.classes_) < 2:
             raise ValueError("At least two classes are needed, and y has 1 class.")
         progress = self._progress()
-        samples = self._samples(X, labels)
+        samples, method = self._samples(X, labels), self.method
         if self.kernel != "precomputed" and lacks_room(len(labels), 0):
             samples = made_linear(samples, progress)
-            warnings.warn(self._linear_warning(samples), stacklevel=2)
+            method = method_named(method).stand_in or method
+            warnings.warn(self._linear_warning(samples, method), stacklevel=2)
         fit = train_flat(samples, progress)
         try:
             self.choice_ = fit.resolve(
-                progress, self.method, self.alpha, self.depth, self.branch_fraction
+                progress, method, self.alpha, self.depth, self.branch_fraction
             )
         except Refusal as refusal:
             raise ValueError(_with_parameters(str(refusal))) from None
@@ -135,13 +136,16 @@ class TaxonomyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         kernel = Kernel((Channel("vectors", _KERNELS[self.kernel], X.shape[1]),)).scaled_to(vectors)
         return Samples(kernel, lambda: vectors, labels, seed)
 
-    def _linear_warning(self, samples: Samples) -> str:
+    def _linear_warning(self, samples: Samples, method: str) -> str:
         landmarks = len(samples.landmarks)
         ground = f"kernel values at {landmarks:,} landmarks" if landmarks else "X as it is"
-        return (
+        text = (
             f"The kernel matrix of {len(samples.labels):,} samples does not fit, so the "
             f"classifiers are linear, on {ground}."
         )
+        if method != self.method:
+            text += f" The method is {method!r}, because {self.method!r} would take long."
+        return text
 
     def _vectors(self, X: Array) -> Vectors:
         if self.kernel == "chi2" and X.min() < 0:

@@ -14,7 +14,7 @@ from core.hierarchy.folders import folder_sets
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.hierarchy.names.nodes import Name, NodeNames
 from core.hierarchy.names.terms import Terms, Vocabulary
-from core.hierarchy.names.titles import title
+from core.hierarchy.names.titles import examples, title
 
 __all__ = ["UNNAMED_GROUP", "Name", "Naming", "find_class"]
 
@@ -70,6 +70,12 @@ class Naming:
         """The classes need not be a node: the user can select any."""
         names = self._in(hierarchy)
         return self.of_node(classes) or title(classes, hierarchy, names, self._classes, self._sizes)
+
+    def examples_first(self, row: Sequence[int]) -> list[int]:
+        """So that a row begins with the pictures of the classes in its title."""
+        return list(
+            dict.fromkeys([*examples(tuple(sorted(row)), self._classes, self._sizes), *row])
+        )
 
     def of_node(self, classes: ClassSet) -> str:
         """The user's name, else that of the folder with just these classes, else none."""

@@ -313,8 +313,9 @@ class Project:
         )
 
     def representatives(self, rows: Sequence[ClassSet]) -> Sequence[Sequence[int]]:
-        """Each row's classes, those first that best tell it from the other rows."""
-        return self.trained.representatives.ranked(tuple(rows))
+        """Each row's classes: its examples, and then those that best tell it from the others."""
+        ranked = self.trained.representatives.ranked(tuple(rows))
+        return [self._names.examples_first(row) for row in ranked]
 
     # The classifier
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QSizeF
 
 from core.evaluation.tradeoff import Point
-from core.exports.graphs import GRAPH_FORMATS, save_graph
+from core.exports.graphs import GRAPH_FORMATS, save_taxonomy
 from core.exports.report.page import Drawn
 from core.exports.tables import confusion_table, points_table
 from core.findings.cautions import divergence, prefers_test_images
@@ -106,7 +106,7 @@ class Views:
         if path.suffix.lower() in FORMATS:
             self.page(view, shape, progress).save(path)
         elif view == "taxonomy":
-            save_graph(self.project.graph(self.choice, progress=progress), path)
+            save_taxonomy(self.project, self.choice, path, progress)
         elif view == "confusion":
             confusion_table(self.heatmap.confusion, self.project.classes).save(path)
         else:

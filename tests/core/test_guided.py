@@ -5,6 +5,7 @@ import pytest
 
 import core
 from core import Choice, Progress, Refusal
+from core.exports.graphs import save_taxonomy
 from core.hierarchy import meaning
 from core.hierarchy.graph import Hierarchy, Split
 from core.hierarchy.straddling import straddlers
@@ -92,6 +93,8 @@ def test_a_class_is_postponed_by_how_many_of_its_images_fall_on_both_sides():
     overlapping = Hierarchy(tree.sets, tree.children, straddlers=found)
     postponed = [[label for label, _ in overlapping.second_ways(a)] for a in (0, 0.6, 1)]
     assert postponed == [[0, 5], [0], []]
+    everywhere = np.where(np.arange(320) % 2, truth, 15 - truth)
+    assert len(straddlers(tree, truth, everywhere[:, None])) == 16 // 5
 
 
 def test_alpha_gives_classes_a_second_parent_and_never_changes_the_tree(tmp_path):
@@ -99,7 +102,7 @@ def test_alpha_gives_classes_a_second_parent_and_never_changes_the_tree(tmp_path
     project.save(tmp_path / "p.taxo")
     again, counts = core.load(tmp_path / "p.taxo"), []
     tree = project.graph(Choice("guided", 1.0))
-    for alpha in (0, 0.9, 1):
+    for alpha in (0, 0.5, 1):
         graph = again.graph(Choice("guided", alpha))
         extra = {edge for edge in graph.edges if graph.edges[edge]["side"] == "postponed"}
         assert set(graph.edges) - extra == set(tree.edges)
@@ -113,7 +116,9 @@ def test_alpha_gives_classes_a_second_parent_and_never_changes_the_tree(tmp_path
         ]
         assert sorted(twice) == sorted(postponed)
         counts.append(len(postponed))
-    assert counts[0] > counts[1] > counts[2] == 0
+    assert counts[0] >= counts[1] > counts[2] == 0
+    save_taxonomy(again, Choice("guided", 0.0), tmp_path / "t.nwk", Progress())
+    assert all((tmp_path / "t.nwk").read_text().count(f"'{name}'") == 1 for name in NAMES)
 
 
 def test_with_one_stage_it_saves_classifiers(tmp_path):

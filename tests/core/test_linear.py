@@ -99,14 +99,14 @@ def test_equal_vectors_and_lone_images_give_finite_scores(low_limit):
 
 
 def test_the_estimator_warns_only_when_it_goes_linear(low_limit):
-    with pytest.warns(UserWarning, match="600 samples.*128 landmarks"):
-        model = TaxonomyClassifier().fit(*circles(600))
-    assert model.method == model.choice_.method == "guided"
+    with pytest.warns(UserWarning, match="600 samples.*128 landmarks.*'hedged', because 'relaxed'"):
+        model = TaxonomyClassifier("relaxed").fit(*circles(600))
+    assert (model.method, model.choice_.method) == ("relaxed", "hedged")
     with pytest.warns(UserWarning, match=r"on X as it is\.$"):
         TaxonomyClassifier("kmeans").fit(*in_line(600))
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
-        assert TaxonomyClassifier().fit(*in_line(50)).choice_.method == "guided"
+        assert TaxonomyClassifier("relaxed").fit(*in_line(50)).choice_.method == "relaxed"
 
 
 def test_the_estimator_names_parameters_and_never_flags(low_limit, monkeypatch):

@@ -85,7 +85,7 @@ def test_an_export_ignores_the_zoom_and_has_legend_and_settings(explorer, tmp_pa
     export(explorer, "taxonomy", tmp_path / "after.svg")
     assert (tmp_path / "before.svg").read_bytes() == (tmp_path / "after.svg").read_bytes()
     text = " ".join(svg_texts(tmp_path / "after.svg"))
-    assert "go both ways (postponed)" in text and str(explorer.project.choice) in text
+    assert "has two parents (postponed)" in text and str(explorer.project.choice) in text
 
 
 def test_an_export_never_replaces_one_of_the_users_images(user, tmp_path):

@@ -39,4 +39,4 @@ def test_a_descent_is_told_by_its_names(keeper, tmp_path):
     keeper.drop(min((tmp_path / "zoo" / "lion").iterdir()))
     keeper.until(lambda: keeper.state.queries.answer)
     told = account(keeper.project, keeper.state.queries.answer, keeper.state.theme)
-    assert "<i>big cats</i>&nbsp;› <b>lion</b>" in told
+    assert "big cats › lion" in told

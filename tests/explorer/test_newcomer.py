@@ -114,8 +114,8 @@ def test_the_learned_taxonomy_becomes_mine_to_rename_and_rearrange_with_undo(exp
     explorer.until(lambda: panel.isVisible() and panel.cost.text().count("%") == 2)
     explorer.click(panel.draw)
     explorer.settle()
-    taken, before = present(explorer.project), explorer.project.graph().nodes[1]["classes"]
-    first, second = sorted({above[:1] for above in taken.values()})
+    taken, before = present(explorer.project), dict(explorer.project.graph().nodes.data("classes"))
+    first, second, *_ = sorted({above[:1] for above in taken.values() if above})
     assert explorer.project.choice.method == "folders" and taken != folders
 
     tree.editItem(tree.entries[first])
@@ -130,12 +130,12 @@ def test_the_learned_taxonomy_becomes_mine_to_rename_and_rearrange_with_undo(exp
     explorer.settle()
     assert present(explorer.project)[name] == ("<mine>",)
     nodes = explorer.project.graph().nodes
-    assert name in next(nodes[n] for n in (1, 2) if nodes[n]["name"] == "<mine>")["classes"]
+    assert name in next(nodes[n] for n in nodes if nodes[n]["name"] == "<mine>")["classes"]
     assert explorer.state.taxonomy.whole is explorer.project.built(explorer.project.choice)
 
     explorer.menu("Undo")
     explorer.settle()
-    assert explorer.project.graph().nodes[1]["classes"] == before
+    assert dict(explorer.project.graph().nodes.data("classes")) == before
     explorer.menu("Undo"), explorer.menu("Undo")
     QApplication.processEvents()
     assert present(explorer.project) == folders and explorer.project.annotations.groups == {}

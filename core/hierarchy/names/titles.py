@@ -8,6 +8,14 @@ from core.hierarchy.names.nodes import Name
 _EXAMPLES = 2
 
 
+def examples(classes: ClassSet, class_names: Sequence[str], sizes: Sequence[int]) -> list[int]:
+    """The largest, and of those the most briefly named. Discovered groups can share a name."""
+    first: dict[str, int] = {}
+    for label in sorted(classes, key=lambda label: (-sizes[label], len(class_names[label]))):
+        first.setdefault(class_names[label], label)
+    return list(first.values())[:_EXAMPLES]
+
+
 def title(
     classes: ClassSet,
     hierarchy: Hierarchy,
@@ -20,8 +28,6 @@ def title(
         return name.text
     if len(classes) > 1 and classes == hierarchy.sets[0]:
         return f"All {len(classes):,}"
-    largest = sorted(classes, key=lambda label: (-sizes[label], len(class_names[label])))
-    # Discovered groups can share a name.
-    shown = list(dict.fromkeys(class_names[label] for label in largest))[:_EXAMPLES]
+    shown = [class_names[label] for label in examples(classes, class_names, sizes)]
     more = len(classes) - len(shown)
     return ", ".join(shown) + (f" +{more:,}" if more else "")

@@ -15,6 +15,8 @@ from core.model.stages import paying_looks
 from core.runtime.progress import Progress
 from core.settings import GUIDED, Choice
 
+_LEAST_HEDGED = 0.35  # Below this α, `Hedged` asks about as many classifiers as flat does, or more.
+
 
 class Guided(Hedged):
     """With stages, or at α = 0, its branches are `Summed`. Otherwise it descends as `Hedged`."""
@@ -58,7 +60,8 @@ class Guided(Hedged):
 
     def cascade(self, choice: Choice, progress: Progress) -> Cascade:
         if not self.sums(choice):
-            return super().cascade(choice, progress)
+            alpha = _LEAST_HEDGED + (1 - _LEAST_HEDGED) * (choice.alpha or 0)
+            return super().cascade(replace(choice, alpha=alpha), progress)
         key = replace(self.shape(choice), depth=choice.depth)
         return self._cascades.get(key, partial(self._summed, choice, progress), progress)
 

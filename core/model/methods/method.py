@@ -43,6 +43,8 @@ class Method(ABC):
     """Whether its hierarchy is of any use without the classifiers that were trained with it."""
     follows_groups: ClassVar[bool] = False
     """Whether it is built on the user's own groups, and so changes with them."""
+    stand_in: ClassVar[str] = ""
+    """The method that the estimator takes in its place, on a set too large for a kernel matrix."""
     most_lost: ClassVar[float | None] = None
     """If its default α is chosen to be read: the most accuracy that this may cost."""
 

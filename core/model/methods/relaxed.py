@@ -25,6 +25,7 @@ class RelaxedHierarchy(Method):
     title = "Overlapping groups"
     summary = "Doubtful classes go down both branches (Marszałek and Schmid)"
     no_alpha = ""
+    stand_in = "hedged"
     most_lost: ClassVar[float] = 0.03
 
     def __init__(self, shared_fit: SharedFit) -> None:
