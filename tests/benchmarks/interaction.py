@@ -148,7 +148,7 @@ def loading():
     state = driver.state
     with cold_cache():
         driver.window.files.open(resources.SAMPLE, Settings(features="best"))
-        gaps = driver.until(lambda: state.trained and state.trained.closer_stops)
+        gaps = driver.until(lambda: state.trained and state.trained.settings.features == "best")
         worst = 1e3 * max(gaps)
         report("Longest stall while the models load", f"{worst:.0f} ms", "100 ms", worst <= 100)
         state.close()

@@ -128,14 +128,16 @@ def race(project, shared, loss, target):
         fit.samples.basis,
     )
     runs = []
-    for alpha in (1, 0.8, 0.6, 0.4, 0.2, 0):
-        cascade = fit.cascade(Choice("hedged", alpha), progress)
+    tried = [("guided", a) for a in (1, 0.5, 0.1)] + [("hedged", a / 5) for a in range(5, -1, -1)]
+    for method, alpha in tried:
+        cascade = fit.cascade(Choice(method, alpha), progress)
         alone, _ = each_alone(lambda row, c=cascade: c.descend(basis, queries, row).label, 500)
         batch, results = best_of(2, lambda c=cascade: c.descend_all(basis, queries, progress))
-        runs.append((alone, mean_class_accuracy(truth, results[:, 0]), alpha))
+        reached = mean_class_accuracy(truth, results[:, 0])
+        runs += [(alone, reached, alpha)] * (method == "hedged")
         report(
-            f"  hedged, α = {alpha}",
-            f"{runs[-1][1]:.1%}, {1e6 * alone:.0f} µs; in a batch {1e6 * batch / len(some):.0f} µs",
+            f"  {method}, α = {alpha:g}",
+            f"{reached:.1%}, {1e6 * alone:.0f} µs; in a batch {1e6 * batch / len(some):.0f} µs",
         )
     alone, reached, alpha = min(
         (run for run in runs if run[1] >= accuracy - loss), default=runs[-1]
