@@ -65,7 +65,7 @@ class Ways:
 
 def branch_odds(reach: Floats) -> Floats:
     """The log odds of each branch on a way, from the probabilities of its nodes."""
-    return np.asarray(logit(np.clip(reach[..., 1:] / reach[..., :-1], 1e-9, 1 - 1e-9)))
+    return np.asarray(logit((reach[..., 1:] / reach[..., :-1]).clip(1e-9, 1 - 1e-9)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -89,6 +89,6 @@ class Summed(Cascade):
         nodes, reach = self.ways.way(scores / self.temperature)
         trace = nodes[:-1], nodes[1:], branch_odds(reach), reach[1:] / reach[:-1], reach[1:]
         left = np.array(self.hierarchy.sets[nodes[-1]])
-        found = np.broadcast_arrays(left, scores[left], nodes[-1], reach[-1])
-        label = int(scores.argmax())
-        return Descent(label, len(scores), 0, np.stack(trace, 1), np.stack(found, 1), scores)
+        found = np.empty((len(left), 4))
+        found[:, 0], found[:, 1], found[:, 2:] = left, scores[left], (nodes[-1], reach[-1])
+        return Descent(int(scores.argmax()), len(scores), 0, np.array(trace).T, found, scores)

@@ -71,7 +71,7 @@ def likeness(
 ) -> Floats:
     """Of each image to the class given for it; with `scenes`, to that class's other scenes."""
     samples, found = fit.samples, np.zeros(images.n)
-    kernel = samples.kernel.only(samples.kernel.stages[stage])
+    kernel = samples.kernel.by_stage[stage]
     for label in np.unique(labels).tolist():
         progress.check()
         rows, own = np.flatnonzero(labels == label), samples.members[label]

@@ -232,9 +232,9 @@ def price(point: Point, flat: Point, measure: str = "classifiers") -> str:
     accuracy = f"{abs(gap):.1f} points {'above' if gap > 0 else 'below'} flat"
     if abs(gap) < 0.05:
         accuracy = "as accurate as flat"
-    if not point.cost(measure):
+    ratio = flat.cost(measure) / point.cost(measure) if point.cost(measure) else 1
+    if 1 / 1.05 < ratio < 1.05:
         return accuracy
-    ratio = flat.cost(measure) / point.cost(measure)
     words = (
         ("slower", "faster")
         if measure.endswith("seconds")

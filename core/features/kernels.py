@@ -1,6 +1,6 @@
 """Compiled similarities between images, for one pair or a whole matrix."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -125,11 +125,12 @@ class Kernel:
         early = (tuple(c for c in self.channels if c.work <= level) for level in levels)
         return *((glance,) for glance in self.glances), *early, self.channels
 
-    def only(self, channels: Sequence[Channel]) -> "Kernel":
-        """For the same vectors, with just some channels or glances, in the same proportions."""
-        every = (*self.channels, *self.glances)
-        weights = np.array([channel.weight * (channel in channels) for channel in every])
-        return Kernel(every).weighted(weights / (weights.sum() or 1))
+    @cached_property
+    def by_stage(self) -> tuple["Kernel", ...]:
+        """For the same vectors, with just the channels of each stage, in the same proportions."""
+        every = Kernel((*self.channels, *self.glances))
+        kept = ([c.weight * (c in stage) for c in every.channels] for stage in self.stages)
+        return tuple(every.weighted(np.divide(own, sum(own) or 1)) for own in kept)
 
     def weighted(self, weights: Floats) -> "Kernel":
         pairs = zip(self.channels, weights, strict=True)

@@ -4,6 +4,7 @@ import csv
 import shutil
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,27 +57,33 @@ def purity():
 
 
 def stages():
-    """One file at a time through `classify`, each at every point in turn."""
+    """Through `classify` on one thread: a folder's worth in one call, and one file to a call."""
     for features, usual, fastest in (("best", 3.5, 8), ("quick", 1.3, 2.4)):
-        seconds, losses = [], []
+        seconds, losses = np.zeros((2, 4)), []
         for project in three_splits("caltech101", features):
             default = project.choose()
             choices = FLAT, default, replace(default, alpha=1), replace(default, alpha=1, depth=1)
             flat, *points = (project.point(choice) for choice in choices)
             losses.append([100 * (flat.accuracy - point.accuracy) for point in points])
             report(f"  {features}: {default}", f"{losses[-1][0]:.2f} points lost")
-            for place, row in enumerate(project.dataset.test[::16]):
-                file, times = project.dataset.file(row), []
-                for project.choice in choices:
-                    times.append(timed(lambda p=project, f=file: p.classify(f))[0])
-                seconds += [times] * (place > 0)  # The first loads and calibrates.
-        flat, default, fast, shallow = np.mean(seconds, axis=0)
+            files = [project.dataset.file(row) for row in project.dataset.test[::21]]
+            for part in range(3):  # In turns, so that the points share what disturbs the machine.
+                seconds += np.transpose([clocked(project, c, files[part::3]) for c in choices]) / 9
         lost = np.mean(losses, axis=0)
-        ratio(f"{features}, the default point", flat, default, usual)
-        report("  points lost", f"{lost[0]:.2f}", "1", lost[0] <= 1)
-        ratio(f"{features}, α = 1", flat, fast, fastest, f"; {lost[1]:.1f} points lost")
-        figure = f"{flat / shallow:.2f}×; {lost[2]:.1f} points lost"
-        report(f"{features}, α = 1, depth 1", figure, "under 1.2×", flat / shallow < 1.2)
+        report(f"{features}: points lost by default", f"{lost[0]:.2f}", "1", lost[0] <= 1)
+        for how, (flat, default, fast, shallow) in zip(("at once", "singly"), seconds, strict=True):
+            ratio(f"  {how}, the default point", flat, default, usual)
+            ratio(f"  {how}, α = 1", flat, fast, fastest, f"; {lost[1]:.1f} points lost")
+            figure = f"{flat / shallow:.2f}×; {lost[2]:.1f} points lost"
+            report(f"  {how}, α = 1, depth 1", figure, "under 1.2×", flat / shallow < 1.2)
+
+
+def clocked(project, choice, files):
+    """The seconds an image, with all in one call and with one to a call."""
+    project.choice, classify = choice, partial(project.classify, progress=Progress(jobs=1))
+    classify(files[0])  # It loads and calibrates.
+    together, singly = timed(lambda: classify(files)), timed(lambda: list(map(classify, files)))
+    return together[0] / len(files), singly[0] / len(files)
 
 
 def amber():

@@ -3,6 +3,7 @@
 They are imported on first use, so that their names can be listed without loading the engine.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,7 @@ GROUPS_METHOD = "folders"
 SWEPT_METHODS = (GUIDED, "relaxed", "spectral", "hedged")
 
 
+@cache
 def method_named(name: str) -> "type[Method]":
     if name not in METHODS:
         raise Refusal(f"There is no method called {name!r}. Choose from {', '.join(METHODS)}.")
