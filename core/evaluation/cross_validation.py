@@ -22,9 +22,11 @@ from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import FLAT, GUIDED, Choice
 
-_TO_CHOOSE, _TIMED = 3_000, 24  # Images.
-_MOST_LOST = 0.01
-_FASTER, _NOTICED = 0.2, 1e-3  # The least that is worth it: a share of the time, and seconds.
+_TO_CHOOSE = 3_000  # Images.
+_MOST_LOST, _LEAST_SAVED = 0.01, 0.2
+_NOTICED = 3e7
+"""Numbers that flat compares for an image. Fewer take a millisecond or two, which is not worth
+either a loss or the cross-validation."""
 
 
 class CrossValidation:
@@ -66,23 +68,19 @@ class CrossValidation:
 
     def worthwhile(self, careful: Choice, progress: Progress) -> Choice:
         """The α at which `guided` is fastest within a point, if that saves real time; else 0."""
-        fit, samples = self.fit, self.fit.samples
-        some = np.argsort(samples.rank)[:_TIMED]
-        clock = Tradeoff(
-            fit, partial(samples.vectors.take, some), samples.labels[some], self.timing
-        )
-        flat = clock.outcome(FLAT, progress.quiet()).point
-        method, least = fit.method(careful.method), max(_FASTER * flat.total_seconds, _NOTICED)
-        if (flat.total_seconds if method.has_stages else flat.seconds) < least:
+        method, samples = self.fit.method(careful.method), self.fit.samples
+        compared = samples.n_classes if samples.linear else len(samples.labels)
+        if not method.has_stages and compared * sum(samples.kernel.widths) < _NOTICED:
             return careful
         choices = [replace(careful, alpha=alpha) for alpha in method.alphas() if alpha]
         cost = "total_seconds" if method.has_stages else counted_cost(samples)
         best = self.fastest_within(_MOST_LOST, choices, cost, progress, careful)
-        points = [
-            f.outcome(best, progress.quiet()).point for f in self.folds(_TO_CHOOSE, progress, True)
-        ]
-        saved = flat.total_seconds - np.mean([one.total_seconds for one in points or [flat]])
-        return best if saved >= least else careful
+        folds = list(self.folds(_TO_CHOOSE, progress, True))
+        flat, fast = (
+            sum(fold.outcome(choice, progress.quiet()).point.total_seconds for fold in folds)
+            for choice in (FLAT, best)
+        )
+        return best if fast < (1 - _LEAST_SAVED) * flat else careful
 
     def safer(self, choice: Choice, progress: Progress) -> Choice:
         """A default, with α lowered until it loses little here.

@@ -62,7 +62,7 @@ class Guided(Hedged):
         if not self.sums(choice):
             alpha = _LEAST_HEDGED + (1 - _LEAST_HEDGED) * (choice.alpha or 0)
             return super().cascade(replace(choice, alpha=alpha), progress)
-        key = replace(self.shape(choice), depth=choice.depth)
+        key = replace(self.shape(choice), alpha=0.0, depth=choice.depth)
         return self._cascades.get(key, partial(self._summed, choice, progress), progress)
 
     def choose_looks(self, choice: Choice, progress: Progress) -> tuple[Look, ...]:
