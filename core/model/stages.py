@@ -18,6 +18,7 @@ from core.runtime.progress import Progress
 
 _RIDGE = 0.1  # Of the mean variance.
 _SUREST = 7.0  # The log odds that a branch needs as α nears 0: one doubt in a thousand.
+_FADE = 0.2  # The last part of α, over which even a cheap look is given up.
 _ANY_ODDS = -1e9
 _LEAST_SAVING = 0.05  # Of the work. A stage that saves less is not worth its mistakes.
 _MOST_TRIED = 3_000
@@ -96,7 +97,8 @@ def paying_looks(stages: Sequence[Stage], ways: Ways, alpha: float) -> tuple[Loo
         for stage, own, later in zip(kept, ahead, ahead[1:], strict=False):
             work += going.mean() * _work(set(own) - paid)
             paid |= set(own)
-            odds = (1 - alpha) * (_SUREST + np.log(full / _work(set(later) - paid)))
+            cheapness = np.log(full / _work(set(later) - paid))
+            odds = (1 - alpha) * _SUREST + min((1 - alpha) / _FADE, 1) * cheapness
             threshold = float(odds) if alpha < 1 else _ANY_ODDS
             looks.append(Look(kernel, stage.number, stage.scorer, threshold, ways))
             going = going & (sureness[stage.number] <= threshold)
