@@ -147,7 +147,7 @@ class CrossValidation:
             lost = right[FLAT] - right[choice]
             on_val = _fair_weights(truth[:n_val]) @ lost[:n_val] if n_val else 0
             # That none of a few images is lost does not show that none would be.
-            unseen = 0 if self.fit.answers_as_flat(choice) else 1 / len(truth)
+            unseen = 0 if self.fit.answers_as_flat(choice) else 2 / len(truth)
             spare = np.hypot(standard_error(truth, lost), unseen)
             return bool(max(weights @ lost + spare, on_val) <= loss)
 

@@ -55,9 +55,9 @@ class Naming:
         if annotations.groups:
             parents = tuple(tuple(filterfalse(_UNNAMED.fullmatch, above)) for above in parents)
         self._names = folder_sets(parents) | given
-        vocabulary = Vocabulary(dataset.classes, parents, terms)
+        self._vocabulary = Vocabulary(dataset.classes, parents, terms)
         self._in = lru_cache(maxsize=8)(
-            partial(NodeNames, given=self._names, vocabulary=vocabulary)
+            partial(NodeNames, given=self._names, vocabulary=self._vocabulary)
         )
         covers = annotations.covers
         self.covers = {successors.get(name, name): jpeg for name, jpeg in covers.items()} | covers
@@ -71,11 +71,12 @@ class Naming:
         names = self._in(hierarchy)
         return self.of_node(classes) or title(classes, hierarchy, names, self._classes, self._sizes)
 
-    def examples_first(self, row: Sequence[int]) -> list[int]:
-        """So that a row begins with the pictures of the classes in its title."""
-        return list(
-            dict.fromkeys([*examples(tuple(sorted(row)), self._classes, self._sizes), *row])
-        )
+    def true_to_title(self, row: Sequence[int]) -> list[int]:
+        """A row begins with its examples or, if a term fits it, not with that term's strays."""
+        classes = tuple(sorted(row))
+        if term := next(iter(self._vocabulary.fitting(classes)), None):
+            return sorted(row, key=lambda label: label not in term.classes)
+        return list(dict.fromkeys([*examples(classes, self._classes, self._sizes), *row]))
 
     def of_node(self, classes: ClassSet) -> str:
         """The user's name, else that of the folder with just these classes, else none."""

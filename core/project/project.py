@@ -313,9 +313,9 @@ class Project:
         )
 
     def representatives(self, rows: Sequence[ClassSet]) -> Sequence[Sequence[int]]:
-        """Each row's classes: its examples, and then those that best tell it from the others."""
+        """Each row's classes: those first that suit its title and tell it from the others."""
         ranked = self.trained.representatives.ranked(tuple(rows))
-        return [self._names.examples_first(row) for row in ranked]
+        return [self._names.true_to_title(row) for row in ranked]
 
     # The classifier
 

@@ -60,9 +60,9 @@ see both. That is not the same as being often wrong, which has a red mark.</p>
 <p>A name in <i>italics</i> is the program's suggestion. Right-click a bar to give it your own, or
 choose <b>Edit › Use as My Groups</b> to take the whole picture and rearrange it.</p>
 <h3>The sliders</h3>
-<p><b>Decisiveness (α)</b> is how readily a class is sent down one branch only. <b>Questions
-(depth)</b> is how many are asked before the classes that are left compete directly. More of
-either is faster and less accurate.</p>
+<p><b>Decisiveness (α)</b> is how readily a decision is final. An image in doubt gets a closer look,
+or goes down both branches. <b>Questions (depth)</b> is how many are asked before the classes that
+are left compete directly, in full detail. More of either is faster and less accurate.</p>
 <h3>The heatmap and the curve</h3>
 <p>The heatmap has a row for each true class and a column for each answer, so whatever lies off
 the diagonal is a mistake; click a cell to see its images. Each point of the curve is a setting,

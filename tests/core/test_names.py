@@ -291,6 +291,15 @@ def test_a_node_with_no_name_shows_examples(zoo):
     assert zoo.title_of((0, 1, 2, 3, 4), tree) == "bass, lion +3"
 
 
+def test_a_row_begins_with_its_examples_and_never_with_a_stray(farm):
+    def shown(*names):
+        row = tuple(sorted(map(farm.classes.index, names)))
+        return [farm.classes[label] for label in farm.representatives([row])[0]]
+
+    assert shown("leopard", "truck", "vbnq", "owl", "car")[:2] == ["car", "owl"]
+    assert shown("lion", "tiger", "leopard", "heron", "duck", "qwx")[-1] == "qwx"
+
+
 @pytest.fixture(scope="module")
 def farm(tmp_path_factory):
     """Four rows of three classes. The first two rows are close."""
