@@ -24,6 +24,7 @@ from core.settings import FLAT, GUIDED, Choice
 
 _TO_CHOOSE = 3_000  # Images.
 _MOST_LOST, _LEAST_SAVED = 0.01, 0.2
+_UNASKED_ERRORS = 2  # Nobody asked for the default's loss, so it must be surer than `--within`'s.
 _NOTICED = 3e7
 """Numbers that flat compares for an image. Fewer take a millisecond or two, which is not worth
 either a loss or the cross-validation."""
@@ -74,7 +75,7 @@ class CrossValidation:
             return careful
         choices = [replace(careful, alpha=alpha) for alpha in method.alphas() if alpha]
         cost = "total_seconds" if method.has_stages else counted_cost(samples)
-        best = self.fastest_within(_MOST_LOST, choices, cost, progress, careful)
+        best = self.fastest_within(_MOST_LOST, choices, cost, progress, careful, _UNASKED_ERRORS)
         folds = list(self.folds(_TO_CHOOSE, progress, True))
         flat, fast = (
             sum(fold.outcome(choice, progress.quiet()).point.total_seconds for fold in folds)
@@ -123,11 +124,12 @@ class CrossValidation:
         measure: str,
         progress: Progress,
         fallback: Choice = FLAT,
+        errors: float = 1,
     ) -> Choice:
         """The cheapest choice that loses at most `loss` of accuracy against flat; else `fallback`.
 
-        The cheapest of many noisy points tends to be a lucky one, so a choice must pass with one
-        standard error to spare. A small `val` cannot show a loss of a point, so folds join it.
+        The cheapest of many noisy points tends to be a lucky one, so a choice must pass with some
+        standard `errors` to spare. A small `val` cannot show a point, so folds join it.
         """
         folds = list(self.folds(_TO_CHOOSE, progress, True))
         if not folds:
@@ -148,8 +150,8 @@ class CrossValidation:
             on_val = _fair_weights(truth[:n_val]) @ lost[:n_val] if n_val else 0
             # That none of a few images is lost does not show that none would be.
             unseen = 0 if self.fit.answers_as_flat(choice) else 2 / len(truth)
-            spare = np.hypot(standard_error(truth, lost), unseen)
-            return bool(max(weights @ lost + spare, on_val) <= loss)
+            spare = np.hypot(errors * standard_error(truth, lost), unseen)
+            return bool(max(max(weights @ lost, 0) + spare, on_val) <= loss)
 
         return min([*filter(passes, choices), fallback], key=costs.__getitem__)
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from core import Progress
-from core.evaluation.cross_validation import counted_cost
 from core.evaluation.tradeoff import Tradeoff, mean_point
 from core.model.fit import train_flat
 from core.project.gathering import scan
@@ -34,9 +33,7 @@ def controls():
     ):
         runs, picks = [], []
         for project in splits(scan(DATA / name), replace(PAPERS, features=features), 3, Progress()):
-            picks.append(
-                choice := project.fastest_within(WITHIN, cost=counted_cost(project.fit.samples))
-            )
+            picks.append(choice := project.fastest_within(WITHIN, ["hedged"]))
             run = {"flat": project.point(FLAT), f"--within {WITHIN}": project.point(choice)}
             if len(landmarks := project.fit.cascade(choice, Progress()).routes.landmarks):
                 run["flat, on the same landmarks"] = linear_on(project, np.sort(landmarks))
