@@ -16,7 +16,7 @@ from core.runtime.arrays import Ints
 from core.runtime.metrics import accuracy_error, accuracy_interval, mean_class_accuracy
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
-from core.settings import FLAT, GUIDED, Choice
+from core.settings import FLAT, Choice
 
 MEASURES = {
     "classifiers": "classifiers",
@@ -160,8 +160,7 @@ class Tradeoff:
         }
 
     def _settings(self, choice: Choice) -> dict[str, Any]:
-        always = self.fit.has_closer and choice.closer is None and choice.method != GUIDED
-        return vars(choice) | {"closer": 1.0 if always else choice.closer}
+        return vars(choice) | {"closer": self.fit.stated_closer(choice)}
 
     def _seconds(self, staged: Staged, queries: Queries) -> float:
         """Really classify some images, one at a time: 12 at least, and more while they are quick.

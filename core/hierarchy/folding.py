@@ -91,12 +91,7 @@ def mostly_postponed(picture: Hierarchy) -> bool:
 
 def way_to(hierarchy: Hierarchy, label: int) -> frozenset[ClassSet]:
     """The sets to open so that a class shows alone, or in as small a group as it can."""
-    node, opened = 0, set()
-    while children := hierarchy.below(node):
-        opened.add(hierarchy.sets[node])
-        holding = (child for child in children if label in hierarchy.sets[child])
-        node = min(holding, key=lambda child: len(hierarchy.sets[child]))
-    return frozenset(opened)
+    return frozenset(hierarchy.sets[node] for node in hierarchy.way_to(label)[:-1])
 
 
 def way_to_node(hierarchy: Hierarchy, classes: ClassSet) -> frozenset[ClassSet]:

@@ -35,7 +35,7 @@ class Straddler(NamedTuple):
     rival: int
     """The class across that split that most of them are taken for. Its node is a second parent."""
     share: float
-    """Of its images, those that fall on the rival's side."""
+    """Of its images, those on the side that has fewer."""
     until: float
     """It is postponed while α is below this."""
 
@@ -95,10 +95,11 @@ class Hierarchy:
         return own[bisect_left(own, label) % len(own)] == label
 
     def way_to(self, label: int) -> list[int]:
-        """The nodes that hold a class, from the root. Of two children that do, the first."""
+        """The nodes that hold a class, from the root. Of two children that do, the smaller."""
         nodes = [0]
         while children := self.below(nodes[-1]):
-            nodes.append(children[not self.holds(children[0], label)])
+            holding = (child for child in children if self.holds(child, label))
+            nodes.append(min(holding, key=lambda child: len(self.sets[child])))
         return nodes
 
     def second_ways(self, alpha: float | None) -> Iterator[tuple[int, list[int]]]:

@@ -22,16 +22,16 @@ def straddlers(tree: Hierarchy, truth: Ints, ranked: Ints) -> tuple[Straddler, .
     from that which a fifth of the classes reach, to the largest.
     """
     n, row_of = len(tree.sets[0]), np.empty(len(tree.sets[0]), np.int64)
-    for row in folding.rows_of(folding.opening(tree.sets[0], folding.divider(tree))):
+    for row in folding.rows_of(folding.top(tree)):
         row_of[list(row)] = tree.numbers[row]
     found = []
     for label, rows in enumerate(members(truth, n)):
         best, own = ranked[rows, 0].tolist(), []
-        way = tree.way_to(label) if set(best) - {label} else []
-        rivalries = [(int(row_of[label]), other) for other in set(row_of[best].tolist())] * bool(
-            way
-        )
-        within = way[way.index(row_of[label]) :] if way else []
+        if set(best) <= {label}:
+            continue
+        way, own_row = tree.way_to(label), int(row_of[label])
+        within = way[way.index(own_row) :]
+        rivalries = [(own_row, other) for other in set(row_of[best].tolist())]
         rivalries += [(home, sum(tree.below(node)) - home) for node, home in pairwise(within)]
         for home, other in rivalries:
             fewer = min(sum(tree.holds(node, one) for one in best) for node in (home, other))
@@ -39,7 +39,7 @@ def straddlers(tree: Hierarchy, truth: Ints, ranked: Ints) -> tuple[Straddler, .
             apart = home != other and len(tree.sets[home]) > 1
             if apart and fewer >= max(_LEAST_IMAGES, _LEAST_SHARE * len(rows)):
                 share, rival = fewer / (len(rows) + _UNSEEN), _rival(ranked[rows], tree.sets[other])
-                own.append((home == row_of[label], share, label, rival))
+                own.append((home == own_row, share, label, rival))
         found += [max(own)] if own else []
 
     found.sort(key=lambda one: (-one[1], one[2]))

@@ -86,6 +86,11 @@ class Fit:
     def answers_as_flat(self, choice: Choice) -> bool:
         return self.methods[(choice := _acting(choice)).method].answers_as_flat(choice)
 
+    def stated_closer(self, choice: Choice) -> float | None:
+        """As results give it: 1 for always, and None where there is none or α decides."""
+        always = self.has_closer and choice.closer is None and choice.method != GUIDED
+        return 1.0 if always else choice.closer
+
     def usual_cost(self, choice: Choice) -> str:
         """The measure that its settings really move."""
         staged = self.methods[choice.method].has_stages or choice.closer is not None

@@ -12,7 +12,7 @@ from core.dataset.names import some_names
 from core.dataset.walk import Skipped
 from core.evaluation.tradeoff import Point
 from core.project.project import Project
-from core.settings import GUIDED, Settings
+from core.settings import Settings
 
 
 def title_of(project: Project) -> str:
@@ -82,8 +82,7 @@ def skipped_summary(skipped: tuple[Skipped, ...]) -> list[str]:
 def resolved_settings(project: Project) -> dict[str, Any]:
     """The settings with every default, and all that was chosen from the data, filled in."""
     resolved = asdict(project.settings) | asdict(project.choice)
-    if project.fit.has_closer and project.choice.closer is None and project.choice.method != GUIDED:
-        resolved["closer"] = 1.0
+    resolved["closer"] = project.fit.stated_closer(project.choice)
     resolved["weights"] = {c.name: round(c.weight, 6) for c in project.fit.samples.kernel.channels}
     resolved["linear"] = project.fit.samples.linear
     for encoder in reversed(project.collection.encoders):

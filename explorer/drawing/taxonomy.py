@@ -12,6 +12,7 @@ from PySide6.QtGui import QPainter, QPainterPath
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.hierarchy.outline import Outline, outline_of
 from core.project.naming import Name
+from core.project.summary import percentage
 from explorer.drawing import painting
 from explorer.drawing.dag import MARGIN, Dag, Ribbon, lay_out
 from explorer.drawing.names import fitted
@@ -183,7 +184,7 @@ class Drawing:
                 self._bar(painter, node, theme, marks)
         for ribbon in ribbons:
             if (reach := self._reach(ribbon, marks)) is not None and not math.isnan(reach):
-                text, at = f"{reach:.0%}" if reach >= 0.01 else "<1%", ribbon.end - QPointF(1, 0)
+                text, at = percentage(reach), ribbon.end - QPointF(1, 0)
                 painting.pill(painter, at, text, theme.ground, theme.path, theme.ground, RIGHT, 9)
 
     def _holders(self, marks: Marks) -> set[int]:

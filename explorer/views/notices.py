@@ -9,7 +9,7 @@ import resources
 from core.features.estimates import download_phrase
 from core.findings.cautions import cautions, weakness
 from core.findings.edits import comparison
-from core.hierarchy.folding import divider, opening
+from core.hierarchy.folding import top
 from core.project.project import Project
 from core.settings import NO_DOWNLOAD
 from explorer.dialogs import questions
@@ -115,7 +115,7 @@ class Notices(QWidget):
             self._invitation = _invitation(project)
             whole = self._state.points.hierarchy(project.choice)[0]
             if whole and not self._invitation:
-                self._weakness = weakness(project, opening(whole.sets[0], divider(whole)))
+                self._weakness = weakness(project, top(whole))
             better = (
                 not project.dataset.of_vectors and "best" not in project.settings.representations
             )
