@@ -125,3 +125,15 @@ def _nodes(project: Project, classes: Sequence[str], progress: Progress) -> dict
             own = tuple(sorted(numbers[project.classes[label]] for label in kept))
             nodes[own] = project.title_of(node if node in names else kept, hierarchy)
     return nodes
+
+
+def sure_nodes(
+    project: Project, predictions: Suggestions, sure: float, progress: Progress
+) -> dict[int, str]:
+    """For the unlabelled rows whose class is in doubt, the node that is not."""
+    rows = project.found.unlabelled
+    rows = rows[rows < len(predictions.labels)]
+    rows = rows[(predictions.labels[rows] >= 0) & ~predictions.sure_ones(sure)[rows]]
+    groups = sure_groups(project, predictions, rows, sure, progress) if len(rows) else []
+    pairs = zip(rows.tolist(), groups, strict=True)
+    return {one: group.name for one, group in pairs if group.name != EVERYTHING}

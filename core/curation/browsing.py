@@ -10,7 +10,7 @@ from core.curation.suggestions import Suggestions
 from core.curation.suspects import suspects
 from core.curation.words import fit_to, understands_words
 from core.dataset.edits import Revision
-from core.dataset.items import PARTS, UNLABELLED
+from core.dataset.items import PARTS
 from core.project.project import Project
 from core.runtime.arrays import Floats, Ints, Mask
 from core.runtime.progress import Progress
@@ -40,9 +40,6 @@ class Filter:
     @property
     def needs_suggestions(self) -> bool:
         return self.mark in MARKS[2:] or self.order in ("suggestion", "doubt", "suspicion")
-
-
-INBOX = Filter(part=PARTS[UNLABELLED], order="suggestion")
 
 
 class Section(NamedTuple):
@@ -94,18 +91,22 @@ def listed(
             names = sorted({name for name in revision.labels if name}, key=str.casefold)
             return _grouped(rows, _numbered(revision, names), names, "No label")
         case "suggestion":
-            titles = [f"Suggested: {name}" for name in predictions.classes]
-            return _grouped(
-                _by(rows, -predictions.confidence), predictions.labels, titles, "No suggestion"
-            )
+            return by_suggestion(rows, predictions)
         case "doubt":
             rows = _by(rows, np.where(predictions.labels < 0, np.inf, predictions.confidence))
         case "suspicion":
             found = suspects(project, revision, predictions, progress)
             rows = _by(rows, -(found.suspicion + found.listed))
         case "likeness" if criteria.like is not None:
-            rows = _by(rows, _distances(project, criteria.like, n, progress))
+            rows = _by(rows, distances_from(project, criteria.like, n, progress))
     return Listing(rows)
+
+
+def by_suggestion(rows: Sequence[int] | Ints, predictions: Suggestions) -> Listing:
+    """Under each class, the surest first."""
+    titles = [f"Suggested: {name}" for name in predictions.classes]
+    surest = _by(np.asarray(rows), -predictions.confidence)
+    return _grouped(surest, predictions.labels, titles, "No suggestion")
 
 
 def waiting(revision: Revision, rows: Sequence[int] | Ints) -> list[int]:
@@ -141,7 +142,7 @@ def _numbered(revision: Revision, names: Sequence[str]) -> Ints:
     return np.array([numbers.get(name, -1) for name in revision.labels], np.int64)
 
 
-def _distances(project: Project, row: int, n: int, progress: Progress) -> Floats:
+def distances_from(project: Project, row: int, n: int, progress: Progress) -> Floats:
     space, distances = project.collection.space(progress), np.full(n, np.inf)
     for place in space.places(np.array([row])):
         distances[space.rows] = np.square(space.unit - space.unit[place]).sum(axis=1)

@@ -278,6 +278,10 @@ class Project:
     def thumbnail(self, row: int) -> bytes:
         return self.collection.thumbnail(row)
 
+    def has_thumbnail(self, row: int) -> bool:
+        """Whether `thumbnail` can answer without reading the item's file."""
+        return self.collection.thumbnails.get(self.collection.dataset, row) is not None
+
     def vector(self, row: int) -> Vectors:
         """Of an item that has been described, as all those of the split have."""
         return self.collection.features.take(np.array([row]))

@@ -15,10 +15,13 @@ from core.project.project import Project
 from core.settings import Settings
 
 
-def title_of(project: Project) -> str:
+def name_of(project: Project) -> str:
     root = project.dataset.root
-    name = f"{root.parent.name}/{root.name}" if root.name.casefold() == "train" else root.name
-    return f"{name}, {project.settings.features}"
+    return f"{root.parent.name}/{root.name}" if root.name.casefold() == "train" else root.name
+
+
+def title_of(project: Project) -> str:
+    return f"{name_of(project)}, {project.settings.features}"
 
 
 def split_sentence(dataset: Dataset, settings: Settings) -> str:

@@ -90,8 +90,9 @@ class Page:
                 pdf.setPageMargins(QMarginsF())
                 self._paint(pdf, scale)
         content = bytes(buffer.data().data())
-        if ending == ".svg":  # A reader that lacks our font would fall back on a serif.
-            return re.sub(rb'(\sfont-family="[^"]+)"', rb'\1, sans-serif"', content)
+        if ending == ".svg":  # A reader that lacks our font needs one that is no wider.
+            others = rb"Arial, Helvetica, DejaVu Sans Condensed, sans-serif"
+            return re.sub(rb'(\sfont-family="[^"]+)"', rb'\1, %s"' % others, content)
         return content
 
     def _paint(self, device: QPaintDevice, scale: float) -> None:

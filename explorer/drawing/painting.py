@@ -10,7 +10,6 @@ from PySide6.QtGui import (
     QColor,
     QFont,
     QFontMetricsF,
-    QGuiApplication,
     QImage,
     QPaintEngine,
     QPainter,
@@ -19,7 +18,7 @@ from PySide6.QtGui import (
 
 from core.dataset.decode import THUMBNAIL_SIDE
 from core.exports.graphs import printable
-from explorer.drawing.theme import Theme
+from explorer.drawing.theme import Theme, typeface
 
 Colour = str
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
@@ -33,9 +32,9 @@ class Figure(Protocol):
 @lru_cache(maxsize=64)
 def font(size: int, bold: bool = False, italic: bool = False) -> QFont:
     """Sized in pixels and unhinted, so that text is as wide at any zoom and in any format."""
-    result = QFont(QGuiApplication.font().family())
+    result = QFont(typeface())
     result.setPixelSize(size)
-    result.setBold(bold)
+    result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     result.setItalic(italic)
     result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     return result

@@ -1,8 +1,25 @@
-"""The colours of the window and of every figure."""
+"""The colours, spacings and type of the window and of every figure."""
 
 from dataclasses import dataclass
+from functools import cache
 
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QFontDatabase, QPalette
+
+import resources
+
+TIGHT, GAP, MARGIN = 4, 8, 16
+"""Spacings: within a control, between controls, and around a panel. All sizes are in pixels."""
+SMALL, BODY, TITLE, FIGURE = 11, 13, 16, 22
+"""Sizes of type."""
+RADIUS = 6
+
+
+@cache
+def typeface() -> str:
+    """It ships with the program, so that what fits on one system fits on all."""
+    for file in resources.FONTS.glob("*.otf"):
+        QFontDatabase.addApplicationFont(str(file))
+    return "Inter"
 
 
 @dataclass(frozen=True)
@@ -18,13 +35,17 @@ class Theme:
     postponed_ground: str
     postponed_ink: str
     accent: str
-    """What is selected or pointed at."""
+    """What is selected or pointed at, and links."""
+    accent_ground: str
     path: str
     """An image's descent."""
     wrong: str
     heat: tuple[str, ...]
     series: tuple[str, ...]
     """Told apart also with the common kinds of colour blindness."""
+    filled: str = "#2563eb"
+    """The main button, and a ticked box."""
+    on_filled: str = "#ffffff"
 
     def colour(self, index: int) -> str:
         return self.series[index % len(self.series)]
@@ -36,14 +57,14 @@ class Theme:
         return (*free, self.ink)
 
     def palette(self) -> QPalette:
-        palette = QPalette(QColor(self.card), QColor(self.window))
+        palette = QPalette(QColor(self.card), QColor(self.ground))
         role = QPalette.ColorRole
         for colour, roles in (
             (self.ink, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
             (self.ground, (role.Base, role.ToolTipBase, role.HighlightedText)),
             (self.card, (role.AlternateBase,)),
             (self.muted, (role.PlaceholderText,)),
-            (self.accent, (role.Highlight, role.Link, role.Accent)),
+            (self.accent, (role.Highlight, role.Link, role.LinkVisited, role.Accent)),
         ):
             for one in roles:
                 palette.setColor(one, QColor(colour))
@@ -59,23 +80,24 @@ def faded(colour: str, opacity: float) -> str:
 
 
 LIGHT = Theme(
-    window="#eef1f6",
+    window="#f4f6f9",
     ground="#ffffff",
     card="#f7f9fc",
-    line="#dbe2ec",
+    line="#dfe4ec",
     ink="#1b2638",
     muted="#586880",
     ribbon="#c8d3e1",
     postponed="#f6ac33",
     postponed_ground="#fdeed6",
     postponed_ink="#9a5200",
-    accent="#2563eb",
-    path="#0a8f6c",
-    wrong="#d22d3d",
+    accent="#1d57d8",
+    accent_ground="#e3ecfd",
+    path="#067556",
+    wrong="#c42434",
     heat=("#ffffff", "#bcd7f2", "#5f9fdd", "#2a5db5", "#14204d"),
     series=(
         "#2563eb",
-        "#0a8f6c",
+        "#067556",
         "#c2459b",
         "#d9660a",
         "#6f4ad1",
@@ -86,7 +108,7 @@ LIGHT = Theme(
     ),
 )
 DARK = Theme(
-    window="#1d232e",
+    window="#1a202b",
     ground="#12161e",
     card="#1b222e",
     line="#2f394a",
@@ -96,7 +118,8 @@ DARK = Theme(
     postponed="#e39a22",
     postponed_ground="#3a2c14",
     postponed_ink="#ffcf80",
-    accent="#6ba4ff",
+    accent="#7cafff",
+    accent_ground="#1f3050",
     path="#35d6a4",
     wrong="#ff6b76",
     heat=("#12161e", "#27456f", "#3a7cc4", "#86c4f2", "#f2f9ff"),

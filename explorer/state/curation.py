@@ -3,21 +3,23 @@
 Unlike the rest of the state, it needs no classifier.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.curation.accepting import accepting
-from core.curation.browsing import SURE
+from core.curation.accepting import accepting, sure_nodes
+from core.curation.browsing import SURE, waiting
 from core.curation.suggestions import Suggester, Suggestions
 from core.curation.words import sorted_into
 from core.dataset.edits import Edit, Revision
 from core.dataset.spot_check import USUAL_SIZE
+from core.findings.queue import EVERYTHING, SPOT_CHECK
 from core.project.project import Project
 from explorer.state.editor import Editor
 from explorer.state.jobs import JobRunner
+from explorer.state.layout import IMAGES, REVIEW, Layout
 
 _REST = 300  # Milliseconds after a decision, before the suggestions follow it.
 
@@ -30,28 +32,35 @@ class Scope(NamedTuple):
     """In the order in which to show them. None is all."""
     name: str = ""
     """The label that they are about to get, once the user has looked them over."""
-    inbox: bool = False
-    """Whether to begin with only the unlabelled, grouped by their suggestions."""
-    is_check: bool = False
-    """Whether they were drawn for a spot check."""
 
 
 class Curation(QObject):
     relabelled = Signal()
     suggested = Signal()
+    hedged = Signal()
+    """`nodes` has come."""
     scoped = Signal()
     """The user has asked to see `scope`."""
+    turned = Signal()
+    """The user has asked to review `topic`."""
 
     def __init__(
         self,
         parent: QObject,
         editor: Editor,
-        runner: JobRunner,
+        layout: Layout,
+        runners: Mapping[str, JobRunner],
         project: Callable[[], Project | None],
     ) -> None:
         super().__init__(parent)
-        self._editor, self._runner, self._project = editor, runner, project
+        self._editor, self._layout, self._project = editor, layout, project
+        self._runner, self._hedging = runners["suggesting"], runners["hedging"]
         self.suggestions: Suggestions | None = None
+        self.nodes: dict[int, str] = {}
+        """What an unlabelled image surely is, where its class is in doubt."""
+        self.topic = EVERYTHING
+        self.drawn: list[int] = []
+        """The images of the spot check that is under way, or has just ended."""
         self.scope = Scope("All images")
         self.scoped_at: Revision | None = None
         """The labels as they stood when the scope was asked for."""
@@ -65,6 +74,7 @@ class Curation(QObject):
         self._rest = QTimer(self, singleShot=True, interval=_REST)
         self._rest.timeout.connect(self._suggest)
         editor.changed.connect(self._follow_edits)
+        layout.changed.connect(self._end_check)
 
     @property
     def revision(self) -> Revision | None:
@@ -73,7 +83,7 @@ class Curation(QObject):
     def forget(self) -> None:
         """All that was about the last document."""
         self.suggestions, self.scope, self.words = None, Scope("All images"), ()
-        self._wanted = False
+        self.topic, self.drawn, self.nodes, self._wanted = EVERYTHING, [], {}, False
 
     def start(self) -> None:
         """The project has other items, or has been trained."""
@@ -90,24 +100,46 @@ class Curation(QObject):
 
     def browse(self, scope: Scope) -> None:
         self.scope, self.scoped_at = scope, self.revision
+        if self.drawn:
+            self.topic, self.drawn = EVERYTHING, []
         self.scoped.emit()
+        self._layout.turn_to(IMAGES)
 
-    def spot_check(self) -> None:
-        if revision := self.revision:
-            self.browse(
-                Scope("Spot check", revision.to_spot_check(USUAL_SIZE).tolist(), is_check=True)
-            )
+    def review(self, topic: str) -> None:
+        """The whole queue, the inbox, or a kind of finding."""
+        revision = self.revision if topic == SPOT_CHECK else None
+        self.topic = topic
+        self.drawn = revision.to_spot_check(USUAL_SIZE).tolist() if revision else []
+        self.turned.emit()
+        self._layout.turn_to(REVIEW)
 
     @property
     def left_to_check(self) -> int:
-        revision, rows = self.revision, self.scope.rows if self.scope.is_check else None
-        return len(set(rows) - revision.reviewed) if revision and rows else 0
+        return len(set(self.drawn) - self.revision.reviewed) if self.revision else 0
+
+    def _end_check(self) -> None:
+        if self.drawn and self._layout.page != REVIEW and not self.left_to_check:
+            self.topic, self.drawn = EVERYTHING, []
 
     def want_suggestions(self) -> None:
         """They cost a description of every image, so none are made until a view needs them."""
         if not self._wanted:
             self._wanted = True
             self._suggest()
+
+    def set_sure(self, sure: float) -> None:
+        self.sure, self.nodes = sure, {}
+        if (project := self._project()) and self.suggestions:
+            work = partial(sure_nodes, project, self.suggestions, sure)
+            self._hedging.run(work, self._show_nodes)
+        self.suggested.emit()
+
+    def sure_ones(self) -> list[int]:
+        """Those in the inbox whose suggestions are sure enough."""
+        if not (self.revision and self.suggestions):
+            return []
+        rows = self.revision.source.unlabelled
+        return waiting(self.revision, rows[self.suggestions.sure_ones(self.sure)[rows]])
 
     def sort_into(self, words: Sequence[str]) -> None:
         self.words, self._wanted = tuple(words), True
@@ -132,7 +164,7 @@ class Curation(QObject):
         In a spot check each image is looked at, so the label that its tile shows is the user's.
         """
         revision, predictions = self.revision, self.suggestions
-        if revision and self.scope.is_check:
+        if revision and set(self.drawn).issuperset(rows):
             shown = (
                 revision.labels[r] or (predictions.label(r) if predictions else "") for r in rows
             )
@@ -184,4 +216,8 @@ class Curation(QObject):
 
     def _show(self, suggestions: Suggestions | None) -> None:
         self.suggestions = suggestions
-        self.suggested.emit()
+        self.set_sure(self.sure)
+
+    def _show_nodes(self, nodes: dict[int, str]) -> None:
+        self.nodes = nodes
+        self.hedged.emit()

@@ -6,8 +6,6 @@ from PySide6.QtCore import QObject, Signal
 
 from core.curation.discovered import Discovered
 from core.curation.discovery import Grouping, Tree, tree_of
-from core.findings.catalogue import finding
-from core.findings.finding import Finding
 from core.hierarchy.graph import ClassSet
 from explorer.drawing.taxonomy import Taxonomy
 from explorer.state.curation import Scope
@@ -81,19 +79,6 @@ class Discovery(QObject):
         if self.groups and self.chosen and (name := name.strip()):
             title = f"To be called {name}, the least typical first"
             self._state.curation.browse(Scope(title, self.groups.waiting(self.chosen), name))
-
-    def ask_next(self) -> None:
-        def show(table: Finding) -> None:
-            rows = [lead.images[0] for lead in table.leads]
-            if rows:
-                self._state.curation.browse(Scope("The images that would teach most", rows))
-            else:
-                self._state.told.emit(table.note)
-
-        if project := self._state.project:
-            self._state.runners["browsing"].run(
-                lambda p: finding(project, "next", progress=p), show
-            )
 
     def _forget(self) -> None:
         self._count = None

@@ -52,6 +52,7 @@ class Documents(QObject):
         """Why the folder could not be checked."""
         self._awaited: Settings | None = None
         """Those of the training under way, if what is open only stands in for its result."""
+        self._opens = False
         self.inbox = Inbox(state)
         for signal in (state.annotations_changed, state.choice_changed, state.items_changed):
             signal.connect(self.changed)
@@ -66,6 +67,11 @@ class Documents(QObject):
         return bool(self._state.document and self._state.document.unsaved)
 
     # Opening
+
+    @property
+    def opening(self) -> bool:
+        """Whether another project is on its way."""
+        return self._opens and self._state.runners["training"].busy
 
     def train(self, path: Path, settings: Settings) -> None:
         """With `best`, the taxonomy of `quick` shows first, and can be worked on meanwhile."""
@@ -108,6 +114,7 @@ class Documents(QObject):
                 self._train_once_possible()
 
         self._prepare(recover, done, ask)
+        self._opens = True
 
     def _show(self, document: Document, top: Hierarchy | None) -> None:
         self._state.runners["checking"].cancel()
@@ -169,7 +176,7 @@ class Documents(QObject):
     def _survey(
         self, project: Project, root: Path, settings: Settings, done: Callable[[Changes], None]
     ) -> None:
-        self._awaited = None
+        self._awaited, self._opens = None, False
         work = partial(survey, project, root.absolute(), settings, earlier=self.news)
         self._state.runners["training"].run(work, done)
 
@@ -204,7 +211,7 @@ class Documents(QObject):
         project, curation = self._state.project, self._state.curation
         if not project or len(project.revision().classes) < 2 or curation.left_to_check:
             return
-        if project.has_classifier and not curation.scope.is_check:
+        if project.has_classifier and not curation.drawn:
             return
         if not project.revision().dataset(project.settings.seed).why_unavailable():
             self.retrain()
@@ -240,7 +247,7 @@ class Documents(QObject):
             made = make(progress)
             return made, _top_of(made.project if isinstance(made, Document) else made, progress)
 
-        self._awaited = None
+        self._awaited, self._opens = None, False
         self._state.runners["training"].run(work, lambda result: done(*result), ask=ask)
 
     # Saving

@@ -1,7 +1,7 @@
 """What the window has open and chosen, kept in step as the user and the background change it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,14 +19,16 @@ from core.settings import FLAT, Choice
 from explorer.drawing.taxonomy import Taxonomy
 from explorer.drawing.theme import LIGHT, Theme
 from explorer.state.curation import Curation
+from explorer.state.display import Display
 from explorer.state.editor import Editor
 from explorer.state.folds import Folds
 from explorer.state.jobs import JobRunner
+from explorer.state.layout import Layout
 from explorer.state.points import Points
 from explorer.state.queries import Queries
 from explorer.state.selection import Selection
 
-# In the order in which the status bar prefers them.
+# In the order in which the header prefers them.
 RUNNERS = (
     "training",
     "files",
@@ -34,7 +36,6 @@ RUNNERS = (
     "reading",
     "covers",
     "answering",
-    "listing",
     "adding",
     "findings",
     "suggesting",
@@ -43,20 +44,11 @@ RUNNERS = (
     "browsing",
     "hedging",
     "checking",
+    "comparing",
+    "pictures",
     "sweep",
 )
-
-
-@dataclass(frozen=True)
-class Display:
-    """The switches of the heatmap and the chart."""
-
-    held_out: bool = False
-    by_node: bool = False
-    diagonal: bool = True
-    rates: bool = True
-    logarithmic: bool = False
-    measure: str = "classifiers"
+_YIELDING = ("findings", "sweep")
 
 
 class ExplorerState(QObject):
@@ -84,7 +76,7 @@ class ExplorerState(QObject):
 
     def __init__(self, jobs: int | None = None) -> None:
         super().__init__()
-        self.runners = {name: JobRunner(self, jobs, yielding=name == "sweep") for name in RUNNERS}
+        self.runners = {name: JobRunner(self, jobs, name in _YIELDING) for name in RUNNERS}
         for runner in self.runners.values():
             # Queued, since runners change in the midst of other changes, and a progress bar paints
             # the window at once.
@@ -94,14 +86,11 @@ class ExplorerState(QObject):
         self.document: Document | None = None
         self.points = Points(self, self.runners["sweep"], lambda: self.trained)
         self.queries = Queries(
-            self,
-            lambda: self.trained,
-            *(self.runners[name] for name in ("reading", "answering", "listing")),
+            self, lambda: self.trained, self.runners["reading"], self.runners["answering"]
         )
+        self.layout = Layout(self)
         self.editor = Editor(self, lambda: self.document)
-        self.curation = Curation(
-            self, self.editor, self.runners["suggesting"], lambda: self.project
-        )
+        self.curation = Curation(self, self.editor, self.layout, self.runners, lambda: self.project)
         self.taxonomy: Taxonomy | None = None
         self.selection = Selection()
         self.pointed: int | None = None
@@ -133,7 +122,7 @@ class ExplorerState(QObject):
             self.document.close()
 
     def cancel(self) -> None:
-        """Stop the work that the status bar shows."""
+        """Stop the work that the header shows."""
         name = next((name for name, runner in self.runners.items() if runner.busy), None)
         if name == "sweep":
             self.points.pause()
@@ -178,8 +167,7 @@ class ExplorerState(QObject):
     def _start(self, top: Hierarchy | None, keeps_queries: bool) -> None:
         project = self.project
         assert project
-        for name in ("choosing", "findings"):
-            self.runners[name].cancel()
+        self.runners["choosing"].cancel()
         self.taxonomy, self.pointed = None, None
         self.selection, self.folds, self._descent = Selection(), Folds(), frozenset()
         self._last_choices = {project.choice.method: project.choice}

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Qt
 
 from core.features.inputs import Described, Failure
+from core.findings.queue import INBOX
 from core.project.adding import add_described, kept
 from core.project.project import Project
 from core.runtime.progress import Progress
-from explorer.state.curation import Scope
 from explorer.state.explorer import ExplorerState
 from explorer.state.queries import Arrival, Query, complaint
 
@@ -73,9 +73,9 @@ class Inbox(QObject):
             return  # It is done again, for the project that comes of the training.
         batch = self._batches.pop(0)
         if count := len(more.found.items) - len(base.found.items):
-            state.told.emit(f"Added {count:,} to the inbox, on the Images page.")
+            state.told.emit(f"Added {count:,} to the inbox, under Review.")
             if batch.queries is None:
-                state.curation.browse(Scope("Inbox", inbox=True))
+                state.curation.review(INBOX)
         if failures:
             state.refused.emit(complaint(failures, "added"))
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.evaluation.tradeoff import Outcome, Point
-from core.findings.highlights import Highlight, highlights
 from core.hierarchy.graph import Hierarchy
 from core.model.fit import shape_of
 from core.model.methods import GROUPS_METHOD
@@ -32,7 +31,6 @@ class Points(QObject):
     grown = Signal()
     """A hierarchy, or the top of one, has been built."""
     calibrated = Signal()
-    highlighted = Signal()
 
     def __init__(
         self, parent: QObject, runner: JobRunner, project: Callable[[], Project | None]
@@ -44,7 +42,6 @@ class Points(QObject):
         self.wants_confidence = False
         """Whether an image is on show, which puts calibration ahead of the sweep."""
         self.remaining = 0
-        self.highlights: list[Highlight] | None = None
         self._choice = FLAT
         self._tops: dict[Choice, Hierarchy] = {}
         self._done: set[_Task] = set()
@@ -64,7 +61,7 @@ class Points(QObject):
         self._paused, self._done = False, set()
         if not (top and (project := self.project)):
             return
-        self._tops, self.highlights = {shape_of(project.choice): top}, None
+        self._tops = {shape_of(project.choice): top}
         self.overlays = frozenset(m for m in self.overlays if not project.why_unavailable(m))
         self._choice = project.choice
         self.advance()
@@ -153,7 +150,6 @@ class Points(QObject):
             yield from (_Task("original", FLAT), _Task("original", choice))
         if self.wants_confidence:
             yield from (_Task("calibration", choice), _Task("calibration", FLAT))
-        yield _Task("highlights", FLAT)
         if self._paused:
             return
         method = project.method(choice.method)
@@ -197,7 +193,6 @@ class Points(QObject):
             "point": point,
             "calibration": partial(project.predictor, task.choice),
             "original": partial(project.on_original_labels, task.choice),
-            "highlights": partial(highlights, project),
         }
         return works[task.kind]
 
@@ -205,9 +200,6 @@ class Points(QObject):
         self._done.add(task)
         if isinstance(result, Hierarchy):
             self._tops[task.choice] = result
-        if isinstance(result, list):
-            self.highlights = result
-            self.highlighted.emit()
         self.advance()
         if task.kind in ("top", "point") and shape_of(task.choice) == shape_of(self._choice):
             self.grown.emit()

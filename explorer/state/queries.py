@@ -1,6 +1,7 @@
 """The images that the user asks about, and what the current operating point says of them."""
 
 import math
+import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -68,8 +69,6 @@ class _Received(NamedTuple):
 
 class Queries(QObject):
     answered = Signal()
-    listed = Signal()
-    """The list of the user's images, or their predictions, changed."""
     arrived = Signal()
     """An image has been put on show."""
     received = Signal(object, object)
@@ -82,17 +81,16 @@ class Queries(QObject):
         project: Callable[[], Project | None],
         reading: JobRunner,
         answering: JobRunner,
-        listing: JobRunner,
     ) -> None:
         super().__init__(parent)
-        self._reading, self._answering, self._listing = reading, answering, listing
+        self._reading, self._answering = reading, answering
         self._project = project
         self.dropped: list[Query] = []
         self.failures: list[Failure] = []
-        self.predictions: dict[Query, Prediction] = {}
         self.current: Query | None = None
         self.answer: Answer | None = None
         self._arriving: list[Arrival] = []
+        self._random = random.Random(0)
 
     @property
     def project(self) -> Project | None:
@@ -101,7 +99,8 @@ class Queries(QObject):
     def start(self, keep: bool) -> None:
         """For another classifier. The user's images can stay if it describes them as before."""
         if not keep:
-            self.clear()
+            self._reading.cancel()
+            self.dropped, self.failures, self.current = [], [], None
         self._set(None)
         self.refresh()
 
@@ -125,18 +124,16 @@ class Queries(QObject):
             name = project.dataset.items[row].id
             self.show(Query(name, project.thumbnail(row), project.vector(row), row))
 
+    def try_one(self) -> None:
+        """A test image, drawn at random."""
+        if project := self.project:
+            self.descend(self._random.choice(project.dataset.test.tolist()))
+
     def show(self, query: Query | None) -> None:
         self.current = query
         self._answer()
         if query:
             self.arrived.emit()
-
-    def clear(self) -> None:
-        self._reading.cancel()
-        self._listing.cancel()
-        self.dropped, self.failures, self.predictions = [], [], {}
-        self.show(None)
-        self.listed.emit()
 
     def refresh(self) -> None:
         """Ask again, as the operating point has changed. Nothing older stays on show."""
@@ -145,16 +142,6 @@ class Queries(QObject):
             self.answered.emit()
         if self.current:
             self._answer()
-        self.predictions = {}
-        self._predict_the_rest()
-
-    def _predict_the_rest(self) -> None:
-        if self.project and self.dropped:
-            self.listed.emit()
-            if rest := [query for query in self.dropped if query not in self.predictions]:
-                self._listing.run(
-                    partial(_predict_all, self.project, self.project.choice, rest), self._list
-                )
 
     def _answer(self) -> None:
         if self.project and self.current:
@@ -168,10 +155,6 @@ class Queries(QObject):
     def _set(self, answer: Answer | None) -> None:
         self.answer = answer
         self.answered.emit()
-
-    def _list(self, predictions: dict[Query, Prediction]) -> None:
-        self.predictions |= predictions
-        self.listed.emit()
 
     def _arrived(self, project: Project, arrivals: Sequence[Arrival], received: _Received) -> None:
         results, answer = received
@@ -187,11 +170,9 @@ class Queries(QObject):
                 and _is_current(answer, project)
             ):
                 self._answering.cancel()
-                self.predictions[answer.query] = answer.prediction
                 self._set(answer)
             else:
                 self._answer()
-            self._predict_the_rest()
             self.arrived.emit()
             read = {query.arrival for query in queries}
             self.received.emit(
@@ -262,14 +243,3 @@ def _answer(project: Project, choice: Choice, query: Query, progress: Progress) 
         flat.predict(query.name, query.vectors),
         similar[:SIMILAR],
     )
-
-
-def _predict_all(
-    project: Project, choice: Choice, queries: Sequence[Query], progress: Progress
-) -> dict[Query, Prediction]:
-    predictor = project.predictor(choice, progress, wait=False)
-    predictions: dict[Query, Prediction] = {}
-    for query in queries:
-        progress.report("Classifying", len(predictions), len(queries))
-        predictions[query] = predictor.predict(query.name, query.vectors)
-    return predictions

@@ -3,27 +3,33 @@
 import math
 from collections.abc import Sequence
 from html import escape
-from pathlib import Path
 
 from core.dataset.items import TEST
 from core.evaluation.prediction import Prediction
 from core.project.account import in_words
 from core.project.project import Project
 from core.project.summary import duration, percentage
-from explorer.drawing.theme import Theme
+from explorer.drawing.theme import BODY, GAP, MARGIN, SMALL, TITLE, Theme
 from explorer.state.queries import Answer
 
 _MOST_STEPS = 60
-_UNFAMILIAR = (
-    "<b>Unfamiliar:</b> it is unlike this class's training images, and may belong to none."
-)
+_UNFAMILIAR = "Unfamiliar: it is unlike this class's training images, and may belong to none."
 
 
-def account(project: Project, answer: Answer, theme: Theme) -> str:
+def picture_sides(large: bool) -> tuple[int, int]:
+    """Of the image itself, and of those that are similar."""
+    return (160, 112) if large else (64, 48)
+
+
+def account(project: Project, answer: Answer, theme: Theme, large: bool) -> str:
     """The image itself is the resource `picture:0`, and its most similar ones follow it."""
-    return "".join(
-        part(project, answer, theme) for part in (_verdict, _way, _steps, _costs, _similar)
-    )
+    own, similar = picture_sides(large)
+    verdict, steps = _verdict(project, answer, theme, own), _steps(project, answer, theme, large)
+    if not large:
+        return verdict + steps + _similar(project, answer, theme, similar)
+    left, right = verdict + _similar(project, answer, theme, similar), steps + _costs(answer, theme)
+    cells = f'<td width="50%">{left}</td><td>{right}</td>'
+    return f'<table width="100%" cellpadding="{MARGIN}"><tr>{cells}</tr></table>'
 
 
 def confidence(prediction: Prediction) -> str:
@@ -31,55 +37,55 @@ def confidence(prediction: Prediction) -> str:
     return "calibrating…" if math.isnan(sure) else f"{min(sure, 0.99):.0%} sure"
 
 
-def _verdict(project: Project, answer: Answer, theme: Theme) -> str:
-    prediction, query = answer.prediction, answer.query
-    lines = [f'<b style="font-size:large">{escape(prediction.label)}</b>', confidence(prediction)]
+def _verdict(project: Project, answer: Answer, theme: Theme, side: int) -> str:
+    prediction, query, sure = answer.prediction, answer.query, confidence(answer.prediction)
     if query.row is not None and (truth := project.dataset.label_of(query.row)):
         right = truth == prediction.label
-        words = "Right" if right else f"Wrong: it is {escape(truth)}"
-        lines.append(_in(theme.path if right else theme.wrong, f"<b>{words}</b>"))
+        words = "right" if right else f"wrong: it is {escape(truth)}"
+        sure += ", and " if right else ", but "
+        sure += _in(theme.path if right else theme.wrong, _strong(words))
         if project.dataset.parts[query.row] != TEST:
-            lines.append(_in(theme.muted, "not a held-out image"))
-    lines.append(_in(theme.muted, escape(Path(query.name).name)))
-    picture = '<td width="92"><img src="picture:0" width="84" height="84"></td>'
-    html = f"<table><tr>{picture * bool(query.thumbnail)}<td>{'<br>'.join(lines)}</td></tr></table>"
-    if prediction.unfamiliar:
-        html += f"<p>{_in(theme.postponed_ink, _UNFAMILIAR)}</p>"
-    if answer.flat.label != prediction.label:
-        best = f"<b>{escape(answer.flat.label)}</b> ({confidence(answer.flat)})"
-        html += f"<p>The most accurate classifier, which the inbox uses, says {best}.</p>"
+            sure += _in(theme.muted, " (not a held-out image)")
     others = [
-        escape(name) + ("" if math.isnan(share) else _in(theme.muted, f"&nbsp;{share:.0%}"))
+        escape(name) + ("" if math.isnan(share) or share < 0.005 else f"&nbsp;{share:.0%}")
         for name, share in prediction.runners_up[:3]
     ]
-    return f"{html}<p>{_in(theme.muted, 'Runners-up:')} {', '.join(others)}</p>"
+    lines = (
+        f'<span style="font-size:{TITLE}px">{_strong(escape(prediction.label))}</span>',
+        sure,
+        _in(theme.muted, f"Next: {', '.join(others)}" * bool(others), SMALL),
+    )
+    picture = f'<td width="{side + 10}"><img src="picture:0" width="{side}" height="{side}"></td>'
+    words = f'<td valign="middle">{"<br>".join(lines)}</td>'
+    remarks = [_UNFAMILIAR] * prediction.unfamiliar
+    if answer.flat.label != prediction.label:
+        best = f"{_strong(escape(answer.flat.label))} ({confidence(answer.flat)})"
+        remarks.append(f"The most accurate classifier, which the inbox uses, says {best}.")
+    remarks.append(escape(in_words(project, prediction, answer.hierarchy)))
+    html = f"<table><tr>{picture * bool(query.thumbnail)}{words}</tr></table>"
+    return html + "".join(map(_paragraph, remarks))
 
 
-def _way(project: Project, answer: Answer, theme: Theme) -> str:
-    return f"<p>{escape(in_words(project, answer.prediction, answer.hierarchy))}</p>"
-
-
-def _steps(project: Project, answer: Answer, theme: Theme) -> str:
+def _steps(project: Project, answer: Answer, theme: Theme, large: bool) -> str:
     prediction, sets = answer.prediction, answer.hierarchy.sets
-    rows = []
+    rows: list[Sequence[str]] = []
     for step in prediction.steps[:_MOST_STEPS]:
-        both = len(answer.hierarchy.postponed(step.node))
-        decision = [
-            f"{len(sets[step.node]):,}&nbsp;→&nbsp;<b>{len(sets[step.child]):,}</b>",
-            _in(theme.postponed_ink, f"◆{both}") if both else "",
-            _in(theme.muted, escape(project.title_of(sets[step.child], answer.hierarchy))),
-        ]
+        title = escape(project.title_of(sets[step.child], answer.hierarchy))
+        if large and (both := len(answer.hierarchy.postponed(step.node))):
+            title += _in(theme.postponed_ink, f" ({both:,} postponed)")
         sure = escape(percentage(step.reach)) if answer.has_probabilities else "…"
-        rows.append((" ".join(decision), f"{step.margin:+.2f}", sure))
-    html = _table(("Classes left", "Margin", "So far"), rows, theme) if rows else ""
+        margin = [f"{step.margin:+.2f}"] * large
+        rows.append((title, f"{len(sets[step.child]):,}", *margin, _in(theme.path, sure)))
+    headings = "Step", "Classes", *["Margin"] * large, "Sure"
+    html = _table(headings, rows, theme) if rows else ""
     if len(prediction.steps) > _MOST_STEPS:
         html += _in(theme.muted, f"…and {len(prediction.steps) - _MOST_STEPS:,} more steps.")
     if len(prediction.candidates) > 1:
-        html += f"<p>Then {len(prediction.candidates):,} classes competed directly.</p>"
+        html += _paragraph(f"Then {len(prediction.candidates):,} classes competed directly.")
     return html
 
 
-def _costs(project: Project, answer: Answer, theme: Theme) -> str:
+def _costs(answer: Answer, theme: Theme) -> str:
     both = answer.prediction, answer.flat
     rows = [
         ("Label", *(escape(one.label) for one in both)),
@@ -91,24 +97,32 @@ def _costs(project: Project, answer: Answer, theme: Theme) -> str:
     return _table(("", answer.choice.method, "flat"), rows, theme)
 
 
-def _similar(project: Project, answer: Answer, theme: Theme) -> str:
+def _similar(project: Project, answer: Answer, theme: Theme, side: int) -> str:
     dataset, links = project.dataset, []
     for index, row in enumerate(answer.similar, 1):
-        picture = f'<img src="picture:{index}" width="46" height="46">'
+        picture = f'<img src="picture:{index}" width="{side}" height="{side}">'
         inside = picture if project.thumbnail(row) else escape(dataset.paths[row])
         links.append(f'<a href="row:{row}">{inside}</a>')
     classes = dict.fromkeys(escape(project.classes[dataset.labels[row]]) for row in answer.similar)
-    heading = _in(theme.muted, "Most similar training images")
-    return f"<p>{heading}<br>{' '.join(links)}<br>{', '.join(classes)}</p>"
+    heading = _in(theme.muted, f"Likest training images: {', '.join(classes)}", SMALL)
+    return _paragraph(f"{heading}<br>{' '.join(links)}")
 
 
-def _in(colour: str, html: str) -> str:
-    return f'<span style="color:{colour}">{html}</span>'
+def _in(colour: str, html: str, size: int = BODY) -> str:
+    return f'<span style="color:{colour}; font-size:{size}px">{html}</span>'
+
+
+def _strong(html: str) -> str:
+    return f'<span style="font-weight:600">{html}</span>'
+
+
+def _paragraph(html: str) -> str:
+    return f'<p style="margin:{GAP}px 0 0 0">{html}</p>'
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]], theme: Theme) -> str:
-    html = '<table width="99%" cellspacing="0" cellpadding="2" style="margin-top:8px">'
-    for index, (first, *others) in enumerate(([_in(theme.muted, h) for h in headings], *rows)):
-        html += f'<tr bgcolor="{theme.card if index % 2 else theme.ground}"><td>{first}</td>'
-        html += "".join(f'<td align="right">{cell}</td>' for cell in others) + "</tr>"
+    html = f'<table width="99%" cellspacing="0" cellpadding="1" style="margin-top:{GAP}px">'
+    for first, *others in ([_in(theme.muted, one, SMALL) for one in headings], *rows):
+        cells = "".join(f'<td align="right">{cell}</td>' for cell in others)
+        html += f"<tr><td>{first}</td>{cells}</tr>"
     return f"{html}</table>"

@@ -10,6 +10,7 @@ from core.findings.cautions import divergence
 from core.hierarchy.graph import ClassSet
 from explorer.plots.heatmap_plot import HeatmapPlot
 from explorer.state import ExplorerState, Selection, shown
+from explorer.widgets.actions import Actions
 from explorer.widgets.layout import column, menu_button, row
 from explorer.widgets.text import label, tip
 
@@ -98,8 +99,13 @@ class HeatmapView(HeatmapPlot):
             super().keyPressEvent(event)
 
 
-class ConfusionPanel(QWidget):
+class PairList(QWidget):
     def __init__(self, state: ExplorerState) -> None:
+        super().__init__()
+
+
+class ConfusionPanel(QWidget):
+    def __init__(self, state: ExplorerState, actions: Actions) -> None:
         super().__init__()
         self._state = state
         self.view = HeatmapView(state)

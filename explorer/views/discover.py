@@ -1,22 +1,23 @@
 """The taxonomy of discovered groups, and the way from a group to its label."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCompleter, QFrame, QInputDialog, QLineEdit, QScrollArea, QWidget
 
 from core.curation.words import understands_words
+from core.findings.queue import INBOX
 from core.hierarchy.graph import ClassSet
 from explorer.dialogs import questions
 from explorer.drawing import painting
 from explorer.drawing.page import smooth
 from explorer.drawing.taxonomy import Drawing, Marks
 from explorer.state import ExplorerState
-from explorer.state.curation import Scope
 from explorer.state.discovery import Discovery
 from explorer.views.gallery import Card, Gallery
+from explorer.widgets.actions import Actions
 from explorer.widgets.dial import Dial
 from explorer.widgets.layout import button, column, row
 from explorer.widgets.line import Line
@@ -88,9 +89,7 @@ class _Scroller(QScrollArea):
 
 
 class DiscoverPage(QWidget):
-    def __init__(
-        self, state: ExplorerState, discovery: Discovery, show_duplicates: Callable[[], object]
-    ) -> None:
+    def __init__(self, state: ExplorerState, actions: Actions, discovery: Discovery) -> None:
         super().__init__()
         self._state, self.discovery = state, discovery
         self.picture = _Picture(state, discovery)
@@ -98,10 +97,8 @@ class DiscoverPage(QWidget):
         self.count = Dial("Groups", ("few", "many"), "How many groups to find.", str, discovery.cut)
         self.count.setMinimumWidth(220)
         self.summary = Line()
-        self.next = button("Label Next", discovery.ask_next)
-        self.next.setToolTip("Ask me about the images whose labels would teach most.")
+        self.next = actions.button("label next")
         self.again = button("Look Again", self._look)
-        self.duplicates = button("Duplicates", show_duplicates)
         self.words = button("Sort by Names…", self._ask_for_names)
         self.words.setToolTip("Type the names of classes, and have the images sorted into them.")
 
@@ -128,7 +125,6 @@ class DiscoverPage(QWidget):
             self.count,
             (self.summary, 1),
             self.again,
-            self.duplicates,
             self.words,
             self.next,
             spacing=12,
@@ -207,7 +203,7 @@ class DiscoverPage(QWidget):
     def _ask_for_names(self) -> None:
         def sort(text: str) -> None:
             curation.sort_into([name.strip() for name in re.split("[,;\n]", text) if name.strip()])
-            curation.browse(Scope("All images"))
+            curation.review(INBOX)
 
         curation, dialog = self._state.curation, QInputDialog(self.window())
         dialog.setWindowTitle("Sort by names")

@@ -49,22 +49,3 @@ COST_TITLES = {
     "seconds": "Time to decide",
     "total_seconds": "Time from file to label",
 }
-PICTURE = """
-<h3>Reading the picture</h3>
-<p>All your classes start on the left, and <b>ribbons</b> lead to smaller groups of classes that
-are alike. A ribbon is as wide as its classes are many, and a group that has a name has a
-<b>bar</b>. Each <b>row</b> on the right shows one group, its large classes first.</p>
-<p>An <b>amber</b> class has images on both sides of a split, so it has two parents (the papers
-say <i>postponed</i>). It lies between their rows, or else is framed in its own; point at it to
-see both. That is not the same as being often wrong, which has a red mark.</p>
-<p>A name in <i>italics</i> is the program's suggestion. Right-click a bar to give it your own, or
-choose <b>Edit › Use as My Groups</b> to take the whole picture and rearrange it.</p>
-<h3>The sliders</h3>
-<p><b>Decisiveness (α)</b> is how readily a decision is final. An image in doubt gets a closer look,
-or goes down both branches. <b>Questions (depth)</b> is how many are asked before the classes that
-are left compete directly, in full detail. More of either is faster and less accurate.</p>
-<h3>The heatmap and the curve</h3>
-<p>The heatmap has a row for each true class and a column for each answer, so whatever lies off
-the diagonal is a mistake; click a cell to see its images. Each point of the curve is a setting,
-with its cost and its accuracy on test images; click one to use it.</p>
-"""

@@ -14,18 +14,16 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from core.dataset.items import PARTS, Item
 from core.project.project import Project
-from explorer.dialogs.enlarged import enlarge
 from explorer.drawing import painting
 from explorer.drawing.names import fitted, picture_or_name
 from explorer.drawing.page import smooth
 from explorer.drawing.theme import faded
 from explorer.state import ExplorerState
-from explorer.views.context_menus import file_menu, images_menu
 from explorer.widgets.table import Index
 from explorer.widgets.text import tip
 
@@ -156,9 +154,7 @@ class Gallery(QListView):
             self.chosen.emit(index.row())
 
     def _enlarge(self, index: QModelIndex) -> None:
-        card = self.cards.card(index.row())
-        if card.file and card.thumbnail:
-            enlarge(self, card.file, card.thumbnail, card.item)
+        pass
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """With Shift, all cards from the last clicked to this one; Qt would take a rectangle."""
@@ -185,10 +181,3 @@ class Gallery(QListView):
             action[key](self.currentIndex())
         else:
             super().keyPressEvent(event)
-
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        cards = [self.cards.card(index.row()) for index in self.selectedIndexes()]
-        if rows := [card.row for card in cards if card.row is not None]:
-            images_menu(self, self._state, rows).popup(event.globalPos())
-        elif cards and cards[0].file:
-            file_menu(self, self._state, cards[0].file, cards[0].thumbnail).popup(event.globalPos())

@@ -15,12 +15,14 @@ from core.project.project import Project
 from core.runtime.arrays import Ints
 from core.runtime.progress import Progress
 from core.storage.record import Map
+from explorer.drawing.theme import GAP, MARGIN
 from explorer.plots import colouring
 from explorer.plots.colouring import Colouring, Labels
 from explorer.plots.map_plot import MapPlot
 from explorer.state import ExplorerState, Selection
 from explorer.state.curation import Scope
 from explorer.state.discovery import Discovery
+from explorer.widgets.actions import Actions
 from explorer.widgets.layout import button, column, row
 from explorer.widgets.text import label, tip
 
@@ -30,7 +32,7 @@ _PICTURES_AT_ONCE = 48
 
 
 class MapPanel(QWidget):
-    def __init__(self, state: ExplorerState, discovery: Discovery) -> None:
+    def __init__(self, state: ExplorerState, actions: Actions, discovery: Discovery) -> None:
         super().__init__()
         self._state, self._runner = state, state.runners["mapping"]
         self._discovery = discovery
@@ -39,13 +41,18 @@ class MapPanel(QWidget):
         self.plot, self.colours = MapPlot(), QComboBox()
         self.colours.addItems([CLASS, OWN_GROUP, FOUND_GROUP, ERROR])
         self.colours.setAccessibleName("Colour by")
-        self.lasso, self.again = button("Lasso", self._arm), button("Lay Out", self._resume)
-        self.lasso.setCheckable(True)
-        self.lasso.setToolTip("Draw around images to see them in the grid. Shift-drag does too.")
-        self.clear = button("Clear Selection", lambda: state.select(Selection()))
-        fit = button("Fit", self.plot.fit)
-        tools = row(label("Colour by"), self.colours, self.clear, self.again, None, self.lasso, fit)
-        self.setLayout(column(tools, (self.plot, 1), margin=3))
+        self.again = button("Lay Out", self._resume)
+        self.clear = button("Clear Selection", lambda: state.select(Selection()), "link")
+        own = label("Colour by", muted=True), self.colours, self.clear, self.again
+        shared = (
+            actions.button("browse map"),
+            actions.button("lasso"),
+            actions.button("fit map", "icon"),
+        )
+        tools = row(label("Map", kind="title"), None, *own, *shared)
+        self.setLayout(layout := column(tools, (self.plot, 1), spacing=GAP))
+        layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 0)
+        self.setFocusProxy(self.plot)
         self.plot.tip_of = self._tip
         self.plot.lassoed.connect(self._browse)
         self.plot.pictures_wanted.connect(self._advance, Qt.ConnectionType.QueuedConnection)
@@ -200,13 +207,18 @@ class MapPanel(QWidget):
         doubt = f"Suggested: {predicted}" if predicted and predicted != name else ""
         return tip(name or "Unlabelled", doubt, revision.source.items[row].id)
 
-    def _arm(self) -> None:
-        self.plot.lassoing = armed = self.lasso.isChecked()
+    def toggle_lasso(self) -> None:
+        self.plot.lassoing = armed = not self.plot.lassoing
         shape = Qt.CursorShape.CrossCursor if armed else Qt.CursorShape.ArrowCursor
         self.plot.viewport().setCursor(shape)
 
+    def browse_view(self) -> None:
+        """What the lasso does, for the keyboard."""
+        (low, high), positions = np.transpose(self.plot.box.viewRange()), self._map.positions
+        self._browse(np.flatnonzero(((low <= positions) & (positions <= high)).all(axis=1)))
+
     def _browse(self, places: Ints) -> None:
-        self._state.curation.browse(Scope("Lassoed on the map", self._map.rows[places].tolist()))
+        self._state.curation.browse(Scope("From the map", self._map.rows[places].tolist()))
 
 
 def _pictures(

@@ -21,6 +21,7 @@ from explorer.drawing.taxonomy import Drawing
 from explorer.state import ExplorerState, Selection, shown
 from explorer.views.context_menus import classes_menu
 from explorer.views.prefetch import Prefetch
+from explorer.widgets.actions import Actions
 from explorer.widgets.layout import column
 from explorer.widgets.text import tip
 
@@ -368,7 +369,7 @@ class Legend(QWidget):
 
 
 class TaxonomyPanel(QWidget):
-    def __init__(self, state: ExplorerState) -> None:
+    def __init__(self, state: ExplorerState, actions: Actions) -> None:
         super().__init__()
         self.view = TaxonomyView(state)
         self.setLayout(column(Legend(state), (self.view, 1), spacing=0))

@@ -10,8 +10,11 @@ from core.project.summary import duration, interval
 from core.settings import FLAT, Choice
 from explorer.plots.chart_plot import ChartPlot
 from explorer.state import ExplorerState, shown
+from explorer.views.controls import Controls
 from explorer.views.explanations import COST_TITLES, COSTS
 from explorer.views.methods import title_of
+from explorer.views.readouts import Readouts
+from explorer.widgets.actions import Actions
 from explorer.widgets.layout import column, menu_button, row
 from explorer.widgets.text import tip
 
@@ -78,10 +81,13 @@ class ChartView(ChartPlot):
 
 
 class TradeoffPanel(QWidget):
-    def __init__(self, state: ExplorerState) -> None:
+    def __init__(self, state: ExplorerState, actions: Actions) -> None:
         super().__init__()
         self._state = state
         self.view = ChartView(state)
+        self.readouts = Readouts(self, state)
+        self.controls = Controls(state, self.readouts)
+        self.alpha, self.levels = self.controls.alpha, self.controls.levels
         self.measure = QComboBox()
         self.measure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.measure.setAccessibleName("Measure of cost")
@@ -106,6 +112,8 @@ class TradeoffPanel(QWidget):
             column(
                 row(self.measure, None, menu_button("Compare", self.overlays)),
                 (self.view, 1),
+                self.alpha,
+                self.levels,
                 margin=4,
             )
         )

@@ -11,8 +11,10 @@ from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from core.curation.browsing import Listing, Section
 from core.runtime.arrays import Ints
+from explorer.drawing.theme import RADIUS
+from explorer.widgets.line import fitting
 
-_HEADING = 26
+_HEADING = 30
 _NEW_PICTURES = 20  # In one frame. Decoding a whole page at once would make scrolling stutter.
 _Key = Qt.Key
 _Held = Qt.KeyboardModifier
@@ -38,6 +40,8 @@ class Grid(QAbstractScrollArea):
         self.current = self._anchor = 0
         self.empty_text = ""
         self._cell, self._columns, self._tops = QSize(100, 130), 1, [0, 0]
+        self._least = self._cell
+        """Tiles grow from this size, to fill the width."""
         self._press: tuple[QPoint, np.ndarray] | None = None
         self._band = QRect()
         self._pictured: set[int] = set()
@@ -63,18 +67,21 @@ class Grid(QAbstractScrollArea):
 
     def resize_tiles(self, cell: QSize) -> None:
         first = next(self._places_in(self._seen()), None)
-        self._cell = cell
+        self._least = cell
         self._lay_out()
         if first:
             self.verticalScrollBar().setValue(self._area(first).top())
 
     def selected(self) -> list[int]:
-        return list(self.rows[self.chosen].tolist())
+        return list(dict.fromkeys(self.rows[self.chosen].tolist()))
 
     def move_on(self) -> None:
         """To the tile after the last selected one."""
         if self.chosen.any():
             self.go_to(int(np.flatnonzero(self.chosen)[-1]) + 1)
+
+    def go_to_next_section(self) -> None:
+        self.go_to(self.sections[self._section_of(self.current)].stop)
 
     def go_to(self, place: int, held: _Held = _Held.NoModifier) -> None:
         if not len(self.rows):
@@ -105,7 +112,9 @@ class Grid(QAbstractScrollArea):
         return _HEADING if self.sections[0].title else 0
 
     def _lay_out(self) -> None:
-        self._columns = max(self.viewport().width() // self._cell.width(), 1)
+        self._columns = max(self.viewport().width() // self._least.width(), 1)
+        side = min(self.viewport().width() // self._columns, 3 * self._least.width() // 2)
+        self._cell = self._least + QSize(1, 1) * max(side - self._least.width(), 0)
         lines = (-((one.start - one.stop) // self._columns) for one in self.sections)
         self._tops = [0, *accumulate(self._heading + n * self._cell.height() for n in lines)]
         bar, height = self.verticalScrollBar(), self.viewport().height()
@@ -173,19 +182,26 @@ class Grid(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         seen, palette = self._seen(), self.palette()
         accent, wash = palette.highlight().color(), palette.highlight().color()
-        wash.setAlphaF(0.25)
+        wash.setAlphaF(0.14)
         with QPainter(self.viewport()) as painter:
             painter.translate(-seen.topLeft())
             if not len(self.rows):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.setPen(palette.placeholderText().color())
                 painter.drawText(seen, flags, self.empty_text)
                 return
             bold = self.font()
-            bold.setBold(True)
+            bold.setWeight(bold.Weight.DemiBold)
             painter.setFont(bold)
             for index in self._sections_in(seen) if self._heading else ():
                 title, start, stop = self.sections[index]
-                painter.drawText(6, self._tops[index] + 19, f"{title} ({stop - start:,})")
+                count = f"  {stop - start:,}"
+                room = seen.width() - 12 - painter.fontMetrics().horizontalAdvance(count)
+                title = fitting(title, painter.fontMetrics(), room)
+                painter.setPen(palette.text().color())
+                painter.drawText(6, y := self._tops[index] + 22, title)
+                painter.setPen(palette.placeholderText().color())
+                painter.drawText(6 + painter.fontMetrics().horizontalAdvance(title), y, count)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             shown = {place: int(self.rows[place]) for place in self._places_in(seen)}
             waiting = [row for row in shown.values() if row not in self._pictured][_NEW_PICTURES:]
@@ -197,7 +213,7 @@ class Grid(QAbstractScrollArea):
                 if self.chosen[place]:
                     painter.setPen(accent if place == self.current else wash)
                     painter.setBrush(wash)
-                    painter.drawRoundedRect(area.adjusted(1, 1, -1, -1), 4, 4)
+                    painter.drawRoundedRect(area.adjusted(1, 1, -1, -1), RADIUS, RADIUS)
                 self._paint(painter, area, row, row in self._pictured)
             painter.fillRect(self._band, wash)
 

@@ -14,15 +14,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from explorer.drawing.theme import GAP, TIGHT
+
 # A widget or a layout; one with its stretch; or None for empty space that stretches.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
-def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+def row(*parts: Part, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
     return _filled(QHBoxLayout(), parts, margin, spacing)
 
 
-def column(*parts: Part, margin: int = 0, spacing: int = 4) -> QBoxLayout:
+def column(*parts: Part, margin: int = 0, spacing: int = TIGHT) -> QBoxLayout:
     return _filled(QVBoxLayout(), parts, margin, spacing)
 
 
@@ -40,17 +42,28 @@ def _filled(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: i
     return layout
 
 
+def panel(layout: QLayout, kind: str = "") -> QWidget:
+    """A widget around a layout, of a `kind` in `look.qss`."""
+    result = QWidget()
+    result.setLayout(layout)
+    result.setProperty("kind", kind)
+    return result
+
+
 def menu_button(text: str, menu: QMenu) -> QToolButton:
     result = QToolButton()
-    result.setText(f"{text} ")
+    result.setText(text)
+    result.setProperty("kind", "menu")
     result.setMenu(menu)
     result.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return result
 
 
-def button(text: str, pressed: Callable[[], object]) -> QPushButton:
+def button(text: str, pressed: Callable[[], object], kind: str = "") -> QPushButton:
+    """For what is not in the table of actions, such as a dialog's own steps."""
     result = QPushButton(text)
+    result.setProperty("kind", kind)
     result.setAutoDefault(False)
     result.clicked.connect(lambda: pressed())
     return result

@@ -12,14 +12,16 @@ class Line(QLabel):
 
     shortened = Signal(bool)
 
-    def __init__(self, text: str = "") -> None:
+    def __init__(self, text: str = "", kind: str = "") -> None:
         super().__init__()
+        self.setProperty("kind", kind)
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.say(text)
 
     def say(self, text: str) -> None:
         self.whole = text
+        self.ensurePolished()
         shown = fitting(text, self.fontMetrics(), self.width())
         self.setText(shown)
         self.setToolTip(tip(text) if shown != text else "")

@@ -15,8 +15,8 @@ def menu_text(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def label(text: str = "", *, wrap: bool = False, muted: bool = False) -> QLabel:
-    """A label of plain text. One that wraps never forces its panel wider."""
+def label(text: str = "", *, wrap: bool = False, muted: bool = False, kind: str = "") -> QLabel:
+    """Plain text, of a `kind` in `look.qss`. One that wraps never forces its panel wider."""
     result = QLabel()
     result.setTextFormat(Qt.TextFormat.PlainText)
     result.setText(text)
@@ -25,6 +25,5 @@ def label(text: str = "", *, wrap: bool = False, muted: bool = False) -> QLabel:
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         result.setSizePolicy(policy)
-    if muted:
-        result.setForegroundRole(result.palette().ColorRole.PlaceholderText)
+    result.setProperty("kind", "muted" if muted else kind)
     return result

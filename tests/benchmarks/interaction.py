@@ -34,7 +34,6 @@ class Driver:
         )
         self.window.resize(1680, 1000)
         self.window.show()
-        self.window.panels.arrange()
         self.until(lambda: True)
 
     def until(self, condition):
@@ -63,7 +62,7 @@ class Driver:
         """Sliders, pan and zoom, on whatever is open."""
         window, view, heatmap = self.window, self.window.taxonomy.view, self.window.confusion.view
         curve = window.tradeoff.view
-        dials = window.controls.alpha, window.controls.levels
+        dials = window.tradeoff.alpha, window.tradeoff.levels
 
         def slide(step):
             dial = dials[step // 20 % 2]

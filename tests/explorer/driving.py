@@ -1,7 +1,14 @@
 """Using the real window as a person does: with clicks, keys and drops."""
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeySequence,
+    QMouseEvent,
+    QWheelEvent,
+)
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QApplication,
@@ -11,11 +18,12 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QStyle,
     QStyleOptionSlider,
+    QToolButton,
     QWidget,
 )
 
+from core.settings import FLAT
 from explorer.state import ExplorerState
-from explorer.views.readouts import PENDING
 from explorer.window.main import Window
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -31,8 +39,6 @@ class User:
         self.window = Window(self.state, preferences)
         self.window.resize(1500, 900)
         self.window.show()
-        if not preferences.contains("layout"):
-            self.window.panels.arrange()
         self.window.activateWindow()
         self.view = self.window.taxonomy.view
 
@@ -61,11 +67,16 @@ class User:
                 and not self.window.documents.inbox.busy
                 and self.state.points.outcome(self.project.choice)
                 # A worker stores the point a moment before the views are told of it.
-                and self.window.readouts.accuracy.value != PENDING
+                and not self._is_finishing()
                 and self.state.taxonomy.complete
                 and all(widget.updatesEnabled() for widget in self.window.findChildren(QWidget))
             )
         )
+
+    def _is_finishing(self):
+        points = self.state.points
+        running = points.runner.busy and points._running
+        return running and running.kind == "point" and running.choice in (FLAT, self.project.choice)
 
     def open(self, path):
         before = self.project
@@ -77,7 +88,7 @@ class User:
         data = things[0] if isinstance(things[0], QMimeData) else QMimeData()
         if data is not things[0]:
             data.setUrls([QUrl.fromLocalFile(path) for path in things])
-        target = on or self.view
+        target = on or self.window.stage
         at = QPointF(target.mapTo(self.window, target.rect().center()))
         actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
         for event in (
@@ -87,10 +98,37 @@ class User:
             QApplication.sendEvent(self.window.windowHandle(), event)
         assert event.dropAction() == Qt.DropAction.CopyAction
 
-    def menu(self, text):
-        action = self.window.menus.actions[text]
+    def do(self, name):
+        """An action, by its name in the table, as its menu item or its key would."""
+        action = self.window.commands[name]
         assert action.isEnabled()
         action.trigger()
+        QApplication.processEvents()
+
+    def press(self, name):
+        """Click the button of an action. One must be in view."""
+        action, buttons = self.window.commands[name], self.window.findChildren(QToolButton)
+        self.until(action.isEnabled)
+        self.click([b for b in buttons if b.defaultAction() is action and b.isVisible()][-1])
+
+    def keys(self, *sequences):
+        """Such as "Ctrl+K", to whatever has the focus."""
+        for sequence in sequences:
+            if not (window := QApplication.activePopupWidget()):
+                window = QApplication.activeModalWidget() or self.window
+                window.activateWindow()
+                self.until(window.isActiveWindow)
+            QTest.keySequence(window.focusWidget() or window, QKeySequence(sequence))
+            QApplication.processEvents()
+
+    def type(self, text):
+        QTest.keyClicks((QApplication.activeModalWidget() or self.window).focusWidget(), text)
+
+    def find(self, text):
+        """A class or a command, through the box."""
+        self.keys("Ctrl+K")
+        self.type(text)
+        self.keys("Return")
 
     def click(self, widget, at=None):
         QTest.mouseClick(widget, LEFT, pos=at or widget.rect().center())
@@ -152,12 +190,6 @@ class User:
         combo.setCurrentIndex(combo.findData(data))
         assert combo.currentData() == data
         combo.activated.emit(combo.currentIndex())
-
-    def held_out(self):
-        """The gallery of test images, which shows once one has been tried."""
-        self.click(self.window.guide.example)
-        self.until(lambda: self.state.queries.answer)
-        return self.window.descent.held_out
 
     def tile(self, name):
         tiles = (tile for row in self.view.drawing.dag.rows for tile in row.tiles)

@@ -1,0 +1,15 @@
+"""How the plots show what they show."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Display:
+    """The switches of the heatmap and the chart."""
+
+    held_out: bool = False
+    by_node: bool = False
+    diagonal: bool = True
+    rates: bool = True
+    logarithmic: bool = False
+    measure: str = "classifiers"

@@ -1,0 +1,102 @@
+"""The findings behind the queue, found one after another in the background."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from core.findings import queue
+from core.findings.catalogue import FINDINGS
+from core.findings.duplicates import all_but_best, certain
+from core.findings.finding import Finding
+from explorer.state.explorer import ExplorerState
+from explorer.state.layout import REVIEW
+
+_FOLLOW_EDITS = ("edits", "branches", queue.SPOT_CHECK)
+
+
+class Review(QObject):
+    changed = Signal()
+    """A finding has come or gone."""
+
+    def __init__(self, state: ExplorerState) -> None:
+        super().__init__(state)
+        self._state, self._runner = state, state.runners["findings"]
+        self.found: dict[str, Finding] = {}
+        self._asked: dict[str, object] = {}
+        """What each finding was last asked of. One that failed is not asked for again unbidden."""
+        self._at_ease = False
+        self._listed: tuple[object, dict[str, list[queue.Batch]]] = None, {}
+        state.items_changed.connect(self._forget)
+        state.points.calibrated.connect(self._begin_unasked)
+        state.curation.turned.connect(self._retry)
+        for signal in (state.layout.changed, state.annotations_changed):
+            signal.connect(self._advance)
+
+    def is_possible(self, topic: str) -> bool:
+        needs_classifier = topic in FINDINGS and FINDINGS[topic].needs_classifier
+        return bool(self._state.trained if needs_classifier else self._state.project)
+
+    def batches(self, topic: str) -> list[queue.Batch]:
+        """What is still open."""
+        if not (revision := self._state.curation.revision):
+            return []
+        if self._listed[0] is not revision:
+            self._listed = revision, {}
+        if topic not in self._listed[1]:
+            self._listed[1][topic] = queue.queue(topic, self.found, revision)
+        return self._listed[1][topic]
+
+    def is_pending(self, topic: str) -> bool:
+        kinds = queue.QUEUED if topic == queue.EVERYTHING else (topic,)
+        return self._runner.busy and any(
+            kind in FINDINGS and self.is_possible(kind) and kind not in self.found for kind in kinds
+        )
+
+    def keep_best(self, row: int | None = None) -> None:
+        """Of the duplicates of one image, or else of all copies and near copies."""
+        if (project := self._state.project) and (found := self.found.get(queue.DUPLICATES)):
+            own = [one.rows for one in self.batches(queue.DUPLICATES) if row in one.rows]
+            edits = all_but_best(project, certain(found) if row is None else own[:1])
+            self._state.editor.edit(*edits)
+            self._state.told.emit(f"Left out {len(edits):,}. Undo brings them back.")
+
+    def _forget(self) -> None:
+        self._runner.cancel()
+        self.found, self._asked, self._listed = {}, {}, (None, {})
+        self._advance()
+        self.changed.emit()
+
+    def _begin_unasked(self) -> None:
+        """The points nearest the sliders are known, so there is time to count the queue."""
+        self._at_ease = bool(self._state.project and queue.is_cheap(self._state.project))
+        self._advance()
+        self._at_ease = self._at_ease and self._runner.busy
+
+    def _retry(self) -> None:
+        """What to ask next depends on every label, so it is found anew each time."""
+        self.found.pop("next", None)
+        self._listed = None, {}
+        self._asked = {kind: self._asked[kind] for kind in self.found}
+        self._runner.cancel()
+        self._advance()
+
+    def _advance(self) -> None:
+        state, topic = self._state, self._state.curation.topic
+        shown = state.layout.page == REVIEW
+        if not (project := state.project) or self._runner.busy or not (shown or self._at_ease):
+            return
+        for name in filter(self.is_possible, (topic, *queue.QUEUED)[not shown :]):
+            if kind := FINDINGS.get(name):
+                choice = kind.follows_choice and project.choice
+                asked = choice, name in _FOLLOW_EDITS and project.annotations
+                if asked != self._asked.get(name):
+                    self._asked[name] = asked
+                    work = partial(kind.find, project, project.choice)
+                    self._runner.run(work, partial(self._take, name), self.changed.emit)
+                    return
+        self._at_ease = False
+
+    def _take(self, name: str, finding: Finding) -> None:
+        self.found[name], self._listed = finding, (None, {})
+        self._advance()
+        self.changed.emit()

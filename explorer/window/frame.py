@@ -1,0 +1,84 @@
+"""What frames every page: the header and the rail."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from core.features.estimates import OFFERED
+from core.findings.queue import EVERYTHING, count
+from core.project.summary import dataset_summary, name_of
+from explorer.drawing.theme import GAP, MARGIN, TIGHT
+from explorer.state import ExplorerState
+from explorer.state.layout import DISCOVER, IMAGES, MAP, REVIEW, TAXONOMY
+from explorer.state.review import Review
+from explorer.widgets.actions import Actions
+from explorer.widgets.layout import column, menu_button, row
+from explorer.widgets.text import label, menu_text, tip
+
+
+class Header(QWidget):
+    def __init__(self, state: ExplorerState, *tools: QWidget) -> None:
+        super().__init__()
+        self._state = state
+        self.setProperty("kind", "header")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setFixedHeight(48)
+        self.name, self.project = label(kind="title"), menu_button("", QMenu(self))
+        self.project.setAccessibleName("Menu")
+        self.setLayout(layout := row(self.name, self.project, (tools[0], 1), *tools[1:]))
+        layout.setContentsMargins(MARGIN, 0, MARGIN, 0)
+        state.items_changed.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        name, facts = "Taxonomy Explorer", ["Menu"]
+        if project := self._state.project:
+            dataset, features = project.dataset, project.settings.features
+            name, classes = name_of(project), len(project.classes)
+            items = len(dataset.items) - len(dataset.missing)
+            facts = [f"{classes:,} classes"] * (classes > 1)
+            if dataset.of_vectors:
+                facts += [f"{items:,} vectors"]
+            else:
+                facts += [f"{items:,} images", OFFERED.get(features, (features,))[0]]
+            self.project.setToolTip(tip(*dataset_summary(dataset, project.settings)[:2]))
+        self.name.setText(
+            self.name.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 240)
+        )
+        self.project.setText(menu_text(" · ".join(facts)))
+
+
+class Rail(QWidget):
+    def __init__(self, state: ExplorerState, actions: Actions, review: Review) -> None:
+        super().__init__()
+        self._state, self._review = state, review
+        self.setProperty("kind", "rail")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setFixedWidth(148)
+        names = TAXONOMY, DISCOVER, IMAGES, REVIEW, MAP, "settings"
+        self.buttons = {name: actions.button(name, "page") for name in names}
+        for button in self.buttons.values():
+            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.waiting = label(kind="count")
+        self.waiting.setFixedHeight(18)
+        self.buttons[REVIEW].setLayout(row(None, self.waiting, margin=TIGHT))
+        *pages, settings = self.buttons.values()
+        self.setLayout(column(*pages, None, settings, margin=GAP, spacing=2))
+        for signal in (state.items_changed, state.layout.changed):
+            signal.connect(self._offer)
+        for signal in (review.changed, state.curation.relabelled):
+            signal.connect(self._count)
+        self._offer()
+        self._count()
+
+    def _offer(self) -> None:
+        """With labels for all from the start, Discover is in the menu until it is first used."""
+        state, project = self._state, self._state.project
+        used = state.layout.page == DISCOVER or (state.document and state.document.grouping)
+        lacks_labels = project and not (state.trained and len(project.found.test))
+        self.buttons[DISCOVER].setVisible(bool(used or lacks_labels))
+        self.buttons[TAXONOMY].setVisible(bool(state.trained or not project))
+
+    def _count(self) -> None:
+        waiting = count(self._review.batches(EVERYTHING))
+        self.waiting.setText(str(waiting) if waiting < 1000 else f"{waiting // 1000}k")
+        self.waiting.setVisible(bool(waiting))
