@@ -16,6 +16,7 @@ ASKED = ("next", SPOT_CHECK)
 """The findings that ask for labels, when the user wants to give some."""
 TITLES = {EVERYTHING: "Everything", INBOX: "Inbox"} | {k: one.title for k, one in FINDINGS.items()}
 
+_LIKENESS = {"copy": "Copies", "near": "Near copies", "similar": "Very similar"}
 _MOST_DESCRIBED, _MOST_ITEMS = 500, 20_000
 
 
@@ -56,10 +57,8 @@ def queue(topic: str, found: Mapping[str, Finding], revision: Revision) -> list[
 
 
 def count(batches: Sequence[Batch]) -> int:
-    return len({row for batch in batches for row in batch.rows})
-
-
-_LIKENESS = {"copy": "Copies", "near": "Near copies", "similar": "Very similar"}
+    """Of the images that need a decision, as those that are merely similar do not."""
+    return len({row for one in batches if one.reason != _LIKENESS["similar"] for row in one.rows})
 
 
 def _batches(kind: str, finding: Finding) -> Iterator[Batch]:

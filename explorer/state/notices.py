@@ -52,8 +52,8 @@ def _of_classifier(state: ExplorerState, project: Project) -> Iterator[Notice]:
         yield Notice(text, "use best")
     yield from (Notice(text, _REMEDIES.get(kind, "")) for kind, text in cautions(project))
     if count := len(dataset.skipped):
-        files = "1 file" if count == 1 else f"{count:,} files"
-        yield Notice(f"{files} could not be used.", "settings")
+        files = "1 file is" if count == 1 else f"{count:,} files are"
+        yield Notice(f"{files} not used. Settings says why.", "settings")
     yield from (Notice(note, "settings") for note in dataset.notes[:1])
 
 

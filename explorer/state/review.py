@@ -26,7 +26,9 @@ class Review(QObject):
         """What each finding was last asked of. One that failed is not asked for again unbidden."""
         self._at_ease = False
         self._listed: tuple[object, dict[str, list[queue.Batch]]] = None, {}
-        state.items_changed.connect(self._forget)
+        state.opened.connect(self._forget)
+        state.project_changed.connect(self._forget)
+        state.items_changed.connect(self._renew)
         state.points.calibrated.connect(self._begin_unasked)
         state.curation.turned.connect(self._retry)
         for signal in (state.layout.changed, state.annotations_changed):
@@ -61,8 +63,13 @@ class Review(QObject):
             self._state.told.emit(f"Left out {len(edits):,}. Undo brings them back.")
 
     def _forget(self) -> None:
+        self.found = {}
+        self._renew()
+
+    def _renew(self) -> None:
+        """Items keep their rows, so what was found stays until it has been found again."""
         self._runner.cancel()
-        self.found, self._asked, self._listed = {}, {}, (None, {})
+        self._asked, self._listed = {}, (None, {})
         self._advance()
         self.changed.emit()
 
@@ -76,7 +83,7 @@ class Review(QObject):
         """What to ask next depends on every label, so it is found anew each time."""
         self.found.pop("next", None)
         self._listed = None, {}
-        self._asked = {kind: self._asked[kind] for kind in self.found}
+        self._asked = {kind: one for kind, one in self._asked.items() if kind in self.found}
         self._runner.cancel()
         self._advance()
 

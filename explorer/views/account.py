@@ -9,16 +9,17 @@ from core.evaluation.prediction import Prediction
 from core.project.account import in_words
 from core.project.project import Project
 from core.project.summary import duration, percentage
-from explorer.drawing.theme import BODY, GAP, MARGIN, SMALL, TITLE, Theme
+from explorer.drawing.theme import BODY, GAP, MARGIN, SMALL, TIGHT, TITLE, Theme
 from explorer.state.queries import Answer
 
 _MOST_STEPS = 60
+_AFTER_A_GAP = f' style="margin:{GAP}px 0 0 0"'
 _UNFAMILIAR = "Unfamiliar: it is unlike this class's training images, and may belong to none."
 
 
 def picture_sides(large: bool) -> tuple[int, int]:
     """Of the image itself, and of those that are similar."""
-    return (160, 112) if large else (64, 48)
+    return (192, 112) if large else (64, 48)
 
 
 def account(project: Project, answer: Answer, theme: Theme, large: bool) -> str:
@@ -76,8 +77,8 @@ def _steps(project: Project, answer: Answer, theme: Theme, large: bool) -> str:
         sure = escape(percentage(step.reach)) if answer.has_probabilities else "…"
         margin = [f"{step.margin:+.2f}"] * large
         rows.append((title, f"{len(sets[step.child]):,}", *margin, _in(theme.path, sure)))
-    headings = "Step", "Classes", *["Margin"] * large, "Sure"
-    html = _table(headings, rows, theme) if rows else ""
+    headings = "Step", "Classes", *["Margin"] * large, "So far"
+    html = _table(headings, rows, theme, TIGHT if large else 1) if rows else ""
     if len(prediction.steps) > _MOST_STEPS:
         html += _in(theme.muted, f"…and {len(prediction.steps) - _MOST_STEPS:,} more steps.")
     if len(prediction.candidates) > 1:
@@ -94,7 +95,7 @@ def _costs(answer: Answer, theme: Theme) -> str:
         ("Deciding", *(duration(one.seconds) for one in both)),
         ("From the file", *(duration(one.total_seconds) for one in both)),
     ]
-    return _table(("", answer.choice.method, "flat"), rows, theme)
+    return _table(("What it cost", answer.choice.method, "flat"), rows, theme, TIGHT)
 
 
 def _similar(project: Project, answer: Answer, theme: Theme, side: int) -> str:
@@ -117,11 +118,13 @@ def _strong(html: str) -> str:
 
 
 def _paragraph(html: str) -> str:
-    return f'<p style="margin:{GAP}px 0 0 0">{html}</p>'
+    return f"<p{_AFTER_A_GAP}>{html}</p>"
 
 
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]], theme: Theme) -> str:
-    html = f'<table width="99%" cellspacing="0" cellpadding="1" style="margin-top:{GAP}px">'
+def _table(
+    headings: Sequence[str], rows: Sequence[Sequence[str]], theme: Theme, padding: int
+) -> str:
+    html = f'<table width="99%" cellspacing="0" cellpadding="{padding}"{_AFTER_A_GAP}>'
     for first, *others in ([_in(theme.muted, one, SMALL) for one in headings], *rows):
         cells = "".join(f'<td align="right">{cell}</td>' for cell in others)
         html += f"<tr><td>{first}</td>{cells}</tr>"

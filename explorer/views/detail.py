@@ -151,4 +151,4 @@ class DetailPanel(QWidget):
                 wrong.setdefault(other, []).append(one)
         mistakes = sorted(wrong.items(), key=lambda pair: -len(pair[1]))
         taken = [(f"Taken for {project.classes[other]}", rows) for other, rows in mistakes]
-        return " ".join(lines), [*taken, *right]
+        return "\n".join(lines), [*taken, *right]

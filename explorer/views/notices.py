@@ -11,7 +11,7 @@ from explorer.state.documents import Documents
 from explorer.state.layout import TAXONOMY
 from explorer.state.notices import Notice, notices
 from explorer.widgets.actions import Actions
-from explorer.widgets.layout import button, panel, row
+from explorer.widgets.layout import button, panel, restyle, row
 from explorer.widgets.line import Line
 
 _TOLD = 8_000  # Milliseconds for which the news of something done stays.
@@ -27,7 +27,7 @@ class NoticeLine(QWidget):
         self._told = ""
         self.waiting: list[Notice] = []
         """The first is on show."""
-        self.text, self.more = Line(), button("More", self._explain, "quiet")
+        self.text, self.more = Line(lines=2), button("More", self._explain, "quiet")
         self.remedy, self.example = (actions.button(one, "link") for one in ("open folder", "try"))
         self.dismiss = actions.button("dismiss", "icon")
         self.count = Line(kind="small")
@@ -35,8 +35,10 @@ class NoticeLine(QWidget):
         parts = (self.text, 1), self.more, self.remedy, self.count, self.dismiss, self.example
         inner = row(*parts, spacing=TIGHT)
         inner.setContentsMargins(MARGIN, 0, TIGHT, 0)
-        self.setLayout(row(panel(inner, "invitation"), margin=GAP))
-        self.setFixedHeight(52)
+        self._ground = panel(inner)
+        self.setLayout(outer := row(self._ground))
+        outer.setContentsMargins(GAP, TIGHT, GAP, GAP)
+        self.setFixedHeight(50)
         self._expiry = QTimer(self, singleShot=True, interval=_TOLD)
         self._expiry.timeout.connect(lambda: self._tell(""))
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -95,6 +97,7 @@ class NoticeLine(QWidget):
         self.dismiss.setVisible(bool(self.waiting))
         self._actions["dismiss"].setEnabled(bool(self.waiting))
         self.example.setVisible(invites)
+        restyle(self._ground, "kind", "card" if self.waiting else "invitation" * bool(text))
 
     def _explain(self) -> None:
         questions.opened(questions.message(self, self.text.whole, QMessageBox.Icon.Information))

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from core.curation import browsing
 from core.findings.catalogue import FINDINGS
-from core.findings.finding import Finding
+from core.findings.finding import Finding, FindingTarget
 from core.findings.queue import ASKED, DUPLICATES, EVERYTHING, INBOX, QUEUED, TITLES, count
 from core.runtime.table import Table
-from explorer.drawing.theme import GAP, MARGIN
+from explorer.drawing.painting import font
+from explorer.drawing.theme import GAP, MARGIN, SMALL
 from explorer.state import ExplorerState, Selection
 from explorer.state.review import Review
 from explorer.views.closeup import Closeup
@@ -50,7 +51,9 @@ class Topics(QTreeWidget):
         self.header().setMinimumSectionSize(0)
         self.setColumnWidth(1, 40)
         for heading, topics in _TOPICS.items():
-            QTreeWidgetItem(self, [heading]).setFlags(Qt.ItemFlag.NoItemFlags)
+            title = QTreeWidgetItem(self, [heading.upper()])
+            title.setFlags(Qt.ItemFlag.NoItemFlags)
+            title.setFont(0, font(SMALL, bold=True))
             for topic in topics:
                 self.entries[topic] = entry = QTreeWidgetItem(self, [TITLES[topic]])
                 entry.setTextAlignment(1, Qt.AlignmentFlag.AlignRight)
@@ -103,10 +106,15 @@ class ReviewPage(QWidget):
         state.items_changed.connect(self._follow_items)
         for signal in (review.changed, self._curation.suggested):
             signal.connect(self._catch_up)
+        state.runners["suggesting"].changed.connect(self._follow_suggesting)
 
     @property
     def finding(self) -> Finding | None:
         return self._review.found.get(self._curation.topic)
+
+    @property
+    def _is_suggesting(self) -> bool:
+        return self._state.runners["suggesting"].busy
 
     def showEvent(self, event: QShowEvent) -> None:
         self._curation.want_suggestions()
@@ -124,6 +132,10 @@ class ReviewPage(QWidget):
         self._undisturbed = self._undisturbed and not self.isVisible()
         self._catch_up()
 
+    def _follow_suggesting(self) -> None:
+        if not (self._is_suggesting or self._curation.suggestions):  # It was cancelled.
+            self._catch_up()
+
     def _follow_items(self) -> None:
         """New images join the list. A retraining moves nothing."""
         revision = self._curation.revision
@@ -135,10 +147,12 @@ class ReviewPage(QWidget):
         if not (self.isVisible() and self._state.project):
             return
         topic, finding = self._curation.topic, self.finding
-        pending = self._review.is_pending(topic)
+        pending = self._review.is_pending(topic) or self._is_suggesting
         self.topics.refresh()
         self.title.say(TITLES[topic])
         self.note.setText(finding.note if finding else _NOTES.get(topic, ""))
+        if finding and not finding.rows and topic in _TABLES:
+            self.note.setText(f"None found. {finding.note}")
         self.grid.empty_text = "Looking…" if pending else _EMPTY.get(topic, "None found.")
         self._keep.setVisible(topic == DUPLICATES)
         self._tools["table"].setVisible(topic in (*QUEUED, *ASKED))
@@ -147,13 +161,12 @@ class ReviewPage(QWidget):
         if finding is not self._tabled:
             self._tabled = finding
             self.table.present(finding or Table("", (), []))
-        if topic in _TABLES:
-            self._follow_row()
+        if not self.table.isHidden():
+            self.grid.empty_text = "Looking…" * pending
+            self._list_lead()
         elif self._undisturbed:
             self.grid.show_sections(self._sections(topic), self._afresh)
             self._afresh = False
-            if self.grid.row is None:
-                self.grid.go_to(0)
         self.sure.refresh()
         self._follow_grid()
 
@@ -162,32 +175,38 @@ class ReviewPage(QWidget):
             return [("", self._curation.drawn)]
         batches, said = self._review.batches(topic), self._curation.suggestions
         sections = [(batch.reason, batch.rows) for batch in batches]
+        if batches and batches[0].topic == INBOX and not said and self._is_suggesting:
+            return []  # Or the image in hand would change, just as a key is pressed.
         if batches and batches[0].topic == INBOX and said:
             rows, runs = browsing.by_suggestion(batches[0].rows, said)
             sections[:1] = [(title, rows[start:stop].tolist()) for title, start, stop in runs]
         return [("", sections[0][1])] if sections and sections[0][0] == TITLES[topic] else sections
 
     def _follow_grid(self) -> None:
-        self._beside.setVisible(len(self.grid.rows) > 0 and self.table.isHidden())
-        self.grid.setVisible(
-            len(self.grid.rows) > 0 or not self.table.rows.order or self.table.isHidden()
-        )
-        if self.grid.row is None and len(self.grid.rows) and self.table.isHidden():
+        """The close-up always has an image."""
+        has_images = len(self.grid.rows) > 0 and self.table.isHidden()
+        self._beside.setVisible(has_images)
+        if has_images and self.grid.row is None:
             self.grid.go_to(self.grid.current)
+
+    def _lead(self) -> FindingTarget | None:
+        """Of the table's chosen row, or else of its first."""
+        if not (self._tabled and self._tabled.leads):
+            return None
+        return self._tabled.leads[self.table.rows.order[max(self.table.currentIndex().row(), 0)]]
+
+    def _list_lead(self) -> None:
+        lead, project = self._lead() or FindingTarget(()), self._state.project
+        if project:
+            revision, names = project.revision(), [project.classes[one] for one in lead.classes]
+            classes = [(name, revision.rows_of(revision.became(name))) for name in names]
+            self.grid.show_sections([("", lead.images)] if len(lead.images) else classes, False)
 
     def _follow_row(self) -> None:
         """A row of a table leads to its images: here, and on the other pages."""
-        index, finding, project = self.table.currentIndex(), self.finding, self._state.project
-        if not (project and finding and index.isValid()):
-            self.grid.show_sections([])
-            return
-        lead = finding.leads[self.table.rows.order[index.row()]]
-        revision, names = project.revision(), [project.classes[one] for one in lead.classes]
-        classes = [(name, revision.rows_of(revision.became(name))) for name in names]
-        self.grid.show_sections([("", lead.images)] if len(lead.images) else classes, False)
-        if lead.held_out is not None:
-            self._state.set_display(held_out=lead.held_out)
-        if self._state.trained:
-            chosen = Selection(lead.classes, lead.taken_for, lead.images, finding.title)
-            if chosen != self._state.selection:
-                self._state.select(chosen)
+        self._list_lead()
+        if self._state.trained and self._tabled and (lead := self._lead()):
+            if lead.held_out is not None:
+                self._state.set_display(held_out=lead.held_out)
+            title = self._tabled.title
+            self._state.select(Selection(lead.classes, lead.taken_for, lead.images, title))

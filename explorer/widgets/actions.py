@@ -66,6 +66,7 @@ class Actions(QObject):
             result.setToolButtonStyle(style.ToolButtonTextOnly)
         elif kind != "icon":
             result.setToolButtonStyle(style.ToolButtonTextBesideIcon)
+            self[name].setIconText(f"  {self[name].text()}")  # Qt leaves no gap after an icon.
         return result
 
     def menu(self, parent: QWidget, names: Iterable[str], only_enabled: bool = False) -> QMenu:

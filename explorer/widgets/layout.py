@@ -50,6 +50,14 @@ def panel(layout: QLayout, kind: str = "") -> QWidget:
     return result
 
 
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Change a property that `look.qss` reads."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+        widget.update()
+
+
 def menu_button(text: str, menu: QMenu) -> QToolButton:
     result = QToolButton()
     result.setText(text)

@@ -1,4 +1,4 @@
-"""Text that keeps to one line, however narrow the window."""
+"""Text that keeps to its lines, however narrow the window."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontMetrics, QResizeEvent
@@ -6,14 +6,18 @@ from PySide6.QtWidgets import QLabel, QSizePolicy
 
 from explorer.widgets.text import tip
 
+_RAGGED = 90  # Pixels that a line may leave empty where it breaks.
+
 
 class Line(QLabel):
     """It shows as many whole sentences as fit. The tooltip has them all."""
 
     shortened = Signal(bool)
 
-    def __init__(self, text: str = "", kind: str = "") -> None:
+    def __init__(self, text: str = "", kind: str = "", lines: int = 1) -> None:
         super().__init__()
+        self._lines = lines
+        self.setWordWrap(lines > 1)
         self.setProperty("kind", kind)
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -22,7 +26,9 @@ class Line(QLabel):
     def say(self, text: str) -> None:
         self.whole = text
         self.ensurePolished()
-        shown = fitting(text, self.fontMetrics(), self.width())
+        shown = fitting(
+            text, self.fontMetrics(), self.width() * self._lines - _RAGGED * (self._lines - 1)
+        )
         self.setText(shown)
         self.setToolTip(tip(text) if shown != text else "")
         self.shortened.emit(shown != text)

@@ -24,7 +24,7 @@ from explorer.views.review import ReviewPage
 from explorer.views.taxonomy import TaxonomyPanel
 from explorer.views.tradeoff import TradeoffPanel
 from explorer.widgets.actions import Action, Actions
-from explorer.widgets.layout import column, panel, row
+from explorer.widgets.layout import column, panel, restyle, row
 from explorer.widgets.look import style_sheet
 from explorer.window.files import Files
 from explorer.window.frame import Header, Rail
@@ -186,7 +186,5 @@ class Shell(QMainWindow):
     def focusNextPrevChild(self, forwards: bool) -> bool:
         """A canvas shows that it has the focus once Tab has brought it there."""
         moved = super().focusNextPrevChild(forwards)
-        if (focused := self.focusWidget()) and not focused.property("tabbed"):
-            focused.setProperty("tabbed", True)
-            focused.style().polish(focused)
+        restyle(self.focusWidget() or self, "tabbed", True)
         return moved

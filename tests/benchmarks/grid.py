@@ -79,7 +79,7 @@ def grid():
         took = frames(turn_a_page)
         report("  Until a new page has all its pictures", f"{took:.0f} ms")
         sheet.go_to(0)
-        took = frames(window.images.confirm.click)
+        took = frames(window.commands["confirm"].trigger)
         report("A decision, until it shows, 95th percentile", f"{took:.0f} ms")
         report("Memory", f"{peak_gigabytes():.2f} GB", "2 GB", peak_gigabytes() < 2)
         state.close()

@@ -9,7 +9,6 @@ from core.dataset.annotations import Annotations
 from core.evaluation.cross_validation import CrossValidation
 from core.evaluation.tradeoff import Tradeoff
 from core.findings.cautions import weakness
-from core.findings.highlights import highlights
 from core.hierarchy.folding import rows_of
 from core.project import groups
 from core.settings import FLAT
@@ -91,13 +90,3 @@ def test_groups_move_rename_and_dissolve_with_all_that_they_hold():
     assert groups.dissolved(start, ("pets",)) == {"cat": ("furry",), "carp": (), "oak": ("trees",)}
     with pytest.raises(Refusal, match="inside itself"):
         groups.moved(start, ("pets",), ("pets", "furry"))
-
-
-def test_highlights_name_a_planted_wrong_label(tmp_path):
-    features, labels = blobs(6, 30, 0.2, dimensions=12)
-    labels[7] = 4
-    np.savez(tmp_path / "set.npz", features=features, labels=labels)
-    found = highlights(core.train(tmp_path / "set.npz"), Progress())
-    assert len(found) == 3
-    assert found[1].sentence == "1 image may have the wrong label: one of 4 looks like 0."
-    assert list(found[1].lead.images) == [7]

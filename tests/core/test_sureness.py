@@ -11,7 +11,7 @@ from core import Edit, Progress, Settings
 from core.curation.browsing import Filter, listed
 from core.curation.suggestions import suggestions_of
 from core.findings.cautions import diverges
-from core.findings.highlights import highlights
+from core.findings.queue import queue
 from core.project.summary import left_out_accuracy
 from core.settings import FLAT
 from tests.making import blobs
@@ -155,13 +155,14 @@ def test_the_predictions_are_the_inboxs_and_a_persons_label_beats_them(tmp_path)
     assert confidences == pytest.approx([a.confidence for a in answers], abs=1e-3)
 
 
-def test_the_finding_the_grid_and_the_highlight_share_one_list_of_wrong_labels(tmp_path):
+def test_the_finding_the_grid_and_the_queue_share_one_list_of_wrong_labels(tmp_path):
     project = core.train(saved(tmp_path / "set.npz", *blobs(6, 50, 1.2)), Settings())
     suspects = [lead.images[0] for lead in core.finding(project, "labels").leads]
     said, criteria = suggestions_of(project, Progress()), Filter(mark="suspect", order="suspicion")
     shown = listed(project, project.revision(), said, None, criteria, Progress()).rows
     assert len(suspects) > 10 and shown.tolist() == suspects
-    assert list(highlights(project, Progress())[1].lead.images) == suspects
+    found = {"labels": core.finding(project, "labels")}
+    assert [batch.rows for batch in queue("everything", found, project.revision())] == [suspects]
 
 
 @pytest.mark.parametrize(("spread", "works"), [(0.4, True), (4, False)])

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from PySide6.QtCore import QSettings
 
@@ -19,6 +21,21 @@ def explorer(user, sample_file):
     """Someone who has the sample open."""
     user.open(sample_file)
     return user
+
+
+@pytest.fixture
+def curator(user, shapes_file):
+    """Someone who has the shapes open."""
+    user.open(shapes_file)
+    return user
+
+
+@pytest.fixture
+def photos(shapes, tmp_path):
+    originals = sorted(path for path in shapes.rglob("*") if path.is_file())[::20]
+    return [
+        shutil.copy(path, tmp_path / f"new-{n}{path.suffix}") for n, path in enumerate(originals)
+    ]
 
 
 @pytest.fixture

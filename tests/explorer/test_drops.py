@@ -152,14 +152,11 @@ def test_words_are_no_picture(offers):
 
 def test_the_window_classifies_each_form_and_names_what_it_cannot_read(explorer):
     queries = explorer.state.queries
-    labels = {}  # A calibration that ends empties the predictions for a moment.
-    queries.listed.connect(
-        lambda: labels.update({q: p.label for q, p in queries.predictions.items()})
-    )
     for count, (offers, name) in enumerate(FORMS.values(), 1):
         explorer.drop(offered(offers))
-        explorer.until(lambda count=count: len(labels) == count)
-        assert (queries.dropped[-1].name, labels[queries.dropped[-1]]) == (name, "flags")
+        explorer.until(lambda count=count: len(queries.dropped) == count)
+        explorer.until(lambda: queries.answer and queries.answer.query is queries.dropped[-1])
+        assert (queries.answer.query.name, queries.answer.prediction.label) == (name, "flags")
     for offers, name in (
         ({f'{STREAM};name="logo.svg"': SVG, URIS: ADDRESS}, "logo.svg"),
         ({URIS: "data:image/png;base64,iVBOR"}, UNNAMED),

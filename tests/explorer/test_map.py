@@ -4,16 +4,15 @@ from PySide6.QtTest import QTest
 
 from explorer.state import Selection
 from explorer.views.map import ERROR
-from explorer.window.pages import MAP
 from tests.explorer.driving import LEFT
 
 
 def test_the_map_from_cancelling_to_the_lasso(user, shapes_file):
     user.open(shapes_file)
-    state, page = user.state, user.window.pages.pages[MAP]
+    state, page = user.state, user.window.map
     plot, dataset = page.plot, user.project.dataset
     assert not state.runners["mapping"].busy
-    user.window.pages.turn_to(MAP)
+    user.press("map")
     state.runners["mapping"].cancel()
     user.until(page.again.isVisible)
     user.click(page.again)
@@ -45,3 +44,7 @@ def test_the_map_from_cancelling_to_the_lasso(user, shapes_file):
         user.move(port, middle + QPoint(*step), LEFT)
     QTest.mouseRelease(port, LEFT, pos=middle + QPoint(-9, 9))
     assert place in state.curation.scope.rows and len(state.curation.scope.rows) < 13
+
+    user.keys("Ctrl+4", "Home")
+    user.find("images in view")
+    assert len(state.curation.scope.rows) == 96 and user.window.images.isVisible()
