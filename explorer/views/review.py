@@ -99,6 +99,7 @@ class ReviewPage(QWidget):
         self.setLayout(row(topics, (middle, 1), (self._beside, 1), spacing=0))
         self.setFocusProxy(self.grid)
         self.table.selectionModel().currentRowChanged.connect(self._follow_row)
+        self.topics.clicked.connect(lambda: self.grid.setFocus())
         self.grid.selection_changed.connect(self._follow_grid)
         self._curation.turned.connect(self.sift)
         self._curation.relabelled.connect(self._follow_decision)

@@ -93,7 +93,7 @@ class Actions(QObject):
             self.refresh()
 
         action = QAction(declared.text, self)
-        action.setShortcuts(QKeySequence.listFromString(declared.keys))
+        action.setShortcuts(QKeySequence.listFromString(declared.keys) if declared.keys else [])
         action.setCheckable(declared.ticked is not None)
         action.setIconVisibleInMenu(False)
         action.setShortcutVisibleInContextMenu(True)

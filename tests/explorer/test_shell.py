@@ -128,7 +128,7 @@ def test_every_page_fits_a_laptop_and_tab_reaches_each_control_by_name(curator):
             and not isinstance(one.parent(), CONTROLS)
         }
         assert wanted <= reached
-        assert all(one.accessibleName() or one.property("text") for one in reached)
+        assert not [one for one in reached if not (one.accessibleName() or one.property("text"))]
 
 
 def test_focus_shows(curator):
