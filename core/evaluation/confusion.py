@@ -3,12 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.runtime.arrays import Floats, Ints
 from core.runtime.metrics import mean_class_accuracy
+
+
+class Pairs(NamedTuple):
+    """Each array has an entry for each pair. A pair is named in its commoner direction."""
+
+    truth: Ints
+    taken_for: Ints
+    images: Ints
+    other_way: Ints
+    sizes: Ints
+    """The images of both classes."""
+    least: Floats
+    """The low end of the 95% interval of the share of them that were swapped."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +34,15 @@ class Confusion:
     predicted: Ints
     n_classes: int
     held_out: bool
+    second: Ints | None = None
+    """Each image's second choice. An operating point keeps none for the test images."""
+
+    @cached_property
+    def second_choices(self) -> "Confusion":
+        """As if every image had been given its second choice. It has none where that is unknown."""
+        known = slice(0 if self.second is None else None)
+        said = self.predicted[known] if self.second is None else self.second
+        return Confusion(self.rows[known], self.truth[known], said, self.n_classes, self.held_out)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -52,6 +76,27 @@ class Confusion:
         """The sparse matrix: true class, predicted class and count of each cell with images."""
         codes, counts = np.unique(self.truth * self.n_classes + self.predicted, return_counts=True)
         return codes // self.n_classes, codes % self.n_classes, counts
+
+    @cached_property
+    def pairs(self) -> "Pairs":
+        """The pairs of classes that are taken for each other, the most surely confused first."""
+        truth, said, counts = (one[self.cells[0] != self.cells[1]] for one in self.cells)
+        codes, mirrored = truth * self.n_classes + said, said * self.n_classes + truth
+        places = np.searchsorted(codes, mirrored).clip(max=len(codes) - 1)
+        back = np.where(codes[places] == mirrored, counts[places], 0)
+        leading = (counts > back) | ((counts == back) & (said > truth))
+        truth, said, counts, back = (one[leading] for one in (truth, said, counts, back))
+        sizes = self.sizes[truth] + self.sizes[said]
+        # Clopper and Pearson's bound. Wilson's is too kind to one or two images. It is slow, and
+        # most pairs have the same counts as some other.
+        cases, case = np.unique(counts + back + 1j * sizes, return_inverse=True)
+        least = betaincinv(cases.real, cases.imag - cases.real + 1, 0.025)[case]
+        order = np.argsort(-least, kind="stable")
+        return Pairs(*(one[order] for one in (truth, said, counts, back, sizes, least)))
+
+    def swapped(self, one: int, other: int) -> list[int]:
+        """The rows of the first class that were taken for the other, and then the other way."""
+        return [*self.images([one], [other]).tolist(), *self.images([other], [one]).tolist()]
 
     def counts(self, group: Ints) -> Ints:
         """The dense matrix between groups of classes; `group` gives each class's, or -1."""

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-from scipy.special import betaincinv
-
 from core.evaluation.confusion import Confusion
 from core.findings.cautions import prefers_test_images
 from core.findings.finding import Finding, FindingTarget, Row, tabulated
@@ -36,15 +34,9 @@ def confused_pairs(project: Project, choice: Choice, progress: Progress) -> Find
     ):
         images[truth, predicted].append(row)
     rows: list[Row] = []
-    for (a, b), there in images.items():
-        back = images.get((b, a), [])
-        if (len(there), b) > (len(back), a):
-            swapped, n = len(there) + len(back), int(confusion.sizes[a] + confusion.sizes[b])
-            # Clopper and Pearson's bound. Wilson's is too kind to one or two images.
-            least = float(betaincinv(swapped, n - swapped + 1, 0.025))
-            lead = FindingTarget((a,), there + back, (b,), confusion.held_out)
-            rows.append(((names[a], names[b], len(there), len(back), swapped / n, least), lead))
-    rows.sort(key=lambda row: (-float(row[0][5] or 0), row[1].classes))
+    for a, b, there, back, n, least in zip(*(one.tolist() for one in confusion.pairs), strict=True):
+        lead = FindingTarget((a,), images[a, b] + images[b, a], (b,), confusion.held_out)
+        rows.append(((names[a], names[b], there, back, (there + back) / n, least), lead))
     note = (
         f"{_source(confusion)} The rate is the share of both classes' images that were swapped. "
         "Pairs rank by the low end of its 95% interval, so that one or two images count for little."
