@@ -119,7 +119,8 @@ class Classifier:
     @cached_property
     def left_out(self) -> Confusion:
         table, rows = self.fit.shared_fit.proven, self._dataset.train[self.fit.samples.proven]
-        return Confusion(rows, table.truth, table.labels, len(self._dataset.classes), False)
+        n_classes, second = len(self._dataset.classes), table.classes[:, 1]
+        return Confusion(rows, table.truth, table.labels, n_classes, False, second)
 
     def tested(self, outcome: Outcome) -> Confusion:
         dataset, truth = self._dataset, self.tradeoff.truth
