@@ -1,7 +1,7 @@
 """Confusion matrices, kept as the images behind them, so that any size fits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -26,6 +26,22 @@ class Pairs(NamedTuple):
     """The low end of the 95% interval of the share of them that were swapped."""
 
 
+class Cells(NamedTuple):
+    """Those of a matrix that have images."""
+
+    rows: Ints
+    columns: Ints
+    values: Floats
+    step: int = 1
+    """The lines that each spans, if they are pooled."""
+
+    def within(self, top: float, left: float, side: float) -> "Cells":
+        """Those that reach into a square, which is given in lines."""
+        middles = self.step * (np.array([self.rows, self.columns]).T + 0.5) - (top, left)
+        seen = (abs(middles - side / 2) < (side + self.step) / 2).all(axis=1)
+        return Cells(self.rows[seen], self.columns[seen], self.values[seen], self.step)
+
+
 @dataclass(frozen=True, eq=False)
 class Confusion:
     rows: Ints
@@ -36,6 +52,12 @@ class Confusion:
     held_out: bool
     second: Ints | None = None
     """Each image's second choice. An operating point keeps none for the test images."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Confusion) and all(
+            np.array_equal(getattr(self, field.name), getattr(other, field.name))
+            for field in fields(self)
+        )
 
     @cached_property
     def second_choices(self) -> "Confusion":
@@ -104,6 +126,20 @@ class Confusion:
         truth, predicted = group[self.truth], group[self.predicted]
         shown = (truth >= 0) & (predicted >= 0)
         return np.bincount(truth[shown] * n + predicted[shown], minlength=n * n).reshape(n, n)
+
+    def pooled(self, line_of: Ints, step: int, right: bool, rates: bool) -> Cells:
+        """The `right` answers or else the mistakes, as `rates` of their rows or as counts.
+
+        `line_of` gives each class's line, or -1. Each `step` lines are one, within which a
+        mistake still counts as a mistake.
+        """
+        truth, said, counts = self.cells
+        row, column, n = line_of[truth], line_of[said], self.n_classes
+        sizes = np.bincount(row[row >= 0] // step, counts[row >= 0], n)
+        kept = (row >= 0) & (column >= 0) & ((row == column) == right)
+        codes, cell = np.unique(row[kept] // step * n + column[kept] // step, return_inverse=True)
+        values = np.bincount(cell, counts[kept]) / (sizes[codes // n] if rates else 1)
+        return Cells(codes // n, codes % n, values, step)
 
     def images(self, truth: Sequence[int], predicted: Sequence[int]) -> Ints:
         """The rows of the images of the first classes that were taken for the second."""

@@ -1,6 +1,7 @@
 """The pairs of classes that are taken for each other."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 from core.evaluation.confusion import Confusion
 from core.findings.cautions import prefers_test_images
@@ -8,6 +9,51 @@ from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
+
+
+@dataclass(frozen=True)
+class TopPairs:
+    """The confused pairs in a few words each, by their rank."""
+
+    project: Project
+    confusion: Confusion
+
+    @property
+    def ranked(self) -> Confusion:
+        """Where nothing was mistaken, the second choices show what came closest."""
+        return self.confusion if len(self.confusion.pairs.truth) else self.confusion.second_choices
+
+    def __len__(self) -> int:
+        return len(self.ranked.pairs.truth)
+
+    @property
+    def title(self) -> str:
+        if self.ranked is self.confusion:
+            return "Most confused"
+        if not len(self.confusion.rows):
+            return "No label here is a person's"
+        if len(self):
+            return "No mistakes. Most often second choice:"
+        return f"No mistakes in {len(self.confusion.rows):,} images"
+
+    def labels(self, index: int) -> tuple[int, int]:
+        return int(self.ranked.pairs.truth[index]), int(self.ranked.pairs.taken_for[index])
+
+    def cover(self, label: int) -> bytes:
+        """Empty where it would have to be read from the image's file."""
+        is_at_hand = self.project.has_thumbnail(self.project.trained.typical[label])
+        return self.project.cover(label) if is_at_hand else b""
+
+    def name(self, index: int) -> str:
+        return " and ".join(self.project.classes[label] for label in self.labels(index))
+
+    def count(self, index: int) -> str:
+        _, _, there, back, size, _ = (one[index] for one in self.ranked.pairs)
+        return f"{there + back:,} of {size:,}"
+
+    def sentence(self, index: int) -> str:
+        what = "were swapped" if self.ranked is self.confusion else "had the other in second place"
+        return f"{self.name(index)}: {self.count(index)} images {what}."
 
 
 def trusted_confusion(project: Project, progress: Progress) -> Confusion:

@@ -102,15 +102,8 @@ class Page:
             painter.scale(scale, scale)
             page = QRectF(0, 0, self.size.width(), self.size.height())
             painter.fillRect(page.adjusted(0, 0, 1, 1), theme.ground)
-            painting.write(
-                painter,
-                MARGIN,
-                26,
-                painting.shortened(self.title, width, 20, True),
-                20,
-                theme.ink,
-                bold=True,
-            )
+            title = painting.shortened(self.title, width, 20, True)
+            painting.write(painter, MARGIN, 26, title, 20, theme.ink, bold=True)
             for index, line in enumerate(painting.wrapped(self.subtitle, width, 12)):
                 painting.write(painter, MARGIN, 50 + 17 * index, line, 12, theme.muted)
             head = _head(self.subtitle, width) if self.title or self.subtitle else MARGIN

@@ -14,9 +14,9 @@ from explorer.drawing.page import Page
 from explorer.drawing.taxonomy import Taxonomy, TaxonomyFigure
 from explorer.drawing.theme import LIGHT, Theme
 from explorer.drawing.wheel import Wheel
-from explorer.exports.plotted import Plotted
-from explorer.plots.chart import Axis, Chart, Mark, Series
+from explorer.plots.chart import Chart, Mark, Series
 from explorer.plots.of_project import ACCURACY, cost_axis
+from explorer.plots.ticks import Axis
 
 _LINE = 30
 _PICTURE = 100
@@ -26,16 +26,12 @@ def page_of(result: Result, subtitle: str) -> Page:
     figure: painting.Figure
     match result.figure:
         case Curves(x, y, series, flat):
-            lines = [
-                Series(name, [Mark(*spot) for spot in spots], i)
-                for i, (name, spots) in enumerate(series.items())
-            ]
-            axes = (
-                cost_axis(x) if x in MEASURES else Axis(x),
-                ACCURACY if y == "accuracy" else Axis(y),
-            )
+            marks = {name: [Mark(*spot) for spot in spots] for name, spots in series.items()}
+            lines = [Series(name, own, n) for n, (name, own) in enumerate(marks.items())]
+            across = cost_axis(x) if x in MEASURES else Axis(x)
+            axes = across, ACCURACY if y == "accuracy" else Axis(y)
             chart = Chart(*axes, lines, Mark(*flat) if flat else None, logarithmic=x in MEASURES)
-            figure, size = Plotted(chart), QSizeF(760, 440)
+            figure, size = chart, QSizeF(760, 440)
         case Tree(project, tree, round=True):
             figure = wheel = Wheel(project, tree)
             size = QSizeF(wheel.side, wheel.side)
@@ -57,25 +53,12 @@ class _Table:
         width = area.width() / len(self.table.columns)
         for index, cells in enumerate((self.table.columns, *self.table.rows)):
             y = area.top() + _LINE * (index + 1)
-            painting.line(
-                painter,
-                area.left(),
-                y,
-                area.right(),
-                y,
-                painting.stroke(theme.line if index else theme.ink),
-            )
+            rule = painting.stroke(theme.line if index else theme.ink)
+            painting.line(painter, area.left(), y, area.right(), y, rule)
             for place, cell in enumerate(cells):
                 text = painting.shortened(display(cell), width - 6, 12)
-                painting.write(
-                    painter,
-                    area.left() + place * width,
-                    y - _LINE / 2,
-                    text,
-                    12,
-                    theme.ink,
-                    bold=not index,
-                )
+                x = area.left() + place * width
+                painting.write(painter, x, y - _LINE / 2, text, 12, theme.ink, bold=not index)
 
 
 @dataclass(frozen=True)
@@ -94,12 +77,6 @@ class _Exhibit:
                     frame = QRectF(x + place * (_PICTURE + 4), y, _PICTURE, _PICTURE)
                     painting.picture(painter, frame, jpeg)
                     painting.box(painter, frame, None, painting.stroke(theme.line))
-                painting.write(
-                    painter,
-                    x,
-                    y + _PICTURE + 13,
-                    fitted(name, names, width - 20, 13)[0],
-                    13,
-                    theme.ink,
-                )
+                (short,) = fitted(name, names, width - 20, 13)
+                painting.write(painter, x, y + _PICTURE + 13, short, 13, theme.ink)
                 painting.write(painter, x, y + _PICTURE + 30, caption, 12, theme.muted)

@@ -1,31 +1,38 @@
 """Taking a view away, in any of its formats."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from textwrap import wrap
 
 from PySide6.QtCore import QSizeF
+from PySide6.QtGui import QImage
 
-from core.evaluation.tradeoff import Point
+from core.evaluation.confusion import Confusion
 from core.exports.graphs import GRAPH_FORMATS, save_taxonomy
-from core.exports.report.page import Drawn
+from core.exports.report.page import Drawn, Shown
 from core.exports.tables import confusion_table, points_table
+from core.exports.takeaways import PREVIEWED
 from core.findings.cautions import divergence, prefers_test_images
+from core.findings.confused import TopPairs
 from core.hierarchy import folding
-from core.hierarchy.graph import Hierarchy
+from core.model.methods import METHODS
 from core.project.project import Project
 from core.project.summary import title_of
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
+from core.runtime.table import Table
 from core.settings import FLAT, Choice
 from explorer.drawing.page import FORMATS, MARGIN, SLIDE, Page
 from explorer.drawing.taxonomy import Marks, Taxonomy, TaxonomyFigure
 from explorer.drawing.theme import LIGHT
-from explorer.exports.plotted import Plotted
 from explorer.plots.chart import Chart
 from explorer.plots.heatmap import Heatmap
-from explorer.plots.of_project import heatmap_of, settings_line, tradeoff_chart
+from explorer.plots.of_project import heatmap_of, opening_picture, settings_line, tradeoff_chart
+from explorer.plots.pairs import WithPairs
+from explorer.qt import start_qt
 
 ENDINGS = {
     "taxonomy": (*FORMATS, *GRAPH_FORMATS),
@@ -55,7 +62,25 @@ class Views:
     taxonomy: Taxonomy
     marks: Marks
     heatmap: Heatmap
-    chart: Chart
+    """Of leave-one-out. If `held_out`, the test images take its place, once they are measured."""
+    held_out: bool
+    measure: str
+    compared: Collection[str]
+
+    def confusion(self, progress: Progress) -> Confusion:
+        outcome = self.project.outcome(self.choice, progress) if self.held_out else None
+        return self.project.confusion(outcome)
+
+    def chart(self, progress: Progress) -> Chart:
+        self.project.measure([FLAT, self.choice], progress.quiet())
+        points = self.project.measured_points()
+        return tradeoff_chart(points, self.choice, self.compared, self.measure)
+
+    def table(self, view: str, progress: Progress) -> Table:
+        if view == "confusion":
+            return confusion_table(self.confusion(progress), self.project.classes)
+        marks = (chart := self.chart(progress)).reference, *chart.marks
+        return points_table(list(dict.fromkeys(mark.meaning for mark in marks if mark)))
 
     def page(self, view: str, shape: Shape, progress: Progress) -> Page:
         zoom = (
@@ -64,12 +89,12 @@ class Views:
             else min(shape.width, shape.height) / 600
         )
         size = QSizeF(shape.width / zoom, shape.height / zoom)
+        chart = self.chart(progress) if view == "tradeoff" else None
         title, subtitle = title_of(self.project), settings_line(self.project, self.choice)
-        if view == "tradeoff":
-            subtitle += " Bars and band: one standard error."
-            return Page(title, subtitle, Plotted(self.chart, progress), size, zoom)
+        if chart:
+            return Page(title, f"{subtitle} Bars and band: one standard error.", chart, size, zoom)
         if view == "confusion":
-            confusion = self.heatmap.confusion
+            confusion = self.confusion(progress)
             source = (
                 f"Held-out confusion of {self.choice}"
                 if confusion.held_out
@@ -78,12 +103,14 @@ class Views:
             subtitle = f"{source}, in taxonomy order: {confusion.accuracy:.1%} right."
             subtitle += f" {caution}" if (caution := divergence(self.project)) else ""
             subtitle += "" if self.heatmap.diagonal else " The diagonal is hidden."
-            matrix = Plotted(self.heatmap, progress)
+            matrix = replace(self.heatmap, confusion=confusion)
             if shape.extent == "folded":
-                return Page(title, subtitle, matrix, size, zoom)
+                both = WithPairs(matrix, TopPairs(self.project, confusion))
+                is_of_all = (matrix.line_of >= 0).all()
+                return Page(title, subtitle, both if is_of_all else matrix, size, zoom)
             side = max(11.5 * len(self.heatmap.groups), 400) + 250
             zoom = min(zoom, max(_FINEST_SIDE / side, 1))
-            return replace(Page.around(title, subtitle, matrix, QSizeF(side, side - 40)), zoom=zoom)
+            return replace(Page.around(title, subtitle, matrix, QSizeF(side, side)), zoom=zoom)
         taxonomy = self.taxonomy
         if shape.extent == "unfolded":
             taxonomy = replace(taxonomy, picture=taxonomy.whole, barred=None)
@@ -100,6 +127,24 @@ class Views:
         figure, inner = figure.grown(size.width() - 2 * MARGIN, LIGHT)
         return replace(Page.around(title, subtitle, figure, inner), zoom=zoom)
 
+    def preview(
+        self, view: str, ending: str, shape: Shape, room: QSizeF, progress: Progress
+    ) -> QImage | Table:
+        """The page within `room`, or the first lines of the file."""
+        if ending in FORMATS:
+            page = self.page(view, shape, progress)
+            zoom = min(room.width() / page.size.width(), room.height() / page.size.height())
+            return replace(page, zoom=zoom).image()
+        if ending == ".csv":
+            table = self.table(view, progress)
+            rows = [cells[:PREVIEWED] for cells in table.rows[:PREVIEWED]]
+            return replace(table, columns=table.columns[:PREVIEWED], rows=rows)
+        with TemporaryDirectory() as folder:
+            self.save(view, file := Path(folder, f"taxonomy{ending}"), shape, progress)
+            lines = file.read_text(encoding="utf-8")[:5_000].splitlines()
+        parts = (part for line in lines for part in wrap(line, 90))
+        return Table("", ("",), [(part,) for part in parts][:PREVIEWED])
+
     def save(self, view: str, path: Path, shape: Shape, progress: Progress) -> None:
         check_format(view, path)
         progress.report("Exporting")
@@ -107,12 +152,8 @@ class Views:
             self.page(view, shape, progress).save(path)
         elif view == "taxonomy":
             save_taxonomy(self.project, self.choice, path, progress)
-        elif view == "confusion":
-            confusion_table(self.heatmap.confusion, self.project.classes).save(path)
         else:
-            marks = [mark for series in self.chart.series for mark in series.marks]
-            points: list[Point] = [mark.meaning for mark in (self.chart.reference, *marks) if mark]
-            points_table(list(dict.fromkeys(points))).save(path)
+            self.table(view, progress).save(path)
 
 
 def check_format(view: str, path: Path) -> None:
@@ -124,11 +165,20 @@ def check_format(view: str, path: Path) -> None:
         )
 
 
-def for_report(project: Project, whole: Hierarchy, picture: Hierarchy, choice: Choice) -> Drawn:
+def for_report(shown: Shown) -> Drawn:
+    """The `draw` of `core.export_report`."""
+    start_qt(window=False)
+    project, whole, picture, choice, confusion, points = shown
     taxonomy = Taxonomy(project, whole, picture, choice.depth, barred=())
     figure = TaxonomyFigure(taxonomy, Marks(alpha=choice.alpha or 0))
-    page = Page("", "", figure, _IN_REPORT, 2)
-    return Drawn(page.content(".png"), *_IN_REPORT.toSize().toTuple())
+    matrix = WithPairs(heatmap_of(project, confusion, whole, picture), TopPairs(project, confusion))
+    curve = tradeoff_chart(points, project.choice, METHODS, project.usual_cost(choice))
+    return Drawn(
+        Page("", "", figure, _IN_REPORT, 2).content(".png"),
+        *_IN_REPORT.toSize().toTuple(),
+        Page("", "", matrix, QSizeF(_IN_REPORT.width(), 620), 1).content(".svg"),
+        Page("", "", curve, QSizeF(_IN_REPORT.width(), 440), 1).content(".svg"),
+    )
 
 
 def views_of(
@@ -148,16 +198,12 @@ def views_of(
         whole = whole.restricted([project.classes.index(name) for name in only])
         taxonomy = Taxonomy(project, whole, whole, None, frozenset(whole.sets))
     else:
-        picture = folding.top(whole.to_depth(choice.depth or None))
+        picture = opening_picture(whole, choice.depth)
         taxonomy = Taxonomy(project, whole, picture, choice.depth, barred=())
-    project.point(FLAT, progress=progress)
+    project.measure([FLAT, choice], progress.quiet())
     project.on_original_labels(choice, progress)
-    outcome = project.outcome(choice, progress)
     held_out = prefers_test_images(project) if held_out is None else held_out
-    confusion = project.confusion(outcome if held_out else None)
-    heatmap = replace(heatmap_of(project, confusion, whole, taxonomy.picture), diagonal=diagonal)
-    points = project.measured_points()
-    chart = tradeoff_chart(
-        points, choice, {point.method for point in points}, measure or project.usual_cost(choice)
-    )
-    return Views(project, choice, taxonomy, Marks(alpha=choice.alpha or 0), heatmap, chart)
+    heatmap = heatmap_of(project, project.confusion(), whole, taxonomy.picture)
+    heatmap, marks = replace(heatmap, diagonal=diagonal), Marks(alpha=choice.alpha or 0)
+    measure = measure or project.usual_cost(choice)
+    return Views(project, choice, taxonomy, marks, heatmap, held_out, measure, METHODS)

@@ -1,20 +1,20 @@
 """The three views of a project as figures, for the window and for `export` alike."""
 
-from collections.abc import Collection, Sequence
-from operator import attrgetter
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
 
 from core.evaluation.confusion import Confusion, taxonomy_order
 from core.evaluation.tradeoff import MEASURES, Point, frontier, price
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
-from core.model.methods import METHODS, method_named
-from core.project.naming import Name
+from core.model.methods import METHODS
 from core.project.project import Project
 from core.settings import FLAT, Choice
-from explorer.plots.chart import Axis, Chart, Mark, Series, percent, seconds
+from explorer.plots.chart import Chart, Mark, Series
 from explorer.plots.heatmap import Heatmap
+from explorer.plots.ticks import Axis, percent, seconds
 
-_DIALS = {"alpha": "by α", "depth": "by depth"}
 ACCURACY = Axis("held-out accuracy", percent)
 
 
@@ -24,10 +24,6 @@ def cost_axis(measure: str) -> Axis:
     if measure == "total_seconds":
         return Axis("time per image, file to label", seconds)
     return Axis(f"{MEASURES[measure]} per image")
-
-
-def method_colour(method: str) -> int:
-    return METHODS.index(method)
 
 
 def settings_line(project: Project, choice: Choice) -> str:
@@ -46,6 +42,10 @@ def settings_line(project: Project, choice: Choice) -> str:
     return text
 
 
+def opening_picture(whole: Hierarchy, depth: int | None) -> Hierarchy:
+    return folding.top(whole.to_depth(depth or None))
+
+
 def heatmap_of(
     project: Project,
     confusion: Confusion,
@@ -55,70 +55,59 @@ def heatmap_of(
 ) -> Heatmap:
     """In the order of the picture's rows: a line a class, or a line a row."""
     rows = [picture.sets[node] for node in folding.row_order(picture)]
-    blocks = taxonomy_order(whole, rows)
-    names = _block_names(project, picture, rows, blocks)
-    if by_node:
-        lines = [name if isinstance(name, str) else name.text for name in names]
-        return Heatmap(confusion, blocks, lines)
-    order = [label for block in blocks for label in block]
-    starts = [0]
-    for block in blocks[:-1]:
-        starts.append(starts[-1] + len(block))
-    return Heatmap(
-        confusion,
-        [(label,) for label in order],
-        [project.classes[label] for label in order],
-        starts,
-        block_names=names,
-    )
-
-
-def _block_names(
-    project: Project, picture: Hierarchy, rows: Sequence[ClassSet], blocks: Sequence[ClassSet]
-) -> list[Name | str]:
-    """A block is what earlier rows have left of a row, and has its name if it is most of it."""
-    named = project.names_in(picture)
+    blocks, named = taxonomy_order(whole, rows), project.names_in(picture)
     first = {label: row for row in reversed(rows) for label in row}
-    own = ((first[block[0]], block) for block in blocks)
-    return [
-        (2 * len(block) >= len(row) and named.get(row))
-        or project.title_of(tuple(sorted(block)), picture)
-        for row, block in own
-    ]
+
+    def name(block: ClassSet) -> str:
+        """A block is what earlier rows have left of a row, and has its name if it is most of it."""
+        if 2 * len(block) >= len(row := first[block[0]]) and row in named:
+            return named[row].text
+        title = project.title_of(tuple(sorted(block)), picture)
+        return title if by_node or len(block) == 1 else re.sub(", .*", "…", title)
+
+    if by_node:
+        return Heatmap(confusion, blocks, list(map(name, blocks)))
+    order = [label for block in blocks for label in block]
+    starts = [0, *accumulate(map(len, blocks[:-1]))]
+    lines, names = [(label,) for label in order], [project.classes[label] for label in order]
+    return Heatmap(confusion, lines, names, starts, list(map(name, blocks)))
+
+
+def usable_measure(points: Sequence[Point], measure: str) -> str:
+    """Linear classifiers evaluate no kernel, and a cost of 0 has no place on the axis."""
+    return "classifiers" if any(point.cost(measure) == 0 for point in points) else measure
+
+
+def mark_of(point: Point, measure: str) -> Mark:
+    return Mark(point.cost(measure), point.accuracy, point.accuracy_error, point)
 
 
 def tradeoff_chart(
-    points: Sequence[Point], choice: Choice, overlays: Collection[str], measure: str
+    points: Sequence[Point],
+    choice: Choice,
+    compared: Collection[str],
+    measure: str,
+    detailed: bool = True,
 ) -> Chart:
-    """The curve that the choice lies on, over the best points of each method shown."""
-    known = {point.choice: point for point in points}
-    if any(point.cost(measure) == 0 for point in points):  # Linear classifiers evaluate no kernel.
-        measure = "classifiers"
+    """The frontier of the method in use, up to flat. In detail, those of the `compared` too."""
+    measure = usable_measure(points, measure)
 
-    def marks(some: Sequence[Point]) -> list[Mark]:
-        return [
-            Mark(point.cost(measure), point.accuracy, point.accuracy_error, point) for point in some
-        ]
+    def marks(some: Iterable[Point]) -> list[Mark]:
+        return [mark_of(point, measure) for point in some]
 
-    series = []
-    for method in METHODS:
-        own = [point for point in points if point.method == method != FLAT.method]
-        if own and (method in overlays or method == choice.method):
-            series.append(Series("", marks(own), method_colour(method), "dots"))
-            series.append(
-                Series(
-                    method,
-                    marks(frontier(own, measure)),
-                    method_colour(method),
-                    "thin",
-                )
-            )
-    if choice.method != FLAT.method:
-        dial = method_named(choice.method).dial
-        fixed = attrgetter(*(vars(choice).keys() - {dial}))
-        curve = [point for one, point in known.items() if fixed(one) == fixed(choice)]
-        curve.sort(key=lambda p: float("inf") if getattr(p, dial) is None else getattr(p, dial))
-        series.append(Series(_DIALS[dial], marks(curve), method_colour(choice.method)))
-    flat, current = (marks([known[key]])[0] if key in known else None for key in (FLAT, choice))
-    note = "" if current else "pending…"
-    return Chart(cost_axis(measure), ACCURACY, series, flat, current, note, logarithmic=True)
+    def at(wanted: Choice) -> list[Mark]:
+        return marks(p for p in points if p.method == wanted.method and p.choice == wanted)
+
+    flat, series = at(FLAT), list[Series]()
+    others = [name for name in METHODS if detailed and name in compared and name != choice.method]
+    for colour, method in enumerate((choice.method, *others)):
+        if own := [point for point in points if point.method == method != FLAT.method]:
+            best = marks(frontier(own, measure))
+            best += [end for end in flat if not colour and end.x > best[-1].x]
+            near = (p for p in own if detailed or p.branch_fraction == choice.branch_fraction)
+            series[:0] = [
+                Series("", marks(near), colour, "dots"),
+                Series(method, best, colour, "thin" if colour else "line"),
+            ]
+    reference, current = (next(iter(found), None) for found in (flat, at(choice)))
+    return Chart(cost_axis(measure), ACCURACY, series, reference, current, True, detailed)

@@ -13,3 +13,5 @@ class Display:
     rates: bool = True
     logarithmic: bool = False
     measure: str = "classifiers"
+    within: float = 2.0
+    """The points of accuracy that the fastest preset may give up."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -31,6 +31,8 @@ class Points(QObject):
     grown = Signal()
     """A hierarchy, or the top of one, has been built."""
     calibrated = Signal()
+    rested = Signal()
+    """The sliders have stopped moving."""
 
     def __init__(
         self, parent: QObject, runner: JobRunner, project: Callable[[], Project | None]
@@ -49,6 +51,11 @@ class Points(QObject):
         self._paused = False
         self._moving = QTimer(self, singleShot=True, interval=_REST)
         self._moving.timeout.connect(self.advance)
+        self._moving.timeout.connect(self.rested)
+
+    @property
+    def is_moving(self) -> bool:
+        return self._moving.isActive()
 
     @property
     def project(self) -> Project | None:
@@ -89,19 +96,14 @@ class Points(QObject):
     def want(self, choice: Choice) -> None:
         """Have this point next. Work on the same hierarchy is not thrown away for it."""
         self._choice, running = choice, self._running
-        useful = (
-            running
-            and running.kind in ("point", "top")
-            and shape_of(running.choice) in (FLAT, shape_of(choice))
-        )
-        if not useful:
+        building = running and running.kind in ("point", "top") and shape_of(running.choice)
+        if building not in (FLAT, shape_of(choice)):
             self.runner.cancel()
         self._moving.start()
         self.advance()
 
     def overlay(self, methods: frozenset[str]) -> None:
         self.overlays, self._paused = methods, False
-        self._moving.stop()
         self.advance()
         self.measured.emit()
 
@@ -127,22 +129,18 @@ class Points(QObject):
     def advance(self) -> None:
         if self.runner.busy or not self.project:
             return
-        waiting = [
-            task for task in dict.fromkeys(self._tasks(self.project)) if not self._is_done(task)
-        ]
+        tasks = dict.fromkeys(self._tasks(self.project))
+        waiting = [task for task in tasks if not self._is_done(task)]
         self.remaining = len(waiting)
         self._running = task = waiting[0] if waiting else None
         if task:
-            self.runner.run(
-                self._work(self.project, task),
-                partial(self._finish, task),
-                partial(self._finish, task, None),
-            )
+            finish = partial(self._finish, task)
+            self.runner.run(self._work(self.project, task), finish, partial(finish, None))
 
     def _tasks(self, project: Project) -> Iterator[_Task]:
         choice = self._choice
         yield from (_Task("top", shape_of(choice)), _Task("point", FLAT), _Task("point", choice))
-        if self._moving.isActive():
+        if self.is_moving:
             return
         if own := self.of_own_groups():
             yield _Task("point", own)
@@ -155,12 +153,9 @@ class Points(QObject):
         method = project.method(choice.method)
 
         def grid(name: str, fraction: float | None = None) -> list[Choice]:
-            own: dict[str, Any] = (
-                {"closer": choice.closer, "meaning": choice.meaning}
-                if name == choice.method
-                else {}
-            )
-            return [replace(one, **own) for one in project.method(name).grid(fraction)]
+            own = choice if name == choice.method else FLAT
+            grid = project.method(name).grid(fraction)
+            return [replace(one, closer=own.closer, meaning=own.meaning) for one in grid]
 
         others = sorted(grid(choice.method, choice.branch_fraction or 1), key=self._distance)
         if method.dial != "depth":
@@ -203,10 +198,5 @@ class Points(QObject):
         self.advance()
         if task.kind in ("top", "point") and shape_of(task.choice) == shape_of(self._choice):
             self.grown.emit()
-        signals = {
-            "point": self.measured,
-            "original": self.measured,
-            "calibration": self.calibrated,
-        }
-        if task.kind in signals:
-            signals[task.kind].emit()
+        if task.kind != "top":
+            (self.calibrated if task.kind == "calibration" else self.measured).emit()

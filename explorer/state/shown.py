@@ -1,14 +1,19 @@
 """The figures that follow from the state, for the views and the exports alike."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
+from core.evaluation.confusion import Confusion
+from core.features.inputs import Failure
 from explorer.drawing.taxonomy import Marks
 from explorer.exports.views import Views
-from explorer.plots.chart import Chart
 from explorer.plots.heatmap import Heatmap
-from explorer.plots.of_project import heatmap_of, tradeoff_chart
+from explorer.plots.of_project import heatmap_of, opening_picture
 from explorer.state.explorer import ExplorerState
+
+PENDING = "This taxonomy is still being built. Export it when it shows."
 
 
 def marks(state: ExplorerState) -> Marks:
@@ -30,33 +35,52 @@ def marks(state: ExplorerState) -> Marks:
     )
 
 
-def heatmap(state: ExplorerState) -> Heatmap | None:
-    """None while what it would show is pending."""
-    project, taxonomy, display = state.trained, state.taxonomy, state.display
-    if not project or not taxonomy:
+def confusion(state: ExplorerState) -> Confusion | None:
+    """None while the test images' answers are pending."""
+    if not (project := state.trained):
         return None
-    confusion = project.confusion()
-    if display.held_out:
-        if not (outcome := state.points.outcome(project.choice)):
-            return None
-        confusion = project.confusion(outcome)
-    plain = heatmap_of(project, confusion, taxonomy.whole, taxonomy.picture, display.by_node)
+    if not state.display.held_out:
+        return project.confusion()
+    outcome = project.measured(project.choice)
+    return project.confusion(outcome) if outcome else None
+
+
+def follow_confusion(state: ExplorerState, rebuild: Callable[[], None]) -> None:
+    """Call back when the confusion or its order may have changed, but not while a slider moves."""
+
+    def at_rest() -> None:
+        if not state.points.is_moving:
+            rebuild()
+
+    for signal in (state.project_changed, state.display_changed, state.layout.changed):
+        signal.connect(rebuild)
+    for signal in (state.taxonomy_changed, state.annotations_changed, state.points.rested):
+        signal.connect(at_rest)
+    state.points.measured.connect(lambda: at_rest() if state.display.held_out else None)
+
+
+def heatmap(state: ExplorerState, confusion: Confusion) -> Heatmap | None:
+    """The classes keep the order of the opening picture, whatever is unfolded or descends."""
+    project, taxonomy, display = state.trained, state.taxonomy, state.display
+    if not project or not taxonomy or taxonomy.project.classes != project.classes:
+        return None  # For a moment after opening, the taxonomy is still the last project's.
+    whole, by_node = taxonomy.whole, display.by_node
+    picture = taxonomy.picture if by_node else opening_picture(whole, taxonomy.depth)
+    plain = heatmap_of(project, confusion, whole, picture, by_node)
     return replace(
         plain, diagonal=display.diagonal, rates=display.rates, logarithmic=display.logarithmic
     )
 
 
-def chart(state: ExplorerState) -> Chart | None:
-    if not state.trained:
-        return None
-    return tradeoff_chart(
-        state.points.all(), state.trained.choice, state.points.overlays, state.display.measure
-    )
+def asked(state: ExplorerState) -> tuple[Path | Failure, ...]:
+    """The files that were dropped on the window, which get a row among the predictions."""
+    return *state.queries.files(), *state.queries.failures
 
 
 def views(state: ExplorerState) -> Views | None:
-    matrix, curve = heatmap(state), chart(state)
-    if not (state.trained and state.taxonomy and matrix and curve):
+    project, display = state.trained, state.display
+    if not (project and state.taxonomy and (matrix := heatmap(state, project.confusion()))):
         return None
     descent = replace(marks(state), label=None, node=())
-    return Views(state.trained, state.trained.choice, state.taxonomy, descent, matrix, curve)
+    curve = display.measure, state.points.overlays
+    return Views(project, project.choice, state.taxonomy, descent, matrix, display.held_out, *curve)

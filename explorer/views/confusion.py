@@ -1,18 +1,28 @@
-"""The confusion heatmap on screen, with its switches and read-out."""
+"""The confusion heatmap on screen, with its reading and its switches."""
 
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSizePolicy, QWidget
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
-from core.findings.cautions import divergence
-from core.hierarchy.graph import ClassSet
-from explorer.plots.heatmap_plot import HeatmapPlot
+from explorer.drawing import painting
+from explorer.drawing.names import fitted
+from explorer.drawing.theme import GAP, MARGIN, SMALL, TIGHT
+from explorer.plots.figure_plot import FigurePlot
+from explorer.plots.heatmap import Heatmap
+from explorer.plots.plot import Box
 from explorer.state import ExplorerState, Selection, shown
+from explorer.state.layout import CONFUSION
+from explorer.views.pairs import PairList
 from explorer.widgets.actions import Actions
-from explorer.widgets.layout import column, menu_button, row
-from explorer.widgets.text import label, tip
+from explorer.widgets.heading import Heading, bound
+from explorer.widgets.layout import column, panel, row
+
+__all__ = ["ConfusionPanel", "PairList"]
 
 _ARROWS = {
     Qt.Key.Key_Up: (-1, 0),
@@ -20,88 +30,119 @@ _ARROWS = {
     Qt.Key.Key_Left: (0, -1),
     Qt.Key.Key_Right: (0, 1),
 }
+_SOURCES = {"training images": "Training images", "test images": "Test images"}
+_SWITCHES = {"diagonal": "Diagonal", "rates": "Rates", "logarithmic": "Log", "by_node": "By node"}
+_REACH = 6  # Pixels. A dot is larger than a small cell, and the pointer means the dot.
 
 
-class HeatmapView(HeatmapPlot):
-    read = Signal(str)
+class _SquareBox(Box):
+    """Both axes zoom as one, so that cells stay square."""
 
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        if event.button() != Qt.MouseButton.RightButton:
+            super().mouseDragEvent(event)
+
+
+class HeatmapView(FigurePlot[Heatmap]):
     def __init__(self, state: ExplorerState) -> None:
-        super().__init__()
-        self._state = state
-        self.placeholder = "Shown after training"
+        super().__init__(_SquareBox(invertY=True))
+        self._state, self.placeholder = state, "pending…"
+        self.cell: tuple[int, int] | None = None
+        """The row and column that the pointer or the arrow keys are on."""
+        self.reading = ""
         self.setAccessibleName("Confusion heatmap")
-        self.setAccessibleDescription("Arrow keys move between cells; plus and minus zoom.")
-        for signal in (state.taxonomy_changed, state.display_changed, state.annotations_changed):
-            signal.connect(self._rebuild)
-        for signal in (state.points.measured, state.choice_changed):
-            signal.connect(self._rebuild_if_held_out)
-        state.project_changed.connect(self.fit)
-        state.selection_changed.connect(self._outline_selection)
-        state.theme_changed.connect(self._follow_theme)
+        self.set_theme(state.theme)
+        state.theme_changed.connect(lambda: self.set_theme(state.theme))
+        state.selection_changed.connect(self.restyle)
         self.clicked.connect(self._select_at)
 
-    def _rebuild(self) -> None:
-        if self._state.trained:
-            self.placeholder = "pending…"
-        self.set_heatmap(shown.heatmap(self._state))
-        self._outline_selection()
-        self.read.emit("")
+    def cell_at(self, position: QPointF) -> tuple[int, int] | None:
+        if not (heatmap := self.figure) or not self.box.geometry().contains(position):
+            return None
+        (x, y), (rows, columns, *_) = self.box.mapSceneToView(position).toTuple(), heatmap.mistakes
+        side = self.box.width() / self.box.viewRect().width()
+        gaps = side * np.hypot(columns + 0.5 - x, rows + 0.5 - y)
+        if side < _REACH and len(gaps) and gaps.min() < _REACH:
+            return int(rows[gaps.argmin()]), int(columns[gaps.argmin()])
+        return min(int(y), len(heatmap.groups) - 1), min(int(x), len(heatmap.groups) - 1)
 
-    def _rebuild_if_held_out(self) -> None:
-        if self._state.display.held_out:
-            self._rebuild()
+    def present(self, figure: Heatmap | None) -> None:
+        if figure != self.figure:
+            self._point(None)
+        super().present(figure)
 
-    def _follow_theme(self) -> None:
-        self.set_theme(self._state.theme)
+    def paint_markers(self, painter: QPainter, heatmap: Heatmap) -> None:
+        theme, chosen = self.theme, self._state.selection
 
-    def _selected(self) -> tuple[ClassSet, ClassSet]:
-        chosen = self._state.selection
-        return chosen.classes, chosen.taken_for or chosen.classes
+        def outline(rows: Sequence[int], columns: Sequence[int], colour: str) -> None:
+            start = self.on_screen(min(columns), min(rows))
+            place = QRectF(start, self.on_screen(max(columns) + 1, max(rows) + 1))
+            if not (place := place & self.box.geometry()).isEmpty():
+                away, edge = max(1, 5 - place.width() / 2), painting.stroke(colour, 1.5)
+                painting.box(painter, place.adjusted(-away, -away, away, away), None, edge, 2)
 
-    def _outline_selection(self) -> None:
-        self.outline(*self._selected())
+        sides = chosen.classes, chosen.taken_for or chosen.classes
+        rows, columns = ([n for n in heatmap.line_of[list(one)] if n >= 0] for one in sides)
+        if rows and columns:
+            outline(rows, columns, theme.accent)
+        if self.cell:
+            outline(self.cell[:1], self.cell[1:], theme.ink)
+            painting.box(painter, strip := heatmap.legend_place(self.area), theme.ground)
+            lines = fitted(self.reading, (), strip.width(), SMALL, 2)
+            for index, text in enumerate(lines):
+                x, y = strip.center().x(), strip.center().y() + 6 * (2 * index + 1 - len(lines))
+                painting.write(painter, x, y, text, SMALL, theme.ink, painting.CENTRE)
+
+    def _point(self, cell: tuple[int, int] | None) -> None:
+        if cell != self.cell:
+            self.cell, heatmap = cell, self.figure
+            self.reading = heatmap.reading(*cell) if heatmap and cell else ""
+            self.setAccessibleDescription(self.reading)
+            group = heatmap.groups[cell[0]] if heatmap and cell else ()
+            self._state.point_at(group[0] if len(group) == 1 else None)
+            self.restyle()
 
     def _select_at(self, position: QPointF) -> None:
-        if cell := self.cell_at(position):
-            self._select(*cell)
+        if (cell := self.cell_at(position)) and self.figure:
+            self._select(self.figure, *cell)
 
-    def _select(self, line: int, other: int) -> None:
-        if heatmap := self.heatmap:
-            truth, predicted = (tuple(sorted(heatmap.groups[one])) for one in (line, other))
-            reading = heatmap.reading(line, other)
-            self._state.select(
-                Selection(
-                    truth, predicted, heatmap.confusion.images(truth, predicted).tolist(), reading
-                )
-            )
-            self.read.emit(reading)
+    def _select(self, heatmap: Heatmap, line: int, other: int) -> None:
+        truth, said = (tuple(sorted(heatmap.groups[one])) for one in (line, other))
+        (images, seconds), names = heatmap.images(line, other), heatmap.names
+        title = f"{names[line]} taken for {names[other]}"
+        if line == other:
+            title = f"{names[line]}, right"
+        elif len(seconds) and not len(images):
+            images, title = seconds, f"{names[line]}, second choice {names[other]}"
+        self._state.select(Selection(truth, said, images.tolist(), title))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        cell = self.cell_at(event.position())
-        self.read.emit(self.heatmap.reading(*cell) if self.heatmap and cell else "")
-        group = self.heatmap.groups[cell[0]] if self.heatmap and cell else ()
-        self._state.point_at(group[0] if len(group) == 1 else None)
+        self._point(self.cell_at(event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._state.point_at(None)
-        self.read.emit("")
+        self._point(None)
+
+    def hideEvent(self, event: QEvent) -> None:
+        self._point(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if (steps := _ARROWS.get(Qt.Key(event.key()))) and (heatmap := self.heatmap):
-            now = [int(heatmap.line_of[side[0]]) if side else 0 for side in self._selected()]
-            line, other = (
-                (one + step) % len(heatmap.groups) for one, step in zip(now, steps, strict=True)
+        """The first arrow key puts the cursor on the worst mistake."""
+        key, heatmap = Qt.Key(event.key()), self.figure
+        if heatmap and key in _ARROWS:
+            rows, columns, values, _ = heatmap.mistakes
+            cell = (
+                np.array([rows, columns])[:, values.argmax()] if len(values) else np.zeros(2, int)
             )
-            self._select(line, other)
-            self.centre_on(line, other)
+            if self.cell:
+                cell = np.add(self.cell, _ARROWS[key]) % len(heatmap.groups)
+            self._point(tuple(cell.tolist()))
+            if not (seen := self.box.viewRect()).contains(middle := QPointF(*cell[::-1] + 0.5)):
+                self.box.translateBy(middle - seen.center())
+        elif heatmap and self.cell and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._select(heatmap, *self.cell)
         else:
             super().keyPressEvent(event)
-
-
-class PairList(QWidget):
-    def __init__(self, state: ExplorerState) -> None:
-        super().__init__()
 
 
 class ConfusionPanel(QWidget):
@@ -109,64 +150,46 @@ class ConfusionPanel(QWidget):
         super().__init__()
         self._state = state
         self.view = HeatmapView(state)
-        self.source = QComboBox()
-        self.source.addItems(["Training (leave-one-out)", "Test images (held-out)"])
-        self.source.setAccessibleName("Images of the heatmap")
-        self.source.setToolTip(
-            tip(
-                "Leave-one-out: each training image, judged by a flat classifier that "
-                "never saw it.",
-                "Held-out: the test images, through the operating point in use.",
-            )
+        self.heading = Heading("Confusion", actions, "fill confusion")
+        self.switches = {
+            name: bound(kind(), actions[name], text)
+            for kind, texts in ((QRadioButton, _SOURCES), (QCheckBox, _SWITCHES))
+            for name, text in texts.items()
+        }
+        boxes, fit = list(self.switches.values()), actions.button("fit plot", "icon")
+        self._tools = panel(row(*boxes[:2], None, *boxes[2:], fit, spacing=MARGIN))
+        self.setLayout(layout := column(self.heading, self._tools, (self.view, 1), spacing=0))
+        layout.setContentsMargins(MARGIN, TIGHT, GAP, 0)
+        self.setFocusProxy(self.view)
+        self._inputs: object = None
+        state.project_changed.connect(self._forget)
+        shown.follow_confusion(state, self._rebuild)
+
+    def _forget(self) -> None:
+        self._inputs = None
+        self.view.present(None)
+
+    def _rebuild(self) -> None:
+        """While the test images' answers are pending, the last heatmap stays."""
+        state, confusion = self._state, shown.confusion(self._state)
+        large = state.layout.filled == CONFUSION
+        self.heading.set_large(large)
+        self._tools.setVisible(large)
+        self.view.box.setMouseEnabled(large, large)
+        source = "test images" if state.display.held_out else "leave-one-out"
+        if not confusion:
+            source += ", pending…"
+        elif large and len(confusion.rows):
+            source += f": {confusion.accuracy:.1%} right"
+        self.heading.remark.say(source)
+        heatmap, taxonomy = self.view.figure, state.taxonomy
+        order = taxonomy and (
+            taxonomy.whole,
+            taxonomy.depth,
+            state.display.by_node and taxonomy.picture,
         )
-        self.source.currentIndexChanged.connect(
-            lambda index: state.set_display(held_out=bool(index))
-        )
-        state.display_changed.connect(self._show_source)
-        self.diagonal = QCheckBox("Diagonal")
-        self.diagonal.setChecked(True)
-        self.diagonal.setToolTip(tip("Hide the right answers to see the mistakes better."))
-        self.diagonal.toggled.connect(partial(self._switch, "diagonal"))
-        self.options = QMenu(self)
-        for switch, text in (
-            ("rates", "Rates, Not Counts"),
-            ("logarithmic", "Log Scale"),
-            ("by_node", "Fold by Node"),
-        ):
-            action = self.options.addAction(text)
-            action.setCheckable(True)
-            action.setChecked(getattr(state.display, switch))
-            action.toggled.connect(partial(self._switch, switch))
-        self.options.addAction("Fit", self.view.fit)
-        self.reading = label(wrap=True, muted=True)  # On two lines, so that no name is cut.
-        self.reading.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.reading.setFixedHeight(2 * self.fontMetrics().lineSpacing())
-        self.reading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.view.read.connect(self._read)
-        switches = row(self.source, self.diagonal, None, menu_button("Options", self.options))
-        self.caution = label(wrap=True)
-        self.caution.hide()
-        for signal in (state.project_changed, state.points.measured, state.theme_changed):
-            signal.connect(self._warn)
-        self.setLayout(column(switches, self.caution, (self.view, 1), self.reading, margin=4))
-
-    def _warn(self) -> None:
-        text = divergence(self._state.trained) if self._state.trained else ""
-        palette = self.caution.palette()
-        palette.setColor(palette.ColorRole.WindowText, self._state.theme.postponed_ink)
-        self.caution.setPalette(palette)
-        self.caution.setText(text)
-        self.caution.setVisible(bool(text))
-
-    def _show_source(self) -> None:
-        self.source.setCurrentIndex(self._state.display.held_out)
-
-    def _switch(self, name: str, on: bool) -> None:
-        self._state.set_display(**{name: on})
-
-    def _read(self, text: str) -> None:
-        if not text and self.view.heatmap:
-            confusion, text = self.view.heatmap.confusion, "No label here is a person's."
-            if len(confusion.rows):
-                text = f"{confusion.accuracy:.1%} right. Scroll to zoom, click a cell."
-        self.reading.setText(text)
+        inputs = state.trained, order, state.display, confusion
+        if confusion and inputs != self._inputs:
+            self._inputs, heatmap = inputs, shown.heatmap(state, confusion) or heatmap
+        if heatmap:
+            self.view.present(replace(heatmap, detailed=large))

@@ -1,23 +1,27 @@
 """The picture, the settings and the figures in plain words, for tooltips and Help."""
 
 ALPHA = (
+    "Decisiveness (α)",
+    ("careful", "fast"),
     "How readily a decision is final. At 0, every doubt earns a closer look, or goes down both "
-    "branches: slowest and most accurate. At 1 the first answer stands: fastest."
+    "branches: slowest and most accurate. At 1 the first answer stands: fastest.",
 )
 DEPTH = (
+    "Depth",
+    ("flat", "whole"),
     "How many either-or decisions an image passes before the classes that are left compete "
-    "directly. 0 is the flat classifier; deeper is cheaper, with more chances of a wrong turn."
+    "directly. 0 is the flat classifier; deeper is cheaper, with more chances of a wrong turn.",
 )
 FRACTION = (
     "The share of the training images that the either-or decisions may rest on. Fewer make each "
     "decision cheaper and a little less sure."
 )
-NO_FRACTION = "A linear decision costs the same however many images it rests on, so it uses all."
 FASTEST = (
-    "Find the cheapest setting that loses at most this many points against the most accurate. It "
-    "is "
+    "Find the cheapest setting that loses at most so many points against the most accurate. It is "
     "chosen without the test images, so the accuracy then shown is a fair one."
 )
+TRAINING = "Leave-one-out: each is judged by a flat classifier that never saw it."
+TEST = "Through the operating point in use, which keeps no second choices."
 MOST_ACCURATE = "Every class competes with every other, in full detail (the flat classifier)."
 CLEAREST = "The setting whose picture is easiest to read, whatever that costs in accuracy."
 HELD_OUT = (
@@ -29,23 +33,8 @@ LEFT_OUT = (
     "Labels that the model gave do not count."
 )
 COSTS = {
-    "classifiers": (
-        "Classifiers: how many yes-or-no questions are asked of an image. Flat asks "
-        "one for each class."
-    ),
-    "kernel_evaluations": (
-        "Kernel evaluations: how many training images an image is compared with. This is what "
-        "takes the time."
-    ),
-    "seconds": (
-        "Seconds: measured from an image's features to its label. Computing the features comes "
-        "on top, and often takes longer."
-    ),
-    "total_seconds": "Total seconds: from reading an image's file to its label.",
-}
-COST_TITLES = {
-    "classifiers": "Questions asked (classifiers)",
-    "kernel_evaluations": "Comparisons (kernel evaluations)",
-    "seconds": "Time to decide",
-    "total_seconds": "Time from file to label",
+    "classifiers": "Classifiers: the yes-or-no questions asked of an image. Flat asks one a class.",
+    "kernel_evaluations": "Kernel evaluations: the training images that an image is compared with.",
+    "seconds": "Time to decide: from an image's features, which often take longer, to its label.",
+    "total_seconds": "Time from file to label: with reading and describing the image.",
 }

@@ -1,81 +1,89 @@
-"""The list of methods: in two groups, each with a line that says what it does."""
+"""Beside the large curve: the presets, the methods, and the measure of cost."""
 
-from typing import Any
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QRadioButton, QScrollArea
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPalette, QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QStyle, QStyledItemDelegate
-
+from core.exports.costs import COST_TITLES
 from core.model.methods import METHODS, method_named
+from core.settings import FLAT
+from explorer.drawing.theme import GAP, MARGIN
 from explorer.state import ExplorerState
-from explorer.widgets.table import Index
-from explorer.widgets.text import tip
+from explorer.views import explanations
+from explorer.widgets.actions import Actions
+from explorer.widgets.heading import bound
+from explorer.widgets.layout import column, panel, row
+from explorer.widgets.text import label, tip
 
-_NAME, _SUMMARY = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
-_FAMILIES = {"Both ways when in doubt": False, "One way only, to compare with": True}
+_WIDTH = 310
+_FAMILIES = {"Both ways when in doubt": False, "One way only": True}
 
 
 def title_of(method: str) -> str:
     return f"{method_named(method).title} ({method})"
 
 
-class MethodBox(QComboBox):
-    def __init__(self, state: ExplorerState) -> None:
-        super().__init__()
-        self._state, self._items = state, QStandardItemModel(self)
-        self.setAccessibleName("Method")
-        self.setModel(self._items)
-        self.setItemDelegate(_TwoLines(self))
+class Choices(QScrollArea):
+    def __init__(self, state: ExplorerState, actions: Actions) -> None:
+        super().__init__(widgetResizable=True)
+        self._state, self._actions = state, actions
+        self.within = QDoubleSpinBox(decimals=1, maximum=50, singleStep=0.5, suffix=" points")
+        self.within.setAccessibleName("Points of accuracy to give up")
+        self.within.setValue(state.display.within)
+        self.within.valueChanged.connect(lambda points: state.set_display(within=points))
+        presets = [actions.button(name) for name in ("most accurate", "clearest", "fastest")]
+        presets[-1].defaultAction().setIconText("Fastest Within")
+        for preset in (*presets, self.within):
+            preset.setFixedWidth((_WIDTH - 3 * GAP) // 2)
+        parts = column(label("Presets", kind="heading"), row(*presets[:2], None), spacing=GAP)
+        parts.addLayout(row(presets[2], self.within, None))
+        parts.addSpacing(GAP)
+        parts.addLayout(row(label("Method", kind="heading"), None, label("Compare", kind="small")))
+        self.use = {m: bound(QRadioButton(), actions[f"use {m}"], title_of(m)) for m in METHODS}
+        self.compare = {
+            m: bound(QCheckBox(), actions[f"compare {m}"]) for m in METHODS if m != FLAT.method
+        }
         for family, trees in _FAMILIES.items():
-            self._items.appendRow(heading := QStandardItem(family))
-            heading.setEnabled(False)
-            for method in map(method_named, METHODS):
-                if bool(method.no_alpha) == trees:
-                    self._items.appendRow(item := QStandardItem(title_of(method.name)))
-                    item.setData(method.name, _NAME)
-                    item.setData(method.summary, _SUMMARY)
-        self.setMaxVisibleItems(self.count())
-        self.setCurrentIndex(1)
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0))
-        self.activated.connect(lambda: state.choose_method(self.currentData()))
-        state.groups_changed.connect(self._offer)
-        state.choice_changed.connect(self._show)
+            own = [m for m in METHODS if bool(method_named(m).no_alpha) == trees]
+            lines = (row(self.use[m], None, self.compare.get(m)) for m in own)
+            parts.addLayout(column(label(family, kind="small"), *lines))
+        self.measure, self.fraction = QComboBox(), QComboBox()
+        for measure, title in COST_TITLES.items():
+            self.measure.addItem(title, measure)
+        self.measure.setToolTip(tip(*explanations.COSTS.values()))
+        self.measure.setAccessibleName("Measure of cost")
+        self.measure.activated.connect(lambda n: state.set_display(measure=[*COST_TITLES][n]))
+        self.fraction.setToolTip(tip(explanations.FRACTION))
+        self.fraction.setAccessibleName("Branch fraction")
+        share = self.fraction.currentData
+        self.fraction.activated.connect(lambda: state.adjust(branch_fraction=share()))
+        parts.addSpacing(GAP)
+        parts.addLayout(
+            column(label("Cost", kind="heading"), self.measure, self.fraction, spacing=GAP)
+        )
+        parts.addStretch()
+        parts.setContentsMargins(0, MARGIN, GAP, 0)
+        self.setWidget(panel(parts))
+        self.setFixedWidth(_WIDTH)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for signal in (state.choice_changed, state.display_changed):
+            signal.connect(self._show)
 
-    def _offer(self) -> None:
-        for name in METHODS if (project := self._state.trained) else ():
-            item, why_not = (
-                self._items.item(self.findData(name)),
-                project and project.why_unavailable(name),
-            )
-            item.setEnabled(not why_not)
-            item.setToolTip(tip(why_not) if why_not else "")
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show()
 
     def _show(self) -> None:
-        if project := self._state.trained:
-            self.setCurrentIndex(self.findData(project.choice.method))
-            self.setToolTip(tip(self.currentData(_SUMMARY)))
-
-
-class _TwoLines(QStyledItemDelegate):
-    def sizeHint(self, option: Any, index: Index) -> QSize:
-        summary, metrics = index.data(_SUMMARY) or "", option.fontMetrics
-        return QSize(
-            metrics.horizontalAdvance(summary) + 40, metrics.height() * (1 + bool(summary)) + 8
-        )
-
-    def paint(self, painter: QPainter, option: Any, index: Index) -> None:
-        summary, palette, role = index.data(_SUMMARY), option.palette, QPalette.ColorRole
-        lit = option.state & QStyle.StateFlag.State_Selected
-        usable = not summary or index.flags() & Qt.ItemFlag.ItemIsEnabled
-        ground = role.Highlight if lit else role.Base if summary else role.Window
-        painter.save()
-        painter.fillRect(option.rect, palette.color(QPalette.ColorGroup.Active, ground))
-        font, area = option.font, option.rect.adjusted(18 if summary else 6, 4, 0, 0)
-        font.setBold(not summary)
-        painter.setFont(font)
-        for text, faint in ((index.data(), not usable), (summary or "", True)):
-            ink = role.HighlightedText if lit else role.PlaceholderText if faint else role.Text
-            painter.setPen(palette.color(QPalette.ColorGroup.Active, ink))
-            painter.drawText(area, Qt.AlignmentFlag.AlignTop, text)
-            area.adjust(0, option.fontMetrics.height(), 0, 0)
-        painter.restore()
+        if not (self.isVisible() and (project := self._state.trained)):
+            return
+        self._actions.refresh()
+        for name, button in self.use.items():
+            button.setToolTip(tip(project.why_unavailable(name) or method_named(name).summary))
+        self.measure.setCurrentIndex(self.measure.findData(self._state.display.measure))
+        now = project.choice.branch_fraction or 1.0
+        fractions = sorted({*project.method(project.choice.method).fractions(), now}, reverse=True)
+        self.fraction.setVisible(len(fractions) > 1)
+        self.fraction.clear()
+        for fraction in fractions:
+            self.fraction.addItem(f"Branches rest on {fraction:.0%} of the images", fraction)
+        self.fraction.setCurrentIndex(fractions.index(now))

@@ -1,105 +1,87 @@
-"""Accuracy and cost, beside those of the most accurate classifier."""
+"""Accuracy and cost: two large figures, and a table of all beside those of flat."""
 
-from PySide6.QtCore import QObject, QSize, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from itertools import product
 
-from core.evaluation.tradeoff import Point
-from core.project.summary import duration, interval, left_out_accuracy, per_image
-from core.settings import FLAT
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from core.evaluation.tradeoff import MEASURES, Point
+from core.exports.costs import cost_of, costs_table, saving
+from core.settings import FLAT, Choice
+from explorer.drawing import painting
+from explorer.drawing.theme import FIGURE, GAP, MARGIN, SMALL, TIGHT
 from explorer.state import ExplorerState
 from explorer.views import explanations
-from explorer.widgets.text import tip
-
-PENDING = "pending…"
+from explorer.widgets.text import label, tip
 
 
-class Readout(QWidget):
-    """A figure, its name and a remark. Labels would lay the whole bar out at each new value."""
+class Headline(QWidget):
+    """Painted, since labels would lay the panel out anew for each value."""
 
-    def __init__(self, name: str, explanation: str) -> None:
+    def __init__(self, state: ExplorerState) -> None:
         super().__init__()
-        self.name, self.value, self.remark = name, "–", ""
-        self._large = QFont(self.font())
-        self._large.setBold(True)
-        self._large.setPointSizeF(1.25 * self._large.pointSizeF())
-        self.setAccessibleName(name)
-        self.setToolTip(tip(explanation))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._state, self.is_stale = state, False
+        self.accuracy = self.cost = self.remark = ""
+        self.setFixedHeight(FIGURE + GAP)
+        self.setAccessibleName("Accuracy and cost of the point in use")
 
-    def set(self, value: str, remark: str, name: str = "") -> None:
-        if (value, remark) != (self.value, self.remark):
-            self.value, self.remark, self.name = value, remark, name or self.name
-            self.setAccessibleName(self.name)
-            self.setAccessibleDescription(f"{value}; {remark}")
-            self.update()
-
-    def sizeHint(self) -> QSize:
-        return QSize(240, QFontMetrics(self._large).height() + self.fontMetrics().height())
+    def show_point(self, point: Point | None, flat: Point | None, measure: str) -> None:
+        self.accuracy = self.cost = self.remark = ""
+        if point and flat:
+            self.accuracy, self.cost = f"{point.accuracy:.1%}", cost_of(point, measure)
+            saved, timed = saving(point, flat, measure), measure.endswith("seconds")
+            words = [saved or "an image"] if timed else [MEASURES[measure].split()[-1], saved]
+            self.remark = ", ".join(filter(None, words))
+        self.setAccessibleDescription(f"{self.accuracy} right; {self.cost} {self.remark}")
+        self.setToolTip(tip(explanations.HELD_OUT, explanations.COSTS[measure]))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        large, small = QFontMetrics(self._large), self.fontMetrics()
+        theme, y = self._state.theme, self.height() / 2
+        ink = theme.muted if self.is_stale else theme.ink
         with QPainter(self) as painter:
-            painter.drawText(large.horizontalAdvance(self.value) + 6, large.ascent(), self.name)
-            painter.setFont(self._large)
-            painter.drawText(0, large.ascent(), self.value)
-            painter.setFont(self.font())
-            painter.setPen(self.palette().placeholderText().color())
-            remark = small.elidedText(self.remark, Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(0, large.height() + small.ascent(), remark)
+            for x, figure, words in ((0, self.accuracy, "right"), (128, self.cost, self.remark)):
+                painting.write(painter, x, y, figure or "–", FIGURE, ink, bold=True)
+                after = x + painting.width_of(figure or "–", FIGURE, True) + 6
+                words = painting.shortened(words, self.width() - after, SMALL)
+                painting.write(painter, after, y + TIGHT, words, SMALL, theme.muted)
 
 
-class Readouts(QObject):
-    def __init__(self, parent: QObject, state: ExplorerState) -> None:
-        super().__init__(parent)
-        self._state = state
-        self.accuracy = Readout("right, as a mean of classes", explanations.HELD_OUT)
-        self.flat = Readout(
-            "with no questions (flat)",
-            f"{explanations.HELD_OUT} Leave-one-out: {explanations.LEFT_OUT}",
-        )
-        self.cost = Readout("an image", explanations.COSTS["total_seconds"])
-        self.classifiers = Readout("classifiers", explanations.COSTS["classifiers"])
-        self.evaluations = Readout("kernel evaluations", explanations.COSTS["kernel_evaluations"])
-        self.main = self.accuracy, self.flat, self.cost
-        self.counts = self.classifiers, self.evaluations
-        state.choice_changed.connect(self._show)
-        state.points.measured.connect(self._show)
+class Costs(QWidget):
+    """A row for the point in use and one for flat; and the user's groups beside the learned."""
+
+    def __init__(self, state: ExplorerState) -> None:
+        super().__init__()
+        self._state, grid = state, QGridLayout(self)
+        tips = "", explanations.HELD_OUT, *explanations.COSTS.values()
+        self.cells = [[label(kind="" if n else "small") for _ in tips] for n in range(5)]
+        for line, place in product(range(5), range(len(tips))):
+            grid.addWidget(cell := self.cells[line][place], line, place)
+            grid.setColumnStretch(place, 2 if place else 1)
+            cell.setMinimumWidth(1)  # The columns keep their widths.
+            cell.setToolTip(tip(tips[place]) if place else "")
+        self.note = label(kind="small", wrap=True)
+        self.note.setToolTip(tip(explanations.LEFT_OUT))
+        self.note.setFixedHeight(2 * MARGIN)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(self.note, 5, 0, 1, 6)
+        grid.setContentsMargins(0, MARGIN, 0, 0)
+        for signal in (state.choice_changed, state.points.measured):
+            signal.connect(self._show)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show()
 
     def _show(self) -> None:
-        if not (project := self._state.trained):
+        if not (self.isVisible() and (project := self._state.trained)):
             return
-        now, base = (project.measured(choice) for choice in (project.choice, FLAT))
-        left_out = left_out_accuracy(project)
-        remarks = base and per_image(base.point), left_out and f"leave-one-out {left_out:.1%}"
-        value = f"{base.point.accuracy:.1%}" if base else PENDING
-        self.flat.set(value, "; ".join(str(remark) for remark in remarks if remark))
-        if not now or not base:
-            for readout in (self.accuracy, self.cost, *self.counts):
-                readout.set(PENDING, "")
-            return
-        point, flat = now.point, base.point
-        gap = 100 * (point.accuracy - flat.accuracy)
-        remark = f"{abs(gap):.1f} points {'gained' if gap >= 0.05 else 'lost'}"
-        if original := project.measured_on_original_labels(project.choice):
-            remark = f"{original.accuracy:.1%} on the original labels"
-        self.accuracy.set(f"{point.accuracy:.1%}", f"{interval(point)}; {remark}")
-        for readout, measure in zip(
-            self.counts, ("classifiers", "kernel_evaluations"), strict=True
-        ):
-            own, whole = point.cost(measure), flat.cost(measure)
-            saving = f"; {whole / own:.1f}× fewer" if 0 < own < whole / 1.05 else ""
-            readout.set(f"{own:,.{int(own < 100)}f}", f"flat {whole:,.0f}{saving}")
-        self._show_cost(project.usual_cost(project.choice), point, flat)
-
-    def _show_cost(self, measure: str, point: Point, flat: Point) -> None:
-        """The one that the sliders move."""
-        self.cost.setToolTip(tip(explanations.COSTS[measure]))
-        if measure == "classifiers":
-            remark = f"{self.classifiers.remark}; {duration(point.total_seconds)} in all"
-            self.cost.set(self.classifiers.value, remark, "classifiers an image")
-        else:
-            ratio = flat.total_seconds / point.total_seconds
-            saving = f"; {ratio:.1f}× faster" if ratio >= 1.05 else ""
-            remark = f"flat {duration(flat.total_seconds)}{saving}"
-            self.cost.set(duration(point.total_seconds), remark, "from file to label")
+        choices: dict[str, Choice | None] = {"In use": project.choice, "Flat": FLAT}
+        if own := self._state.points.of_own_groups():
+            choices |= {"My Groups": own, "Learned": self._state.learned_choice}
+        table = costs_table(project, choices)
+        lines = [table.columns, *table.rows]
+        for line, cells in enumerate(self.cells):
+            for place, cell in enumerate(cells):
+                cell.setText(str(lines[line][place]) if line < len(lines) else "")
+                cell.setVisible(line < len(lines))
+        self.note.setText(table.note)

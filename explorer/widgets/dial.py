@@ -6,8 +6,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
+from explorer.drawing.theme import GAP
 from explorer.widgets.layout import column, row
 from explorer.widgets.text import label, tip
+
+_END = 38  # Pixels for the words at each end, so that sliders line up.
 
 
 class Dial(QWidget):
@@ -30,16 +33,15 @@ class Dial(QWidget):
         self.slider.setPageStep(1)
         self.slider.setMinimumWidth(70)
         self.slider.valueChanged.connect(lambda index: moved(self.stops[index]))
-        self.value = label()
-        bold = self.value.font()
-        bold.setBold(True)
-        self.value.setFont(bold)
-        # Of a fixed size, so that a new value lays nothing out anew.
-        self.value.setFixedSize(self.value.fontMetrics().size(0, "100%_"))
-        low, high = (label(end, muted=True) for end in ends)
-        title = row(None, label(name), self.value, None)
-        self.setLayout(column(title, row(low, (self.slider, 1), high), spacing=0))
-        self.setMaximumWidth(360)
+        self.value = label(kind="heading")
+        self.value.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.value.setFixedSize(_END + GAP, 17)  # So that a new value lays nothing out anew.
+        low, high = (label(end, kind="small") for end in ends)
+        high.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        for end in (low, high):
+            end.setMinimumWidth(_END)
+        title = row(label(name), None, self.value)
+        self.setLayout(column(title, row(low, (self.slider, 1), high), spacing=2))
 
     def offer(self, stops: Sequence[Any], value: Any, why_not: str) -> None:
         """A value that lies between the stops becomes one."""

@@ -14,32 +14,34 @@ from core.runtime.atomic import require_writable
 from core.runtime.progress import Progress
 from core.runtime.table import Table
 from explorer.dialogs import questions
-from explorer.dialogs.export import ExportDialog
+from explorer.dialogs.export import VIEWS, ExportSheet
 from explorer.exports.views import Shape, Views, for_report
 from explorer.state import ExplorerState, shown
 from explorer.state.documents import Documents
+from explorer.state.jobs import JobRunner
 
 
 class Exports:
     def __init__(self, window: QWidget, state: ExplorerState, documents: Documents) -> None:
         self._window, self._state, self._documents = window, state, documents
+        self._previews = state.runners.setdefault("previewing", JobRunner(state))
+        self._previews.crashed.connect(state.crashed)
 
-    def ask(self) -> None:
-        def save(view: str, ending: str, shape: Shape) -> None:
-            questions.pick_target(
-                self._window,
-                "Export",
-                self._documents.suggested(f"-{view}", ending),
-                lambda path: self.export(view, path, shape),
-            )
+    def ask(self, view: str) -> None:
+        """Open the sheet on a view, or on one of the things that leave whole."""
 
-        def take(what: Takeaway, ending: str) -> None:
+        def pick_target() -> None:
+            what, ending, shape = sheet.order()
             title = "Export" if ending else "Export: name a new folder"
             suggested = self._documents.suggested(f"-{what.view}", ending)
-            questions.pick_target(self._window, title, suggested, partial(self.take, what))
+            drawn, taken = partial(self.export, what.view, shape=shape), partial(self.take, what)
+            write = drawn if what.view in VIEWS else taken
+            questions.pick_target(self._window, title, suggested, write)
 
-        if project := self._state.project:
-            questions.opened(ExportDialog(self._window, project, save, self.copy, take))
+        sheet = ExportSheet(self._window, self._state, self._previews, view)
+        sheet.accepted.connect(pick_target)
+        sheet.copied.connect(lambda: self.copy(sheet.view, sheet.order().shape))
+        questions.opened(sheet)
 
     def take(self, what: Takeaway, path: Path) -> None:
         """At the operating point of this moment, wherever the sliders go meanwhile."""
@@ -56,7 +58,7 @@ class Exports:
             self._state.refused.emit("Images are still being added. Export when that is done.")
         elif project := self._state.project:
             now, dropped = copy(project), self._state.queries.files()
-            what = replace(what, asked=(*dropped, *self._state.queries.failures), draw=for_report)
+            what = replace(what, asked=shown.asked(self._state), draw=for_report)
 
             def work(progress: Progress) -> list[str]:
                 if path.suffix and not path.is_dir():
@@ -70,12 +72,13 @@ class Exports:
             self._write(path, partial(views.save, view, path, shape))
 
     def copy(self, view: str, shape: Shape | None = None) -> None:
-        def done(image: QImage) -> None:
-            QGuiApplication.clipboard().setImage(image)
-            self._state.told.emit("Copied to the clipboard.")
-
         if views := self._views():
-            self._documents.write(lambda p: views.page(view, shape or Shape(), p).image(), done)
+            page = partial(views.page, view, shape or Shape())
+            self._documents.write(lambda progress: page(progress).image(), self.to_clipboard)
+
+    def to_clipboard(self, image: QImage) -> None:
+        QGuiApplication.clipboard().setImage(image)
+        self._state.told.emit("Copied to the clipboard.")
 
     def export_table(self, table: Table) -> None:
         name = "-" + table.title.lower().replace(" ", "-")
@@ -86,17 +89,9 @@ class Exports:
             lambda path: self._write(path, lambda _: table.save(path)),
         )
 
-    def export_predictions(self) -> None:
-        what = Takeaway("predictions")
-        suggested = self._documents.suggested("-predictions", ".csv")
-        questions.pick_target(self._window, "Export", suggested, partial(self.take, what))
-
     def _views(self) -> Views | None:
-        views = shown.views(self._state)
-        if not views:
-            self._state.refused.emit(
-                "This operating point is still pending. Export it when it shows."
-            )
+        if not (views := shown.views(self._state)):
+            self._state.refused.emit(shown.PENDING)
         return views
 
     def _write(self, path: Path, work: Callable[[Progress], None]) -> None:

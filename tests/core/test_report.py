@@ -7,11 +7,14 @@ import subprocess
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
 import core
 from core import Edit, Settings
-from tests.making import AWKWARD, drawing, make_shapes
+from core.dataset.walk import Skipped
+from core.findings.confused import confused_pairs
+from tests.making import AWKWARD, blobs, drawing, make_shapes
 
 HOSTILE = '<img src="http://127.0.0.1:9/x"><script>console.error(1)</script>{{ 7*7 }}'
 
@@ -91,3 +94,27 @@ def test_chromium_makes_no_request_and_logs_no_error(report, tmp_path):
     control = tmp_path / "control.html"
     control.write_text(f"What the set holds{HOSTILE.replace('127.0.0.1:9', 'example.invalid')}")
     assert all(visit(control))
+
+
+def test_without_a_drawing_the_confusion_and_the_curve_are_tables(tmp_path):
+    features, labels = blobs(6, 20)
+    np.savez(tmp_path / "set.npz", features=features, labels=labels)
+    project = core.train(tmp_path / "set.npz")
+    core.export_report(project, tmp_path / "r.html")
+    texts = [text for text in Page(tmp_path / "r.html").texts if text]
+    first = confused_pairs(project, project.choice, core.Progress()).rows[0]
+    start = texts.index("Of both classes") + 1
+    assert texts[start : start + 4] == list(map(str, first[:4]))
+    assert texts[texts.index("(in use)") + 1] == f"{project.point().accuracy:.1%}"
+
+
+def test_an_image_that_is_in_use_is_not_called_unused(tmp_path):
+    root = make_shapes(tmp_path / "set", ["a", "b"], 6)
+    (root / "a/broken.png").write_bytes(b"\x89PNG no more")
+    project = core.train(root)
+    kept = Skipped(project.dataset.paths[0], "no label is given for it")
+    dataset = replace(project.dataset, skipped=(*project.dataset.skipped, kept))
+    core.export_report(core.Project(replace(project.trained, dataset=dataset)), tmp_path / "r.html")
+    texts = [text for text in Page(tmp_path / "r.html").texts if text]
+    start = texts.index("Not used:")
+    assert texts[start + 2 : start + 4] == ["In use, with a remark:", f"1: {kept.reason}"]

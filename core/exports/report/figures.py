@@ -1,29 +1,20 @@
-"""The report's taxonomy, heatmap and curve, as the numbers and words that its template draws."""
+"""The report's list of groups, and the points of its curve."""
 
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from core.dataset.short_names import ShortNames
-from core.evaluation.confusion import Confusion, taxonomy_order
-from core.evaluation.tradeoff import LEAST_ACCURACY, LEAST_DECADES, MEASURES, Point
-from core.hierarchy import folding
+from core.evaluation.tradeoff import Point
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.hierarchy.outline import outline_of
 from core.project.naming import Name
 from core.project.project import Project
-from core.project.summary import duration
 from core.runtime.progress import Progress
 from core.settings import FLAT, Choice
 
-_MOST_NODES = 500  # With the next three, they keep the page to a few megabytes.
+_MOST_NODES = 500  # With the next two, it keeps the page to a few megabytes.
 _MOST_LISTED = 120
-_MOST_LINES = 130
 _PREVIEWED = 8
-_LONGEST_LABEL = 24
 
 
 @dataclass
@@ -80,102 +71,10 @@ def taxonomy(project: Project, whole: Hierarchy, picture: Hierarchy, alpha: floa
     return nodes[picture.sets[0]]
 
 
-class Heatmap(NamedTuple):
-    names: list[str]
-    labels: list[str]
-    """The names, cut to fit beside the cells."""
-    cells: list[tuple[int, int, int, float]]
-    """Line, column, images, and how dark it is drawn."""
-    borders: list[int]
-    """The lines at which a row of the taxonomy begins."""
-    by_class: bool
-
-
-def heatmap(
-    project: Project, confusion: Confusion, whole: Hierarchy, picture: Hierarchy
-) -> Heatmap:
-    """A line a class, in the taxonomy's order; or a line for a run of them, if there are many."""
-    blocks = taxonomy_order(whole, [picture.sets[node] for node in folding.row_order(picture)])
-    run = math.ceil(len(project.classes) / _MOST_LINES)
-    lines, borders = list[ClassSet](), []
-    for block in blocks:
-        borders.append(len(lines))
-        lines += [block[start : start + run] for start in range(0, len(block), run)]
-    line_of = np.empty(len(project.classes), np.int64)
-    for number, line in enumerate(lines):
-        line_of[list(line)] = number
-    counts = confusion.counts(line_of)
-    rates = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    cells = [
-        (row, column, int(counts[row, column]), round(math.sqrt(rates[row, column]), 2))
-        for row, column in np.argwhere(counts).tolist()
-    ]
-    firsts = [(project.classes[line[0]], f" +{len(line) - 1}" * (len(line) > 1)) for line in lines]
-    short = ShortNames(project.classes)
-    labels = [short.of(name, lambda s: len(s) <= _LONGEST_LABEL) + more for name, more in firsts]
-    return Heatmap(["".join(first) for first in firsts], labels, cells, borders[1:], run == 1)
-
-
-class Spot(NamedTuple):
-    """A point, placed from 0 to 1 across and down."""
-
-    x: float
-    y: float
-    point: Point
-
-
-class Curve(NamedTuple):
-    cost: str
-    dial: str
-    spots: list[Spot]
-    flat: Spot
-    chosen: Spot
-    across: list[tuple[float, str]]
-    down: list[tuple[float, str]]
-
-
-def curve(project: Project, choice: Choice, progress: Progress) -> Curve:
-    """Along the one setting that the window's curve follows, through the project's own point."""
+def curve(project: Project, choice: Choice, progress: Progress) -> list[Point]:
+    """Along the setting that the method's curve follows, with flat and the project's own point."""
     method = project.method(choice.method)
-    dial = method.dial
-    stops = dict.fromkeys(getattr(one, dial) for one in method.grid())
-    turns: list[dict[str, Any]] = [{dial: stop} for stop in stops]
-    points = project.measure([replace(choice, **turn) for turn in turns], progress)
-    flat, chosen = (project.point(one, progress=progress) for one in (FLAT, project.choice))
-    measure, everyone = project.usual_cost(choice), [*points, flat, chosen]
-    costs = [math.log10(max(point.cost(measure), 1e-9)) for point in everyone]
-    most = max(costs) + 0.05
-    least = min(min(costs) - 0.05, most - LEAST_DECADES)
-    high = min(max(point.accuracy for point in everyone) + 0.01, 1.005)
-    low = min(min(point.accuracy for point in everyone) - 0.01, high - LEAST_ACCURACY)
-
-    def spot(point: Point, cost: float) -> Spot:
-        return Spot((cost - least) / (most - least), (high - point.accuracy) / (high - low), point)
-
-    *spots, flat_spot, chosen_spot = map(spot, everyone, costs)
-    word = duration if measure.endswith("seconds") else "{:,g}".format
-    across = [
-        ((math.log10(cost) - least) / (most - least), word(cost))
-        for cost in _round_costs(10**least, 10**most)
-    ]
-    step = next(step for step in (1, 2, 5, 10, 20) if 100 * (high - low) <= 6 * step)
-    down = [
-        ((high - percent / 100) / (high - low), f"{percent}%")
-        for percent in range(0, 101, step)
-        if low <= percent / 100 <= high
-    ]
-    settings = {"alpha": "α", "depth": "depth"}
-    cost = "time from file to label" if measure.endswith("seconds") else MEASURES[measure]
-    return Curve(
-        cost, settings[dial], sorted(spots, key=lambda s: s.x), flat_spot, chosen_spot, across, down
-    )
-
-
-def _round_costs(least: float, most: float) -> list[float]:
-    """Two to six ticks for a logarithmic axis."""
-    powers = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
-    ticks: list[float] = []
-    for digits in ((1, 2, 5), (1, 1.5, 2, 3, 5, 7), np.arange(1, 10, 0.5).tolist()):
-        if len(ticks) < 2:
-            ticks = [d * 10.0**p for p in powers for d in digits if least <= d * 10.0**p <= most]
-    return ticks[:: len(ticks) // 7 + 1]
+    stops = dict.fromkeys(getattr(one, method.dial) for one in method.grid())
+    turns: list[dict[str, Any]] = [{method.dial: stop} for stop in stops]
+    choices = [*(replace(choice, **turn) for turn in turns), FLAT, project.choice]
+    return list(dict.fromkeys(project.measure(choices, progress)))

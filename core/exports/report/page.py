@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -13,7 +13,9 @@ import numpy as np
 
 from core.dataset.items import LEFT_OUT, MISSING, PARTS
 from core.dataset.names import as_text, is_outside
-from core.evaluation.tradeoff import price
+from core.dataset.walk import Skipped
+from core.evaluation.confusion import Confusion
+from core.evaluation.tradeoff import Point, frontier, price
 from core.exports.graphs import printable
 from core.exports.report import figures
 from core.findings.catalogue import finding
@@ -27,6 +29,7 @@ from core.project.project import Project
 from core.project.summary import (
     averaging,
     by_reason,
+    duration,
     interval,
     left_out_accuracy,
     missing_note,
@@ -42,6 +45,7 @@ from core.settings import FLAT, Choice
 _CARDS = 12
 _PICTURES_A_CARD = 4
 _MOST_ROWS = 300
+_MOST_PAIRS = 20
 _MOST_COVERS = 600
 _CAPTIONS = {
     "confused": "{class} taken for {taken_for}: {images}; the other way: {other_way}",
@@ -57,16 +61,31 @@ class Card(NamedTuple):
     files: list[str]
 
 
+class Shown(NamedTuple):
+    """What the report's three pictures show."""
+
+    project: Project
+    whole: Hierarchy
+    picture: Hierarchy
+    choice: Choice
+    """The operating point of the hierarchy and its opening picture."""
+    confusion: Confusion
+    points: Sequence[Point]
+
+
 class Drawn(NamedTuple):
-    """The taxonomy as the window draws it. That takes Qt, so it comes from a front end."""
+    """The views as the window exports them. That takes Qt, so they come from a front end."""
 
     png: bytes
+    """The taxonomy."""
     width: int
     height: int
+    heatmap: bytes
+    """As an SVG file, like the curve."""
+    curve: bytes
 
 
-Draw = Callable[[Project, Hierarchy, Hierarchy, Choice], Drawn]
-"""Given the whole hierarchy, its opening picture and their operating point."""
+Draw = Callable[[Shown], Drawn]
 
 
 class Pictures:
@@ -98,7 +117,10 @@ def export_report(
     draw: Draw | None = None,
     progress: Progress | None = None,
 ) -> list[str]:
-    """Write one `.html` file that needs no network, and return its cautions. Edits are trained."""
+    """Write one `.html` file that needs no network, and return its cautions. Edits are trained.
+
+    Without `draw`, the taxonomy is a list, and the confusion and the curve are tables.
+    """
     path, progress = Path(path), progress or Progress()
     if path.suffix.lower() not in (".html", ".htm"):
         raise Refusal(f"{path} should end in .html for the report.")
@@ -116,6 +138,8 @@ def export_report(
         "count": "{:,}".format,
         "percent": "{:.1%}".format,
         "interval": interval,
+        "duration": duration,
+        "inline": _inline,
         "base64": lambda content: base64.b64encode(content).decode(),
     }
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
@@ -124,6 +148,11 @@ def export_report(
     with replacing(path) as file:
         file.write(printable(as_text(page)).encode())
     return [*facts.get("cautions", []), *missing_note(project)]
+
+
+def _inline(svg: bytes) -> str:
+    """An SVG file as an element of the page. Its writer has escaped the text in it."""
+    return svg[svg.index(b"<svg") :].decode()
 
 
 def _contents(project: Project) -> dict[str, Any]:
@@ -135,6 +164,11 @@ def _contents(project: Project) -> dict[str, Any]:
             text = text.replace(place, Path(place).name)
         return text
 
+    def by_count(some: Iterable[Skipped]) -> dict[str, int]:
+        return {without_places(why): len(own) for why, own in by_reason(tuple(some)).items()}
+
+    held = np.flatnonzero(~np.isin(dataset.parts, (LEFT_OUT, MISSING))).tolist()
+    in_use = {dataset.items[row].path for row in held}
     return {
         "title": title_of(project),
         "classes": project.classes,
@@ -142,9 +176,8 @@ def _contents(project: Project) -> dict[str, Any]:
         "split": split_sentence(dataset, project.settings),
         "parts": {name: parts[part] for part, name in enumerate(PARTS) if parts[part]},
         "notes": [without_places(note) for note in dataset.notes],
-        "skipped": {
-            without_places(why): len(own) for why, own in by_reason(dataset.skipped).items()
-        },
+        "unused": by_count(one for one in dataset.skipped if one.path not in in_use),
+        "remarks": by_count(one for one in dataset.skipped if one.path in in_use),
     }
 
 
@@ -164,8 +197,10 @@ def _classifier(project: Project, draw: Draw | None, progress: Progress) -> dict
     own = choice if project.choice.method == FLAT.method else project.choice
     whole = project.hierarchy(choice, progress)
     picture = folding.top(whole.to_depth(own.depth or None))
-    curve, confusion = figures.curve(project, own, progress), trusted_confusion(project, progress)
-    flat, point = curve.flat.point, curve.chosen.point
+    points, confusion = figures.curve(project, own, progress), trusted_confusion(project, progress)
+    flat, point = (project.point(one, progress=progress) for one in (FLAT, project.choice))
+    measure = project.usual_cost(own)
+    listed = dict.fromkeys([*frontier(points, measure), point, flat])
     project.on_original_labels(FLAT, progress)
     tested = project.confusion(project.outcome(FLAT, progress))
     sizes = Counter(
@@ -190,10 +225,10 @@ def _classifier(project: Project, draw: Draw | None, progress: Progress) -> dict
         "comparison": comparison(project),
         "by_class": by_class[:_MOST_ROWS],
         "root": figures.taxonomy(project, whole, picture, own.alpha or 0),
-        "drawing": draw and draw(project, whole, picture, own),
-        "heatmap": figures.heatmap(project, confusion, whole, picture),
+        "drawing": draw and draw(Shown(project, whole, picture, own, confusion, points)),
         "held_out": confusion.held_out,
-        "curve": curve,
+        "pairs": list(zip(*(one[:_MOST_PAIRS].tolist() for one in confusion.pairs), strict=True)),
+        "frontier": sorted(listed, key=lambda one: one.cost(measure)),
     }
 
 
