@@ -13,7 +13,7 @@ from core.exports.graphs import printable
 from core.runtime.atomic import replacing
 from core.runtime.errors import Refusal
 from explorer.drawing import painting
-from explorer.drawing.theme import LIGHT, Theme
+from explorer.drawing.theme import LIGHT, SMALL, TITLE, Theme
 
 FORMATS = (".png", ".svg", ".pdf")
 SLIDE = QSizeF(1440, 810)
@@ -102,16 +102,16 @@ class Page:
             painter.scale(scale, scale)
             page = QRectF(0, 0, self.size.width(), self.size.height())
             painter.fillRect(page.adjusted(0, 0, 1, 1), theme.ground)
-            title = painting.shortened(self.title, width, 20, True)
-            painting.write(painter, MARGIN, 26, title, 20, theme.ink, bold=True)
-            for index, line in enumerate(painting.wrapped(self.subtitle, width, 12)):
-                painting.write(painter, MARGIN, 50 + 17 * index, line, 12, theme.muted)
+            title = painting.shortened(self.title, width, TITLE, True)
+            painting.write(painter, MARGIN, 28, title, TITLE, theme.ink, bold=True)
+            for index, line in enumerate(painting.wrapped(self.subtitle, width, SMALL)):
+                painting.write(painter, MARGIN, 50 + 17 * index, line, SMALL, theme.muted)
             head = _head(self.subtitle, width) if self.title or self.subtitle else MARGIN
             self.figure.paint(painter, page.adjusted(MARGIN, head, -MARGIN, -MARGIN), theme)
 
 
 def _head(subtitle: str, width: float) -> float:
-    return 44 + 17 * len(painting.wrapped(subtitle, width, 12))
+    return 44 + 17 * len(painting.wrapped(subtitle, width, SMALL))
 
 
 def smooth(painter: QPainter) -> None:

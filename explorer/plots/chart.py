@@ -72,7 +72,9 @@ class Chart:
         """The places of all marks and error bars, with some room around them."""
         x, y, error = self.places(self.marks or [Mark(1, 0)])
         left, width = _padded(x.min(), x.max(), LEAST_DECADES if self.logarithmic else 0.04)
-        bottom, height = _padded((y - error).min(), (y + error).max(), LEAST_ACCURACY)
+        top = min((y + error).max(), self.y.most)
+        bottom, height = _padded((y - error).min(), top, LEAST_ACCURACY)
+        bottom = min(bottom, self.y.most - (1 - _PADDING) * height)
         return QRectF(left, bottom, width, height)
 
     @property
@@ -115,9 +117,9 @@ class Chart:
         if seen != self.extent:
             painter.setClipRect(frame.adjusted(0, 0, MARGIN, 0))
         if self.reference:
-            (flat,), error = self.points([self.reference], to), -to.m22() * self.reference.error
+            (flat,), (high, low) = self.points([self.reference], to), self._bar(self.reference, to)
             if self.detailed:
-                band = QRectF(frame.left(), flat.y() - error, frame.width(), 2 * error)
+                band = QRectF(frame.left(), high, frame.width(), low - high)
                 painting.box(painter, band, faded(theme.muted, 0.08))
                 level = stroke(theme.muted, dashed=True)
                 painting.line(painter, frame.left(), flat.y(), frame.right(), flat.y(), level)
@@ -132,15 +134,19 @@ class Chart:
         if self.current:
             ring(painter, self.points([self.current], to)[0], theme.accent, theme)
 
+    def _bar(self, mark: Mark, to: QTransform) -> tuple[float, float]:
+        high, low = min(mark.y + mark.error, self.y.most), mark.y - mark.error
+        return to.dy() + high * to.m22(), to.dy() + low * to.m22()
+
     def _paint_series(self, painter: QPainter, series: Series, to: QTransform, ink: str) -> None:
         points, bold = self.points(series.marks, to), series.style == "line"
         if is_line := series.style != "dots":
             painter.setPen(stroke(ink, 2 if bold else 1))
             painter.drawPolyline(points)
         for at, mark in zip(points, series.marks, strict=True) if self.detailed else ():
-            if bold and (error := to.m22() * mark.error):
-                x, y = at.toTuple()
-                painting.line(painter, x, y - error, x, y + error, stroke(faded(ink, 0.4)))
+            if bold and mark.error:
+                high, low = self._bar(mark, to)
+                painting.line(painter, at.x(), high, at.x(), low, stroke(faded(ink, 0.4)))
             painting.dot(painter, at, 2.5 + bold / 2, faded(ink, 1 if is_line else 0.35))
 
     def _paint_axes(

@@ -135,7 +135,9 @@ class Heatmap:
         painter.restore()
         self._label(painter, area, to, theme)
         strip, keys = self.legend_place(area), self._keys(wrong, numbered, theme)
-        painting.legend(painter, QRectF(frame.left(), strip.top() + TIGHT, 999, 0), keys, theme)
+        width = sum(painting.width_of(key.text, SMALL) + key.width + 20 for key in keys)
+        left = min(frame.left(), area.right() - width + GAP)
+        painting.legend(painter, QRectF(left, strip.top() + TIGHT, width, 0), keys, theme)
 
     def _pooled(self, confusion: Confusion, right: bool, frame: QRectF, seen: QRectF) -> Cells:
         """As finely as can be seen and quickly painted. Even one image still marks its pool."""

@@ -15,7 +15,7 @@ from explorer.plots.chart import Chart, Mark, Series
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.ticks import Axis, percent, seconds
 
-ACCURACY = Axis("held-out accuracy", percent)
+ACCURACY = Axis("held-out accuracy", percent, 1)
 
 
 def cost_axis(measure: str) -> Axis:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter
 
 from core.findings.confused import TopPairs
 from explorer.drawing.names import fitted, picture_or_name
-from explorer.drawing.painting import RIGHT, width_of, write
+from explorer.drawing.painting import RIGHT, brush, width_of, write
 from explorer.drawing.theme import BODY, GAP, MARGIN, SMALL, Theme
 from explorer.plots.heatmap import Heatmap
 
@@ -16,6 +16,7 @@ _WIDTH, _ROW = 330, 46
 
 def paint_pair(painter: QPainter, area: QRectF, pairs: TopPairs, index: int, theme: Theme) -> None:
     classes, labels, side = pairs.project.classes, pairs.labels(index), area.height() - 6
+    painter.setBrush(brush(theme.ground))  # In a PDF, a picture is as faint as the last brush.
     for place, label in enumerate(labels):
         frame = QRectF(area.left() + place * (side + 2), area.top() + 3, side, side)
         picture_or_name(painter, frame, pairs.cover(label), classes[label], theme)

@@ -14,6 +14,8 @@ _ROOM = {True: 56, False: 40}  # Pixels from one tick to the next: across, and u
 class Axis(NamedTuple):
     title: str
     format: Callable[[float], str] = "{:,g}".format
+    most: float = math.inf
+    """No value or error bar goes past it."""
 
     def ticks(
         self, low: float, high: float, length: float, across: bool, logarithmic: bool = False

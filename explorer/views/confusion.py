@@ -150,6 +150,8 @@ class ConfusionPanel(QWidget):
         super().__init__()
         self._state = state
         self.view = HeatmapView(state)
+        self.view.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
+        self.setFocusProxy(self.view)
         self.heading = Heading("Confusion", actions, "fill confusion")
         self.switches = {
             name: bound(kind(), actions[name], text)
@@ -160,7 +162,6 @@ class ConfusionPanel(QWidget):
         self._tools = panel(row(*boxes[:2], None, *boxes[2:], fit, spacing=MARGIN))
         self.setLayout(layout := column(self.heading, self._tools, (self.view, 1), spacing=0))
         layout.setContentsMargins(MARGIN, TIGHT, GAP, 0)
-        self.setFocusProxy(self.view)
         self._inputs: object = None
         state.project_changed.connect(self._forget)
         shown.follow_confusion(state, self._rebuild)

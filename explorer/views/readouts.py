@@ -54,11 +54,11 @@ class Costs(QWidget):
         super().__init__()
         self._state, grid = state, QGridLayout(self)
         tips = "", explanations.HELD_OUT, *explanations.COSTS.values()
-        self.cells = [[label(kind="" if n else "small") for _ in tips] for n in range(5)]
+        self.cells = [[label(wrap=True, kind="" if n else "small") for _ in tips] for n in range(5)]
         for line, place in product(range(5), range(len(tips))):
             grid.addWidget(cell := self.cells[line][place], line, place)
-            grid.setColumnStretch(place, 2 if place else 1)
-            cell.setMinimumWidth(1)  # The columns keep their widths.
+            grid.setColumnStretch(place, 5 if place else 3)
+            cell.setAlignment(Qt.AlignmentFlag.AlignTop)
             cell.setToolTip(tip(tips[place]) if place else "")
         self.note = label(kind="small", wrap=True)
         self.note.setToolTip(tip(explanations.LEFT_OUT))

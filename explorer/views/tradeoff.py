@@ -106,6 +106,8 @@ class TradeoffPanel(QWidget):
         self._state, self._measure, self._charted = state, state.display.measure, FLAT
         self.heading = Heading("Speed and accuracy", actions, "fill tradeoff")
         self.headline, self.view = Headline(state), ChartView(state)
+        self.view.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
+        self.setFocusProxy(self.view)
         self.alpha = Dial(*explanations.ALPHA, "{:.2f}".format, lambda a: state.adjust(alpha=a))
         self.levels = Dial(*explanations.DEPTH, _levels, lambda depth: state.adjust(depth=depth))
         self.costs, self.choices = Costs(state), Choices(state, actions)
@@ -115,7 +117,6 @@ class TradeoffPanel(QWidget):
         body = row((left, 1), self.choices, spacing=2 * MARGIN)
         self.setLayout(layout := column(self.heading, (body, 1), spacing=0))
         layout.setContentsMargins(MARGIN, TIGHT, GAP, GAP)
-        self.setFocusProxy(self.view)
         self._soon = QTimer(self, singleShot=True, interval=100)  # A sweep gives points in floods.
         self._soon.timeout.connect(self._rebuild)
         self._patience = QTimer(self, singleShot=True, interval=250)

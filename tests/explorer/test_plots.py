@@ -174,6 +174,12 @@ def test_a_worker_paints_the_same_page_without_the_event_loop(figure, qapp):
     assert images == [expected]
 
 
+def test_no_room_is_kept_for_accuracies_past_all_right():
+    series = [Series("", [Mark(1, 1, 0.03), Mark(2, 1, 0.03)], 0)]
+    extent = Chart(Axis("x"), Axis("y", percent, 1), series).extent
+    assert extent.top() < 0.97 and 1 < extent.bottom() < 1.005
+
+
 def test_an_axis_never_magnifies_noise():
     marks = [Mark(0.1058, 0.9700), Mark(0.1062, 0.9701)]
     extent = Chart(Axis("x"), Axis("y"), [Series("", marks, 0)], logarithmic=True).extent
