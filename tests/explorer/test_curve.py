@@ -1,6 +1,7 @@
 """The curve, its sliders, and the methods, presets and costs of its large view."""
 
 import threading
+from dataclasses import replace
 
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtGui import QMouseEvent
@@ -203,11 +204,13 @@ def test_each_preset_is_one_click_and_the_costs_stand_beside_those_of_flat(curat
     assert project.choice == project.clearest(Progress())
 
 
-def test_my_groups_are_priced_beside_the_learned_taxonomy(curator):
+def test_my_groups_are_priced_beside_the_learned_taxonomy(curator, project, tmp_path):
     curator.press("fill tradeoff")
     assert "My Groups" not in costs(curator)
-    curator.state.editor.regroup(lambda now: {name: ("ab"[len(name) % 2],) for name in now})
-    curator.state.layout.turn_to("taxonomy", "tradeoff")
+    groups = {name: ("ab"[len(name) % 2],) for name in project.classes}
+    project.annotated(replace(project.annotations, groups=groups)).save(tmp_path / "own.taxo")
+    curator.open(tmp_path / "own.taxo")
+    curator.do("fill tradeoff")
     curator.until(lambda: "%" in costs(curator).get("My Groups", [""])[0])
     own = curator.project.point(curator.state.points.of_own_groups())
     assert own.method == "folders" and interval(own) in costs(curator)["My Groups"][0]

@@ -90,7 +90,8 @@ def test_no_descent_and_no_unfolding_reorders_it(explorer):
         explorer.until(lambda: explorer.state.queries.answer)
         assert view.figure.groups == order
         explorer.keys("Esc")
-    explorer.state.reveal(3)
+    state = explorer.state
+    state.fold(state.folds.opening(*state.taxonomy.whole.sets))
     assert explorer.looks(view) == before
 
 
