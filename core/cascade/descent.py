@@ -19,6 +19,8 @@ from core.runtime.compiled import compiled, inner
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
+_NO_STEPS = np.empty((0, 5))
+
 
 class StopRule(NamedTuple):
     """When a hedged descent stops looking."""
@@ -113,8 +115,26 @@ class Cascade:
     def _arrays(self) -> tuple[Array, ...]:
         return *self.routes, *self.branches, *self.deciders, self._arguments[-1]
 
+    @cached_property
+    def _is_one_product(self) -> bool:
+        """As the flat classifier of embeddings is. Then nothing has to wait for compiling."""
+        reads_kernel = len(self.routes.landmarks) or len(self.deciders.columns)
+        return len(self.routes.nodes) == 1 < len(self.routes.candidates) and not reads_kernel
+
+    @cached_property
+    def _found_at_root(self) -> Floats:
+        return np.array([(label, 0, 0, 1) for label in range(len(self.deciders.bias))], float)
+
+    def _scores(self, reals: Array) -> Floats:
+        bias, dense = self.deciders[:2]
+        return np.asarray(reals[..., : dense.shape[1]] @ dense.T + bias)
+
     def descend(self, basis: Basis, queries: Queries, row: int = 0) -> Descent:
         """Classify one image, computing only the kernel values on its way."""
+        if self._is_one_product:
+            found = self._found_at_root.copy()
+            found[:, 1] = scores = self._scores(queries.reals[row])
+            return Descent(int(scores.argmax()), len(scores), 0, _NO_STEPS, found)
         return Descent(*_walk_one(self._arrays + basis + queries, row))
 
     def descend_all(self, basis: Basis, queries: Queries, progress: Progress) -> Ints:
@@ -122,7 +142,11 @@ class Cascade:
         results = np.empty((queries.n, 3), np.int32)
 
         def fill(block: slice) -> None:
-            _walk_all(*self._arguments, basis, queries.take(block), results[block])
+            if self._is_one_product:
+                results[block] = 0, len(self.deciders.bias), 0
+                results[block, 0] = self._scores(queries.reals[block]).argmax(axis=1)
+            else:
+                _walk_all(*self._arguments, basis, queries.take(block), results[block])
 
         each(fill, blocks(queries.n, 128), progress, "Classifying")
         return results

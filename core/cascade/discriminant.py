@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from core.cascade.leave_one_out import Ranking
-from core.runtime.arrays import Floats, Ints, Mask, blocks, class_means, groups_by_size
+from core.runtime.arrays import Floats, Ints, Mask, blocks, class_means, groups_by_size, main_axes
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
@@ -19,21 +19,31 @@ TRIAL_IMAGES = 3_000
 _SHRINKAGES = (0.7, 0.5, 0.3, 0.1, 1e-2, 1e-3, 1e-5, 1e-8)
 _WORSE = 1.02  # Once the log loss has risen by this factor, less shrinkage is not tried.
 _SLIGHT_LEVERAGE = 0.005
+_FEW_POINTS = 0.7  # For each dimension. Below this, decomposing their own products is quicker.
 _LEAST_GAIN = 0.004  # A tie goes to the earlier candidate, which is the cheaper or the safer.
 
 
 class Scatter:
-    """The class means of centred points, and the axes along which images vary about them."""
+    """The class means of centred points, and the axes along which images vary about them.
+
+    Where there are fewer points than dimensions, it has only the axes that the points span. No
+    classifier has any weight along the others.
+    """
 
     def __init__(self, points: Floats, labels: Ints, n_classes: int) -> None:
         self.sizes = np.bincount(labels, minlength=n_classes)
         means = class_means(points, labels, n_classes).astype(np.float64)
-        within = np.zeros((points.shape[1],) * 2)
-        for block in blocks(len(points), 4_096):
-            spread = points[block] - means[labels[block]]
-            within += spread.T @ spread
-        variances, self.axes = np.linalg.eigh(within / len(points))
-        self.within = np.maximum(variances, 0)
+        if len(points) < _FEW_POINTS * points.shape[1] and points.any():
+            squares, axes = main_axes(points - means[labels])
+            _, beyond = main_axes(means - means @ axes @ axes.T, np.square(means).sum())
+            squares, self.axes = np.pad(squares, (0, beyond.shape[1])), np.hstack([axes, beyond])
+        else:
+            within = np.zeros((points.shape[1],) * 2)
+            for block in blocks(len(points), 4_096):
+                spread = points[block] - means[labels[block]]
+                within += spread.T @ spread
+            squares, self.axes = np.linalg.eigh(within)
+        self.within = np.maximum(squares / len(points), 0)
         self.means = means @ self.axes
         self.total = self.within + self.sizes @ self.means**2 / len(points)
 
@@ -54,7 +64,7 @@ class Discriminant:
     @cached_property
     def variances(self) -> Floats:
         within, total = self.scatter.within, self.scatter.total
-        level = within.mean() + 1e-3 * total.mean() or 1
+        level = (within.sum() + 1e-3 * total.sum()) / len(self.scatter.axes) or 1
         return np.asarray((1 - self.shrinkage) * within + self.shrinkage * level)
 
     @cached_property

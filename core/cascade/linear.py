@@ -24,13 +24,15 @@ class LinearTrainer:
     def __init__(self, samples: Samples, shared: Floats, lift: Floats, progress: Progress) -> None:
         """`shared` has shape (n, m), and `shared @ lift` are points whose distances mean something.
 
+        A `lift` of shape (m,) stands for the matrix with that diagonal.
         Unless the samples name one, their held-out scenes choose the flat classifier's rule.
         """
         self._samples, labels = samples, samples.labels
         self.labels, self.rank, self.sizes = labels, samples.rank, np.bincount(labels)
         self.members = samples.members
         self._centre = class_means(shared, labels, samples.n_classes).mean(axis=0)
-        points = np.subtract(shared, self._centre, dtype=np.float32) @ lift.astype(np.float32)
+        points, gains = np.subtract(shared, self._centre, dtype=np.float32), lift.astype(np.float32)
+        points = points @ gains if lift.ndim > 1 else points * gains
         scatter = Scatter(points, labels, samples.n_classes)
         if samples.rule:
             self.rule = Discriminant(scatter, *samples.rule)
@@ -40,7 +42,9 @@ class LinearTrainer:
                 scatter, points[tried], labels[tried], samples.scenes[tried], judged, progress
             )
         del points
-        self._lift = (lift @ self.rule.whitening / self.rule.radius).astype(np.float32)
+        whitening = self.rule.whitening / self.rule.radius
+        lifted = lift @ whitening if lift.ndim > 1 else lift[:, None] * whitening
+        self._lift = lifted.astype(np.float32)
         self.points = self.whitened(shared)
         """Their total variance is 1."""
 
@@ -52,7 +56,7 @@ class LinearTrainer:
             lift = nystroem(shared[samples.landmarks])
         else:
             shared = samples.vectors.reals[:, : samples.kernel.width]
-            lift = np.diag(samples.kernel.gains)
+            lift = samples.kernel.gains
         progress.report("Whitening")
         return cls(samples, shared, lift, progress)
 
@@ -67,7 +71,8 @@ class LinearTrainer:
         rule, scenes = self.rule, self._samples.scenes
         table = rule.left_out(self.points * rule.radius, self.labels, scenes, progress)
         weights, biases = rule.classifiers()
-        scorers = list(map(self._scorer, weights * rule.radius, biases))
+        dense = (weights * rule.radius).astype(np.float32) @ self._lift.T
+        scorers = list(map(Scorer, (biases - dense @ self._centre).tolist(), dense))
         return scorers, table, np.zeros(len(scorers), np.float32)
 
     def cut(self, rows: Ints) -> Floats:

@@ -143,11 +143,14 @@ class Staged:
             descent = self.cascade.descend(basis, look.guessed(image) if look else image)
         return descent._replace(classifiers=descent.classifiers * self._times_asked(stop))
 
-    def descend_all(self, basis: Basis, queries: Queries, progress: Progress) -> Ints:
-        """As `Cascade.descend_all`."""
+    def descend_all(
+        self, basis: Basis, queries: Queries, progress: Progress, stops: Ints | None = None
+    ) -> Ints:
+        """As `Cascade.descend_all`. The images' `stops` may be known already."""
         if not self.looks:
             return self.cascade.descend_all(basis, queries, progress)
-        stops, results = self.stops(queries.reals), np.zeros((queries.n, 3), np.int32)
+        stops = self.stops(queries.reals) if stops is None else stops
+        results = np.zeros((queries.n, 3), np.int32)
         for stop, look in enumerate((*self.looks, None)):
             own = queries.take(rows := np.flatnonzero(stops == stop))
             if look and isinstance(self.cascade, Summed):

@@ -13,7 +13,7 @@ import numpy as np
 
 from core.cascade.samples import FOLDS, Samples
 from core.cascade.svm import KernelTrainer
-from core.evaluation.tradeoff import Point, Timing, Tradeoff
+from core.evaluation.tradeoff import Timing, Tradeoff
 from core.model.fit import Fit, train_flat
 from core.model.methods import GROUPS_METHOD
 from core.runtime.arrays import Floats, Ints
@@ -77,8 +77,9 @@ class CrossValidation:
         cost = "total_seconds" if method.has_stages else counted_cost(samples)
         best = self.fastest_within(_MOST_LOST, choices, cost, progress, careful, _UNASKED_ERRORS)
         folds = list(self.folds(_TO_CHOOSE, progress, True))
+        tried = Tradeoff.counted if method.has_stages else Tradeoff.outcome
         flat, fast = (
-            sum(fold.outcome(choice, progress.quiet()).point.total_seconds for fold in folds)
+            sum(tried(fold, choice, progress.quiet()).point.total_seconds for fold in folds)
             for choice in (FLAT, best)
         )
         return best if fast < (1 - _LEAST_SAVED) * flat else careful
@@ -99,7 +100,7 @@ class CrossValidation:
                 cascade = fold.fit.method(tried.method).preview(
                     replace(tried, closer=None), progress.quiet()
                 )
-                queries, flat = fold.queries(progress.quiet()), fold.outcome(FLAT, progress.quiet())
+                queries, flat = fold.queries(progress.quiet()), fold.counted(FLAT, progress.quiet())
                 predictions = cascade.descend_all(
                     fold.fit.samples.basis, queries, progress.quiet()
                 )[:, 0]
@@ -139,10 +140,10 @@ class CrossValidation:
         right, costs = {}, {}
         for done, choice in enumerate(dict.fromkeys([FLAT, fallback, *choices])):
             progress.report("Trying operating points", done, len(choices) + 2)
-            outcomes = [fold.outcome(choice, progress.quiet()) for fold in folds]
+            outcomes = [fold.counted(choice, progress.quiet()) for fold in folds]
             right[choice] = (np.concatenate([o.predicted for o in outcomes]) == truth).astype(int)
             costs[choice] = [
-                sum(_cost(o.point, m) for o in outcomes) for m in (measure, "classifiers")
+                sum(round(o.point.cost(m), 9) for o in outcomes) for m in (measure, "classifiers")
             ]
 
         def passes(choice: Choice) -> bool:
@@ -154,12 +155,6 @@ class CrossValidation:
             return bool(max(max(weights @ lost, 0) + spare, on_val) <= loss)
 
         return min([*filter(passes, choices), fallback], key=costs.__getitem__)
-
-
-def _cost(point: Point, measure: str) -> float:
-    """From file to label, the describing alone: the descent adds little but noise."""
-    own = point.cost(measure)
-    return round(own - point.seconds, 9) if measure == "total_seconds" else own
 
 
 def counted_cost(samples: Samples) -> str:

@@ -75,7 +75,7 @@ def likeness(
     for label in np.unique(labels).tolist():
         progress.check()
         rows, own = np.flatnonzero(labels == label), samples.members[label]
-        values = kernel.tile(images.take(rows), samples.vectors.take(own))
+        values = kernel.rough(images.take(rows), samples.vectors.take(own))
         if scenes is not None:
             values[scenes[rows, None] == samples.scenes[own]] = 0
         nearest = np.sort(values, axis=1)[:, -_NEIGHBOURS:]

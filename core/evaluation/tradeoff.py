@@ -106,6 +106,7 @@ class Tradeoff:
         self.scenes = np.arange(len(truth)) if scenes is None else scenes
         self._load_vectors = load_vectors
         self.outcomes: Memo[Choice, Outcome] = Memo()
+        self._counted: Memo[Choice, Outcome] = Memo()
         self._queries: Memo[None, Queries] = Memo()
 
     @cached_property
@@ -119,34 +120,47 @@ class Tradeoff:
     def outcome(self, choice: Choice, progress: Progress) -> Outcome:
         return self.outcomes.get(choice, partial(self._measure, choice, progress), progress)
 
+    def counted(self, choice: Choice, progress: Progress) -> Outcome:
+        """The `outcome` with no clock run, so as if its descent took no time. It is far quicker."""
+        return self._counted.get(choice, partial(self._count, choice, progress), progress)
+
     def _measure(self, choice: Choice, progress: Progress) -> Outcome:
-        if choice.depth is not None:
-            deepest = (
-                choice.depth > 0 and choice.depth >= self.fit.hierarchy(choice, progress).height
-            )
-            if deepest or choice.depth == 0:
-                twin = (
-                    replace(choice, depth=None) if deepest else replace(FLAT, closer=choice.closer)
-                )
-                same = self.outcome(twin, progress)
-                return Outcome(replace(same.point, **self._settings(choice)), same.predicted)
+        if twin := self._twin(choice, progress):
+            return self._as(choice, self.outcome(twin, progress))
+        counted, staged = self.counted(choice, progress), self.fit.staged(choice, progress)
+        seconds = self._seconds(staged, self.queries(progress).afresh())
+        total = seconds + counted.point.total_seconds
+        return replace(counted, point=replace(counted.point, seconds=seconds, total_seconds=total))
+
+    def _count(self, choice: Choice, progress: Progress) -> Outcome:
+        if twin := self._twin(choice, progress):
+            return self._as(choice, self.counted(twin, progress))
         staged, queries = self.fit.staged(choice, progress), self.queries(progress)
-        results = staged.descend_all(self.fit.samples.basis, queries, progress)
-        predicted = results[:, 0].copy()
-        seconds, hierarchy = self._seconds(staged, queries.afresh()), staged.cascade.hierarchy
+        stops = staged.stops(queries.reals)
+        results = staged.descend_all(self.fit.samples.basis, queries, progress, stops)
+        predicted, hierarchy = results[:, 0].copy(), staged.cascade.hierarchy
         point = Point(
             **self._settings(choice),
             **self.accuracy_of(predicted),
             accuracy_std=0.0,
             classifiers=float(results[:, 1].mean()),
             kernel_evaluations=float(results[:, 2].mean()),
-            seconds=seconds,
-            total_seconds=seconds
-            + self.timing.staged(staged.kernel, staged.shares(staged.stops(queries.reals))),
+            seconds=0.0,
+            total_seconds=self.timing.staged(staged.kernel, staged.shares(stops)),
             nodes=len(hierarchy.sets),
             budget_bound=hierarchy.budget_bound,
         )
         return Outcome(point, predicted)
+
+    def _twin(self, choice: Choice, progress: Progress) -> Choice | None:
+        """The choice that does the same, if this one's depth cuts off everything or nothing."""
+        if choice.depth == 0:
+            return replace(FLAT, closer=choice.closer)
+        whole = choice.depth and choice.depth >= self.fit.hierarchy(choice, progress).height
+        return replace(choice, depth=None) if whole else None
+
+    def _as(self, choice: Choice, same: Outcome) -> Outcome:
+        return Outcome(replace(same.point, **self._settings(choice)), same.predicted)
 
     def accuracy_of(self, predicted: Ints) -> dict[str, Any]:
         """The fields of a `Point` that follow from its answers alone."""

@@ -14,6 +14,7 @@ from PIL import Image
 from core.features.encoder import Encoder, File
 from core.features.networks import published
 from core.runtime.arrays import Array
+from core.runtime.cache import is_shipped
 from core.runtime.errors import Refusal
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
@@ -45,6 +46,8 @@ class Embedding(Encoder):
     model: ClassVar[published.Published]
     published_width: ClassVar[int]
     published_patch: ClassVar[int]
+    published_dimensions = 768
+    """As wide as SigLIP, and as two of DINOv2's tokens."""
     side: ClassVar[int]
     mean: ClassVar[tuple[float, float, float]]
     deviation: ClassVar[tuple[float, float, float]]
@@ -70,13 +73,23 @@ class Embedding(Encoder):
             return cls(cls.model.revision, cls.dimensions_of(checkpoint))._in(folder)
 
     @classmethod
+    def as_published(cls) -> Self:
+        """What `fit` gives, with no look at the model's files."""
+        return cls(cls.model.revision, cls.published_dimensions)
+
+    @classmethod
+    def shipped_for(cls, files: Sequence[File], settings: Settings) -> Self | None:
+        encoder = cls.as_published().restored(settings)
+        return encoder if is_shipped(encoder.key, (file.content for file in files)) else None
+
+    @classmethod
     def work(cls) -> float:
         """A transformer's time goes with its tokens, and with the square of its width."""
         return float((cls.side // cls.published_patch * cls.published_width) ** 2)
 
     @classmethod
     def most_bytes(cls, settings: Settings) -> int:
-        return 4 * 768  # As wide as SigLIP, and as two of DINOv2's tokens.
+        return 4 * cls.published_dimensions
 
     @classmethod
     @abstractmethod

@@ -57,6 +57,11 @@ class Encoder(ABC):
         """Learn what the representation needs, from training images alone."""
 
     @classmethod
+    def shipped_for(cls, files: Sequence[File], settings: Settings) -> Self | None:
+        """In place of `fit`, where the vectors of all these files came with the program."""
+        return None
+
+    @classmethod
     def most_bytes(cls, settings: Settings) -> int:
         """Roughly the size of a vector, known before any work is done."""
         return 4_096

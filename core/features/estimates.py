@@ -14,7 +14,7 @@ from PIL import Image
 
 from core.dataset.decode import Unreadable, decode
 from core.dataset.walk import list_images
-from core.features.backbones import BACKBONES, models_of
+from core.features.backbones import BACKBONES, models_of, with_features
 from core.features.colour import Colour
 from core.features.embeddings import Embedding, given_folder
 from core.features.networks import published
@@ -67,6 +67,13 @@ def preview(settings: Settings) -> Settings | None:
         return None
     names = ("quick" if name == "best" else name for name in settings.representations)
     return replace(settings, features="+".join(dict.fromkeys(names)))
+
+
+def awaited_after(used: Settings, wanted: Settings) -> Settings | None:
+    """The settings to go on to, if those that were `used` are only the `preview` of the `wanted`."""
+    wanted = with_features(wanted)
+    sooner = preview(wanted)
+    return wanted if sooner and sooner.features == used.features else None
 
 
 def estimate(folder: Path, settings: Settings, progress: Progress) -> Estimate:

@@ -146,10 +146,13 @@ class Kernel:
         for channel, (metric, start, stop, _, _) in zip(every.channels, every.terms, strict=True):
             if metric == INTERSECTION:
                 scale = float(some.counts[0, start:stop].sum())
+            elif metric == EUCLIDEAN:
+                spread = float(some.reals[:, start:stop].var(axis=0, dtype=float).sum())
+                scale = 2 * spread * some.n / max(some.n - 1, 1)
             else:
                 distances = _distances(metric, some, some, start, stop)
                 scale = float(distances.sum()) / max(some.n * (some.n - 1), 1)
-                scale *= metric != CHI2 or scale > 1e-6  # Less is rounding, between equal images.
+                scale *= scale > 1e-6  # Less is rounding, between equal images.
             channels.append(replace(channel, scale=scale or 1.0))
         count = len(self.channels)
         return Kernel(tuple(channels[:count]), tuple(channels[count:]))
@@ -161,7 +164,7 @@ class Kernel:
         def fill(tile: slice) -> None:
             values[tile] = self.tile(rows.take(tile), columns)
 
-        each(fill, blocks(rows.n, _TILE), progress, "Comparing images")
+        each(fill, blocks(rows.n if columns.n else 0, _TILE), progress, "Comparing images")
         return values
 
     def among(self, images: Vectors, progress: Progress) -> Floats:
@@ -181,7 +184,7 @@ class Kernel:
         if any(channel.metric != "euclidean" for channel in self.channels):
             return self.tile(rows, columns)
         values = np.zeros((rows.n, columns.n), np.float32)
-        for _, start, stop, scale, weight in self.terms.tolist():
+        for _, start, stop, scale, weight in self.terms[self.terms["weight"] > 0].tolist():
             centre = columns.reals[:, start:stop].mean(axis=0)
             a, b = ((one.reals[:, start:stop] - centre) / scale**0.5 for one in (rows, columns))
             powers = 2 * a @ b.T - (a**2).sum(axis=1)[:, None] - (b**2).sum(axis=1)

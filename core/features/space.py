@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.features.kernels import INTERSECTION, Kernel, Vectors
-from core.runtime.arrays import Array, Floats, Ints, blocks, class_means, members
-from core.runtime.imports import IMPORTING
+from core.runtime.arrays import Array, Floats, Ints, blocks, class_means, main_axes, members
 from core.runtime.parallel import Memo, each
 from core.runtime.progress import Progress
 
@@ -163,9 +162,9 @@ def _points(kernel: Kernel, vectors: Vectors, progress: Progress) -> Floats:
 
 
 def _main_axes(sample: Floats) -> Floats:
-    """As columns. `randomized_svd` would end in scipy's SVD, which holds the GIL and the window."""
-    with IMPORTING:
-        from sklearn.utils.extmath import randomized_range_finder
-
-    basis = randomized_range_finder(sample, size=_WIDTH + 10, n_iter=2, random_state=0)
-    return np.linalg.svd(basis.T @ sample, full_matrices=False).Vh[:_WIDTH].T
+    """As columns, by a randomised SVD. Importing scikit-learn's would take ten times as long."""
+    basis = np.random.RandomState(0).normal(size=(sample.shape[1], _WIDTH + 10)).astype(np.float32)
+    for _ in range(2):
+        basis = sample.T @ (sample @ basis)
+    axes = main_axes(np.linalg.qr(sample @ basis).Q.T @ sample)[1][:, :_WIDTH]
+    return np.pad(axes.astype(np.float32), ((0, 0), (0, min(_WIDTH, len(sample)) - axes.shape[1])))

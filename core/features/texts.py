@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 
 from core.features.backbones.siglip import Siglip
+from core.features.encoder import Encoder
 from core.runtime.arrays import Floats
-from core.runtime.cache import Cache, from_bytes, to_bytes
+from core.runtime.cache import Cache
 from core.runtime.parallel import Memo, each
 from core.runtime.progress import Progress
 
@@ -19,19 +20,24 @@ _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _towers: Memo[str, Callable[[str], Floats]] = Memo(size=1)
 
 
+def kind_of_texts(encoder: Encoder) -> str:
+    """Under which the cache has their vectors."""
+    return f"words-{encoder.key}"
+
+
 def embed_texts(encoder: Siglip, texts: Sequence[str], progress: Progress) -> Floats:
     """Shape (n_texts, width), each of length 1. The model is loaded only for texts not cached."""
-    kind = f"text-{encoder.key}"
+    kind = kind_of_texts(encoder)
     digests = {text: hashlib.sha256(text.encode(errors="replace")).hexdigest() for text in texts}
     with Cache() as cache:
         known = cache.get(kind, digests.values())
         if new := [text for text, digest in digests.items() if digest not in known]:
             tower = _towers.get(encoder.key, partial(_load, encoder, progress), progress)
             vectors = each(tower, new, progress, "Reading words")
-            made = {digests[text]: to_bytes(one) for text, one in zip(new, vectors, strict=True)}
+            made = {digests[text]: one.tobytes() for text, one in zip(new, vectors, strict=True)}
             cache.put(kind, made)
             known |= made
-    rows = [from_bytes(known[digests[text]]) for text in texts]
+    rows = [np.frombuffer(known[digests[text]], np.float32) for text in texts]
     return np.array(rows, np.float32).reshape(len(texts), encoder.width)
 
 

@@ -1,9 +1,10 @@
 """What each stage before the last can tell by itself, and the looks that are made of that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress, product
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Stage:
     """As a `Look` has it."""
     left_out: Ranking
     """Of every sample, in logits."""
+    _sureness: WeakKeyDictionary[Ways, Floats] = field(default_factory=WeakKeyDictionary)
 
     @classmethod
     def trained(cls, samples: Samples, number: int, progress: Progress) -> Self:
@@ -58,14 +60,16 @@ class Stage:
         return Look(self.samples.kernel, self.number, self.scorer, threshold, guess=guess)
 
     def sureness(self, ways: Ways) -> Floats:
-        """That of some training images, each with its scene left out."""
+        """That of some training images, each with its scene left out. Every α asks for it."""
+        if ways in self._sureness:
+            return self._sureness[ways]
         rows = np.flatnonzero(self.samples.tuning)
         table, parts = self.left_out.take(rows[:: len(rows) // _MOST_TRIED + 1]), []
         for block in blocks(len(table), 256):
             logits = np.full((block.stop - block.start, self.samples.n_classes), -np.inf)
             np.put_along_axis(logits, table.classes[block], table.scores[block], axis=1)
             parts.append(ways.sureness(logits))
-        return np.concatenate(parts)
+        return self._sureness.setdefault(ways, np.concatenate(parts))
 
     def _guess(self) -> Floats:
         """By ridge regression, with no penalty on the constant."""

@@ -18,17 +18,19 @@ from core.dataset.scan import Scan
 from core.dataset.split import split
 from core.dataset.thumbnails import Thumbnails, thumbnails_of
 from core.evaluation.tradeoff import Timing
-from core.features.backbones import with_features
+from core.features.backbones import backbones_of, with_features
 from core.features.cluster import connected
 from core.features.describe import describe, kinds_of
 from core.features.embeddings import given_folder
 from core.features.encoder import Encoder, File, kernel_of
+from core.features.estimates import preview
 from core.features.kernels import Channel, Kernel, Vectors
 from core.features.store import Features
 from core.project.collection import Collection, Layout
 from core.project.seeking import by_colour, with_bursts, with_copies
 from core.project.timing import time_to_describe
 from core.runtime.arrays import Ints, Mask
+from core.runtime.cache import Cache
 from core.runtime.errors import Refusal, message_of
 from core.runtime.limits import require_memory
 from core.runtime.parallel import Memo
@@ -76,11 +78,13 @@ def gather(
     to_train: bool = True,
     before: Collection | None = None,
     parts: Sequence[int] = (),
+    hurried: bool = False,
 ) -> Collection:
     """Split a scan, and describe the images of the split; all, if it cannot be trained yet.
 
     A scan that was `joined` to the items of `before` takes over all of it that the settings leave
     valid: the `parts` of its rows, its vocabularies, its vectors and its map.
+    If `hurried`, it has the features of `preview`, unless those asked for are in the cache.
     """
     if found.question and to_train:
         raise found.question
@@ -105,6 +109,8 @@ def gather(
         dataset = divide(with_copies(dataset, thumbnails, progress))
         # From here on the split may change, but only among the images that are looked at.
         divide = partial(divide, spare=(dataset.parts == SPARE))
+        if hurried and (sooner := preview(settings)) and not _is_cached(dataset, settings, to_train):
+            settings = sooner
         collection = _described(dataset, settings, thumbnails, same, divide, to_train, progress)
     wanted = _wanted(collection.dataset, to_train)
     new = wanted[wanted >= len(before.dataset.items)] if before else wanted
@@ -220,8 +226,18 @@ def _fitted(
 ) -> tuple[Encoder, ...]:
     there = edited(dataset, ())
     seen = wanted if there.why_unavailable() else there.train
-    files = [File.of(dataset, row) for row in seen.tolist()]
-    return tuple(kind.fit(files, settings, progress) for kind in kinds_of(settings))
+    files, every = ([File.of(dataset, row) for row in rows.tolist()] for rows in (seen, wanted))
+    return tuple(
+        kind.shipped_for(every, settings) or kind.fit(files, settings, progress)
+        for kind in kinds_of(settings)
+    )
+
+
+def _is_cached(dataset: Dataset, settings: Settings, to_train: bool) -> bool:
+    keys = [kind.as_published().key for kind in backbones_of(settings)]
+    contents = [dataset.items[row].content for row in _wanted(dataset, to_train).tolist()]
+    with Cache() as cache:
+        return all(cache.has(key, content) for content in contents for key in keys)
 
 
 def _more(before: Collection | None, rows: Ints, vectors: Vectors) -> Features:

@@ -31,6 +31,7 @@ from core.project import choosing
 from core.project.collection import Collection
 from core.project.gathering import described_again
 from core.project.naming import Name, Naming
+from core.project.timing import timing_note
 from core.project.trained import Trained, trained_on
 from core.runtime.arrays import Ints
 from core.runtime.atomic import require_writable
@@ -274,6 +275,11 @@ class Project:
     @property
     def feature_seconds(self) -> float:
         return self.collection.timing.whole
+
+    @property
+    def timing_note(self) -> str:
+        """Where the times of describing come from, if not from the computer that trained it."""
+        return timing_note(self.collection.timing, self.collection.encoders)
 
     def thumbnail(self, row: int) -> bytes:
         return self.collection.thumbnail(row)

@@ -28,11 +28,15 @@ def collect(
     *,
     progress: Progress | None = None,
     to_train: bool = False,
+    hurried: bool = False,
 ) -> Project:
-    """Like `train`, but a folder with too few labels gives a project with no classifier yet."""
+    """Like `train`, but a folder with too few labels gives a project with no classifier yet.
+
+    If `hurried`, `quick` stands in for a `best` that would first have to describe images.
+    """
     settings, progress = settings or Settings(), progress or Progress()
     found = scan(path, settings, progress=progress)
-    project = learn(gather(found, settings, progress, to_train=to_train), progress)
+    project = learn(gather(found, settings, progress, to_train=to_train, hurried=hurried), progress)
     if project.has_classifier:
         project.choose(progress=progress)
     return project

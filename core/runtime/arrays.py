@@ -41,6 +41,18 @@ def groups_by_size(numbers: Ints, most: int = 512) -> Iterator[Ints]:
         yield from (stack[block] for block in blocks(len(stack), max(most // size, 1)))
 
 
+def main_axes(rows: Floats, scale: float = 0.0) -> tuple[Floats, Floats]:
+    """The sums of squares of a few wide rows along their axes, largest first, and those as columns.
+
+    An axis is left out if its sum is only rounding, beside the largest or beside `scale`. This
+    takes a fraction of an SVD's time.
+    """
+    rows = np.asarray(rows, np.float64)
+    squares, mixes = np.linalg.eigh(rows @ rows.T)
+    kept = np.flatnonzero(squares > 1e-12 * max(squares[-1], scale))[::-1]
+    return squares[kept], rows.T @ (mixes[:, kept] / np.sqrt(squares[kept]))
+
+
 def components(count: int, links: Sequence[tuple[int, int]] | Ints) -> Ints:
     """For each of `count` things, a number that those which are linked share."""
     if not len(links):

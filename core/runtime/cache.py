@@ -21,6 +21,7 @@ import platformdirs
 
 from core.runtime.arrays import Array
 from core.runtime.errors import Refusal
+from core.runtime.shipped import look_up
 
 DEFAULT_GIGABYTES = 8.0
 _GENERATION = 2
@@ -42,8 +43,23 @@ def cache_folder() -> Path:
     return Path(moved) if moved else platformdirs.user_cache_path("taxonomy-explorer", False)
 
 
+def dated(kind: str) -> str:
+    return f"{_GENERATION}/{kind}"
+
+
+def shipped(kind: str, digests: Iterable[str]) -> dict[str, bytes]:
+    """Those of the entries that came with the program."""
+    return look_up(dated(kind), digests)
+
+
+def is_shipped(kind: str, digests: Iterable[str]) -> bool:
+    """Whether all of them came with the program. Of none at all, that is not said."""
+    digests = list(digests)
+    return bool(digests) and all(shipped(kind, [digest]) for digest in digests)
+
+
 def _key(kind: str, digest: str) -> str:
-    return f"{_GENERATION}/{kind}/{digest}"
+    return f"{dated(kind)}/{digest}"
 
 
 def _capacity() -> int:
@@ -71,6 +87,8 @@ class Cache:
             self._disconnect()
 
     def has(self, kind: str, digest: str) -> bool:
+        if shipped(kind, [digest]):
+            return True
         with self._forgiving():
             query = "SELECT 1 FROM uses WHERE key = ?"
             return bool(self._connect().execute(query, (_key(kind, digest),)).fetchone())
@@ -78,16 +96,16 @@ class Cache:
 
     def get(self, kind: str, digests: Iterable[str]) -> dict[str, bytes]:
         """Those of the entries that are there and whole."""
-        found: dict[str, bytes] = {}
+        found, given = dict[str, bytes](), shipped(kind, digests := list(digests))
         with self._forgiving(), self._connect() as database:
-            for digest in digests:
+            for digest in (digest for digest in digests if digest not in given):
                 query = "SELECT checksum, value FROM entries WHERE key = ?"
                 row = database.execute(query, (_key(kind, digest),)).fetchone()
                 if row and isinstance(row[1], bytes) and zlib.crc32(row[1]) == row[0]:
                     found[digest] = row[1]
             touched = [(time.time(), _key(kind, digest)) for digest in found]
             database.executemany("UPDATE uses SET used = ? WHERE key = ?", touched)
-        return found
+        return found | given
 
     def put(self, kind: str, values: Mapping[str, bytes]) -> None:
         if not values:

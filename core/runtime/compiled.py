@@ -1,25 +1,15 @@
-"""The one way in which inner loops are compiled, and kept for the next run."""
+"""The one way in which inner loops are compiled."""
 
-import hashlib
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import Any, ClassVar, TypeVar, cast
+from functools import cached_property
+from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import caching
-
-from core.runtime.cache import cache_folder
+from core.runtime.imports import IMPORTING
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PACKAGES = ("cascade", "features", "runtime")
 """Those whose source can end up in compiled code."""
-
-# Nothing calls these functions through a C pointer, and that wrapper takes time to compile.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_FAST_MATH = {"reassoc", "contract", "nsz"}
 
 
 def compiled(function: Function) -> Function:
@@ -29,67 +19,31 @@ def compiled(function: Function) -> Function:
     Threads come from `parallel.each`: numba's own `parallel=True` aborts the process when two
     threads enter it on a machine without OpenMP.
     """
-    return _jitted(function)
+    return cast(Function, Deferred(function))
 
 
 def inner(function: Function) -> Function:
     """`compiled`, for a function that makes no arrays: its slices count no references."""
-    return _jitted(function, _nrt=False)
+    return cast(Function, Deferred(function, _nrt=False))
 
 
-def _jitted(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(function, fastmath=_FAST_MATH, **_OPTIONS, **options)
-    dispatcher._cache = _Kept(function)
-    return cast(Function, dispatcher)
+class Deferred:
+    """Imports numba at the first call. That takes long, and embeddings can do without it."""
 
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        self.py_func, self._options = function, options
 
-@cache
-def _source_key() -> str:
-    """numba watches only a function's own file, and so misses a change to one that it calls."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    for package in PACKAGES:
-        for file in sorted((Path(__file__).parents[1] / package).glob("*.py")):
-            digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+    @cached_property
+    def dispatcher(self) -> Any:
+        with IMPORTING:
+            from core.runtime.jit import jitted
 
+        return vars(self).setdefault("dispatcher", jitted(self.py_func, **self._options))
 
-class _Place(caching._CacheLocator):  # type: ignore[misc]
-    """In our own cache, unless NUMBA_CACHE_DIR names another folder."""
+    @property
+    def _numba_type_(self) -> Any:
+        """By this, compiled code can call it too."""
+        return self.dispatcher._numba_type_
 
-    def __init__(self, function: Any, file: str) -> None:
-        self._py_file, self._line = file, function.__code__.co_firstlineno
-
-    @classmethod
-    def from_function(cls, function: Any, file: str) -> "_Place":
-        return cls(function, file)
-
-    def get_cache_path(self) -> str:
-        return str(Path(numba.config.CACHE_DIR or cache_folder() / "compiled") / _source_key())
-
-    def get_source_stamp(self) -> str:
-        return _source_key()
-
-    def get_disambiguator(self) -> str:
-        return str(self._line)
-
-
-class _Contents(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes: ClassVar = [_Place]
-
-
-class _Kept(caching.FunctionCache):  # type: ignore[misc]
-    """A cache is never worth failing for. What cannot be read or written is compiled again."""
-
-    _impl_class = _Contents
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # A damaged file raises almost any type.
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, result)
+    def __call__(self, *arguments: Any) -> Any:
+        return self.dispatcher(*arguments)

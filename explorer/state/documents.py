@@ -10,9 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from core.curation.document import Document
 from core.dataset.carrying import Conflict
-from core.dataset.readers.vectors import holds_vectors
-from core.features.backbones import with_features
-from core.features.estimates import preview
+from core.features.estimates import awaited_after
 from core.findings.cautions import cautions
 from core.hierarchy.graph import Hierarchy
 from core.project.changes import Changes, changes, survey, taking_the_disk
@@ -75,7 +73,6 @@ class Documents(QObject):
 
     def train(self, path: Path, settings: Settings) -> None:
         """With `best`, the taxonomy of `quick` shows first, and can be worked on meanwhile."""
-        first = None if holds_vectors(path) else preview(settings := with_features(settings))
 
         def ask(question: Question) -> None:
             self.asked.emit(
@@ -83,8 +80,8 @@ class Documents(QObject):
             )
 
         self.open(
-            lambda progress: collect(path, first or settings, progress=progress),
-            awaited=settings if first else None,
+            lambda progress: collect(path, settings, progress=progress, hurried=True),
+            wanted=settings,
             ask=ask,
         )
 
@@ -92,7 +89,7 @@ class Documents(QObject):
         self,
         make: Callable[[Progress], Project],
         file: Path | None = None,
-        awaited: Settings | None = None,
+        wanted: Settings | None = None,
         ask: Callable[[Question], None] | None = None,
     ) -> None:
         """What is open stays open until `make` has succeeded. What a crash left is replayed."""
@@ -108,7 +105,7 @@ class Documents(QObject):
                 document.close()
                 return
             self._show(document, top)
-            self._go_on_to(awaited)
+            self._go_on_to(wanted and awaited_after(document.project.settings, wanted))
             if document.recovered:
                 self._state.told.emit("Your unsaved work from last time is back.")
                 self._train_once_possible()

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 import resources
 from core.features.estimates import to_download
 from core.runtime.errors import Refusal
-from core.settings import DEFAULT_MODEL, NO_DOWNLOAD, Settings
+from core.settings import DEFAULT_MODEL, Settings
 from explorer.dialogs import questions
 from explorer.dialogs.features import FeaturesDialog
 from explorer.state.jobs import JobRunner
@@ -31,8 +31,8 @@ class FeatureChoice:
 
         if not path.is_dir():
             then(settings)
-        elif path.resolve() == resources.SAMPLE.resolve():  # It is to open at once.
-            then(replace(settings, features=NO_DOWNLOAD))
+        elif path.resolve() == resources.SAMPLE.resolve():  # Its vectors come with the program.
+            then(replace(settings, features="best"))
         elif (known := self._remembered(settings)) and not to_download(known):
             then(known)
         else:

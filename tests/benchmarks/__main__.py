@@ -15,7 +15,7 @@ BENCHMARKS = {
     "window": "interaction",
     "loading": "interaction",
     "grid": "grid",
-    "startup": "interaction",
+    "startup": "startup",
     "release": "history",
     "following": "following",
     "growth": "scale",
