@@ -63,7 +63,7 @@ class Thumbnails:
                     measured[row] = measure(decode(jpeg))
             return measured
 
-        parts = each(some, blocks(len(rows), 256), progress, "Looking at pictures")
+        parts = each(some, blocks(len(rows), 128), progress, "Looking at pictures")
         return {row: value for part in parts for row, value in part.items()}
 
     @staticmethod

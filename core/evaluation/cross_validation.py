@@ -5,7 +5,7 @@ fifths of the training images and tried on the last fifth, as often as it takes 
 `Samples.fold` says which.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +18,7 @@ from core.model.fit import Fit, train_flat
 from core.model.methods import GROUPS_METHOD
 from core.runtime.arrays import Floats, Ints
 from core.runtime.metrics import standard_error
-from core.runtime.parallel import Memo
+from core.runtime.parallel import Item, Memo, Result, each
 from core.runtime.progress import Progress
 from core.settings import FLAT, GUIDED, Choice
 
@@ -35,27 +35,35 @@ class CrossValidation:
         self.fit = fit
         self.val = val
         self.timing = timing or Timing()
-        self._folds: Memo[int, Tradeoff | None] = Memo()
+        self._folds: Memo[int, Tradeoff] = Memo()
 
-    def folds(self, enough: int, progress: Progress, past_val: bool = False) -> Iterator[Tradeoff]:
-        """Fits with images that they did not see, until there have been `enough` of those."""
+    def folds(self, enough: int, progress: Progress, past_val: bool = False) -> list[Tradeoff]:
+        """Fits with images that they did not see, as many as it takes to have `enough` of those."""
         if self.val:
-            yield self.val
             enough = (enough - len(self.val.truth)) * past_val
-        for number in range(FOLDS if enough > 0 else 0):
-            fold = self._folds.get(number, partial(self._fold, number, progress), progress)
-            if fold:
-                yield fold
-                enough -= len(fold.truth)
-            if enough <= 0:
-                return
+        numbers = []
+        for number in range(FOLDS):
+            if enough > 0 and (held := len(self.fit.samples.fold(number)[1])):
+                numbers.append(number)
+                enough -= held
 
-    def _fold(self, fold: int, progress: Progress) -> Tradeoff | None:
+        def fold(number: int) -> Tradeoff:
+            return self._folds.get(number, partial(self._fold, number, progress), progress)
+
+        return [*filter(None, [self.val]), *self._each(fold, numbers, progress)]
+
+    def _each(
+        self, work: Callable[[Item], Result], folds: Sequence[Item], progress: Progress
+    ) -> list[Result]:
+        """Small linear fits run side by side. SVMs, and one large fit, use all cores themselves."""
+        if self.fit.samples.linear and len(folds) > 1:
+            return each(work, folds, progress.quiet(), "")
+        return list(map(work, folds))
+
+    def _fold(self, fold: int, progress: Progress) -> Tradeoff:
         progress.report("Cross-validating", fold, FOLDS)
         samples = self.fit.samples
         kept, held = samples.fold(fold)
-        if not len(held):
-            return None
         trainer = self.fit.shared_fit.trainer(progress)
         fewer = replace(samples.part(kept), parents=self.fit.methods[GROUPS_METHOD].parents)
         if isinstance(trainer, KernelTrainer):
@@ -76,7 +84,7 @@ class CrossValidation:
         choices = [replace(careful, alpha=alpha) for alpha in method.alphas() if alpha]
         cost = "total_seconds" if method.has_stages else counted_cost(samples)
         best = self.fastest_within(_MOST_LOST, choices, cost, progress, careful, _UNASKED_ERRORS)
-        folds = list(self.folds(_TO_CHOOSE, progress, True))
+        folds = self.folds(_TO_CHOOSE, progress, True)
         tried = Tradeoff.counted if method.has_stages else Tradeoff.outcome
         flat, fast = (
             sum(tried(fold, choice, progress.quiet()).point.total_seconds for fold in folds)
@@ -92,7 +100,7 @@ class CrossValidation:
         method = self.fit.method(choice.method)
         if method.most_lost is None or not (self.val or self.fit.samples.linear):
             return choice
-        folds = list(self.folds(1_000, progress))
+        folds = self.folds(1_000, progress)
 
         def loss(tried: Choice) -> float:
             answers = []
@@ -132,7 +140,7 @@ class CrossValidation:
         The cheapest of many noisy points tends to be a lucky one, so a choice must pass with some
         standard `errors` to spare. A small `val` cannot show a point, so folds join it.
         """
-        folds = list(self.folds(_TO_CHOOSE, progress, True))
+        folds = self.folds(_TO_CHOOSE, progress, True)
         if not folds:
             return fallback
         truth = np.concatenate([fold.truth for fold in folds])
@@ -140,7 +148,8 @@ class CrossValidation:
         right, costs = {}, {}
         for done, choice in enumerate(dict.fromkeys([FLAT, fallback, *choices])):
             progress.report("Trying operating points", done, len(choices) + 2)
-            outcomes = [fold.counted(choice, progress.quiet()) for fold in folds]
+            counted = partial(Tradeoff.counted, choice=choice, progress=progress.quiet())
+            outcomes = self._each(counted, folds, progress)
             right[choice] = (np.concatenate([o.predicted for o in outcomes]) == truth).astype(int)
             costs[choice] = [
                 sum(round(o.point.cost(m), 9) for o in outcomes) for m in (measure, "classifiers")

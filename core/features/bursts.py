@@ -6,8 +6,8 @@ only if many of their local details match *and* one change of viewpoint explains
 
 import os
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import compress, islice
 from typing import NamedTuple
 
@@ -68,7 +68,7 @@ def repeated_shots(files: Sequence[File], pairs: Ints, known: Ints, progress: Pr
     scenes, found = DisjointSet(known.tolist()), list[list[int]]()
     seen: dict[int, tuple[int, int]] = {}  # Where each image's key points lie in `scratch`.
     waiting = (pair for pair in pairs.tolist() if not scenes.connected(*known[pair].tolist()))
-    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as scratch:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as scratch, _one_opencv_thread():
 
         def details(place: int) -> Details:
             start, size = seen[place]
@@ -87,6 +87,17 @@ def repeated_shots(files: Sequence[File], pairs: Ints, known: Ints, progress: Pr
             same = each(lambda pair: same_scene(*pair), both, progress.quiet(), _STAGE)
             found += [p for p in compress(some, same) if scenes.merge(*known[p].tolist())]
     return np.array(found, np.int64).reshape(-1, 2)
+
+
+@contextmanager
+def _one_opencv_thread() -> Iterator[None]:
+    """Beside our own threads, OpenCV's make the search two fifths slower."""
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(before)
 
 
 def unmatched_shots(graph: Neighbours, labels: Ints, scenes: Ints, asked: Mask) -> Ints:

@@ -9,7 +9,6 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
-import joblib
 import numpy as np
 
 from core.dataset.decode import Photo, Unreadable
@@ -148,6 +147,8 @@ def _run(
     for encoder in encoders:
         if encoder.name in needed and any(encoder.name in one.channels for one in rounds):
             encoder.prepare(progress)
+    import joblib  # A set that is all in the cache is spared its import.
+
     jobs = min(progress.jobs, len(work))  # With one, joblib neither starts a thread nor polls it.
     with one_blas_thread(), joblib.Parallel(jobs, "threading", "generator") as parallel:
         yield from parallel(

@@ -71,5 +71,5 @@ def timing_note(timing: Timing, encoders: Sequence[Encoder]) -> str:
 
 
 def _shipped_seconds(encoders: Sequence[Encoder]) -> dict[str, float]:
-    known = shipped(SECONDS, [encoder.key for encoder in encoders])
-    return {e.name: np.frombuffer(known[e.key], np.float32).item() for e in encoders if e.key in known}
+    known = shipped(SECONDS)
+    return {encoder.name: known[encoder.key].item() for encoder in encoders if encoder.key in known}

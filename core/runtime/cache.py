@@ -21,7 +21,7 @@ import platformdirs
 
 from core.runtime.arrays import Array
 from core.runtime.errors import Refusal
-from core.runtime.shipped import look_up
+from core.runtime.shipped import entries_of
 
 DEFAULT_GIGABYTES = 8.0
 _GENERATION = 2
@@ -47,15 +47,14 @@ def dated(kind: str) -> str:
     return f"{_GENERATION}/{kind}"
 
 
-def shipped(kind: str, digests: Iterable[str]) -> dict[str, bytes]:
-    """Those of the entries that came with the program."""
-    return look_up(dated(kind), digests)
+def shipped(kind: str) -> Mapping[str, Array]:
+    """The vectors that came with the program, by digest. A cache gives them as float32."""
+    return entries_of(dated(kind))
 
 
 def is_shipped(kind: str, digests: Iterable[str]) -> bool:
-    """Whether all of them came with the program. Of none at all, that is not said."""
-    digests = list(digests)
-    return bool(digests) and all(shipped(kind, [digest]) for digest in digests)
+    """Whether there are some, and all came with the program."""
+    return set() < set(digests) <= shipped(kind).keys()
 
 
 def _key(kind: str, digest: str) -> str:
@@ -87,7 +86,7 @@ class Cache:
             self._disconnect()
 
     def has(self, kind: str, digest: str) -> bool:
-        if shipped(kind, [digest]):
+        if digest in shipped(kind):
             return True
         with self._forgiving():
             query = "SELECT 1 FROM uses WHERE key = ?"
@@ -96,7 +95,8 @@ class Cache:
 
     def get(self, kind: str, digests: Iterable[str]) -> dict[str, bytes]:
         """Those of the entries that are there and whole."""
-        found, given = dict[str, bytes](), shipped(kind, digests := list(digests))
+        found, known, digests = dict[str, bytes](), shipped(kind), list(digests)
+        given = {one: known[one].astype(np.float32).tobytes() for one in digests if one in known}
         with self._forgiving(), self._connect() as database:
             for digest in (digest for digest in digests if digest not in given):
                 query = "SELECT checksum, value FROM entries WHERE key = ?"

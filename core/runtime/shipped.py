@@ -4,7 +4,7 @@ They are keyed as the cache's own entries are, so they serve a copy of a sample 
 never an encoder that has changed. `resources/build_vectors.py` writes the file.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -15,10 +15,9 @@ from core.runtime.arrays import Array
 FILE = Path(__file__).with_name("shipped.npz")
 
 
-def look_up(kind: str, digests: Iterable[str]) -> dict[str, bytes]:
-    """Those of the entries that are there, as float32."""
-    known = _entries().get(kind, {})
-    return {one: known[one].astype(np.float32).tobytes() for one in digests if one in known}
+def entries_of(kind: str) -> Mapping[str, Array]:
+    """By digest, in half precision."""
+    return _entries().get(kind, {})
 
 
 def write(entries: Mapping[str, Mapping[str, Array]]) -> None:
