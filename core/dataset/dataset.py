@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from core.dataset.formats import is_about_format
-from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, UNLABELLED, VAL, Item
+from core.dataset.items import LEFT_OUT, MISSING, SPARE, TEST, TRAIN, UNLABELLED, VAL, Item
 from core.dataset.names import Folders, natural
-from core.dataset.scan import files_of
+from core.dataset.scan import files_of, not_about
 from core.dataset.scenes import same_picture, scenes_of
 from core.dataset.stamps import holds
 from core.dataset.walk import Skipped
@@ -40,7 +40,8 @@ class Dataset:
     """Whether `root` is a file of vectors and not a folder."""
     given_split: bool = False
     """Whether the test images are the user's choice."""
-    skipped: tuple[Skipped, ...] = ()
+    remarks: tuple[Skipped, ...] = ()
+    """Why files and items were set aside, or got no label. Some may be in use by now."""
     notes: tuple[str, ...] = ()
     source: str = "folders"
     label_files: tuple[str, ...] = ()
@@ -89,6 +90,11 @@ class Dataset:
     @cached_property
     def unlabelled(self) -> Ints:
         return np.flatnonzero(self.parts == UNLABELLED)
+
+    @cached_property
+    def skipped(self) -> tuple[Skipped, ...]:
+        rows = np.flatnonzero(~np.isin(self.parts, (LEFT_OUT, MISSING)))
+        return not_about(self.remarks, map(self.items.__getitem__, rows.tolist()))
 
     @cached_property
     def missing(self) -> Ints:
@@ -157,7 +163,7 @@ class Dataset:
         return holds(self.file(row), item.digest, item.stamp)
 
     def files(self) -> Iterator[Path]:
-        return files_of(self.root, self.of_vectors, self.items, self.skipped, self.label_files)
+        return files_of(self.root, self.of_vectors, self.items, self.remarks, self.label_files)
 
     def label_of(self, row: int) -> str | None:
         return None if self.labels[row] == NO_LABEL else self.names[self.labels[row]]
@@ -175,7 +181,7 @@ class Dataset:
                     f"{self.root} needs at least two classes with usable images and has {found}. "
                     f"{files} is {why}."
                 )
-            example = f" ({self.skipped[0].path}: {self.skipped[0].reason})" if self.skipped else ""
+            example = f" ({self.remarks[0].path}: {self.remarks[0].reason})" if self.remarks else ""
             return (
                 f"{self.root} needs at least two classes with usable images and has {found}"
                 f"{example}. Put the images of each class in a folder of their own, or give a "
@@ -216,8 +222,8 @@ class Dataset:
             return self
         parts = self.parts.copy()
         parts[list(failures)] = LEFT_OUT
-        lost = (Skipped(self.items[row].path, why) for row, why in failures.items())
-        return replace(self, skipped=(*self.skipped, *lost)).assigned(parts)
+        lost = (Skipped(self.items[row].id, why) for row, why in failures.items())
+        return replace(self, remarks=(*self.remarks, *lost)).assigned(parts)
 
     def assigned(self, parts: Ints, labels: Sequence[str | None] | None = None) -> "Dataset":
         """The same items with other parts or labels. A class that does not train is not tested."""
@@ -232,7 +238,7 @@ class Dataset:
         numbered = np.array([numbers[name] for name in labels], np.int64)
         orphans = (numbered >= len(trained)) & (parts < LEFT_OUT)
         lost = (
-            Skipped(self.items[row].path, "its class has no training images")
+            Skipped(self.items[row].id, "its class has no training images")
             for row in np.flatnonzero(orphans)
         )
         return replace(
@@ -240,5 +246,5 @@ class Dataset:
             names=tuple(names),
             labels=numbered,
             parts=np.where(orphans, LEFT_OUT, parts),
-            skipped=(*self.skipped, *lost),
+            remarks=(*self.remarks, *lost),
         )

@@ -24,8 +24,8 @@ class Scan:
     items: tuple[Item, ...]
     parents: dict[str, Folders]
     """For every class, the groups above it."""
-    skipped: tuple[Skipped, ...] = ()
-    """All that takes no part in training or testing, whether it is an item or not."""
+    remarks: tuple[Skipped, ...] = ()
+    """On all that takes no part in training or testing, whether it is an item or not."""
     vectors: Floats | None = field(default=None, compare=False)
     """One row an item, where the user brought vectors and not images."""
     source: str = "folders"
@@ -50,9 +50,13 @@ class Scan:
         counts = Counter(item.label or "" for item in self.labelled)
         return {name: counts[name] for name in sorted(counts, key=natural)}
 
+    @cached_property
+    def skipped(self) -> tuple[Skipped, ...]:
+        return not_about(self.remarks, (i for i in self.items if i.part != PARTS[LEFT_OUT]))
+
     def files(self) -> Iterator[Path]:
         return files_of(
-            self.root, self.vectors is not None, self.items, self.skipped, self.label_files
+            self.root, self.vectors is not None, self.items, self.remarks, self.label_files
         )
 
     def narrowed(self, settings: Settings) -> "Scan":
@@ -60,12 +64,18 @@ class Scan:
         unwanted = self.parents.keys() - chosen_classes(self.parents, settings)
         if not unwanted:
             return self
-        gone = (Skipped(item.path, EXCLUDED) for item in self.labelled if item.label in unwanted)
+        gone = (Skipped(item.id, EXCLUDED) for item in self.labelled if item.label in unwanted)
         items = (
             item._replace(part=PARTS[LEFT_OUT]) if item.label in unwanted else item
             for item in self.items
         )
-        return replace(self, items=tuple(items), skipped=tuple(sorted((*self.skipped, *gone))))
+        return replace(self, items=tuple(items), remarks=tuple(sorted((*self.remarks, *gone))))
+
+
+def not_about(remarks: tuple[Skipped, ...], in_use: Iterable[Item]) -> tuple[Skipped, ...]:
+    """What was skipped. An image with no label is in use, as is one that an edit brought in."""
+    names = {name for item in in_use for name in (item.id, item.path)} if remarks else set()
+    return tuple(one for one in remarks if one.path not in names)
 
 
 def files_of(

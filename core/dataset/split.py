@@ -61,7 +61,7 @@ def split(
         parts,
         of_vectors=scan.vectors is not None,
         given_split=given_split,
-        skipped=scan.skipped,
+        remarks=scan.remarks,
         source=scan.source,
         label_files=scan.label_files,
         fingerprint=scan.fingerprint,

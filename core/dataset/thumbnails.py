@@ -94,8 +94,8 @@ def read_items(found: Scan, progress: Progress, known: Sequence[Item] = ()) -> S
         for item in found.items
         if not isinstance(outcome := outcomes[item.path], Skipped)
     )
-    skipped = [*lost.values(), *(other for other in found.skipped if other.path not in lost)]
-    return replace(found, items=tuple(items), skipped=tuple(sorted(skipped)))
+    skipped = [*lost.values(), *(other for other in found.remarks if other.path not in lost)]
+    return replace(found, items=tuple(items), remarks=tuple(sorted(skipped)))
 
 
 def _read(

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,6 +17,7 @@ from core.dataset.walk import list_images
 from core.features.backbones import BACKBONES, models_of, with_features
 from core.features.colour import Colour
 from core.features.embeddings import Embedding, given_folder
+from core.features.encoder import Encoder
 from core.features.networks import published
 from core.features.pyramid import DEFAULT_WORDS, Pyramid
 from core.runtime.parallel import one_blas_thread
@@ -61,6 +62,19 @@ def download_phrase(settings: Settings) -> str:
     return f"{' and '.join(model.title for model in models)} ({size})"
 
 
+def absent_networks(settings: Settings, encoders: Sequence[Encoder]) -> str:
+    """What must be downloaded before a project can describe a new image. Empty if nothing."""
+    others = [settings.model for encoder in encoders if not encoder.is_at_hand()]
+    return " and ".join(filter(None, [download_phrase(settings), *others]))
+
+
+def fetch_networks(settings: Settings, encoders: Sequence[Encoder], progress: Progress) -> None:
+    for model in to_download(settings):
+        published.fetch(model, progress)
+    for encoder in encoders:
+        encoder.prepare(progress)
+
+
 def preview(settings: Settings) -> Settings | None:
     """With `quick` in place of `best`: ready far sooner, and none of its work is wasted."""
     if "best" not in settings.representations:
@@ -70,7 +84,7 @@ def preview(settings: Settings) -> Settings | None:
 
 
 def awaited_after(used: Settings, wanted: Settings) -> Settings | None:
-    """The settings to go on to, if those that were `used` are only the `preview` of the `wanted`."""
+    """The settings to go on to, if those `used` are only the `preview` of those `wanted`."""
     wanted = with_features(wanted)
     sooner = preview(wanted)
     return wanted if sooner and sooner.features == used.features else None

@@ -165,6 +165,6 @@ def _main_axes(sample: Floats) -> Floats:
     """As columns, by a randomised SVD. Importing scikit-learn's would take ten times as long."""
     basis = np.random.RandomState(0).normal(size=(sample.shape[1], _WIDTH + 10)).astype(np.float32)
     for _ in range(2):
-        basis = sample.T @ (sample @ basis)
+        basis[:] = sample.T @ (sample @ basis)
     axes = main_axes(np.linalg.qr(sample @ basis).Q.T @ sample)[1][:, :_WIDTH]
     return np.pad(axes.astype(np.float32), ((0, 0), (0, min(_WIDTH, len(sample)) - axes.shape[1])))

@@ -98,7 +98,7 @@ class Changes:
         """Files that give no item, such as a damaged image or label file."""
         if not self.scan:
             return []
-        told = {one.path for one in self.known.skipped}
+        told = {one.path for one in self.known.remarks}
         told.update(item.path for item in self.scan.items if not item.missing)
         return [one for one in self.scan.skipped if not (one.path in told or is_outside(one.path))]
 

@@ -109,7 +109,11 @@ def gather(
         dataset = divide(with_copies(dataset, thumbnails, progress))
         # From here on the split may change, but only among the images that are looked at.
         divide = partial(divide, spare=(dataset.parts == SPARE))
-        if hurried and (sooner := preview(settings)) and not _is_cached(dataset, settings, to_train):
+        if (
+            hurried
+            and (sooner := preview(settings))
+            and not _is_cached(dataset, settings, to_train)
+        ):
             settings = sooner
         collection = _described(dataset, settings, thumbnails, same, divide, to_train, progress)
     wanted = _wanted(collection.dataset, to_train)

@@ -50,7 +50,21 @@ def dataset_summary(dataset: Dataset, settings: Settings) -> list[str]:
         total = sum(dataset.capped.values())
         some = some_names([f"{name} ({count:,})" for name, count in dataset.capped.items()])
         lines.append(f"{total:,} more were past the cap for their class: {some}.")
-    return lines + list(dataset.notes) + skipped_summary(dataset.skipped)
+    return [
+        *lines,
+        *dataset.notes,
+        *_unlabelled_summary(dataset),
+        *skipped_summary(dataset.skipped),
+    ]
+
+
+def _unlabelled_summary(dataset: Dataset) -> list[str]:
+    """Why images that still have no label got none."""
+    paths = {dataset.items[row].path for row in dataset.unlabelled.tolist()}
+    return [
+        f"Kept {len(own):,} with no label ({why.removeprefix('unlabelled: ')}): {some_names(own)}."
+        for why, own in by_reason(tuple(r for r in dataset.remarks if r.path in paths)).items()
+    ]
 
 
 def missing_note(project: Project) -> list[str]:

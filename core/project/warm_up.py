@@ -9,13 +9,20 @@ from PIL import Image
 
 from core.cascade.samples import Samples
 from core.cascade.svm import KernelTrainer
+from core.features.backbones import with_features
 from core.features.dense_sift import dense_sift, prepare
 from core.features.kernels import Channel, Kernel
 from core.runtime.progress import Progress
+from core.settings import HISTOGRAMS, Settings
 
 
-def warm_up(progress: Progress) -> None:
-    """Take four made-up images through the steps of training, in the order of their need."""
+def warm_up(settings: Settings, progress: Progress) -> None:
+    """Take four made-up images through the steps of training, in the order of their need.
+
+    Embeddings need none of it.
+    """
+    if HISTOGRAMS.isdisjoint(with_features(settings).representations):
+        return
     progress = progress.quiet()
     dense_sift(prepare(Image.new("RGB", (1, 1))))
     progress.check()

@@ -38,4 +38,6 @@ def _entries() -> dict[str, dict[str, Array]]:
     with np.load(FILE) as file:
         kinds = [name.removeprefix("digests ") for name in file if name.startswith("digests ")]
         pairs = ((file[f"digests {k}"].astype(str).tolist(), file[f"values {k}"]) for k in kinds)
-        return {kind: dict(zip(*pair, strict=True)) for kind, pair in zip(kinds, pairs, strict=True)}
+        return {
+            kind: dict(zip(*pair, strict=True)) for kind, pair in zip(kinds, pairs, strict=True)
+        }

@@ -172,7 +172,7 @@ def _labelled(reader: Reader, name: str, before: Dataset) -> Dataset:
         groups=listed["groups"],
         labels=reader.array(f"{name}/labels", np.int64, (n,), range(NO_LABEL, len(names))),
         parts=reader.array(f"{name}/parts", np.int64, (n,), range(len(PARTS))),
-        skipped=(*before.skipped, *(Skipped(**skipped) for skipped in listed["skipped"])),
+        remarks=(*before.remarks, *(Skipped(**skipped) for skipped in listed["skipped"])),
     )
     classes = list(range(len(dataset.classes)))
     check(len(set(names)) == len(names), "the list of classes")

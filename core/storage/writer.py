@@ -62,7 +62,7 @@ def write_project(
             "metadata": _metadata(found),
             "items": _items(writer, found),
             "found": _labelling(writer, "found", found, 0),
-            "edited": _labelling(writer, "edited", record.dataset, len(found.skipped)),
+            "edited": _labelling(writer, "edited", record.dataset, len(found.remarks)),
             "encoders": [_encoder(writer, encoder) for encoder in record.encoders],
             "channels": listed_channels(record.kernel),
             "seconds_to_describe": record.timing.whole,
@@ -105,10 +105,10 @@ def _metadata(found: Dataset) -> dict[str, list[str]]:
 
 
 def _labelling(writer: Writer, name: str, dataset: Dataset, told: int) -> dict[str, Any]:
-    """The first `told` of what was skipped have been written already."""
+    """The first `told` of its remarks have been written already."""
     writer.array(f"{name}/labels", "labels", dataset.labels)
     writer.array(f"{name}/parts", "split", dataset.parts)
-    skipped = [fields_of(one, schema.SKIPPED) for one in dataset.skipped[told:]]
+    skipped = [fields_of(one, schema.SKIPPED) for one in dataset.remarks[told:]]
     return {"names": dataset.names, "groups": dict(dataset.groups), "skipped": skipped}
 
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QRadioButton, QWidget
 from core.features.estimates import OFFERED, QUESTION, Estimate, download_words, estimate
 from core.settings import Settings
 from explorer.dialogs.questions import ok_and_cancel
+from explorer.drawing.theme import MARGIN
 from explorer.state.jobs import JobRunner
 from explorer.widgets.layout import column
 from explorer.widgets.text import label
@@ -46,14 +47,11 @@ class FeaturesDialog(QDialog):
                 grid.addWidget(widget, 2 * index, place)
             grid.addWidget(account, 2 * index + 1, 0, 1, 3)
         self.choices["best"].setChecked(True)
-        question = label(QUESTION)
-        font = question.font()
-        font.setBold(True)
-        question.setFont(font)
+        question = label(QUESTION, kind="title")
         kept = "Your images stay here. You can change this answer in Classes and Settings."
         notes = column(self.basis, label(kept, muted=True), spacing=2)
         buttons = ok_and_cancel(self, "Open")
-        self.setLayout(column(question, grid, notes, buttons, margin=16, spacing=12))
+        self.setLayout(column(question, grid, notes, buttons, margin=MARGIN, spacing=MARGIN))
         self.finished.connect(runner.cancel)
         self.accepted.connect(lambda: answered(replace(settings, features=self.features)))
         runner.run(partial(estimate, folder, settings), self._show, self._show_no_times)

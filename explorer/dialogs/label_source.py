@@ -1,14 +1,35 @@
-"""The rows of a form that say where the labels are."""
+"""Where the labels are: the rows of a form, and the question when that is not clear."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QGridLayout,
+    QLabel,
+    QLineEdit,
+    QRadioButton,
+    QScrollArea,
+    QWidget,
+)
 
+from core.dataset.names import as_text
+from core.dataset.readers.examples import SHOWN, Examples, examples
+from core.runtime.errors import Question
 from core.settings import Settings
 from explorer.dialogs import questions
+from explorer.drawing.painting import framed
+from explorer.drawing.theme import GAP, MARGIN
+from explorer.state.jobs import JobRunner
+from explorer.widgets.layout import column, panel
+from explorer.widgets.text import label, menu_text, tip
 
+_SIDE, _CHOICE = 112, 200
 _SOURCES = {
     None: "Wherever they are found",
     "folders": "The folders",
@@ -16,6 +37,70 @@ _SOURCES = {
     "none": "None: discover groups",
 }
 _ASK = "A label file…"
+
+
+class LabelQuestion(QDialog):
+    """A row for each answer, with the labels that it would give the images above."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        path: Path,
+        settings: Settings,
+        question: Question,
+        answered: Callable[[Settings], object],
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Where are the labels?")
+        self.grid, self.choices = QGridLayout(), dict[str, QRadioButton]()
+        self.grid.setSpacing(GAP)
+        self.grid.setRowMinimumHeight(0, _SIDE)
+        self.grid.setRowMinimumHeight(1, MARGIN)
+        self.grid.setColumnMinimumWidth(0, _CHOICE)
+        for place in range(1, SHOWN + 2):
+            self.grid.setColumnMinimumWidth(place, _SIDE)
+        for line, (words, answer) in enumerate(question.answers.items(), 2):
+            self.choices[answer] = QRadioButton(menu_text(self._cut(words, _CHOICE - 2 * MARGIN)))
+            self.choices[answer].setToolTip(tip(words))
+            self.grid.addWidget(self.choices[answer], line, 0)
+        rows = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        rows.setWidget(panel(column(self.grid, None)))
+        rows.setMinimumSize(
+            rows.widget().sizeHint().boundedTo(QSize(1000, 420)) + QSize(MARGIN, GAP)
+        )
+        next(iter(self.choices.values())).setChecked(True)
+        prompt, buttons = (
+            label(question.prompt, wrap=True, kind="title"),
+            questions.ok_and_cancel(self, "Continue"),
+        )
+        self.setLayout(column(prompt, (rows, 1), buttons, margin=MARGIN, spacing=MARGIN))
+        self.runner = JobRunner(self)
+        self.finished.connect(self.runner.close)
+        self.accepted.connect(lambda: answered(settings.answering(question, self._answer())))
+        self.runner.run(partial(examples, path, settings, question), self._show)
+
+    def _answer(self) -> str:
+        return next(answer for answer, choice in self.choices.items() if choice.isChecked())
+
+    def _cut(self, text: str, width: int = _SIDE) -> str:
+        return self.fontMetrics().elidedText(as_text(text), Qt.TextElideMode.ElideMiddle, width)
+
+    def _show(self, found: Examples) -> None:
+        def put(line: int, place: int, text: str, kind: str = "") -> QLabel:
+            cell = label(self._cut(text), kind=kind)
+            cell.setToolTip(tip(as_text(text)))
+            cell.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            self.grid.addWidget(cell, line, place)
+            return cell
+
+        for place, (path, jpeg) in enumerate(found.pictures.items(), 1):
+            put(0, place, path).setPixmap(QPixmap.fromImage(framed(jpeg, _SIDE)))
+            put(1, place, PurePath(path).name, "small")
+        for line, answer in enumerate(self.choices, 2):
+            for place, name in enumerate(found.labels.get(answer, ()), 1):
+                put(line, place, name or "no label", "" if name else "muted")
+            if count := found.n_classes.get(answer):
+                put(line, SHOWN + 1, f"{count:,} {'class' if count == 1 else 'classes'}", "muted")
 
 
 class LabelSource(QObject):

@@ -16,9 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from core.runtime.errors import Question
+from explorer.drawing.theme import GAP, MARGIN
 from explorer.widgets.layout import button, column, row
-from explorer.widgets.text import label
 
 Dialog = TypeVar("Dialog", bound=QDialog)
 
@@ -142,23 +141,9 @@ class NameList(QWidget):
 def _list_dialog(parent: QWidget, title: str, names: NameList) -> QDialog:
     dialog = QDialog(parent.window())
     dialog.setWindowTitle(title)
-    dialog.setLayout(column(names, ok_and_cancel(dialog), margin=10))
+    dialog.setLayout(column(names, ok_and_cancel(dialog), margin=MARGIN, spacing=GAP))
     dialog.resize(400, 460)
     return opened(dialog)
-
-
-def put(parent: QWidget, question: Question, answered: Callable[[str], object]) -> None:
-    choices, answers = NameList(question.prompt, checkable=False), list(question.answers.values())
-    choices.offer(list(question.answers))
-    choices.filter.setVisible(len(answers) > 12)
-    dialog = QDialog(parent.window())
-    dialog.setWindowTitle("Where are the labels?")
-    prompt = label(question.prompt, wrap=True)
-    dialog.setLayout(column(prompt, (choices, 1), ok_and_cancel(dialog), margin=12, spacing=10))
-    dialog.resize(480, 260)
-    choices.list.itemDoubleClicked.connect(dialog.accept)
-    dialog.accepted.connect(lambda: answered(answers[max(choices.list.currentRow(), 0)]))
-    opened(dialog)
 
 
 def pick_or_make(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QPixmap
@@ -17,19 +17,21 @@ from PySide6.QtWidgets import (
 
 from core.dataset.carrying import Conflict
 from core.dataset.names import as_text
+from core.dataset.short_names import ShortNames
 from core.project.changes import Changes, survey
 from core.project.project import Project
 from core.runtime.table import Table
 from explorer.dialogs.questions import ok_and_cancel
 from explorer.drawing.painting import framed
+from explorer.drawing.theme import GAP, MARGIN
 from explorer.state.jobs import JobRunner
 from explorer.widgets.layout import button, column, row
 from explorer.widgets.table import TableView
-from explorer.widgets.text import label
+from explorer.widgets.text import label, tip
 
 EDIT, DISK = 1, 2
 """The columns of the two sides of a conflict."""
-_MOST_PICTURES, _SIDE = 300, 48
+_MOST_PICTURES, _SIDE, _NAME = 300, 48, 160
 _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
@@ -47,17 +49,24 @@ class Conflicts(QTreeWidget):
         self.setIconSize(QSize(_SIDE, _SIDE))
         self.setSelectionBehavior(self.SelectionBehavior.SelectItems)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setColumnWidth(0, 360)
-        self.setColumnWidth(EDIT, 180)
+        self.setColumnWidth(0, 300)
+        self.setColumnWidth(EDIT, _NAME + 3 * MARGIN)
         self.itemChanged.connect(self._tick_the_other)
 
     def present(self, conflicts: Sequence[Conflict]) -> None:
         chosen = self.for_disk()
         self.clear()
-        self._rows = {
-            one: QTreeWidgetItem([as_text(one.path), one.edit, one.disk]) for one in conflicts
-        }
+        self._rows = {one: QTreeWidgetItem([as_text(one.path)]) for one in conflicts}
+        names = {name for one in conflicts for name in (one.edit, one.disk)}
+        short, width = (
+            ShortNames([*names, *self._project.classes]),
+            self.fontMetrics().horizontalAdvance,
+        )
+        shown = cache(lambda name: short.of(name, lambda text: width(text) <= _NAME))
         for place, (one, item) in enumerate(self._rows.items()):
+            for side, name in ((EDIT, one.edit), (DISK, one.disk)):
+                item.setText(side, shown(name))
+                item.setToolTip(side, tip(name))
             _tick(item, DISK if one in chosen else EDIT)
             if place < _MOST_PICTURES and (jpeg := self._project.thumbnail(one.row)):
                 item.setIcon(0, QPixmap.fromImage(framed(jpeg, _SIDE)))
@@ -103,7 +112,7 @@ class UpdateDialog(QDialog):
         (self.go,) = (one for one in buttons.buttons() if one.text() == "Update")
         kept = label("Your edits stay with their images. No file is touched.", muted=True)
         parts = self.summary, self._new_folders(), (self._disputed, 1), (self.table, 1)
-        self.setLayout(column(*parts, row((kept, 1), buttons), margin=12, spacing=10))
+        self.setLayout(column(*parts, row((kept, 1), buttons), margin=MARGIN, spacing=GAP))
         self.resize(780, 620 if found.conflicts else 460)
         self.runner.refused.connect(self.summary.setText)
         self.runner.crashed.connect(self.summary.setText)

@@ -30,8 +30,8 @@ class Documents(QObject):
     changed = Signal()
     """The document's file, or whether it has unsaved work, may be different."""
     saved = Signal()
-    asked = Signal(object, object)
-    """A `Question` about what is being opened, and what to call with its answer."""
+    asked = Signal(object, object, object, object)
+    """What is being opened, its settings, a `Question`, and what to call with those it settles."""
     checked = Signal()
     """`news` or `lost` is different."""
     proposed = Signal(object)
@@ -72,12 +72,10 @@ class Documents(QObject):
         return self._opens and self._state.runners["training"].busy
 
     def train(self, path: Path, settings: Settings) -> None:
-        """With `best`, the taxonomy of `quick` shows first, and can be worked on meanwhile."""
+        """While `best` describes images, the taxonomy of `quick` shows, and can be worked on."""
 
         def ask(question: Question) -> None:
-            self.asked.emit(
-                question, lambda one: self.train(path, settings.answering(question, one))
-            )
+            self.asked.emit(path, settings, question, partial(self.train, path))
 
         self.open(
             lambda progress: collect(path, settings, progress=progress, hurried=True),

@@ -5,12 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, Signal
 
+from core.features.estimates import absent_networks, fetch_networks
 from core.features.inputs import Described, Failure
 from core.findings.queue import INBOX
 from core.project.adding import add_described, kept
 from core.project.project import Project
+from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 from explorer.state.explorer import ExplorerState
 from explorer.state.queries import Arrival, Query, complaint
@@ -27,10 +29,14 @@ class _Batch(NamedTuple):
 class Inbox(QObject):
     """It waits for the descent and for training, and then adds to the open document."""
 
+    held = Signal(str, str)
+    """Images wait for networks: which those are, and why their download failed, if it has."""
+
     def __init__(self, state: ExplorerState) -> None:
         super().__init__(state)
         self._state, self._runner = state, state.runners["adding"]
         self._batches: list[_Batch] = []
+        self._held: list[Arrival] = []
         self._running = False
         state.queries.received.connect(self._queue)
         state.opened.connect(self._forget)
@@ -41,18 +47,41 @@ class Inbox(QObject):
         return bool(self._batches)
 
     def receive(self, arrivals: Sequence[Arrival]) -> None:
-        if self._state.trained:
+        if absent := self._absent():
+            self._held += arrivals
+            self.held.emit(absent, "")
+        elif self._state.trained:
             self._state.queries.add(arrivals)
         else:
             self._queue(arrivals, None)
             self._advance()
+
+    def download(self) -> None:
+        def fetch(project: Project, progress: Progress) -> str:
+            try:
+                fetch_networks(project.settings, project.inputs.encoders, progress)
+            except Refusal as refusal:
+                return str(refusal)
+            return ""
+
+        if project := self._state.project:
+            self._state.runners["training"].run(
+                partial(fetch, project), lambda why: why and self.held.emit(self._absent(), why)
+            )
+
+    def let_go(self) -> None:
+        self._held = []
+
+    def _absent(self) -> str:
+        project = self._state.project
+        return absent_networks(project.settings, project.inputs.encoders) if project else ""
 
     def _queue(self, arrivals: Sequence[Arrival], queries: Sequence[Query] | None) -> None:
         if project := self._state.project:
             self._batches.append(_Batch(project, arrivals, queries))
 
     def _forget(self) -> None:
-        self._running, self._batches = False, []
+        self._running, self._batches, self._held = False, [], []
         self._runner.cancel()
 
     def _advance(self) -> None:
@@ -61,7 +90,10 @@ class Inbox(QObject):
             self._running, self._batches = False, self._batches[1:]
         if self._running or not project or state.runners["training"].busy:
             return
-        if self._batches:
+        if self._held and not self._absent():
+            arrivals, self._held = self._held, []
+            self.receive(arrivals)
+        elif self._batches:
             self._running = True
             self._runner.run(
                 partial(_grown, project, self._batches[0]), partial(self._take, project)

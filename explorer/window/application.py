@@ -5,14 +5,12 @@ import itertools
 import signal
 import sys
 import traceback
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
 
 from core.runtime.errors import Refusal
-from core.runtime.imports import IMPORTING
 from core.settings import Settings
 from explorer.qt import NO_DISPLAY, has_display, start_qt
 
@@ -36,18 +34,10 @@ def show_window(
     from PySide6.QtCore import QSettings, QTimer
 
     import resources
-    from core.project.warm_up import warm_up
     from explorer.state import ExplorerState
-    from explorer.state.jobs import JobRunner
+    from explorer.window.main import Window
 
     state = ExplorerState(jobs)
-    warming = JobRunner(state, jobs=1)
-    warming.crashed.connect(state.crashed)
-    warming.run(warm_up, lambda _: None)
-
-    with IMPORTING:  # The views bring parts of SciPy.
-        from explorer.window.main import Window
-
     state.runners["training"].scheduler = scheduler
     window = Window(state, QSettings("taxonomy-explorer", "taxonomy-explorer"))
 
@@ -65,8 +55,7 @@ def show_window(
         QTimer.singleShot(0, lambda: window.files.features.settle(path, settings, start))
     else:
         QTimer.singleShot(0, lambda: start(settings))
-    with closing(warming):
-        return application.exec()
+    return application.exec()
 
 
 def prepare_for_a_window(application: "QCoreApplication") -> None:

@@ -33,7 +33,7 @@ class FeatureChoice:
             then(settings)
         elif path.resolve() == resources.SAMPLE.resolve():  # Its vectors come with the program.
             then(replace(settings, features="best"))
-        elif (known := self._remembered(settings)) and not to_download(known):
+        elif (known := self.remembered(settings)) and not to_download(known):
             then(known)
         else:
             for earlier in self._window.findChildren(FeaturesDialog):
@@ -44,7 +44,7 @@ class FeatureChoice:
         self._preferences.setValue("features", settings.features)
         self._preferences.setValue("model", settings.model)
 
-    def _remembered(self, settings: Settings) -> Settings | None:
+    def remembered(self, settings: Settings) -> Settings | None:
         features = str(self._preferences.value("features", ""))
         if settings.model == DEFAULT_MODEL:
             settings = replace(settings, model=str(self._preferences.value("model", DEFAULT_MODEL)))

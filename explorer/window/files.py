@@ -1,6 +1,7 @@
 """Opening and saving, with the questions that go with them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,15 +12,17 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 import resources
 from core.dataset.caltech import SETS, fetch
 from core.dataset.covers import covers_from
-from core.dataset.dataset import Dataset
 from core.dataset.walk import WHOLE_SET_ENDINGS, is_label_file
+from core.features.backbones import with_features
 from core.project.changes import Changes
 from core.project.loading import load
 from core.project.project import Project
 from core.project.training import is_project
-from core.settings import Settings
+from core.project.warm_up import warm_up
+from core.settings import NO_DOWNLOAD, Settings
 from explorer.dialogs import questions
-from explorer.dialogs.review import ReviewDialog
+from explorer.dialogs.label_source import LabelQuestion
+from explorer.dialogs.settings import SettingsDialog
 from explorer.dialogs.update import UpdateDialog
 from explorer.state import ExplorerState
 from explorer.state.documents import Documents
@@ -50,7 +53,8 @@ class Files(QObject):
         state.opened.connect(self._forget_given_up)
         documents.proposed.connect(self._look_over)
         documents.collided.connect(self._offer_both, Qt.ConnectionType.QueuedConnection)
-        documents.asked.connect(partial(questions.put, window))
+        documents.asked.connect(lambda *asked: questions.opened(LabelQuestion(window, *asked)))
+        documents.inbox.held.connect(self._offer_networks, Qt.ConnectionType.QueuedConnection)
 
     # Opening
 
@@ -66,42 +70,41 @@ class Files(QObject):
                 )
             else:
                 self._documents.train(path, settings)
+                self.features.runner.run(partial(warm_up, settings), lambda _: None)
 
     def open_sample(self) -> None:
         self.open(resources.SAMPLE)
 
     def ask_for_folder(self) -> None:
-        questions.pick_folder(self._window, "Open a folder of labelled images", self.review)
+        questions.pick_folder(self._window, "Open a folder of images", self.open)
 
     def ask_for_file(self) -> None:
         questions.pick_file(
             self._window, "Open", self.open, kinds=f"Projects, vectors and labels ({_OPENED})"
         )
 
-    def review(self, folder: Path) -> None:
-        def show(settings: Settings) -> None:
-            self._review(folder, settings, partial(self.open, folder))
+    def ask_for_folder_and_settings(self) -> None:
+        questions.pick_folder(self._window, "Open a folder of images", self.review)
 
-        self.features.settle(folder, Settings(), show)
+    def review(self, folder: Path) -> None:
+        """For a folder that needs other settings before it can be opened at all."""
+        settings = self.features.remembered(Settings()) or with_features(Settings())
+        self._review(SettingsDialog(self._window, folder, settings), partial(self.open, folder))
 
     def review_open_project(self) -> None:
         if project := self._state.project:
             dataset = project.dataset
-            self._review(dataset.root, project.settings, self._documents.train_again, dataset)
+            dialog = SettingsDialog(self._window, dataset.root, project.settings, dataset)
+            self._review(dialog, self._documents.train_again)
 
-    def _review(
-        self,
-        path: Path,
-        settings: Settings,
-        train: Callable[[Settings], None],
-        known: Dataset | None = None,
-    ) -> None:
-        def accepted(chosen: Settings) -> None:
-            if chosen.features != settings.features:
+    def _review(self, dialog: SettingsDialog, train: Callable[[Settings], None]) -> None:
+        def accepted() -> None:
+            if (chosen := dialog.settings()).features != before:
                 self.features.remember(chosen)
             train(chosen)
 
-        questions.opened(ReviewDialog(self._window, path, settings, accepted, known))
+        before = dialog.settings().features
+        questions.opened(dialog).accepted.connect(accepted)
 
     def download(self, name: str) -> None:
         text = (
@@ -111,7 +114,7 @@ class Files(QObject):
         box = questions.message(self._window, text, QMessageBox.Icon.Question)
         box.setStandardButtons(_Button.Ok | _Button.Cancel)
         box.accepted.connect(
-            lambda: self._state.runners["training"].run(partial(fetch, name), self.review)
+            lambda: self._state.runners["training"].run(partial(fetch, name), self.open)
         )
         questions.opened(box)
 
@@ -164,6 +167,26 @@ class Files(QObject):
                 self._documents.inbox.receive(dropped.to_classify)
 
         self._state.attempt(act)
+
+    def _offer_networks(self, absent: str, failure: str) -> None:
+        """The dropped images wait in the inbox for either answer."""
+        inbox = self._documents.inbox
+        if not (project := self._state.project):
+            return
+        text = failure or f"Your own images need {absent}, which this computer does not have."
+        box = questions.message(self._window, text, QMessageBox.Icon.Question)
+        box.setInformativeText(
+            "Download once, and your images stay here. Or train this project again on shape and "
+            "colour alone, which needs no download and is far less accurate on photos."
+        )
+        box.setStandardButtons(_Button.Cancel)
+        plain = replace(project.settings, features=NO_DOWNLOAD)
+        again = box.addButton("Use Shape and Colour", QMessageBox.ButtonRole.AcceptRole)
+        again.clicked.connect(lambda: self._documents.train_again(plain))
+        box.setDefaultButton(box.addButton("Download", QMessageBox.ButtonRole.AcceptRole))
+        box.defaultButton().clicked.connect(inbox.download)
+        box.rejected.connect(inbox.let_go)
+        questions.opened(box)
 
     def paste(self) -> None:
         self.receive(QGuiApplication.clipboard().mimeData() or QMimeData())

@@ -80,7 +80,9 @@ def startup():
             runs.append({tree: dict(launches(tree)) for tree in (release, ROOT)})
 
     def both(launch, what):
-        return (sorted(r[tree][launch][what] for r in runs)[ROUNDS // 2] for tree in (release, ROOT))
+        return (
+            sorted(r[tree][launch][what] for r in runs)[ROUNDS // 2] for tree in (release, ROOT)
+        )
 
     for launch, target in zip(LAUNCHES, (2.5, 1), strict=True):
         theirs, ours = both(launch, "shown")

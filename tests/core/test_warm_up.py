@@ -6,18 +6,19 @@ from tests.making import ROOT
 # In a process of its own, where no other test has compiled or imported anything.
 AFTER_WARMING_UP = """
 import sys
-from numba.core.dispatcher import Dispatcher
 import core
 from core.cascade import svm
 from core.features import dense_sift, kernels
 from core.project.warm_up import warm_up
+from core.runtime.compiled import Deferred
 
 def ready():
     functions = [f for module in (svm, dense_sift, kernels) for f in vars(module).values()]
-    compiled = {(f, s) for f in functions if isinstance(f, Dispatcher) for s in f.signatures}
+    dispatchers = [f.dispatcher for f in functions if isinstance(f, Deferred)]
+    compiled = {(f, s) for f in dispatchers for s in f.signatures}
     return compiled | {name for name in sys.modules if name.startswith("sklearn")}
 
-warm_up(core.Progress())
+warm_up(core.Settings(), core.Progress())
 before = ready()
 core.train(sys.argv[1])
 print(len(before) > 0, ready() - before)
@@ -48,7 +49,7 @@ def watched(name, *others, **named):
 
 builtins.__import__ = watched
 with ThreadPoolExecutor() as pool:
-    warming = pool.submit(warm_up, core.Progress())
+    warming = pool.submit(warm_up, core.Settings(), core.Progress())
     assert begun.wait(100)
     groups = core.groups_of(project, 3)
     warming.result()

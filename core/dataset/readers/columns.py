@@ -160,7 +160,7 @@ def _which(sheet: Sheet, names: Sequence[str], job: str, setting: str) -> Questi
         f"Choose one with {flag}.",
         f"Which column of {sheet.path} {job}?",
         setting,
-        {f"{name}: {_listed(dict.fromkeys(sheet.columns[name][:50]), 3)}": name for name in names},
+        {name: name for name in names},
     )
 
 

@@ -18,7 +18,7 @@ UNLABELLED = "unlabelled: not inside a class's folder"
 
 @dataclass(frozen=True)
 class Place:
-    """What the images of one folder are: a class and a part of the split, or a reason to skip."""
+    """What the images of one folder are: a class and a part of the split, or why they have none."""
 
     label: str = ""
     part: str = "train"

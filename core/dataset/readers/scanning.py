@@ -43,6 +43,20 @@ def scan_folder(
 
     For a folder that was scanned before: `known` are its items, and `source` that of its labels.
     """
+    found = listed_items(root, settings, progress, source)
+    if listed:
+        if found.question:
+            raise found.question
+        sizes = Counter((item.label, item.part) for item in found.labelled).values()
+        cap = MAX_FILES if settings.train_per_class else 2 * settings.max_per_class
+        listed(sum(min(size, cap) for size in sizes))
+    return read_items(found, progress, known)
+
+
+def listed_items(
+    root: Path, settings: Settings, progress: Progress, source: str | None = None
+) -> Scan:
+    """With their labels. No image is read."""
     if is_label_file(root):
         raise Refusal(f"{root} is a label file. Give its images' folder, and this as --labels.")
     if why := unread_file(root):
@@ -66,8 +80,6 @@ def scan_folder(
         unread = not images and any(is_about_format(one.reason) for one in skipped)
         reading, question = Reading("folders") if unread else _read(folder, source), None
     except Question as asked:
-        if listed:
-            raise
         reading, question = Reading("folders"), asked
     items = _completed(folder, reading)
     items += (Item(path, "", None, PARTS[LEFT_OUT]) for path in sorted(aside))
@@ -96,13 +108,8 @@ def scan_folder(
         question=question,
         unlabelled=settings.unlabelled,
         fingerprint=fingerprint(stamps, (root / path for path in reading.files)),
-    ).narrowed(settings)
-
-    sizes = Counter((item.label, item.part) for item in found.labelled).values()
-    cap = MAX_FILES if settings.train_per_class else 2 * settings.max_per_class
-    if listed:
-        listed(sum(min(size, cap) for size in sizes))
-    return read_items(found, progress, known)
+    )
+    return found if question else found.narrowed(settings)
 
 
 def label_file(root: Path, text: str) -> Path:
@@ -152,9 +159,9 @@ def _read(folder: Folder, source: str | None) -> Reading:
         raise Question(
             f"{folder.root} has no class folders, but the names of its files look like labels "
             f"({some}). To use them, give --labels names.",
-            f"The names of the files look like labels ({some}). Use them?",
+            "Are the names of these files their labels?",
             "labels",
-            {f"Yes: {len(classes):,} classes": "names", "No: discover groups": "none"},
+            {"Use the names": "names", "Discover groups instead": "none"},
         )
     return reading or folders.read_folders(folder)
 

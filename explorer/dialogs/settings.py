@@ -1,6 +1,5 @@
-"""What a folder holds and how it will be learned, to look over before training."""
+"""Classes and Settings: what a folder holds, and how it is learned."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,10 +31,11 @@ from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 from core.runtime.table import Table
 from core.settings import DEFAULT_MODEL, REPRESENTATIONS, VOCABULARIES, Settings
-from explorer.dialogs.label_source import LabelSource
-from explorer.dialogs.questions import NameList, ok_and_cancel, put
+from explorer.dialogs.label_source import LabelQuestion, LabelSource
+from explorer.dialogs.questions import NameList, ok_and_cancel, opened
+from explorer.drawing.theme import GAP, MARGIN, TIGHT
 from explorer.state.jobs import JobRunner
-from explorer.widgets.layout import column, row
+from explorer.widgets.layout import button, column, panel, row
 from explorer.widgets.table import TableView
 from explorer.widgets.text import label
 
@@ -43,48 +43,48 @@ _FEATURES = (
     *OFFERED, "quick+colour", "pyramid", "bag+colour", "bag", "colour",
     "pretrained+colour", "pretrained",
 )  # fmt: skip
+_SKIPPED = 2  # Its tab.
 
 
-class ReviewDialog(QDialog):
+class SettingsDialog(QDialog):
     def __init__(
         self,
         parent: QWidget,
         path: Path,
         settings: Settings,
-        train: Callable[[Settings], None],
         known: Dataset | None = None,
     ) -> None:
         """`known` is what an open project used, to show if its folder cannot be read any more."""
         super().__init__(parent)
-        self.setWindowTitle(f"Classes and settings: {path.name}")
+        self.setWindowTitle(f"Classes and Settings: {path.name}")
         self._path, self._settings, self._known = path, settings, known
         self._found: Scan | None = None
         self.runner = JobRunner(self)
-        self.report = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.report.setAccessibleName("Report")
-        self.report.setMaximumHeight(120)
-        self.classes, self.skipped = (
-            NameList("Classes to train", checkable=True),
-            TableView("Skipped files"),
-        )
-        self.tabs = QTabWidget()
-        self.tabs.addTab(self.classes, "Classes")
-        self.tabs.addTab(self.skipped, "Skipped")
-        self.hint = label(wrap=True, muted=True)
+        self.summary, self.hint = label(wrap=True), label(wrap=True, muted=True)
+        self.report = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Report")
+        self.classes = NameList("Classes to train", checkable=True)
+        self.skipped, self.tabs = TableView("Skipped files"), QTabWidget()
+        for page, name in ((self.classes, "Classes"), (self.report, "Report"), (self.skipped, "")):
+            self.tabs.addTab(panel(column(page, margin=TIGHT)), name)
+        self.tabs.setTabVisible(_SKIPPED, False)
+        fields = list(self._fields(settings).items())
+        folded = panel(_form(fields[2:]))
+        self.more = button("More Settings", lambda: folded.setVisible(folded.isHidden()), "link")
+        side = column(_form(fields[:2]), self.hint, row(self.more, None), folded, None, spacing=GAP)
         buttons = ok_and_cancel(self, "Train")
         self.train = buttons.buttons()[0]
-        sides = row((self.tabs, 1), (column(self._form(settings), self.hint, None), 1), spacing=14)
-        self.setLayout(column(self.report, (sides, 1), buttons, margin=12, spacing=10))
+        sides = row((self.tabs, 1), (side, 1), spacing=2 * MARGIN)
+        self.setLayout(column(self.summary, (sides, 1), buttons, margin=MARGIN, spacing=MARGIN))
+        folded.hide()
         self.resize(860, 620)
         self.runner.changed.connect(self._show_progress)
         self.runner.refused.connect(self._show_refusal)
         self.runner.crashed.connect(self._show_refusal)
         self.classes.list.itemChanged.connect(self._summarise_soon)
-        self.accepted.connect(lambda: train(self.settings()))
         self.finished.connect(self.runner.close)
         self._scan()
 
-    def _form(self, settings: Settings) -> QFormLayout:
+    def _fields(self, settings: Settings) -> dict[str, QWidget]:
         def number(value: int | None, most: int, unset: str) -> QSpinBox:
             box = QSpinBox(minimum=0 if unset or not value else 1, maximum=most)
             box.setKeyboardTracking(False)
@@ -96,8 +96,9 @@ class ReviewDialog(QDialog):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._summarise)
         self.features, self.vocabulary = QComboBox(), QComboBox()
-        self.features.addItems(list(dict.fromkeys([*_FEATURES, settings.features])))
-        self.features.setCurrentText(settings.features)
+        for name in dict.fromkeys([*_FEATURES, settings.features]):
+            self.features.addItem(OFFERED.get(name, (name,))[0], name)
+        self.features.setCurrentIndex(self.features.findData(settings.features))
         self.features.currentIndexChanged.connect(self._summarise_soon)
         self.vocabulary.addItems(VOCABULARIES)
         self.vocabulary.setCurrentText(settings.vocabulary)
@@ -117,23 +118,20 @@ class ReviewDialog(QDialog):
         self.per_class.valueChanged.connect(lambda count: self.bursts.setChecked(not count))
         self.labels = LabelSource(self, settings)
         self.labels.changed.connect(self._scan)
-        form = QFormLayout()
-        for name, widget in (
-            ("&Labels", self.labels.source),
-            ("&Image column", self.labels.image_column),
-            ("Label &column", self.labels.label_column),
-            ("&Features", self.features),
-            ("&Model", self.model),
-            ("&Words", self.words),
-            ("&Vocabulary", self.vocabulary),
-            ("Class &depth", self.class_depth),
-            ("T&raining images a class", self.per_class),
-            ("M&ost images a class", self.cap),
-            ("&Seed", self.seed),
-            ("", self.bursts),
-        ):
-            form.addRow(name, widget)
-        return form
+        return {
+            "&Features": self.features,
+            "&Labels": self.labels.source,
+            "&Image column": self.labels.image_column,
+            "Label &column": self.labels.label_column,
+            "&Model": self.model,
+            "&Words": self.words,
+            "&Vocabulary": self.vocabulary,
+            "Class &depth": self.class_depth,
+            "T&raining images a class": self.per_class,
+            "M&ost images a class": self.cap,
+            "&Seed": self.seed,
+            "": self.bursts,
+        }
 
     def settings(self) -> Settings:
         exclude = self._settings.exclude
@@ -144,7 +142,7 @@ class ReviewDialog(QDialog):
             )
         return replace(
             self.labels.applied_to(self._settings),
-            features=self.features.currentText(),
+            features=self.features.currentData(),
             model=self.model.text().strip() or DEFAULT_MODEL,
             words=max(self.words.value(), 2) if self.words.value() else None,
             vocabulary=self.vocabulary.currentText(),
@@ -179,9 +177,9 @@ class ReviewDialog(QDialog):
 
     def _list(self, found: Scan) -> None:
         if question := found.question:
-            before = self.labels.applied_to(Settings())
             self._show_refusal(question.prompt)
-            put(self, question, lambda one: self.labels.change_to(before.answering(question, one)))
+            before = self.labels.applied_to(Settings(unlabelled=self._settings.unlabelled))
+            opened(LabelQuestion(self, self._path, before, question, self.labels.change_to))
             return
         self._found = found
         same = self._settings.class_depth == (self.class_depth.value() or None)
@@ -199,13 +197,12 @@ class ReviewDialog(QDialog):
 
     def _summarise(self) -> None:
         settings, images = self.settings(), not holds_vectors(self._path)
-        described = [
-            f"{name}: {REPRESENTATIONS[name]}."
-            for name in settings.representations
-            if name in REPRESENTATIONS and images
-        ]
+        names = [name for name in settings.representations if name in REPRESENTATIONS and images]
+        described = [f"{name}: {REPRESENTATIONS[name]}." for name in names]
+        if images and settings.features in OFFERED:
+            described = [OFFERED[settings.features][1]]
         if download := download_phrase(settings):
-            described.append(f"Training first downloads {download}, once.")
+            described.append(f"Describing images first downloads {download}, once.")
         if "pretrained" in settings.representations and not available():
             described.append(pretrained.MISSING_EXTRA)
         self.hint.setText("\n".join(described))
@@ -227,28 +224,35 @@ class ReviewDialog(QDialog):
             )
 
     def _show(self, can_train: bool, dataset: Dataset) -> None:
-        self.report.setPlainText("\n".join(dataset_summary(dataset, self.settings())))
-        self.tabs.setTabText(1, f"Skipped ({len(dataset.skipped):,})")
-        self.skipped.present(
-            Table("Skipped", ("File", "Reason"), [(s.path, s.reason) for s in dataset.skipped])
-        )
+        self._tell(*dataset_summary(dataset, self.settings()))
+        self.tabs.setTabText(_SKIPPED, f"Skipped ({len(dataset.skipped):,})")
+        self.tabs.setTabVisible(_SKIPPED, bool(dataset.skipped))
+        self.skipped.present(Table("Skipped", ("File", "Reason"), dataset.skipped))
         self.train.setEnabled(can_train)
+
+    def _tell(self, *lines: str) -> None:
+        self.summary.setText(lines[0])
+        self.report.setPlainText("\n\n".join(lines))
 
     def _show_progress(self) -> None:
         stage, done, total = self.runner.status
         if self.runner.busy and not self._found:
-            self.report.setPlainText(
-                f"{stage or 'Reading'}… " + (f"{done / total:.0%}" if total else "")
-            )
+            self._tell(f"{stage or 'Reading'}… " + (f"{done / total:.0%}" if total else ""))
 
     def _show_refusal(self, text: str) -> None:
         if self._known and not self._found:
             self._show(False, self._known)
-            self.report.appendPlainText(text)
+            self._tell(text, *dataset_summary(self._known, self.settings()))
         else:
-            self.report.setPlainText(
-                "\n".join([text, *skipped_summary(self._found.skipped if self._found else ())])
-            )
+            self._tell(text, *skipped_summary(self._found.skipped if self._found else ()))
+
+
+def _form(fields: list[tuple[str, QWidget]]) -> QFormLayout:
+    form = QFormLayout(spacing=GAP)
+    form.setContentsMargins(0, 0, 0, 0)
+    for name, widget in fields:
+        form.addRow(name, widget)
+    return form
 
 
 def _split(found: Scan, settings: Settings, is_new: bool, progress: Progress) -> Dataset:
