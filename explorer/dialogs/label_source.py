@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
 
-from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import (
     QComboBox,
@@ -29,7 +29,7 @@ from explorer.state.jobs import JobRunner
 from explorer.widgets.layout import column, panel
 from explorer.widgets.text import label, menu_text, tip
 
-_SIDE, _CHOICE = 112, 200
+_SIDE, _CHOICE, _LINE = 112, 200, 24
 _SOURCES = {
     None: "Wherever they are found",
     "folders": "The folders",
@@ -55,7 +55,6 @@ class LabelQuestion(QDialog):
         self.grid, self.choices = QGridLayout(), dict[str, QRadioButton]()
         self.grid.setSpacing(GAP)
         self.grid.setRowMinimumHeight(0, _SIDE)
-        self.grid.setRowMinimumHeight(1, MARGIN)
         self.grid.setColumnMinimumWidth(0, _CHOICE)
         for place in range(1, SHOWN + 2):
             self.grid.setColumnMinimumWidth(place, _SIDE)
@@ -63,16 +62,15 @@ class LabelQuestion(QDialog):
             self.choices[answer] = QRadioButton(menu_text(self._cut(words, _CHOICE - 2 * MARGIN)))
             self.choices[answer].setToolTip(tip(words))
             self.grid.addWidget(self.choices[answer], line, 0)
-        rows = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+            self.grid.setRowMinimumHeight(line, _LINE)
+        rows = QScrollArea(widgetResizable=True)
+        rows.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         rows.setWidget(panel(column(self.grid, None)))
-        rows.setMinimumSize(
-            rows.widget().sizeHint().boundedTo(QSize(1000, 420)) + QSize(MARGIN, GAP)
-        )
+        rows.setMinimumWidth(_CHOICE + (SHOWN + 1) * (_SIDE + GAP) + MARGIN)
+        rows.setMinimumHeight(_SIDE + (min(len(self.choices), 8) + 1) * (_LINE + GAP) + GAP)
         next(iter(self.choices.values())).setChecked(True)
-        prompt, buttons = (
-            label(question.prompt, wrap=True, kind="title"),
-            questions.ok_and_cancel(self, "Continue"),
-        )
+        prompt = label(question.prompt, wrap=True, kind="title")
+        buttons = questions.ok_and_cancel(self, "Continue")
         self.setLayout(column(prompt, (rows, 1), buttons, margin=MARGIN, spacing=MARGIN))
         self.runner = JobRunner(self)
         self.finished.connect(self.runner.close)

@@ -33,9 +33,9 @@ from core.runtime.table import Table
 from core.settings import DEFAULT_MODEL, REPRESENTATIONS, VOCABULARIES, Settings
 from explorer.dialogs.label_source import LabelQuestion, LabelSource
 from explorer.dialogs.questions import NameList, ok_and_cancel, opened
-from explorer.drawing.theme import GAP, MARGIN, TIGHT
+from explorer.drawing.theme import GAP, MARGIN
 from explorer.state.jobs import JobRunner
-from explorer.widgets.layout import button, column, panel, row
+from explorer.widgets.layout import column, panel
 from explorer.widgets.table import TableView
 from explorer.widgets.text import label
 
@@ -43,7 +43,7 @@ _FEATURES = (
     *OFFERED, "quick+colour", "pyramid", "bag+colour", "bag", "colour",
     "pretrained+colour", "pretrained",
 )  # fmt: skip
-_SKIPPED = 2  # Its tab.
+_SKIPPED = 3  # Its tab.
 
 
 class SettingsDialog(QDialog):
@@ -61,22 +61,22 @@ class SettingsDialog(QDialog):
         self._found: Scan | None = None
         self.runner = JobRunner(self)
         self.summary, self.hint = label(wrap=True), label(wrap=True, muted=True)
-        self.report = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Report")
+        self.report = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.report.setAccessibleName("Report")
         self.classes = NameList("Classes to train", checkable=True)
         self.skipped, self.tabs = TableView("Skipped files"), QTabWidget()
-        for page, name in ((self.classes, "Classes"), (self.report, "Report"), (self.skipped, "")):
-            self.tabs.addTab(panel(column(page, margin=TIGHT)), name)
+        more, main = self._form(settings), QFormLayout(verticalSpacing=GAP)
+        main.addRow("&Labels", self.labels.source)
+        main.addRow("&Features", self.features)
+        main.addRow("", self.hint)
+        pages = (self.classes, "Classes"), (more, "More Settings"), (self.report, "Report")
+        for page, name in (*pages, (self.skipped, "")):
+            self.tabs.addTab(panel(column(page, margin=GAP)), name)
         self.tabs.setTabVisible(_SKIPPED, False)
-        fields = list(self._fields(settings).items())
-        folded = panel(_form(fields[2:]))
-        self.more = button("More Settings", lambda: folded.setVisible(folded.isHidden()), "link")
-        side = column(_form(fields[:2]), self.hint, row(self.more, None), folded, None, spacing=GAP)
         buttons = ok_and_cancel(self, "Train")
         self.train = buttons.buttons()[0]
-        sides = row((self.tabs, 1), (side, 1), spacing=2 * MARGIN)
-        self.setLayout(column(self.summary, (sides, 1), buttons, margin=MARGIN, spacing=MARGIN))
-        folded.hide()
-        self.resize(860, 620)
+        self.setLayout(column(main, (self.tabs, 1), self.summary, buttons, margin=MARGIN))
+        self.resize(560, 660)
         self.runner.changed.connect(self._show_progress)
         self.runner.refused.connect(self._show_refusal)
         self.runner.crashed.connect(self._show_refusal)
@@ -84,7 +84,7 @@ class SettingsDialog(QDialog):
         self.finished.connect(self.runner.close)
         self._scan()
 
-    def _fields(self, settings: Settings) -> dict[str, QWidget]:
+    def _form(self, settings: Settings) -> QFormLayout:
         def number(value: int | None, most: int, unset: str) -> QSpinBox:
             box = QSpinBox(minimum=0 if unset or not value else 1, maximum=most)
             box.setKeyboardTracking(False)
@@ -118,20 +118,21 @@ class SettingsDialog(QDialog):
         self.per_class.valueChanged.connect(lambda count: self.bursts.setChecked(not count))
         self.labels = LabelSource(self, settings)
         self.labels.changed.connect(self._scan)
-        return {
-            "&Features": self.features,
-            "&Labels": self.labels.source,
-            "&Image column": self.labels.image_column,
-            "Label &column": self.labels.label_column,
-            "&Model": self.model,
-            "&Words": self.words,
-            "&Vocabulary": self.vocabulary,
-            "Class &depth": self.class_depth,
-            "T&raining images a class": self.per_class,
-            "M&ost images a class": self.cap,
-            "&Seed": self.seed,
-            "": self.bursts,
-        }
+        form = QFormLayout(verticalSpacing=GAP)
+        for name, widget in (
+            ("&Image column", self.labels.image_column),
+            ("Label &column", self.labels.label_column),
+            ("&Model", self.model),
+            ("&Words", self.words),
+            ("&Vocabulary", self.vocabulary),
+            ("Class &depth", self.class_depth),
+            ("T&raining images a class", self.per_class),
+            ("M&ost images a class", self.cap),
+            ("&Seed", self.seed),
+            ("", self.bursts),
+        ):
+            form.addRow(name, widget)
+        return form
 
     def settings(self) -> Settings:
         exclude = self._settings.exclude
@@ -202,10 +203,10 @@ class SettingsDialog(QDialog):
         if images and settings.features in OFFERED:
             described = [OFFERED[settings.features][1]]
         if download := download_phrase(settings):
-            described.append(f"Describing images first downloads {download}, once.")
+            described.append(f"New images need a download of {download}, once.")
         if "pretrained" in settings.representations and not available():
             described.append(pretrained.MISSING_EXTRA)
-        self.hint.setText("\n".join(described))
+        self.hint.setText(" ".join(described))
         for widget, wanted in (
             (self.model, "pretrained" in settings.representations or bool(models_of(settings))),
             (self.words, bool({"pyramid", "bag"} & set(settings.representations))),
@@ -245,14 +246,6 @@ class SettingsDialog(QDialog):
             self._tell(text, *dataset_summary(self._known, self.settings()))
         else:
             self._tell(text, *skipped_summary(self._found.skipped if self._found else ()))
-
-
-def _form(fields: list[tuple[str, QWidget]]) -> QFormLayout:
-    form = QFormLayout(spacing=GAP)
-    form.setContentsMargins(0, 0, 0, 0)
-    for name, widget in fields:
-        form.addRow(name, widget)
-    return form
 
 
 def _split(found: Scan, settings: Settings, is_new: bool, progress: Progress) -> Dataset:

@@ -57,12 +57,9 @@ class Conflicts(QTreeWidget):
         chosen = self.for_disk()
         self.clear()
         self._rows = {one: QTreeWidgetItem([as_text(one.path)]) for one in conflicts}
-        names = {name for one in conflicts for name in (one.edit, one.disk)}
-        short, width = (
-            ShortNames([*names, *self._project.classes]),
-            self.fontMetrics().horizontalAdvance,
-        )
-        shown = cache(lambda name: short.of(name, lambda text: width(text) <= _NAME))
+        names = (name for one in conflicts for name in (one.edit, one.disk))
+        short, metrics = ShortNames([*names, *self._project.classes]), self.fontMetrics()
+        shown = cache(lambda name: short.of(name, lambda t: metrics.horizontalAdvance(t) <= _NAME))
         for place, (one, item) in enumerate(self._rows.items()):
             for side, name in ((EDIT, one.edit), (DISK, one.disk)):
                 item.setText(side, shown(name))

@@ -48,8 +48,9 @@ class Inbox(QObject):
 
     def receive(self, arrivals: Sequence[Arrival]) -> None:
         if absent := self._absent():
+            if not (self._held and self._state.runners["training"].busy):  # Else it is answered.
+                self.held.emit(absent, "")
             self._held += arrivals
-            self.held.emit(absent, "")
         elif self._state.trained:
             self._state.queries.add(arrivals)
         else:
@@ -64,10 +65,12 @@ class Inbox(QObject):
                 return str(refusal)
             return ""
 
+        def done(failure: str) -> None:
+            if failure:
+                self.held.emit(self._absent(), failure)
+
         if project := self._state.project:
-            self._state.runners["training"].run(
-                partial(fetch, project), lambda why: why and self.held.emit(self._absent(), why)
-            )
+            self._state.runners["training"].run(partial(fetch, project), done)
 
     def let_go(self) -> None:
         self._held = []

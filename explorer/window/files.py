@@ -173,11 +173,11 @@ class Files(QObject):
         inbox = self._documents.inbox
         if not (project := self._state.project):
             return
-        text = failure or f"Your own images need {absent}, which this computer does not have."
-        box = questions.message(self._window, text, QMessageBox.Icon.Question)
+        text = failure or f"Classifying your own images needs a download of {absent}."
+        box = questions.message(self._window, text, QMessageBox.Icon.NoIcon)
         box.setInformativeText(
-            "Download once, and your images stay here. Or train this project again on shape and "
-            "colour alone, which needs no download and is far less accurate on photos."
+            "It is downloaded once, and your images never leave this computer. Or train this "
+            "project again on shape and colour alone, which is far less accurate on photos."
         )
         box.setStandardButtons(_Button.Cancel)
         plain = replace(project.settings, features=NO_DOWNLOAD)
