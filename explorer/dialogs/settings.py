@@ -65,7 +65,10 @@ class SettingsDialog(QDialog):
         self.report.setAccessibleName("Report")
         self.classes = NameList("Classes to train", checkable=True)
         self.skipped, self.tabs = TableView("Skipped files"), QTabWidget()
-        more, main = self._form(settings), QFormLayout(verticalSpacing=GAP)
+        more, main = (
+            self._form(settings),
+            QFormLayout(horizontalSpacing=MARGIN, verticalSpacing=GAP),
+        )
         main.addRow("&Labels", self.labels.source)
         main.addRow("&Features", self.features)
         main.addRow("", self.hint)
@@ -75,8 +78,9 @@ class SettingsDialog(QDialog):
         self.tabs.setTabVisible(_SKIPPED, False)
         buttons = ok_and_cancel(self, "Train")
         self.train = buttons.buttons()[0]
-        self.setLayout(column(main, (self.tabs, 1), self.summary, buttons, margin=MARGIN))
-        self.resize(560, 660)
+        parts = main, (self.tabs, 1), self.summary, buttons
+        self.setLayout(column(*parts, margin=MARGIN, spacing=GAP))
+        self.resize(560, 680)
         self.runner.changed.connect(self._show_progress)
         self.runner.refused.connect(self._show_refusal)
         self.runner.crashed.connect(self._show_refusal)
@@ -118,7 +122,7 @@ class SettingsDialog(QDialog):
         self.per_class.valueChanged.connect(lambda count: self.bursts.setChecked(not count))
         self.labels = LabelSource(self, settings)
         self.labels.changed.connect(self._scan)
-        form = QFormLayout(verticalSpacing=GAP)
+        form = QFormLayout(horizontalSpacing=MARGIN, verticalSpacing=GAP)
         for name, widget in (
             ("&Image column", self.labels.image_column),
             ("Label &column", self.labels.label_column),
