@@ -114,6 +114,17 @@ def estimate(folder: Path, settings: Settings, progress: Progress) -> Estimate:
     return Estimate(images, {n: (read + t) * images / progress.jobs for n, t in each.items()})
 
 
+def roughly(seconds: float) -> str:
+    """No more exact than an estimate is."""
+    if seconds < 7.5:
+        return "A few seconds"
+    if seconds < 90:
+        return f"About {5 * round(seconds / 5)} seconds"
+    if seconds < 90 * 60:
+        return f"About {round(seconds / 60)} minutes"
+    return f"About {round(seconds / 3600)} hours"
+
+
 def _network_seconds(kind: type[Embedding], progress: Progress) -> float:
     """The layers are alike, and are nearly all of the work, so one is timed."""
     from core.features.networks.graph import Graph, floats

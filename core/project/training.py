@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 
 from core.dataset.edits import Edit
-from core.dataset.readers.vectors import holds_vectors
+from core.dataset.readers.vectors import has_labels, holds_vectors
+from core.dataset.walk import is_label_file, looks_labelled
 from core.project.collection import Collection
 from core.project.gathering import gather, scan
 from core.project.project import Project
@@ -51,6 +52,17 @@ def is_project(path: Path) -> bool:
     """Whether a path is to be opened, not trained on."""
     return (
         not path.is_dir() and not holds_vectors(path) and (path.exists() or path.suffix == ".taxo")
+    )
+
+
+def is_to_open(path: Path, has_project: bool) -> bool:
+    """Whether it brings labels or a project, or there is nothing yet to classify it with."""
+    if path.is_dir():
+        return not has_project or looks_labelled(path)
+    return (
+        path.suffix.lower() == ".taxo"
+        or is_label_file(path)
+        or (holds_vectors(path) and (not has_project or has_labels(path)))
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QGridLayout, QRadioButton, QWidget
 
-from core.features.estimates import OFFERED, QUESTION, Estimate, download_words, estimate
+from core.features.estimates import OFFERED, QUESTION, Estimate, download_words, estimate, roughly
 from core.settings import Settings
 from explorer.dialogs.questions import ok_and_cancel
 from explorer.drawing.theme import MARGIN
@@ -62,21 +62,10 @@ class FeaturesDialog(QDialog):
 
     def _show(self, found: Estimate) -> None:
         for name, seconds in found.seconds.items():
-            self.times[name].setText(duration(seconds))
+            self.times[name].setText(roughly(seconds))
         self.basis.setText(f"The times are to describe {found.images:,} images on this computer.")
 
     def _show_no_times(self) -> None:
         """Training will say what is wrong with the folder."""
         for time in self.times.values():
             time.clear()
-
-
-def duration(seconds: float) -> str:
-    """No more exact than an estimate is."""
-    if seconds < 7.5:
-        return "A few seconds"
-    if seconds < 90:
-        return f"About {5 * round(seconds / 5)} seconds"
-    if seconds < 90 * 60:
-        return f"About {round(seconds / 60)} minutes"
-    return f"About {round(seconds / 3600)} hours"

@@ -19,18 +19,13 @@ from PySide6.QtWidgets import (
 
 from core.dataset.dataset import Dataset
 from core.dataset.readers.vectors import holds_vectors
-from core.dataset.scan import Scan, chosen_classes
-from core.dataset.split import split
-from core.features import pretrained
+from core.dataset.scan import Scan
 from core.features.backbones import models_of
-from core.features.estimates import OFFERED, download_phrase
-from core.features.networks.through_torch import available
-from core.project.gathering import scan
+from core.features.estimates import OFFERED
+from core.project.planning import every_class, features_account, planned_split
 from core.project.summary import dataset_summary, skipped_summary
-from core.runtime.errors import Refusal
-from core.runtime.progress import Progress
 from core.runtime.table import Table
-from core.settings import DEFAULT_MODEL, REPRESENTATIONS, VOCABULARIES, Settings
+from core.settings import DEFAULT_MODEL, VOCABULARIES, WITH_VOCABULARY, Settings
 from explorer.dialogs.label_source import LabelQuestion, LabelSource
 from explorer.dialogs.questions import NameList, ok_and_cancel, opened
 from explorer.drawing.theme import GAP, MARGIN
@@ -65,10 +60,8 @@ class SettingsDialog(QDialog):
         self.report.setAccessibleName("Report")
         self.classes = NameList("Classes to train", checkable=True)
         self.skipped, self.tabs = TableView("Skipped files"), QTabWidget()
-        more, main = (
-            self._form(settings),
-            QFormLayout(horizontalSpacing=MARGIN, verticalSpacing=GAP),
-        )
+        more = self._form(settings)
+        main = QFormLayout(horizontalSpacing=MARGIN, verticalSpacing=GAP)
         main.addRow("&Labels", self.labels.source)
         main.addRow("&Features", self.features)
         main.addRow("", self.hint)
@@ -142,9 +135,7 @@ class SettingsDialog(QDialog):
         exclude = self._settings.exclude
         if self._found:
             kept = set(self.classes.checked())
-            exclude = tuple(
-                name for index, name in enumerate(self._found.counts) if index not in kept
-            )
+            exclude = tuple(name for n, name in enumerate(self._found.counts) if n not in kept)
         return replace(
             self.labels.applied_to(self._settings),
             features=self.features.currentData(),
@@ -163,38 +154,19 @@ class SettingsDialog(QDialog):
     def _scan(self) -> None:
         self._found = None
         self.train.setEnabled(False)
-        depth, subfolders = self.class_depth.value() or None, self._settings.unlabelled
-        everything = self.labels.applied_to(Settings(class_depth=depth, unlabelled=subfolders))
-        known = self._known.items if self._known else ()
-        same = self._known and everything.labels == self._settings.labels
-        source = self._known.source if self._known and same else None
-        self.runner.run(
-            lambda progress: scan(
-                self._path,
-                everything,
-                progress=progress,
-                to_train=False,
-                known=known,
-                source=source,
-            ),
-            self._list,
-        )
+        work = partial(every_class, self._path, self.settings(), self._settings, self._known)
+        self.runner.run(work, lambda result: self._list(*result))
 
-    def _list(self, found: Scan) -> None:
+    def _list(self, found: Scan, kept: set[str]) -> None:
         if question := found.question:
             self._show_refusal(question.prompt)
-            before = self.labels.applied_to(Settings(unlabelled=self._settings.unlabelled))
-            opened(LabelQuestion(self, self._path, before, question, self.labels.change_to))
+            opened(
+                LabelQuestion(self, self._path, self.settings(), question, self.labels.change_to)
+            )
             return
         self._found = found
-        same = self._settings.class_depth == (self.class_depth.value() or None)
-        known = {*found.parents, *(name for above in found.parents.values() for name in above)}
-        exclude = tuple(name for name in self._settings.exclude if name in known) if same else ()
-        kept = chosen_classes(found.parents, replace(self._settings, exclude=exclude))
         names = [f"{name}  ({count:,})" for name, count in found.counts.items()]
-        self.classes.offer(
-            names, {index for index, name in enumerate(found.counts) if name in kept}
-        )
+        self.classes.offer(names, {n for n, name in enumerate(found.counts) if name in kept})
         self._summarise()
 
     def _summarise_soon(self) -> None:
@@ -202,31 +174,17 @@ class SettingsDialog(QDialog):
 
     def _summarise(self) -> None:
         settings, images = self.settings(), not holds_vectors(self._path)
-        names = [name for name in settings.representations if name in REPRESENTATIONS and images]
-        described = [f"{name}: {REPRESENTATIONS[name]}." for name in names]
-        if images and settings.features in OFFERED:
-            described = [OFFERED[settings.features][1]]
-        if download := download_phrase(settings):
-            described.append(f"New images need a download of {download}, once.")
-        if "pretrained" in settings.representations and not available():
-            described.append(pretrained.MISSING_EXTRA)
-        self.hint.setText(" ".join(described))
-        for widget, wanted in (
-            (self.model, "pretrained" in settings.representations or bool(models_of(settings))),
-            (self.words, bool({"pyramid", "bag"} & set(settings.representations))),
-            (self.vocabulary, "pyramid" in settings.representations),
-            *(
-                (widget, True)
-                for widget in (self.features, self.class_depth, self.bursts, self.labels.source)
-            ),
-        ):
-            widget.setEnabled(wanted and images)
+        self.hint.setText(features_account(settings) if images else "")
+        names = set(settings.representations)
+        self.model.setEnabled("pretrained" in names or bool(models_of(settings)))
+        self.words.setEnabled(bool(WITH_VOCABULARY & names))
+        self.vocabulary.setEnabled("pyramid" in names)
+        for widget in (self.features, self.class_depth, self.bursts, self.labels.source):
+            widget.setEnabled(images)
         if self._found:
             self.train.setEnabled(False)
-            self.runner.run(
-                partial(_split, self._found, settings, self._known is None),
-                partial(self._show, True),
-            )
+            work = partial(planned_split, self._found, settings, self._known is None)
+            self.runner.run(work, partial(self._show, True))
 
     def _show(self, can_train: bool, dataset: Dataset) -> None:
         self._tell(*dataset_summary(dataset, self.settings()))
@@ -250,12 +208,3 @@ class SettingsDialog(QDialog):
             self._tell(text, *dataset_summary(self._known, self.settings()))
         else:
             self._tell(text, *skipped_summary(self._found.skipped if self._found else ()))
-
-
-def _split(found: Scan, settings: Settings, is_new: bool, progress: Progress) -> Dataset:
-    """An open project may have its labels from edits, or none yet, and so may a heap of images."""
-    dataset = split(found.narrowed(settings), settings)
-    needs_classes = is_new and found.counts
-    if (why := dataset.why_unavailable()) and (needs_classes or not dataset.items):
-        raise Refusal(why)
-    return dataset

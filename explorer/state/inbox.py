@@ -12,7 +12,6 @@ from core.features.inputs import Described, Failure
 from core.findings.queue import INBOX
 from core.project.adding import add_described, kept
 from core.project.project import Project
-from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 from explorer.state.explorer import ExplorerState
 from explorer.state.queries import Arrival, Query, complaint
@@ -29,8 +28,8 @@ class _Batch(NamedTuple):
 class Inbox(QObject):
     """It waits for the descent and for training, and then adds to the open document."""
 
-    held = Signal(str, str)
-    """Images wait for networks: which those are, and why their download failed, if it has."""
+    held = Signal(str)
+    """The networks that dropped images are waiting for."""
 
     def __init__(self, state: ExplorerState) -> None:
         super().__init__(state)
@@ -49,7 +48,7 @@ class Inbox(QObject):
     def receive(self, arrivals: Sequence[Arrival]) -> None:
         if absent := self._absent():
             if not (self._held and self._state.runners["training"].busy):  # Else it is answered.
-                self.held.emit(absent, "")
+                self.held.emit(absent)
             self._held += arrivals
         elif self._state.trained:
             self._state.queries.add(arrivals)
@@ -58,19 +57,11 @@ class Inbox(QObject):
             self._advance()
 
     def download(self) -> None:
-        def fetch(project: Project, progress: Progress) -> str:
-            try:
-                fetch_networks(project.settings, project.inputs.encoders, progress)
-            except Refusal as refusal:
-                return str(refusal)
-            return ""
-
-        def done(failure: str) -> None:
-            if failure:
-                self.held.emit(self._absent(), failure)
-
+        """If it fails, the question is put again."""
         if project := self._state.project:
-            self._state.runners["training"].run(partial(fetch, project), done)
+            fetch = partial(fetch_networks, project.settings, project.inputs.encoders)
+            again = partial(self.held.emit, self._absent())
+            self._state.runners["training"].run(fetch, lambda _: None, again)
 
     def let_go(self) -> None:
         self._held = []

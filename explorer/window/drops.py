@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QMimeData
 
-from core.dataset.readers.vectors import has_labels, holds_vectors
-from core.dataset.walk import is_label_file, looks_labelled
+from core.dataset.readers.vectors import holds_vectors
+from core.project.training import is_to_open
 from core.runtime.errors import Refusal
 from explorer.state.queries import Arrival
 from explorer.window import mime_images
@@ -29,7 +29,7 @@ def acceptable(data: QMimeData) -> bool:
 def interpret(data: QMimeData, has_project: bool) -> Dropped:
     """What brings labels, and a project, is opened; all else is classified, and kept."""
     paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-    if len(paths) == 1 and _opens(paths[0], has_project):
+    if len(paths) == 1 and is_to_open(paths[0], has_project):
         return Dropped(to_open=paths[0])
     pictures = [] if paths and all(path.exists() for path in paths) else mime_images.pictures(data)
     if not pictures and not paths:
@@ -49,16 +49,6 @@ def interpret(data: QMimeData, has_project: bool) -> Dropped:
     if pictures:
         return Dropped(to_classify=tuple(Arrival(*picture) for picture in pictures))
     return Dropped(to_classify=tuple(_arrival(path, len(paths) <= _READ_AT_ONCE) for path in paths))
-
-
-def _opens(path: Path, has_project: bool) -> bool:
-    if path.is_dir():
-        return not has_project or looks_labelled(path)
-    return (
-        path.suffix.lower() == ".taxo"
-        or is_label_file(path)
-        or (holds_vectors(path) and (not has_project or has_labels(path)))
-    )
 
 
 def _arrival(path: Path, at_once: bool) -> Arrival:

@@ -168,12 +168,12 @@ class Files(QObject):
 
         self._state.attempt(act)
 
-    def _offer_networks(self, absent: str, failure: str) -> None:
+    def _offer_networks(self, absent: str) -> None:
         """The dropped images wait in the inbox for either answer."""
         inbox = self._documents.inbox
         if not (project := self._state.project):
             return
-        text = failure or f"Classifying your own images needs a download of {absent}."
+        text = f"Classifying your own images needs a download of {absent}."
         box = questions.message(self._window, text, QMessageBox.Icon.NoIcon)
         box.setInformativeText(
             "It is downloaded once, and your images never leave this computer. Or train this "

@@ -10,6 +10,7 @@ import core
 from core import Refusal, Settings
 from core.dataset.decode import decode
 from core.dataset.items import Box
+from core.dataset.readers.scanning import NO_LABEL
 from core.dataset.split import split
 from core.project.gathering import scan
 
@@ -108,9 +109,10 @@ def test_bad_boxes_are_reported_and_stop_nothing(tmp_path):
     (tmp_path / "2.png").rename(tmp_path / "other.png")
     found = scan(tmp_path)
     assert found.counts == {"blue": 2, "red": 3} and found.items[4].box == (190, 90, 10, 10)
-    reasons = " ".join(one.reason for one in found.skipped)
+    reasons = " ".join(one.reason for one in found.remarks)
     words = ("no area", "outside", "cannot be read", "no such image", "no label")
     assert [reasons.count(word) for word in words] == [1, 1, 2, 1, 1]
+    assert {*found.remarks} - {*found.skipped} == {("other.png", NO_LABEL)}
 
 
 def test_xml_entities_are_never_expanded(tmp_path):

@@ -115,7 +115,8 @@ def test_what_does_not_match_is_reported_and_stops_nothing(tmp_path):
     rows = [*ROWS[:5], "1.png,dog", "9.png,cat"]
     found = scan(with_table(tmp_path, table(*rows)))
     assert found.counts == {"cat": 2, "dog": 2} and len(found.items) == 6
-    reasons = dict(found.skipped)
+    reasons = dict(found.remarks)
+    assert not {"1.png", "6.png"} & dict(found.skipped).keys()
     assert "several labels" in reasons["1.png"] and "no label" in reasons["6.png"]
     assert "no such image" in reasons["9.png"]
 

@@ -17,6 +17,10 @@ from core.runtime.progress import Progress
 from tests.making import SHAPES, drawing, make_shapes, touch
 
 
+def unlabelled(found):
+    return [item.path for item in found.items if item.part == "unlabelled"]
+
+
 def reasons(found):
     return {skipped.path: skipped.reason for skipped in found.skipped}
 
@@ -137,10 +141,10 @@ def test_the_users_split_is_never_taken_for_classes(names, wrapper, tmp_path):
         )
     )
     assert reasons(found) == {
-        unused[0]: "unlabelled: not inside a class's folder",
         unused[1]: "the class fox has no training images",
         unused[2]: "beside the train, val and test folders",
     }
+    assert unlabelled(found) == unused[:1]
     assert found.parents == {"cat": ("pets",), "dog": ()}
 
 
@@ -180,7 +184,7 @@ def test_uneven_nesting_under_a_wrapper(tmp_path):
         "Latin": (),
         "top": (),
     }
-    assert list(reasons(found)) == ["w/cover.png"]
+    assert (unlabelled(found), found.skipped) == (["w/cover.png"], ())
 
 
 def test_class_depth_gathers_what_lies_below(tmp_path):
@@ -250,7 +254,7 @@ def test_every_image_is_either_used_or_reported(folders, depth):
     paths = ["/".join([*folder, f"{number}.png"]) for number, folder in enumerate(sorted(folders))]
     found = scan(touch(root, *paths), Settings(class_depth=depth))
     shutil.rmtree(root)
-    accounted = [item.path for item in (*found.labelled, *found.skipped)]
+    accounted = [item.path for item in (*found.labelled, *found.skipped)] + unlabelled(found)
     assert sorted(map(str.casefold, accounted)) == sorted(map(str.casefold, paths))
     assert {entry.label for entry in found.labelled} == {
         e.label for e in found.labelled if e.part == "train"
