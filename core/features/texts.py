@@ -25,10 +25,14 @@ def kind_of_texts(encoder: Encoder) -> str:
     return f"words-{encoder.key}"
 
 
+def digest_of_text(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
 def embed_texts(encoder: Siglip, texts: Sequence[str], progress: Progress) -> Floats:
     """Shape (n_texts, width), each of length 1. The model is loaded only for texts not cached."""
     kind = kind_of_texts(encoder)
-    digests = {text: hashlib.sha256(text.encode(errors="replace")).hexdigest() for text in texts}
+    digests = {text: digest_of_text(text) for text in texts}
     with Cache() as cache:
         known = cache.get(kind, digests.values())
         if new := [text for text, digest in digests.items() if digest not in known]:
@@ -42,13 +46,14 @@ def embed_texts(encoder: Siglip, texts: Sequence[str], progress: Progress) -> Fl
 
 
 def _load(encoder: Siglip, progress: Progress) -> Callable[[str], Floats]:
+    folder = encoder.folder(progress)  # If it is not there, the imports are spared.
+
     from sentencepiece import SentencePieceProcessor
 
     from core.features.networks.graph import Graph, floats
     from core.features.networks.session import Session, checkpoint_in, gpu
     from core.features.networks.transformers import TEXT_LENGTH, siglip_text
 
-    folder = encoder.folder(progress)
     progress.report(f"Loading {encoder.model.title}")
     pieces = SentencePieceProcessor(model_proto=(folder / "spiece.model").read_bytes())
     graph = Graph(encoder.int8 and not gpu())

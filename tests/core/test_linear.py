@@ -121,3 +121,23 @@ def test_the_estimator_names_parameters_and_never_flags(low_limit, monkeypatch):
             refused[method] = str(error)
     assert set(refused) == {"spectral", "greedy", "ncut", "linkage", "folders"}
     assert not any("-" in message or "_" in message for message in refused.values())
+
+
+@pytest.mark.parametrize("by_distance", [False, True])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_few_wide_points_give_the_classifiers_that_all_axes_give(by_distance, copies, monkeypatch):
+    random, labels = np.random.default_rng(0), np.repeat(np.arange(30) % 5, copies)
+    points = random.normal(size=(30, 200)) + random.normal(size=(5, 200))[np.arange(30) % 5]
+    points = np.repeat(points - points.mean(axis=0), copies, axis=0).astype(np.float32)
+
+    def trained():
+        rule = Discriminant(Scatter(points, labels, 5), 0.3, by_distance)
+        white, (weights, biases) = (points @ rule.whitening).astype(np.float32), rule.classifiers()
+        table = rule.left_out(white, labels, np.arange(len(labels)) // copies, Progress())
+        return len(rule.variances), rule.whitening @ weights.T, biases, table.scores
+
+    spanned, *quick = trained()
+    monkeypatch.setattr("core.cascade.discriminant._FEW_POINTS", 0)
+    every, *whole = trained()
+    assert spanned <= 30 and every == 200
+    assert all(np.allclose(*pair, atol=1e-4) for pair in zip(quick, whole, strict=True))

@@ -13,6 +13,7 @@ from core import Refusal, Settings
 from core.dataset import walk
 from core.dataset.readers import scanning
 from core.project.gathering import gather, scan
+from core.project.summary import dataset_summary
 from core.runtime.progress import Progress
 from tests.making import SHAPES, drawing, make_shapes, touch
 
@@ -259,3 +260,18 @@ def test_every_image_is_either_used_or_reported(folders, depth):
     assert {entry.label for entry in found.labelled} == {
         e.label for e in found.labelled if e.part == "train"
     }
+
+
+def test_an_image_in_use_is_never_called_skipped(tmp_path):
+    make_shapes(root := tmp_path / "set", SHAPES[::2], 6)
+    drawing("disc", 50).save(root / "loose.png")
+    (root / "empty.png").touch()
+    project = core.train(root, Settings(features="colour", group_bursts=False))
+    project.save(tmp_path / "p.taxo")
+    for one in (project, core.load(tmp_path / "p.taxo")):
+        assert dataset_summary(one.dataset, one.settings)[-2:] == [
+            "Kept 1 with no label (not inside a class's folder): loose.png.",
+            "Skipped 1 (an empty file): empty.png.",
+        ]
+    labelled = core.retrain(project, [core.Edit("relabel", "loose.png", project.classes[0])])
+    assert "loose" not in " ".join(dataset_summary(labelled.dataset, labelled.settings))

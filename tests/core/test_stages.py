@@ -223,3 +223,15 @@ def test_a_new_backbone_is_a_stage_with_no_other_change(
     again.classify(shapes)
     assert 0 < encoded["stare"] < encoded["quick"]
     assert again.point(FLAT).accuracy == project.point(FLAT).accuracy
+
+
+def test_the_flat_product_descends_as_the_compiled_walk_does():
+    tradeoff, progress = made(), Progress()
+    product, basis = tradeoff.fit.shared_fit.cascade, tradeoff.fit.samples.basis
+    walk, queries = replace(product), tradeoff.queries(progress)
+    vars(walk)["_is_one_product"] = False
+    assert product._is_one_product
+    assert np.array_equal(*(one.descend_all(basis, queries, progress) for one in (product, walk)))
+    ours, theirs = (one.descend(basis, queries, 3) for one in (product, walk))
+    assert ours[:3] == theirs[:3] and ours.trace.shape == theirs.trace.shape
+    assert np.allclose(ours.found, theirs.found, atol=1e-5)

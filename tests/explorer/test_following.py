@@ -10,16 +10,17 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 import core
 from core import Edit
-from explorer.dialogs.review import ReviewDialog
-from explorer.dialogs.update import DISK, UpdateDialog
+from core.dataset.carrying import Conflict
+from explorer.dialogs.settings import SettingsDialog
+from explorer.dialogs.update import DISK, Conflicts, UpdateDialog
 from explorer.state.curation import Scope
+from explorer.state.layout import MAP
 from explorer.state.queries import Arrival
 from explorer.views.map import FOUND_GROUP
-from explorer.window.pages import DISCOVER, MAP
 from tests.core.test_exported_data import edited
 from tests.core.test_journal import decide, opened
 from tests.core.test_updating import PLAIN, by_content, folder, put, renumber
-from tests.explorer.test_grid import browse, click, press
+from tests.explorer.test_grid import browse, click
 from tests.making import touch
 
 __all__ = ["folder"]
@@ -112,14 +113,29 @@ def test_label_does_not_write_over_another_projects_work_and_brings_back(run, fi
     assert len(core.load(other).dataset.used) == 24
 
 
+def remedies(user):
+    QApplication.processEvents()
+    return [notice.action for notice in user.window.notices.waiting]
+
+
+def test_a_conflicts_long_names_are_cut_so_that_they_differ(user, file):
+    project = core.load(file)
+    names = [f"a_long_family_name_{kind}_with_a_long_ending" for kind in ("spotted", "striped")]
+    table = Conflicts(project)
+    table.present([Conflict(0, "disc/0.png", disk=names[1], edit=names[0])])
+    item = table.topLevelItem(0)
+    assert item.text(1) != item.text(DISK) and names[1] in item.toolTip(DISK)
+    assert table.fontMetrics().horizontalAdvance(item.text(1)) < table.columnWidth(1) - 30
+
+
 def test_the_window_notices_changes_and_takes_them_in_as_the_user_chooses(user, file, folder):
     put(folder / "week 2/0.png")
     (folder / "ring/1.png").unlink()
     content = (folder / "disc/0.png").rename(folder / "bars/x.png").read_bytes()
     user.open(file)
-    notice, before = user.window.notices.notices["news"], user.project
-    assert notice.isVisible() and "1 added, 1 missing, 1 moved" in notice.text.whole
-    user.click(notice.action)
+    notice, before = user.window.notices, user.project
+    user.until(lambda: "1 added, 1 missing, 1 moved" in notice.text.whole)
+    user.click(notice.remedy)
     dialog = user.dialog(UpdateDialog)
     assert user.project is before
     dialog.conflicts.topLevelItem(0).setCheckState(DISK, Qt.CheckState.Checked)
@@ -129,7 +145,7 @@ def test_the_window_notices_changes_and_takes_them_in_as_the_user_chooses(user, 
     user.until(lambda: len(user.project.found.items) == 25)
     user.settle()
     assert labels(user.project)[content] == "bars" and user.project.is_trained
-    assert user.project.classes == ("bars", "disc", "ring") and not notice.isVisible()
+    assert user.project.classes == ("bars", "disc", "ring") and "update" not in remedies(user)
     assert user.project.revision().count_waiting() == 1 and user.window.isWindowModified()
 
 
@@ -137,14 +153,14 @@ def test_an_unchanged_folder_raises_no_notice_and_a_moved_one_is_located(user, f
     for image in folder.rglob("*.png"):
         image.touch()
     user.open(file)
-    notices = user.window.notices.notices
-    assert not (notices["news"].isVisible() or user.window.isWindowModified())
+    assert not ("update" in remedies(user) or user.window.isWindowModified())
     moved = folder.rename(folder.with_name("moved"))
     user.open(file)
-    user.click(notices["lost"].action)
+    assert remedies(user)[0] == "locate"
+    user.click(user.window.notices.remedy)
     user.choose_file(moved)
     user.until(lambda: user.project.found.root == moved)
-    assert not notices["lost"].isVisible() and user.project.annotations.edits == (EDIT,)
+    assert "locate" not in remedies(user) and user.project.annotations.edits == (EDIT,)
 
 
 def test_a_save_that_collides_can_keep_both(user, file, run, tmp_path):
@@ -153,7 +169,7 @@ def test_a_save_that_collides_can_keep_both(user, file, run, tmp_path):
     (table := tmp_path / "t.csv").write_text("path,label\nbars/0.png,disc\n")
     assert run("label", file, table, "-o", file)[0] == 0
     theirs = core.load(file).annotations.edits
-    user.menu("Save")
+    user.do("save")
     box = user.dialog(QMessageBox)
     assert "changed by another" in box.text() and core.load(file).annotations.edits == theirs
     user.click(next(one for one in box.buttons() if one.text() == "Keep Both"))
@@ -168,9 +184,10 @@ def test_a_left_out_image_is_brought_back_with_a_key_after_reopening(user, file)
     user.open(file)
     page = browse(user, Scope("It", user.project.found.targets["bars/0.png"]))
     click(page.grid, 0)
-    assert page.bring_back.isVisible()
-    press(user, Qt.Key.Key_B)
-    assert not user.project.revision().is_left_out(0) and not page.bring_back.isVisible()
+    assert user.window.commands["bring back"].isEnabled()
+    user.keys("B")
+    assert not user.project.revision().is_left_out(0)
+    user.until(lambda: not user.window.commands["bring back"].isEnabled())
 
 
 @pytest.fixture
@@ -178,27 +195,27 @@ def discoverer(user, folder, tmp_path):
     shutil.copy(folder / "disc/0.png", folder / "copy.png")
     core.discover(folder, PLAIN).save(tmp_path / "heap.taxo")
     user.drop(tmp_path / "heap.taxo")
-    user.until(lambda: user.window.pages.pages[DISCOVER].discovery.grouping)
+    user.until(lambda: user.window.discovery.grouping)
     return user
 
 
 def test_a_project_with_no_labels_shows_its_duplicates(discoverer):
     window = discoverer.window
-    discoverer.click(window.pages.pages[DISCOVER].duplicates)
-    discoverer.until(lambda: window.findings.finding)
-    assert window.findings.isVisible() and "copy.png" in str(window.findings.finding.rows)
-    discoverer.click(window.findings.keep)
+    discoverer.state.curation.review("duplicates")
+    discoverer.until(lambda: window.queue.finding)
+    assert window.queue.isVisible() and "copy.png" in str(window.queue.finding.rows)
+    discoverer.press("keep all best")
     assert discoverer.state.project.annotations.edits
 
 
 def test_the_map_shows_as_many_groups_as_discover(discoverer):
-    pages = discoverer.window.pages
-    pages.turn_to(MAP)
-    plot = pages.pages[MAP].plot
+    window = discoverer.window
+    discoverer.state.layout.turn_to(MAP)
+    plot = window.map.plot
     discoverer.until(lambda: len(plot.positions))
-    assert pages.pages[MAP].colours.currentText() == FOUND_GROUP
+    assert window.map.colours.currentText() == FOUND_GROUP
     for count in (2, 7):
-        pages.pages[DISCOVER].discovery.cut(count)
+        window.discovery.cut(count)
         assert len(set(plot.colouring.kinds)) == count
 
 
@@ -207,9 +224,9 @@ def test_a_project_with_no_labels_moves_to_best_with_its_work(discoverer, tiny_m
     discoverer.drop(put(tmp_path / "new.png"), on=discoverer.window)
     discoverer.until(lambda: len(state.project.found.items) == 26)
     state.curation.label([25], "cross")
-    discoverer.menu("Classes and Settings")
-    review = discoverer.dialog(ReviewDialog)
-    review.features.setCurrentText("best")
+    discoverer.press("settings")
+    review = discoverer.dialog(SettingsDialog)
+    review.features.setCurrentText("Best")
     discoverer.until(review.train.isEnabled)
     discoverer.click(review.train)
     discoverer.until(lambda: state.project.settings.features == "best")

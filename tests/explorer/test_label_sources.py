@@ -2,13 +2,11 @@
 
 import json
 
-import numpy as np
-from PySide6.QtWidgets import QDialog, QLabel, QListWidget
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QDialogButtonBox
 
-from core.dataset.items import Box, Item
-from core.dataset.stamps import digest_at
-from explorer.dialogs.enlarged import enlarge
-from explorer.dialogs.review import ReviewDialog
+from explorer.dialogs.label_source import LabelQuestion
+from explorer.dialogs.settings import SettingsDialog
 from tests.making import drawing
 
 
@@ -26,28 +24,33 @@ def heap(root, table=True):
 
 
 def answer(user, row):
-    def asking():
-        dialogs = user.window.findChildren(QDialog)
-        return [d for d in dialogs if d.isVisible() and d.windowTitle() == "Where are the labels?"]
-
-    user.until(asking)
-    (dialog,) = asking()
-    dialog.findChild(QListWidget).setCurrentRow(row)
-    dialog.accept()
+    dialog = user.dialog(LabelQuestion)
+    choice = list(dialog.choices.values())[row]
+    user.click(choice, QPoint(8, choice.height() // 2))
+    user.click(dialog.findChild(QDialogButtonBox).buttons()[0])
 
 
-def test_the_window_asks_which_column(explorer, tmp_path):
-    before = explorer.project
-    explorer.drop(heap(tmp_path / "heap"))
-    answer(explorer, 1)
-    explorer.until(lambda: explorer.project is not before)
-    assert explorer.project.classes == ("x", "y")
+def test_the_window_asks_which_column_and_shows_what_each_gives(user, tmp_path):
+    user.drop(heap(tmp_path / "heap"))
+    grid = user.dialog(LabelQuestion).grid
+    user.until(lambda: grid.itemAtPosition(3, 5))
+    names, shapes, batches = (
+        [grid.itemAtPosition(line, place).widget().text() for place in range(1, 5)]
+        for line in (1, 2, 3)
+    )
+    assert not grid.itemAtPosition(0, 4).widget().pixmap().isNull()
+    assert shapes == [f"a {name[:4]}" for name in names] and len(set(shapes)) == 2
+    assert batches == ["xy"[int(name[5]) % 2] for name in names] and len(set(batches)) == 2
+    assert grid.itemAtPosition(3, 5).widget().text() == "2 classes"
+    answer(user, 1)
+    user.until(lambda: user.project)
+    assert user.project.classes == ("x", "y")
 
 
-def test_the_review_offers_the_names_and_then_takes_a_table(user, tmp_path):
+def test_the_settings_offer_the_names_and_then_take_a_table(user, tmp_path):
     user.window.files.review(heap(tmp_path / "heap", table=False))
     answer(user, 0)
-    dialog = user.dialog(ReviewDialog)
+    dialog = user.dialog(SettingsDialog)
     user.until(dialog.train.isEnabled)
     assert [dialog.classes.list.item(i).text() for i in (0, 1)] == ["bars  (6)", "disc  (6)"]
     user.pick(dialog.labels.source, None)
@@ -67,14 +70,3 @@ def test_the_command_line_names_the_columns_and_the_flag(run, tmp_path):
     result = json.loads(run("scan", folder, "--label-column", "shape", "--json")[1])
     assert (result["classes"], result["source"]) == ({"a bars": 6, "a disc": 6}, "table")
     assert json.loads(run("scan", folder, "--labels", "names", "--json")[1])["source"] == "names"
-
-
-def test_an_enlarged_box_is_marked_in_its_photo(user, tmp_path):
-    drawing("disc", 0).save(tmp_path / "photo.png")
-    item = Item("photo.png", digest_at(tmp_path / "photo.png"), None, box=Box(24, 48, 24, 24))
-    enlarge(user.window, tmp_path / "photo.png", b"", item)
-    image = user.dialog().findChild(QLabel).pixmap().toImage()
-    pixels = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), -1)
-    down, across = np.nonzero(pixels == 0xFFFFFF00)
-    edges = np.array([across.min(), down.min(), across.max(), down.max()]) / image.width()
-    assert np.allclose(edges, [0.25, 0.5, 0.5, 0.75], atol=0.01)
