@@ -52,7 +52,8 @@ class Scan:
 
     @cached_property
     def skipped(self) -> tuple[Skipped, ...]:
-        return not_about(self.remarks, (i for i in self.items if i.part != PARTS[LEFT_OUT]))
+        in_use = (i for i in self.items if i.part != PARTS[LEFT_OUT] and not i.missing)
+        return not_about(self.remarks, in_use)
 
     def files(self) -> Iterator[Path]:
         return files_of(

@@ -8,9 +8,6 @@ from core.runtime.imports import IMPORTING
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-PACKAGES = ("cascade", "features", "runtime")
-"""Those whose source can end up in compiled code."""
-
 
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL.

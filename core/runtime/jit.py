@@ -11,7 +11,9 @@ import numba
 from numba.core import caching
 
 from core.runtime.cache import cache_folder
-from core.runtime.compiled import PACKAGES
+
+PACKAGES = ("cascade", "features", "runtime")
+"""Those whose source can end up in compiled code."""
 
 # Nothing calls these functions through a C pointer, and that wrapper takes time to compile.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
