@@ -70,7 +70,7 @@ def launches(tree):
 
 
 def startup():
-    """The two trees take turns, and each figure is the median. Both have Python's bytecode."""
+    """The trees take turns, with Python's bytecode. Each figure is the least of its rounds."""
     with tempfile.TemporaryDirectory() as folder:
         release, runs = check_out(RELEASE, Path(folder)), []
         for tree in (release, ROOT):
@@ -80,9 +80,7 @@ def startup():
             runs.append({tree: dict(launches(tree)) for tree in (release, ROOT)})
 
     def both(launch, what):
-        return (
-            sorted(r[tree][launch][what] for r in runs)[ROUNDS // 2] for tree in (release, ROOT)
-        )
+        return (min(run[tree][launch][what] for run in runs) for tree in (release, ROOT))
 
     for launch, target in zip(LAUNCHES, (2.5, 1), strict=True):
         theirs, ours = both(launch, "shown")
