@@ -7,7 +7,7 @@ import numpy as np
 
 from core.features.kernels import INTERSECTION, Kernel, Vectors
 from core.runtime.arrays import Array, Floats, Ints, blocks, class_means, main_axes, members
-from core.runtime.parallel import Memo, each, one_blas_thread
+from core.runtime.parallel import Memo, each
 from core.runtime.progress import Progress
 
 NEIGHBOURS = 15
@@ -166,7 +166,5 @@ def _main_axes(sample: Floats) -> Floats:
     basis = np.random.RandomState(0).normal(size=(sample.shape[1], _WIDTH + 10)).astype(np.float32)
     for _ in range(2):
         basis[:] = sample.T @ (sample @ basis)
-    with one_blas_thread():  # At this size, more threads mostly wait for each other.
-        basis = np.linalg.qr(sample @ basis).Q
-        axes = main_axes(basis.T @ sample)[1][:, :_WIDTH]
+    axes = main_axes(np.linalg.qr(sample @ basis).Q.T @ sample)[1][:, :_WIDTH]
     return np.pad(axes.astype(np.float32), ((0, 0), (0, min(_WIDTH, len(sample)) - axes.shape[1])))

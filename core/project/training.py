@@ -1,6 +1,7 @@
 """The way from a folder to a project, and from a project to one with its edits trained."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,8 +13,12 @@ from core.project.collection import Collection
 from core.project.gathering import gather, scan
 from core.project.project import Project
 from core.project.trained import trained_on
+from core.runtime.parallel import one_blas_thread
 from core.runtime.progress import Progress
 from core.settings import Settings
+
+_FEW_ITEMS = 1_000
+"""Their products take milliseconds. BLAS's threads would gain little, and spin on busy cores."""
 
 
 def train(
@@ -37,9 +42,11 @@ def collect(
     """
     settings, progress = settings or Settings(), progress or Progress()
     found = scan(path, settings, progress=progress)
-    project = learn(gather(found, settings, progress, to_train=to_train, hurried=hurried), progress)
-    if project.has_classifier:
-        project.choose(progress=progress)
+    with one_blas_thread() if len(found.items) <= _FEW_ITEMS else nullcontext():
+        collection = gather(found, settings, progress, to_train=to_train, hurried=hurried)
+        project = learn(collection, progress)
+        if project.has_classifier:
+            project.choose(progress=progress)
     return project
 
 
