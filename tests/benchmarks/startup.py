@@ -45,6 +45,7 @@ def watch(application, run=QApplication.exec):
         paint(self, event)
         if self.drawing:
             seen.setdefault("ready", time.time())
+            seen.setdefault("work", time.process_time())
     TaxonomyView.paintEvent = watched
     for window in QApplication.topLevelWidgets():
         window.installEventFilter(painted)
@@ -86,6 +87,10 @@ def startup():
         theirs, ours = both(launch, "shown")
         report(f"The window appears, {launch}", f"{ours:.1f} s; the release's {theirs:.1f} s")
         ratio(f"The sample is explorable, {launch}", *both(launch, "ready"), target)
+        theirs, ours = both(launch, "work")
+        report(
+            f"Processor time until then, {launch}", f"{ours:.1f} s; the release's {theirs:.1f} s"
+        )
         theirs, ours = (1e3 * seconds for seconds in both(launch, "stall"))
         stalls = f"{ours:.0f} ms; the release's {theirs:.0f} ms"
         report(f"Longest stall, {launch}", stalls, "100 ms", ours <= 100)
