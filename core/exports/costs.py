@@ -60,4 +60,4 @@ def _note(project: Project) -> str:
         note += f". It is {original.accuracy:.1%} on the original labels"
     if left_out := left_out_accuracy(project):
         note += f". Flat's leave-one-out accuracy is {left_out:.1%}"
-    return f"{note}."
+    return f"{note}. {project.timing_note}".strip()

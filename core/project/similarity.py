@@ -16,7 +16,7 @@ def most_similar(
     samples = project.fit.samples
     rows = project.dataset.train if among is None else among
     others = samples.vectors if among is None else project.collection.features.take(among)
-    values = samples.kernel.tile(image, others)[0]
+    values = samples.kernel.rough(image, others)[0]
     return list(rows[np.argsort(-values, kind="stable")[:count]].tolist())
 
 

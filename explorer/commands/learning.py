@@ -329,6 +329,7 @@ def _print_points(project: "Project", points: Sequence["Point"]) -> None:
         note += f" Leave-one-out accuracy of flat: {left_out:.1%}."
     if project.feature_seconds:
         note += f" Features take {duration(project.feature_seconds)} an image."
+        note = f"{note} {project.timing_note}".strip()
     print(dataset_summary(project.dataset, project.settings)[0])
     print_table(
         Table(

@@ -40,7 +40,6 @@ class Theme:
     path: str
     """An image's descent."""
     wrong: str
-    heat: tuple[str, ...]
     series: tuple[str, ...]
     """Told apart also with the common kinds of colour blindness."""
     filled: str = "#2563eb"
@@ -94,7 +93,6 @@ LIGHT = Theme(
     accent_ground="#e3ecfd",
     path="#067556",
     wrong="#c42434",
-    heat=("#ffffff", "#bcd7f2", "#5f9fdd", "#2a5db5", "#14204d"),
     series=(
         "#2563eb",
         "#067556",
@@ -122,7 +120,6 @@ DARK = Theme(
     accent_ground="#1f3050",
     path="#35d6a4",
     wrong="#ff6b76",
-    heat=("#12161e", "#27456f", "#3a7cc4", "#86c4f2", "#f2f9ff"),
     series=(
         "#6ba4ff",
         "#35d6a4",

@@ -34,7 +34,8 @@ class Headline(QWidget):
             words = [saved or "an image"] if timed else [MEASURES[measure].split()[-1], saved]
             self.remark = ", ".join(filter(None, words))
         self.setAccessibleDescription(f"{self.accuracy} right; {self.cost} {self.remark}")
-        self.setToolTip(tip(explanations.HELD_OUT, explanations.COSTS[measure]))
+        whose = self._state.trained.timing_note if self._state.trained else ""
+        self.setToolTip(tip(explanations.HELD_OUT, explanations.COSTS[measure], whose))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, y = self._state.theme, self.height() / 2
@@ -62,7 +63,7 @@ class Costs(QWidget):
             cell.setToolTip(tip(tips[place]) if place else "")
         self.note = label(kind="small", wrap=True)
         self.note.setToolTip(tip(explanations.LEFT_OUT))
-        self.note.setFixedHeight(2 * MARGIN)
+        self.note.setFixedHeight(3 * MARGIN)
         self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         grid.addWidget(self.note, 5, 0, 1, 6)
         grid.setContentsMargins(0, MARGIN, 0, 0)

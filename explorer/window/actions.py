@@ -136,6 +136,9 @@ def _is_naming(w: Shell) -> bool:
 # fmt: off
 _FILES: tuple[A, ...] = (
     A("open folder", "Open Folder…", lambda w: w.files.ask_for_folder(), keys="Ctrl+O"),
+    A("open with settings", "Open Folder with Settings…",
+      lambda w: w.files.ask_for_folder_and_settings(),
+      about="Choose its classes, its labels or its class depth before it is trained."),
     A("open file", "Open Project or Vectors…", lambda w: w.files.ask_for_file(),
       keys="Ctrl+Shift+O"),
     A("open sample", "Open the Sample", lambda w: w.files.open_sample()),

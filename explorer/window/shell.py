@@ -185,6 +185,7 @@ class Shell(QMainWindow):
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         """A canvas shows that it has the focus once Tab has brought it there."""
+        before = self.focusWidget()  # Qt also comes here when that has been hidden.
         moved = super().focusNextPrevChild(forwards)
-        restyle(self.focusWidget() or self, "tabbed", True)
+        restyle(self.focusWidget() or self, "tabbed", not before or before.isVisible())
         return moved

@@ -17,7 +17,7 @@ from PIL import Image
 
 import core
 from core import Edit, Progress
-from core.runtime import compiled, limits
+from core.runtime import jit, limits
 from core.runtime.metrics import accuracy_interval, mean_class_accuracy
 from explorer import system_libraries
 from tests.making import ROOT, blobs, make_shapes
@@ -69,7 +69,7 @@ def test_compiled_code_is_kept_in_our_cache_and_is_never_worth_failing_for(tmp_p
 
 def test_every_compiled_function_lies_in_a_package_that_keys_the_cache():
     users = (f for f in (ROOT / "core").rglob("*.py") if "runtime.compiled" in f.read_text("utf-8"))
-    assert set() < {file.parent.name for file in users} <= set(compiled.PACKAGES)
+    assert set() < {file.parent.name for file in users} <= set(jit.PACKAGES)
 
 
 def test_a_path_that_the_system_refuses_gets_one_line_and_stops_no_other(
@@ -252,7 +252,7 @@ def test_a_drop_while_covers_are_read_cancels_nothing_and_repeats_nothing(
     )
     explorer.drop(files[0])
     explorer.until(lambda: queries.dropped)
-    explorer.menu("Take Covers from a Folder")
+    explorer.do("covers")
     explorer.choose_file(tmp_path)
     explorer.drop(files[1])
     explorer.until(lambda: len(queries.dropped) > 1)
@@ -267,7 +267,7 @@ def test_nan_labels_and_features_that_do_not_fit_are_not_passed_in_silence(run, 
         tmp_path / "set.npz", features=features, labels=np.where(np.arange(20) < 3, np.nan, labels)
     )
     _, out, said = run("train", tmp_path / "set.npz", "--json")
-    assert json.loads(out)["n_classes"] == 2 and "Skipped 3 (unlabelled: its label is NaN" in said
+    assert json.loads(out)["n_classes"] == 2 and "Kept 3 with no label (its label is NaN" in said
     status, _, said = run("train", shapes, "--features", "vectors")
     assert status == 1 and "is for an .npz file" in said
     out = run("scan", shapes, "--first-images")[1]
