@@ -11,6 +11,7 @@ ROWS = 10
 JUDGED_ROWS = 8
 """The papers' methods take their default α and depth from a picture of so many rows."""
 _COPIES = 1.5
+_MOST_GROUPS = 40
 
 
 def opening(root: ClassSet, divide: Divide, rows: int = ROWS) -> Hierarchy:
@@ -33,6 +34,16 @@ def top(hierarchy: Hierarchy, rows: int = ROWS) -> Hierarchy:
     """The `opening` picture of a hierarchy that is already built."""
     picture = opening(hierarchy.sets[0], divider(hierarchy), rows)
     return replace(picture, straddlers=hierarchy.straddlers)
+
+
+def by_groups(hierarchy: Hierarchy, parents: Sequence[tuple[str, ...]]) -> Hierarchy:
+    """The picture of the user's own groups, in which the classes of one group share a row."""
+    divide = divider(hierarchy)
+    return opening(
+        hierarchy.sets[0],
+        lambda classes: divide(classes) if len({parents[n] for n in classes}) > 1 else None,
+        _MOST_GROUPS,
+    )
 
 
 def divider(hierarchy: Hierarchy) -> Divide:

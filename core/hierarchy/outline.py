@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import combinations, pairwise
+from statistics import median
 from typing import NamedTuple
 
 from core.hierarchy.graph import Hierarchy
@@ -63,8 +64,14 @@ class Outline:
         """By two rows that adjoin, the classes that may lie between them. The strongest first."""
         self._draw_once({adjoining[pair]: pairs[pair] for pair in wanted if pair in adjoining})
 
-    def branches(self, wanted: Callable[[int], bool]) -> list[Branch]:
-        """In `order`. Drawn are the root, the rows, the `wanted` nodes, and where branches meet."""
+    def branches(
+        self, wanted: Callable[[int], bool], places: Mapping[int, int] | None = None
+    ) -> list[Branch]:
+        """Drawn are the root, the rows, the `wanted` nodes, and where branches meet.
+
+        They come in `order`. Those of a tree can instead keep near the `places` that their classes
+        had in another picture.
+        """
         meeting = {n for node, own in enumerate(self.parents) if own[1:] for n in (node, *own)}
         nearest, branches = {0: 0}, []
         for node in self.order[1:]:
@@ -74,7 +81,20 @@ class Outline:
                 nearest[node] = node
                 branches.append(Branch(nearest[first], node, first, False))
                 branches += [Branch(other, node, other, True) for other in others]
-        return branches
+        return self._near(branches, places) if places else branches
+
+    def _near(self, branches: list[Branch], places: Mapping[int, int]) -> list[Branch]:
+        def place(branch: Branch) -> float:
+            return median(places.get(label, 0) for label in self.picture.sets[branch.child])
+
+        leaving = defaultdict(list)
+        for branch in sorted(branches, key=place):
+            leaving[branch.parent].append(branch)
+        ordered, stack = [], leaving[0][::-1]
+        while stack:
+            ordered.append(branch := stack.pop())
+            stack += leaving[branch.child][::-1]
+        return ordered
 
     def _shared(self) -> list[Shared]:
         sets, holders = self.picture.sets, defaultdict(list)

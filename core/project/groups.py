@@ -1,23 +1,123 @@
 """The user's own taxonomy: taken from a learned one, and then rearranged."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import count
 
 import numpy as np
 
-from core.dataset.names import Folders, clean
+from core.dataset.names import Folders, clean, natural, shared_parents
 from core.hierarchy.folding import copies, row_order
-from core.hierarchy.graph import Hierarchy
+from core.hierarchy.graph import ClassSet, Hierarchy
 from core.project.naming import UNNAMED_GROUP
 from core.project.project import Project
 from core.runtime.errors import Refusal
 
 Groups = dict[str, Folders]
 """By class, the groups above it."""
+_UNNAMED = re.compile(UNNAMED_GROUP.format(r"\d+"))
 
 
 def present(project: Project) -> Groups:
     return dict(zip(project.classes, project.dataset.parents, strict=True))
+
+
+def members_of_groups(parents: Sequence[Folders]) -> dict[Folders, ClassSet]:
+    """Each group's classes. A group comes before those within it."""
+    members: dict[Folders, list[int]] = defaultdict(list)
+    for label, above in enumerate(parents):
+        for level in range(1, len(above) + 1):
+            members[above[:level]].append(label)
+    return {path: tuple(labels) for path, labels in members.items()}
+
+
+def titles_of_groups(parents: Sequence[Folders]) -> dict[ClassSet, str]:
+    """By its classes, each group's name; empty if the user has yet to give it one."""
+    groups = members_of_groups(parents).items()
+    return {own: "" if _UNNAMED.fullmatch(path[-1]) else path[-1] for path, own in groups}
+
+
+class Regrouping:
+    """What each edit on a picture makes of the user's groups.
+
+    Given a `learned` picture, it starts from that one's groups. An edit names what it acts on by
+    classes: they stand for any group that they hold whole.
+    """
+
+    def __init__(self, project: Project, learned: Hierarchy | None = None) -> None:
+        self._project, self._learned = project, learned
+        self.groups = from_picture(project, learned) if learned else present(project)
+
+    def places(self) -> dict[str, Folders]:
+        """Every group, by a title that tells it from the others."""
+        project, places = self._project, {}
+        members = members_of_groups(self._parents(self.groups))
+        for path in sorted(members, key=lambda path: [natural(name) for name in path]):
+            some = ", ".join(project.classes[label] for label in members[path][:3])
+            places[" › ".join(path) + f" ({some})" * bool(_UNNAMED.fullmatch(path[-1]))] = path
+        return places
+
+    def moved(self, classes: ClassSet, into: Folders) -> Groups:
+        return self._moved(self.groups, self._at_home(classes), into)
+
+    def dropped(self, classes: ClassSet, onto: ClassSet) -> Groups:
+        """Into a node. One that is no group becomes one, unless it is the root."""
+        if len(onto) == len(self.groups):
+            return self.moved(classes, ())
+        groups, onto = self.groups, self._at_home(onto)
+        if self._group_of(groups, onto) is None:
+            used = {name for above in groups.values() for name in above}
+            free = next(name for n in count(1) if (name := UNNAMED_GROUP.format(n)) not in used)
+            groups = self._gathered(onto, free)
+        into = shared_parents(self._parents(groups)[label] for label in onto)
+        return self._moved(groups, self._at_home(classes), into)
+
+    def named(self, classes: ClassSet, name: str) -> Groups:
+        """The group of just these classes under a new name. If there is none, it is made."""
+        classes = self._at_home(classes)
+        group = self._group_of(self.groups, classes)
+        return renamed(self.groups, group, name) if group else self._gathered(classes, name)
+
+    def dissolved(self, classes: ClassSet) -> Groups:
+        if not (group := self._group_of(self.groups, self._at_home(classes))):
+            raise Refusal("These classes are not one group. Select a group by its name.")
+        return dissolved(self.groups, group)
+
+    def _gathered(self, classes: ClassSet, name: str) -> Groups:
+        parents = self._parents(self.groups)
+        beside = shared_parents(parents[label] for label in classes)
+        return self._moved(self.groups, classes, (*beside, group_name(name)))
+
+    def _moved(self, groups: Groups, classes: ClassSet, into: Folders) -> Groups:
+        parents, chosen = self._parents(groups), set(classes)
+        members = members_of_groups(parents) if len(classes) > 1 else {}
+        whole = {path for path, own in members.items() if chosen.issuperset(own)}
+        result = dict(groups)
+        for label in classes:
+            name, above = self._project.classes[label], parents[label]
+            held = (above[:level] for level in range(1, len(above) + 1) if above[:level] in whole)
+            result[name] = moved({name: above}, next(held, name), into)[name]
+        return result
+
+    def _group_of(self, groups: Groups, classes: ClassSet) -> Folders | None:
+        members = members_of_groups(self._parents(groups))
+        return {own: path for path, own in members.items()}.get(classes)
+
+    def _parents(self, groups: Groups) -> list[Folders]:
+        return [groups[name] for name in self._project.classes]
+
+    def _at_home(self, classes: ClassSet) -> ClassSet:
+        """A node of the learned picture, less the postponed classes that go to other rows."""
+        picture = self._learned
+        if not picture or len(classes) == 1 or classes not in picture.numbers:
+            return classes
+        under, waiting = set(), [picture.numbers[classes]]
+        while waiting:
+            under.add(node := waiting.pop())
+            waiting += set(picture.below(node)) - under
+        homes = _homes(self._project, picture)
+        return tuple(label for label in classes if homes[label] in under) or classes
 
 
 def from_picture(project: Project, picture: Hierarchy) -> Groups:

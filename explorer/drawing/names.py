@@ -32,7 +32,7 @@ class Caption(NamedTuple):
 
     @property
     def height(self) -> float:
-        return len(self.lines) * (self.size + 1)
+        return len(self.lines) * (self.size + self.size // 6)
 
     @property
     def area(self) -> QRectF:
@@ -42,7 +42,7 @@ class Caption(NamedTuple):
         size, style = self.size, (self.bold, self.italic)
         for index, line in enumerate(self.lines):
             count = self.ending * (index == len(self.lines) - 1)
-            text, y = line.removesuffix(count), self.corner.y() + (index + 0.5) * (size + 1)
+            text, y = line.removesuffix(count), self.corner.y() + (index + 0.5) * (size + size // 6)
             wide = width_of(text, size, *style)
             x = self.corner.x() + align * (self.width - wide - width_of(count, size))
             write(painter, x, y, text, size, colour, LEFT, *style)
@@ -122,7 +122,7 @@ def picture_or_name(painter: QPainter, frame: QRectF, jpeg: bytes, name: str, th
     if jpeg:
         picture(painter, frame, jpeg)
         return
-    box(painter, frame, theme.line, radius=3)
+    box(painter, frame, theme.line, radius=min(0.15 * frame.width(), 6))
     size = min(max(round(frame.width() / 3.6), 8), 12)
     lines = fitted(name.rpartition("/")[2], (), frame.width() - 2, size, 2)
     for index, text in enumerate(lines):

@@ -161,20 +161,33 @@ def _decoded(jpeg: bytes) -> QImage:
 
 
 def picture(painter: QPainter, frame: QRectF, jpeg: bytes) -> None:
-    """All of a thumbnail, in the middle of a square frame.
+    """All of a thumbnail, in the middle of a square frame."""
+    if not (image := _decoded(jpeg)).isNull():
+        area = QRectF(QPointF(), QSizeF(image.size()).scaled(frame.size(), _WHOLE))
+        area.moveCenter(frame.center())
+        side = _side_in_pixels(painter, frame)
+        _place(painter, area, _scaled(jpeg, side) if side else image, bool(side))
 
-    On a grid of pixels it is scaled once and kept: quicker, and smoother than the painter's.
-    """
-    if (image := _decoded(jpeg)).isNull():
-        return
-    area = QRectF(QPointF(), QSizeF(image.size()).scaled(frame.size(), _WHOLE))
-    area.moveCenter(frame.center())
+
+def square(painter: QPainter, frame: QRectF, jpeg: bytes, rounding: float) -> None:
+    """A thumbnail that fills a square frame, whose corners are rounded by a share of its side."""
+    if not _decoded(jpeg).isNull():
+        side = _side_in_pixels(painter, frame)
+        _place(painter, frame, _squared(jpeg, side or THUMBNAIL_SIDE, rounding), bool(side))
+
+
+def _side_in_pixels(painter: QPainter, frame: QRectF) -> int:
+    """On a grid of pixels a picture is scaled once and kept, which is quick and smooth. Else 0."""
     to_pixels = painter.deviceTransform()
     side = round(to_pixels.mapRect(frame).width())
-    if is_raster(painter) and 0 < side <= 2 * THUMBNAIL_SIDE and not to_pixels.isRotating():
-        image = _scaled(jpeg, side)
-        snapped = QRectF(to_pixels.map(area.topLeft()).toPoint(), image.size())
-        area = to_pixels.inverted()[0].mapRect(snapped)
+    return side * (is_raster(painter) and side <= 2 * THUMBNAIL_SIDE and not to_pixels.isRotating())
+
+
+def _place(painter: QPainter, area: QRectF, image: QImage, snapped: bool) -> None:
+    if snapped:
+        to_pixels = painter.deviceTransform()
+        pixels = QRectF(to_pixels.map(area.topLeft()).toPoint(), image.size())
+        area = to_pixels.inverted()[0].mapRect(pixels)
     painter.drawImage(area, image)
 
 
@@ -190,6 +203,25 @@ def framed(jpeg: bytes, side: int) -> QImage:
 @lru_cache(maxsize=1_000)
 def _scaled(jpeg: bytes, side: int) -> QImage:
     return _decoded(jpeg).scaled(side, side, _WHOLE, Qt.TransformationMode.SmoothTransformation)
+
+
+@lru_cache(maxsize=1_000)
+def _squared(jpeg: bytes, side: int, rounding: float) -> QImage:
+    """A photo is cropped. A thing on a plain ground, which cropping would cut, gets more ground."""
+    whole, image = _decoded(jpeg), framed(b"", side)
+    corners = [
+        whole.pixelColor(x, y) for x in (0, whole.width() - 1) for y in (0, whole.height() - 1)
+    ]
+    darkest, _, ground, lightest = sorted(corners, key=QColor.lightness)
+    plain = ground.lightness() > 240 or lightest.lightness() - darkest.lightness() < 6
+    mode = _WHOLE if plain else Qt.AspectRatioMode.KeepAspectRatioByExpanding
+    small = whole.scaled(side, side, mode, Qt.TransformationMode.SmoothTransformation)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        box(painter, QRectF(image.rect()), ground.name(), radius=rounding * side)
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceAtop)
+        painter.drawImage((side - small.width()) // 2, (side - small.height()) // 2, small)
+    return image
 
 
 def is_raster(painter: QPainter) -> bool:

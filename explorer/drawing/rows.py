@@ -11,18 +11,21 @@ from PySide6.QtCore import QPointF, QRectF
 from core.hierarchy.outline import Outline
 from core.project.naming import Name
 from explorer.drawing.names import Caption, caption_of
+from explorer.drawing.theme import BODY, SMALL
 from explorer.drawing.tiles import Shape, TileStyle, shape_of
 
-GAP = 3
-CAP = 52
-_LEAST_PITCH, _MOST_PITCH = 27, 112
+GAP = 2
+CAP = 50
+_LEAST_PITCH, _MOST_PITCH = 27, 104
 """From one line of tiles to the next."""
-_USUAL_LANES, _LANES_PITCH, _ROOMY_PITCH = 3, 33, 49
+_USUAL_LANES, _LANES_PITCH, _ROOMY_PITCH = 2, 33, 53
 """So many lanes may bring the pitch down to the first of these, and any more to the second."""
-_LEAST_BELOW, _TWO_BELOW, _MOST_BESIDE = 44, 60, 76
+_LEAST_BELOW, _TWO_BELOW, _MOST_BESIDE = 42, 62, 76
 """The heights of tile that suit a name below its picture, on two lines there, and beside it."""
 _LOOSEST = 1.5
 """How much wider than most tiles their columns may grow."""
+_OVERHANG = 6
+"""How far the first name of a row may begin before its column."""
 _CANDIDATES = 40
 """No line has room for more tiles."""
 
@@ -41,6 +44,8 @@ class Contents:
     pinned: Collection[int] = ()
     """The classes that show wherever they are."""
     often_wrong: Collection[int] = ()
+    leading: Mapping[int, Sequence[Sequence[int]]] = field(default_factory=dict)
+    """By row in which a descent ends: the answer, and ever larger nodes that hold it."""
 
 
 class Tile(NamedTuple):
@@ -48,8 +53,6 @@ class Tile(NamedTuple):
     area: QRectF
     picture: QRectF
     copies: int
-    corner: QPointF
-    """Of its `shape`, which may be narrower than its area."""
     shape: Shape
 
 
@@ -58,6 +61,8 @@ class Row(NamedTuple):
     area: QRectF
     tiles: list[Tile]
     """Those that lie in a lane beside it too."""
+    labels: list[int]
+    """All its classes, shown or not, in the order in which the keys come to them."""
     hidden: set[int]
     cap: QRectF
     """The end of the row, with the number of hidden classes."""
@@ -91,7 +96,7 @@ class Rows:
             room = len(slots)
         self._lanes = list(outline.between)[: max(int(room), 0)]
         self.pitch = max((height + GAP) / (len(slots) + len(self._lanes)), _LEAST_PITCH)
-        self.text = 11 + (self.pitch >= 52) + (self.pitch >= 90)
+        self.text = BODY if self.pitch >= 48 and width > 700 else SMALL
         """The size of titles."""
         self.spans: dict[int, tuple[float, float]] = {}
         """Each slot's top and bottom, once they are `placed`."""
@@ -106,9 +111,11 @@ class Rows:
         roomy = [one for one in styles if self._usual_width(one) * self._fullest < 0.5 * width]
         densest = min(styles, key=lambda style: self._usual_width(style) / style.side**0.5)
         self.style = max(roomy, key=lambda style: style.side, default=densest)
+        self.lift = 0 if self.style.beside else (tall - self.style.side) // 2 - 1
+        """How far the middle of a picture lies above that of its line."""
         self._cell = self._usual_width(self.style)
-        self._titles = {row: self._title(row, 0.115 * width) for row in outline.rows}
-        self._head = max(int(title.width) for title in self._titles.values()) + 14
+        self._titles = {row: self._title(row, 0.135 * width) for row in outline.rows}
+        self._head = max(int(title.width) for title in self._titles.values()) + 12
         firsts = [own[:_CANDIDATES] for own in contents.ranked.values()]
         widest = max(self._shape(label).width for own in firsts for label in own)
         self.least_width = self._head + widest + CAP
@@ -131,35 +138,39 @@ class Rows:
         rows, lanes = {}, []
         below = {pair[0]: pair for pair in between}
         for node in self._slots:
-            self.spans[node] = top, top + self.pitch - GAP
+            tall = self.pitch - GAP
             if node in outline.members:
                 own = [label for label in contents.ranked[node] if label not in moved]
+                if near := contents.leading.get(node):
+                    first = (
+                        n for some in near for n in sorted(set(some) & set(own), key=own.index)
+                    )
+                    own = list(dict.fromkeys([*near[0], *first, *own]))
                 most = len(own) if node in contents.expanded else self._lines
                 lines = self._shown(own, room, most)
-                tall = max(self.pitch - GAP, len(lines) * self.style.height)
+                tall = max(tall, len(lines) * self.style.height)
                 area = QRectF(left, round(top), self._head + room + CAP, round(tall))
                 tiles, title = self._tiles(lines, x, area), self._titles[node]
-                corner = QPointF(left + 8, area.center().y() - title.height / 2)
+                corner = QPointF(left + 6, area.center().y() - self.lift - title.height / 2)
                 cap = QRectF(area.right() - CAP, area.top(), CAP, area.height())
                 hidden = set(own).difference(tile.label for tile in tiles)
-                rows[node] = Row(node, area, tiles, hidden, cap, title._replace(corner=corner))
-                self.spans[node] = top, top + tall
-            top = self.spans[node][1] + GAP
+                rows[node] = Row(node, area, tiles, own, hidden, cap, title._replace(corner=corner))
+            self.spans[node] = top, top + tall
+            top += tall + GAP
             if pair := below.get(node):
-                area = QRectF(x, round(top), room, round(self.pitch - GAP))
+                area = QRectF(left, round(top), self._head + room, round(self.pitch - GAP))
                 lanes.append(Lane(pair, area, self._tiles(between[pair], x, area)))
                 top += self.pitch
         for tile in (tile for lane in lanes for tile in lane.tiles):
-            rows[outline.shared[tile.label].rows[0]].tiles.append(tile)
+            (home := rows[outline.shared[tile.label].rows[0]]).tiles.append(tile)
+            home.labels.extend({tile.label}.difference(home.labels))
         return list(rows.values()), lanes
 
     def _title(self, row: int, room: float) -> Caption:
         """Examples give way to fewer, and then to a count, so that no class's name is cut."""
         size, title = self.text, self._contents.titles[row]
-        lines, count = (
-            min(int(self.pitch - GAP) // (size + 1), 3),
-            len(self._outline.picture.sets[row]),
-        )
+        lines = min(int(self.pitch - GAP - 2 * self.lift) // (size + 2), 3)
+        count = len(self._outline.picture.sets[row])
         if isinstance(title, Name):
             return caption_of(title, room, size, lines, f"{count:,}")
         first = self._contents.classes[self._contents.ranked[row][0]]
@@ -168,10 +179,10 @@ class Rows:
         return next((caption for caption in captions if caption.width <= room), captions[-1])
 
     def _usual_width(self, style: TileStyle) -> float:
-        """Tiles stand in columns that suit most names. A longer name pushes the next aside."""
+        """Tiles stand in columns that suit most names. A longer name borrows from the next."""
         some = [label for own in self._contents.ranked.values() for label in own[:6]]
         widths = sorted(self._shape(label, style).width for label in some[:: len(some) // 80 + 1])
-        return widths[int(0.7 * (len(widths) - 0.5))]
+        return widths[int(0.85 * (len(widths) - 0.5))]
 
     def _shown(self, labels: Sequence[int], room: float, most: int) -> list[list[int]]:
         """A pinned class that would be hidden takes the last place, and the others stay."""
@@ -191,29 +202,26 @@ class Rows:
                 if len(lines) == most:
                     break
                 lines.append([])
-                x = self._after(0, 0, label)
+                x = self._after(-_OVERHANG, 0, label)
             lines[-1].append(label)
         return lines
 
     def _after(self, x: float, column: int, label: int) -> float:
-        """Where a tile that begins at `x` ends: with its column, if it can."""
-        return max(x + self._shape(label).width, (column + 1) * self._cell)
+        """Where a tile ends that begins at `x` or later: its picture keeps to its column."""
+        width = self._shape(label).width
+        inset = 0 if self.style.beside else (self._cell - width) / 2
+        return max(x, round(column * self._cell + inset)) + width
 
     def _tiles(self, lines: Sequence[Sequence[int]], left: float, area: QRectF) -> list[Tile]:
         height, tiles = self.style.height, []
         top = area.top() + (area.height() - height * len(lines)) // 2
         for index, line in enumerate(lines):
-            x, y = 0.0, top + index * height
+            x: float = -_OVERHANG
             for column, label in enumerate(line):
-                shape, end = self._shape(label), self._after(x, column, label)
-                inset = (end - x - shape.width) / 2 * (not self.style.beside)
-                own, corner = (
-                    QRectF(left + x, y, end - x - 1, height),
-                    QPointF(round(left + x + inset), y),
-                )
-                picture = shape.picture.translated(corner)
-                tiles.append(Tile(label, own, picture, self._copies[label], corner, shape))
-                x = end
+                shape, x = self._shape(label), self._after(x, column, label)
+                own = QRectF(left + x - shape.width, top + index * height, shape.width, height)
+                picture = shape.picture.translated(own.topLeft())
+                tiles.append(Tile(label, own, picture, self._copies[label], shape))
         return tiles
 
     def _shape(self, label: int, style: TileStyle | None = None) -> Shape:

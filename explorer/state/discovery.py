@@ -1,5 +1,6 @@
 """The groups that have been discovered among the open images, as the user cuts and picks them."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -10,7 +11,7 @@ from core.hierarchy.graph import ClassSet
 from explorer.drawing.taxonomy import Taxonomy
 from explorer.state.curation import Scope
 from explorer.state.explorer import ExplorerState
-from explorer.state.folds import Folds
+from explorer.state.folds import Folds, pinned
 
 _MOST_GROUPS = 1_000
 
@@ -18,6 +19,7 @@ _MOST_GROUPS = 1_000
 class Discovery(QObject):
     changed = Signal()
     chosen_changed = Signal()
+    """Or the picture has."""
 
     def __init__(self, state: ExplorerState) -> None:
         super().__init__(state)
@@ -31,10 +33,11 @@ class Discovery(QObject):
         self._items: object = None
         self._count: int | None = None
         self._running = False
+        self._naming: ClassSet = ()
         state.runners["discovering"].changed.connect(self._notice_stop)
         state.opened.connect(self._forget)
         state.items_changed.connect(self._follow_project)
-        state.curation.relabelled.connect(self._draw)
+        state.curation.relabelled.connect(self._follow_labels)
 
     @property
     def grouping(self) -> Grouping | None:
@@ -59,7 +62,7 @@ class Discovery(QObject):
 
     def choose(self, groups: ClassSet) -> None:
         self.chosen = groups
-        self.chosen_changed.emit()
+        self._draw()
 
     def fold(self, folds: Folds) -> None:
         self.folds = folds
@@ -70,15 +73,35 @@ class Discovery(QObject):
             finer = self.grouping.split(group := self.chosen[0])
             self._regroup(finer, (group, group + 1)[: len(finer.cut) - len(self.grouping.cut) + 1])
 
+    @property
+    def can_merge(self) -> bool:
+        """Groups that are no node merge by getting one name."""
+        nodes = self.grouping.hierarchy.numbers if self.grouping else {}
+        return len(self.chosen) > 1 and self.chosen in nodes
+
     def merge(self) -> None:
-        if self.grouping and len(self.chosen) > 1:
+        if self.grouping and self.can_merge:
             self._regroup(self.grouping.merged(self.chosen), self.chosen[:1])
 
     def name(self, name: str) -> None:
         """Nothing is labelled until the user has looked over the least typical images."""
         if self.groups and self.chosen and (name := name.strip()):
-            title = f"To be called {name}, the least typical first"
+            title, self._naming = f"To be called {name}, the least typical first", self.chosen
             self._state.curation.browse(Scope(title, self.groups.waiting(self.chosen), name))
+
+    def go_to_unnamed(self) -> None:
+        if self.groups and (following := self.groups.next_unnamed(self.chosen)):
+            self.choose(following)
+        else:
+            self._state.told.emit("Every other group has a name.")
+
+    def _follow_labels(self) -> None:
+        """Once a group has its name, the next one is at hand."""
+        self._relabel()
+        project, naming = self._state.project, self._state.curation.scope.name
+        edits = project.annotations.edits if project else ()
+        if self.groups and naming and edits and edits[-1].action == "accept":
+            self.choose(self.groups.next_unnamed(self._naming) or self._naming)
 
     def _forget(self) -> None:
         self._count = None
@@ -95,7 +118,7 @@ class Discovery(QObject):
             self._state.runners["discovering"].cancel()
             self._regroup(None)
         else:
-            self._draw()
+            self._relabel()
 
     def _start(self, tree: Tree) -> None:
         self._running = False
@@ -105,23 +128,19 @@ class Discovery(QObject):
     def _regroup(self, grouping: Grouping | None, chosen: ClassSet = ()) -> None:
         if document := self._state.document:
             document.grouping, self.folds, self.chosen = grouping, Folds(), chosen
-        self._count = len(grouping.cut) if grouping else self._count
+        self._count, self._naming = len(grouping.cut) if grouping else self._count, ()
+        self._relabel()
+
+    def _relabel(self) -> None:
+        project, grouping = self._state.project, self.grouping
+        self.groups = project and grouping and Discovered(project, grouping, project.revision())
         self._draw()
+        self.changed.emit()
 
     def _draw(self) -> None:
-        project, self.groups, self.taxonomy = self._state.project, None, None
-        if self.grouping and project:
-            self.groups = Discovered(project, self.grouping, project.revision())
-            whole = self.grouping.hierarchy
-            picture = self.folds.picture(whole, None, frozenset())
-            self.taxonomy = Taxonomy(
-                self.groups,
-                whole,
-                picture,
-                None,
-                self.folds.expanded,
-                self.chosen[:2],
-                barred=self.folds.barred(whole, None),
-            )
-        self.changed.emit()
+        self.taxonomy = None
+        if self.grouping and self.groups:
+            plain = self.folds.taxonomy(self.groups, whole := self.grouping.hierarchy, None)
+            lit = pinned(self.chosen, whole)
+            self.taxonomy = replace(plain, pinned=lit, has_cover=self.groups.has_cover)
         self.chosen_changed.emit()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from core.curation.document import Document
 from core.dataset.edits import Edit
-from core.project.groups import Groups, present
+from core.project.groups import Groups
 from core.runtime.errors import Refusal
 
 
@@ -29,17 +29,13 @@ class Editor(QObject):
         if document := self._document():
             self._annotate(document, covers=document.project.annotations.covers | covers)
 
-    def regroup(self, change: Callable[[Groups], Groups]) -> None:
-        if not (document := self._document()):
-            return
-        before = present(document.project)
-        try:
-            groups = change(before)
-        except Refusal as refusal:
-            self.refused.emit(str(refusal))
-            return
-        if groups != before:
-            self._annotate(document, groups=document.project.annotations.groups | groups)
+    def regroup(self, groups: Groups, unnamed: tuple[str, ...] = ()) -> None:
+        """The node of the `unnamed` classes loses its name, which would hide that of its group."""
+        if document := self._document():
+            own = document.project.annotations
+            names = {classes: name for classes, name in own.names.items() if classes != unnamed}
+            if own.groups | groups != own.groups or names != own.names:
+                self._annotate(document, groups=own.groups | groups, names=names)
 
     def edit(self, *edits: Edit) -> None:
         """One step, however many edits."""

@@ -1,6 +1,6 @@
 """What the window has open and chosen, kept in step as the user and the background change it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from core.curation.document import Document
+from core.dataset.edits import Edit
+from core.dataset.names import Folders
 from core.findings.cautions import prefers_test_images
-from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.model.methods import DEFAULT_METHOD, GROUPS_METHOD
-from core.project.groups import from_picture
+from core.project.groups import Groups, Regrouping
 from core.project.project import Project
 from core.runtime.errors import Refusal, message_of
 from core.settings import FLAT, Choice
@@ -21,7 +22,7 @@ from explorer.drawing.theme import LIGHT, Theme
 from explorer.state.curation import Curation
 from explorer.state.display import Display
 from explorer.state.editor import Editor
-from explorer.state.folds import Folds
+from explorer.state.folds import Folds, pinned
 from explorer.state.jobs import JobRunner
 from explorer.state.layout import Layout
 from explorer.state.points import Points
@@ -46,9 +47,11 @@ RUNNERS = (
     "checking",
     "comparing",
     "pictures",
+    "tiles",
     "sweep",
 )
 _YIELDING = ("findings", "sweep")
+_MOST_KEPT = 200
 
 
 class ExplorerState(QObject):
@@ -65,8 +68,8 @@ class ExplorerState(QObject):
     pointed_changed = Signal()
     annotations_changed = Signal()
     groups_changed = Signal()
-    groups_wanted = Signal()
-    """The user has asked to work on their groups."""
+    replacing_groups = Signal(object)
+    """An edit would replace the groups that the user has made. It comes as a call, to confirm."""
     theme_changed = Signal()
     activity_changed = Signal()
     refused = Signal(str)
@@ -96,12 +99,21 @@ class ExplorerState(QObject):
         self.pointed: int | None = None
         self.display = Display()
         self.folds = Folds()
+        self.coloured = False
+        """Whether the taxonomy shows the colours of folders."""
         self.theme = LIGHT
         self._last_choices: dict[str, Choice] = {}
-        self._descent: frozenset[ClassSet] = frozenset()
+        self._way: tuple[ClassSet, ...] = ()
         self._drawn: object = None
+        self._taxonomies: dict[object, Taxonomy] = {}
+        """Those that the sliders have reached, or soon may."""
+        self._places: dict[int, int] = {}
+        self._views: dict[object, tuple[Choice, Folds]] = {}
+        """By each state of the user's groups, what was on show when it was left."""
         self._usual_cost = self.display.measure
-        self._groups: object = None
+        self._groups: Mapping[str, Folders] = {}
+        self._own_groups: object = None
+        self._next_view: tuple[Choice, Folds] | None = None
         self._source_settled = False
         self.editor.changed.connect(self._follow_annotations)
         self.editor.refused.connect(self.refused)
@@ -169,7 +181,9 @@ class ExplorerState(QObject):
         assert project
         self.runners["choosing"].cancel()
         self.taxonomy, self.pointed = None, None
-        self.selection, self.folds, self._descent = Selection(), Folds(), frozenset()
+        self.selection, self.folds, self._way = Selection(), Folds(), ()
+        self._places, self._views, self._taxonomies = {}, {}, {}
+        self._own_groups = frozenset(project.annotations.groups.items())
         self._last_choices = {project.choice.method: project.choice}
         self._groups, self._source_settled = project.dataset.groups, False
         self.points.start(top)
@@ -192,9 +206,15 @@ class ExplorerState(QObject):
         self._settle_source()
 
     def _follow_annotations(self) -> None:
-        if self.trained and self.trained.dataset.groups is not self._groups:
-            self._groups = self.trained.dataset.groups
+        if (project := self.trained) and project.dataset.groups is not self._groups:
+            last = self._views[self._own_groups] = [*self._last_choices.values()][-1], self.folds
+            self._groups = project.dataset.groups
+            self._own_groups = frozenset(project.annotations.groups.items())
+            choice, self.folds = self._next_view or self._views.get(self._own_groups, last)
             self._last_choices.pop(GROUPS_METHOD, None)
+            if project.why_unavailable(choice.method):
+                choice = self.learned_choice or project.choice
+            self._take(project, choice)
             self.points.regroup()
             self.queries.refresh()
             self._redraw()
@@ -205,12 +225,68 @@ class ExplorerState(QObject):
         if self.document and (error := self.document.journal_error):
             self.told.emit(f"Save often: a crash would lose your work. {error}")
 
-    def use_as_groups(self) -> None:
-        """Take the taxonomy, as it is folded, for the user's own."""
-        if (project := self.trained) and self.taxonomy:
-            picture = self.taxonomy.picture
-            self.editor.regroup(lambda _: from_picture(project, picture))
-            self.groups_wanted.emit()
+    # The user's own groups
+
+    @property
+    def shows_own_groups(self) -> bool:
+        return bool(self.trained and self.trained.choice.method == GROUPS_METHOD)
+
+    @property
+    def regrouping(self) -> Regrouping:
+        """Of the picture on show."""
+        assert self.trained and self.taxonomy
+        return Regrouping(self.trained, None if self.shows_own_groups else self.taxonomy.picture)
+
+    def regroup(
+        self, change: Callable[[Regrouping], Groups] | None = None, unnamed: ClassSet = ()
+    ) -> None:
+        """Take the picture for the user's own, with a change or as it is, in one step to undo."""
+        if not ((project := self.trained) and (taxonomy := self.taxonomy)):
+            return None
+        start = self.regrouping
+        try:
+            groups = change(start) if change else start.groups
+        except Refusal as refusal:
+            self.refused.emit(str(refusal))
+            return
+        if change and groups == start.groups and not unnamed:
+            return None
+
+        def commit() -> None:
+            if not (now := self.trained) or now.trained is not project.trained:
+                return
+            own, sets = self.shows_own_groups, taxonomy.picture.sets
+            rows = (sets[one.child] for one in taxonomy.branches)
+            self._places = {label: place for place, row in enumerate(rows) for label in row}
+            choice = now.choice if own else Choice(GROUPS_METHOD, closer=now.choice.closer)
+            self._next_view = replace(choice, depth=None), Folds(expanded=self.folds.expanded)
+            self.editor.regroup(groups, tuple(project.classes[label] for label in unnamed))
+            self._next_view = None
+            if not own and any(groups.values()):
+                self.choose_method(GROUPS_METHOD)
+                self.told.emit("These are your groups now. The learned taxonomy is kept.")
+
+        earlier = project.annotations.groups
+        if (
+            earlier
+            and any(earlier.get(name) != above for name, above in start.groups.items())
+            and not self.shows_own_groups
+        ):
+            self.replacing_groups.emit(commit)
+        else:
+            commit()
+
+    def rename(self, classes: ClassSet, name: str, of_class: bool) -> None:
+        """A learned node can have a name and stay learned. Among the user's groups it is one."""
+        if not (project := self.trained):
+            return
+        names = tuple(project.classes[label] for label in classes)
+        if of_class:
+            self.editor.edit(Edit("rename", project.revision().became(names[0]), name))
+        elif self.shows_own_groups and len(classes) < len(project.classes):
+            self.regroup(lambda groups: groups.named(classes, name), classes)
+        else:
+            self.editor.name(names, name)
 
     def attempt(self, action: Callable[[], object]) -> bool:
         """Do something quick that may be refused, and say whether it was done."""
@@ -226,13 +302,17 @@ class ExplorerState(QObject):
     def choose(self, choice: Choice) -> None:
         self.runners["choosing"].cancel()
         if self.trained and choice != self.trained.choice:
-            self._last_choices.pop(choice.method, None)
-            self.trained.choice = self._last_choices[choice.method] = choice
-            self._follow_cost(self.trained)
+            self._take(self.trained, choice)
             self.points.want(choice)
             self.queries.refresh()
             self._redraw()
         self.choice_changed.emit()
+
+    def _take(self, project: Project, choice: Choice) -> None:
+        project.choice = choice
+        self._last_choices.pop(choice.method, None)
+        self._last_choices[choice.method] = project.choice
+        self._follow_cost(project)
 
     def _follow_cost(self, project: Project) -> None:
         """Chart what the sliders move. A cost that the user picks stays until that changes."""
@@ -313,67 +393,50 @@ class ExplorerState(QObject):
         self.folds = folds
         self._redraw()
 
-    def unfold(self, classes: ClassSet) -> None:
-        """Divide a row; one that does not divide shows all its classes, or stops showing them."""
-        if self.taxonomy and self.taxonomy.divides(classes):
-            self.fold(self.folds.opening(classes))
-        else:
-            self.fold(replace(self.folds, expanded=self.folds.expanded ^ {classes}))
-
-    def fold_up(self, classes: ClassSet) -> None:
-        """Fold a node. A row folds into the level above it, which may have no bar to do it by."""
-        if not self.taxonomy or (node := self.taxonomy.picture.numbers.get(classes)) is None:
-            return
-        if classes in self.folds.expanded:
-            self.fold(replace(self.folds, expanded=self.folds.expanded - {classes}))
-            return
-        if node and not self.taxonomy.picture.below(node):
-            classes = self.taxonomy.picture.sets[self.taxonomy.outline.parents[node][0]]
-        self.fold(self.folds.closing(classes))
-        self.select(Selection(classes))
-
-    def reveal(self, label: int) -> None:
-        """Unfold the way down to one class."""
-        if self.taxonomy:
-            self.fold(self.folds.opening(*folding.way_to(self.taxonomy.whole, label)))
+    def colour_folders(self, on: bool) -> None:
+        self.coloured = on
+        self._redraw()
 
     def _follow_descent(self) -> None:
-        answer = self.queries.answer
-        self._descent = (
-            frozenset(answer.hierarchy.sets[s.node] for s in answer.prediction.steps)
-            if answer
-            else frozenset()
-        )
-        self.folds = replace(self.folds, closed=self.folds.closed - self._descent)
+        self._way = ()
+        if (answer := self.queries.answer) and self.trained:
+            nodes = (answer.hierarchy.sets[step.child] for step in answer.prediction.steps)
+            self._way = *nodes, (self.trained.classes.index(answer.prediction.label),)
         self.points.wants_confidence = self.queries.current is not None
         self.points.advance()
         self._redraw()
 
     def _redraw(self) -> None:
         """Work out the taxonomy, and announce it if it differs from the last."""
-        if not (project := self.trained):
-            return
-        source, _ = self.points.hierarchy(project.choice)
-        own = project.trained, project.annotations.names, project.annotations.covers
-        inputs = own, source, project.choice.depth, self.folds, self._descent, self._pinned(project)
-        if self.taxonomy and inputs == self._drawn:
-            return
-        self._drawn, self.taxonomy = inputs, self.taxonomy_at(project.choice)
-        self.taxonomy_changed.emit()
+        if self.trained and (now := self.taxonomy_at(self.trained.choice)) is not self.taxonomy:
+            self.taxonomy = now
+            self.taxonomy_changed.emit()
 
     def taxonomy_at(self, choice: Choice) -> Taxonomy | None:
         """With the user's folds. None if not even the top of its hierarchy has been built."""
-        project, folds = self.trained, self.folds
-        source, complete = self.points.hierarchy(choice)
+        project, (source, complete) = self.trained, self.points.hierarchy(choice)
         if not project or not source:
             return None
-        whole = source.restricted(folds.only) if folds.only else source
-        depth = None if folds.only else choice.depth
-        picture = folds.picture(whole, depth, self._descent)
-        pinned, barred = self._pinned(project), folds.barred(whole, depth)
-        return Taxonomy(project, whole, picture, depth, folds.expanded, pinned, complete, barred)
-
-    def _pinned(self, project: Project) -> frozenset[int]:
-        answer = self.queries.answer
-        predicted = project.classes.index(answer.prediction.label) if answer else None
-        return frozenset(label for label in (self.selection.label, predicted) if label is not None)
+        work, successors = project.annotations, project.revision().successors
+        inputs = project.trained, work.names, work.covers, successors, self.folds, self.coloured
+        if inputs != self._drawn or len(self._taxonomies) > _MOST_KEPT:
+            self._drawn, self._taxonomies = inputs, {}
+        lit = pinned(self.selection.classes, source) + (self._way[-1] if self._way else ())
+        if (key := (source, choice.depth, lit, self._way)) not in self._taxonomies:
+            own = choice.method == GROUPS_METHOD and bool(work.groups)
+            if (plain := self._taxonomies.get(key[:2])) is None:
+                plain = self.folds.taxonomy(project, source, choice.depth, own)
+                self._taxonomies[key[:2]] = plain
+            self._taxonomies[key] = replace(
+                plain,
+                pinned=lit,
+                complete=complete,
+                way=self._way,
+                places=self._places if own else None,
+                renamed={
+                    n: successors[c] for n, c in enumerate(project.classes) if c in successors
+                },
+                coloured=self.coloured,
+                has_cover=lambda label: project.has_thumbnail(project.trained.typical[label]),
+            )
+        return self._taxonomies[key]

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
+from explorer.drawing.subject import Subject
+from explorer.drawing.taxonomy import Taxonomy
 
-_MOST_ROWS_WITH_A_DESCENT = 14
-"""What a laptop's screen shows without scrolling."""
+_MOST_PINNED = 12
 
 
 @dataclass(frozen=True)
@@ -26,23 +27,34 @@ class Folds:
     def closing(self, classes: ClassSet) -> "Folds":
         return replace(self, closed=self.closed | {classes})
 
-    def picture(
-        self, whole: Hierarchy, depth: int | None, descent: frozenset[ClassSet]
-    ) -> Hierarchy:
-        """`descent` are the nodes that an image has passed: other nodes fold to make room."""
+    def expanding(self, row: ClassSet) -> "Folds":
+        """The row shows all its classes, or stops showing them."""
+        return replace(self.closing(row), expanded=self.expanded ^ {row})
+
+    def toggled(self, taxonomy: Taxonomy, node: ClassSet) -> "Folds":
+        """A row divides. One that cannot, or is a group of the user's, shows all its classes."""
+        if taxonomy.is_open(node):
+            return self.closing(node)
+        divides = taxonomy.divides(node) and taxonomy.places is None and node not in self.expanded
+        return self.opening(node) if divides else self.expanding(node)
+
+    def taxonomy(
+        self, subject: Subject, whole: Hierarchy, depth: int | None, by_groups: bool = False
+    ) -> Taxonomy:
+        """At depth 0 nothing is divided, and the picture stays, faded."""
         if self.only:
-            return folding.folded(whole, set(whole.sets) - self.closed)
-        usual = _usual(whole, depth)
-        picture = folding.folded(whole, (usual | self.opened | descent) - self.closed)
-        if descent and len(folding.rows_of(picture)) > _MOST_ROWS_WITH_A_DESCENT:
-            return folding.folded(whole, (self.opened | descent) - self.closed)
-        return picture
+            whole = whole.restricted(self.only)
+            picture = folding.folded(whole, set(whole.sets) - self.closed)
+            return Taxonomy(subject, whole, picture, None, self.expanded)
+        top = whole.to_depth(depth or None)
+        picture = folding.by_groups(top, subject.parents) if by_groups else folding.top(top)
+        usual = folding.opened_in(picture)
+        if self.opened or self.closed:
+            picture = folding.folded(whole, (usual | self.opened) - self.closed)
+        # What the user has unfolded keeps its bar, to be folded by.
+        return Taxonomy(subject, whole, picture, depth, self.expanded, barred=self.opened - usual)
 
-    def barred(self, whole: Hierarchy, depth: int | None) -> frozenset[ClassSet] | None:
-        """What the user has unfolded keeps its bar, to be folded by. None stands for all nodes."""
-        return None if self.only else self.opened - _usual(whole, depth)
 
-
-def _usual(whole: Hierarchy, depth: int | None) -> frozenset[ClassSet]:
-    """At depth 0 nothing is divided, and the picture stays, faded."""
-    return folding.opened_in(folding.top(whole.to_depth(depth or None)))
+def pinned(chosen: ClassSet, whole: Hierarchy) -> ClassSet:
+    """Classes that were picked one by one stay in sight. A node's need not."""
+    return chosen[:_MOST_PINNED] if len(chosen) == 1 or chosen not in whole.numbers else ()

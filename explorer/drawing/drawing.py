@@ -1,0 +1,273 @@
+"""Painting a taxonomy: ribbons as wide as their classes are many, ending in rows of thumbnails."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter, QPainterPath, QRegion
+
+from core.hierarchy.graph import ClassSet
+from core.project.naming import Name
+from core.project.summary import percentage
+from explorer.drawing import painting
+from explorer.drawing.dag import Dag, Ribbon, Spot
+from explorer.drawing.names import fitted
+from explorer.drawing.painting import CENTRE, RIGHT, box, stroke, write
+from explorer.drawing.rows import Lane, Row, Tile
+from explorer.drawing.theme import BODY, RADIUS, SMALL, Theme
+from explorer.drawing.tiles import LONGEST_LINE, ROUNDING, Face, stamp_of
+
+if TYPE_CHECKING:
+    from explorer.drawing.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What is lit up. None of it moves anything."""
+
+    label: int | None = None
+    node: ClassSet = ()
+    """The selected classes. They need not be a node."""
+    paths: Mapping[tuple[ClassSet, ClassSet], float] = field(default_factory=dict)
+    """The branches of a descent, each with the probability of having come that way."""
+    answer: int | None = None
+    ends: Collection[ClassSet] = ()
+    alpha: float = 0.0
+    """It says which of a tree's straddlers are postponed, and so amber."""
+    target: ClassSet = ()
+    """The node on which a drag would land."""
+
+
+class Drawing:
+    """A taxonomy at one size."""
+
+    def __init__(self, taxonomy: "Taxonomy", dag: Dag) -> None:
+        self.taxonomy, self.dag = taxonomy, dag
+        self.lacking: set[int] = set()
+        """The classes that were painted without their pictures, which are not at hand."""
+        self._sets, self._shared = dag.picture.sets, dag.outline.shared
+
+    def postponed(self, label: int, alpha: float) -> bool:
+        return label in self._shared and alpha < self._shared[label].until
+
+    def words_for(self, spot: Spot, alpha: float, things: str) -> Iterator[str]:
+        """What its marks mean, in place of a legend."""
+        taxonomy, picture, label = self.taxonomy, self.dag.picture, spot.label
+        names, node = taxonomy.contents.classes, picture.numbers[spot.node]
+        if label is not None:
+            yield names[label]
+            if path := "/".join(taxonomy.project.parents[label]):
+                yield f"In {path}"
+            if self.postponed(label, alpha):
+                rows = self._shared[label].rows
+                titles = [
+                    f"“{taxonomy.project.title_of(self._sets[n], picture)}”" for n in rows[:4]
+                ]
+                titles += [f"{len(rows) - 4} more"] * (len(rows) > 4)
+                yield f"Postponed: in {' and in '.join(titles)}"
+            yield "! Often wrong" * (label in taxonomy.contents.often_wrong)
+            return
+        if isinstance(name := taxonomy.titles[node], Name):
+            yield name.text + " (a suggested name)" * name.suggested
+        yield f"{len(spot.node):,} {things}" * (len(spot.node) > 1)
+        yield "A terminal node: they compete directly." * taxonomy.is_terminal(spot.node)
+        yield "Past the depth in use." * (taxonomy.levels_left(spot.node) < 0)
+        if (parents := len(self.dag.outline.parents[node])) > 1:
+            yield f"{parents} branches meet here."
+        if both := [names[label] for label in picture.postponed(node)]:
+            yield f"Go both ways (postponed): {', '.join(both[:20])}" + "…" * (len(both) > 20)
+
+    def prepare(self, theme: Theme, density: float) -> None:
+        """Paint the tiles of a screenful unseen. They are kept."""
+        for tile in (tile for row in self.dag.rows[:30] for tile in row.tiles):
+            stamp_of(self._face(tile, theme, live=True), theme, density)
+
+    def changed_by(self, alpha: float, other: float) -> Iterator[QRectF]:
+        """Where the amber differs between two values of α."""
+        turned = {n for n in self._shared if self.postponed(n, alpha) != self.postponed(n, other)}
+        for row in self.dag.rows if turned else ():
+            yield from (tile.area for tile in row.tiles if tile.label in turned)
+            yield from [row.cap] * bool(turned & row.hidden)
+        for lane in self.dag.lanes:
+            if any(tile.label in turned for tile in lane.tiles):
+                upper, lower = (self.dag.bars[row] for row in lane.rows)
+                yield from (upper | lower, lane.area)
+
+    def paint(
+        self, painter: QPainter, exposed: QRegion, theme: Theme, marks: Marks, live: bool = False
+    ) -> None:
+        """`live` is for the window, where rows can be clicked and are painted again and again."""
+
+        def shows(area: QRectF, margin: float = 3) -> bool:
+            return exposed.intersects(area.adjusted(-margin, -margin, margin, margin).toRect())
+
+        dag, holders = self.dag, self._holders(marks)
+        ribbons = [ribbon for ribbon in dag.ribbons if shows(ribbon.area, 10)]
+        rows = [row for row in dag.rows if shows(row.area, dag.style.height + 3)]
+        for row in rows:
+            self._row(painter, row, theme, marks, live)
+        for ribbon in ribbons:
+            self._ribbon(painter, ribbon, theme)
+        for lane in dag.lanes:
+            if shows(lane.area | dag.bars[lane.rows[0]] | dag.bars[lane.rows[1]]):
+                self._lane(painter, lane, theme, marks)
+        reaches = [(one, self._reach(one, marks)) for one in ribbons]
+        for ribbon, reach in reaches:
+            if reach is not None:
+                width = 1.5 + 2.5 * (1 if math.isnan(reach) else reach)
+                painter.strokePath(ribbon.line, stroke(theme.path, width))
+            elif ribbon.branch.child in holders:
+                painter.strokePath(ribbon.line, stroke(theme.accent, 2))
+        is_node = len(marks.node) > 1 and marks.node in dag.picture.numbers
+        lit = {marks.label, *(() if is_node else marks.node)}
+        density = painter.device().devicePixelRatioF()
+        stamped = live and not painter.transform().isScaling()
+        for tile in (tile for row in rows for tile in row.tiles if shows(tile.area)):
+            face = self._face(tile, theme, live)
+            if stamped:
+                painter.drawImage(tile.area.topLeft(), stamp_of(face, theme, density))
+            else:
+                face.paint(painter, tile.area.topLeft(), theme)
+            colour = theme.postponed * self.postponed(tile.label, marks.alpha)
+            colour = theme.path if tile.label == marks.answer else colour
+            if colour := theme.accent if tile.label in lit else colour:
+                box(painter, tile.picture, None, stroke(colour, 2.5), ROUNDING * dag.style.side)
+        for node, bar in dag.bars.items():
+            if shows(bar | dag.labels[node].area if node in dag.labels else bar, 8):
+                self._bar(painter, node, theme, marks)
+        for ribbon, reach in reaches:
+            self._probability(painter, ribbon.end - QPointF(1, 0), reach, theme)
+        for row in (row for row in rows if row.node in self.taxonomy.contents.leading):
+            self._last_steps(painter, row, theme, marks)
+
+    def _holders(self, marks: Marks) -> set[int]:
+        """The nodes above the class that is lit, by way of each of its parents."""
+        if (label := marks.label) is None:
+            return set()
+        holders = {node for node in self.dag.bars if self.dag.picture.holds(node, label)}
+        for node in self._shared[label].rows if self.postponed(label, marks.alpha) else ():
+            while node:
+                holders.add(node)
+                node = self.dag.outline.parents[node][0]
+        return holders
+
+    def _reach(self, ribbon: Ribbon, marks: Marks) -> float | None:
+        """The probability of having come this way, through any levels that are folded into it."""
+        step = self._sets[ribbon.branch.via], self._sets[ribbon.branch.child]
+        return marks.paths.get(step) if marks.paths else None
+
+    def _probability(self, painter: QPainter, at: QPointF, p: float | None, theme: Theme) -> None:
+        if p is not None and not math.isnan(p):
+            painting.pill(painter, at, percentage(p), theme.ground, theme.path, theme.ground, RIGHT)
+
+    def _last_steps(self, painter: QPainter, row: Row, theme: Theme, marks: Marks) -> None:
+        """What is left of a descent lies within a row, from its title to its first tile."""
+        if not (row.tiles and row.tiles[0].label == marks.answer):
+            return
+        start, end = row.title.area.right() + 6, row.tiles[0].picture.left()
+        y = row.tiles[0].picture.center().y()
+        painting.line(painter, start, y, end, y, stroke(theme.path, 3))
+        last = [p for (_, child), p in marks.paths.items() if child == (marks.answer,)]
+        if last and len(self._sets[row.node]) > 1 and end - start > 44:
+            self._probability(painter, QPointF(end - 5, y), max(last), theme)
+
+    def _ribbon(self, painter: QPainter, ribbon: Ribbon, theme: Theme) -> None:
+        colour = theme.postponed if ribbon.branch.second else theme.ribbon
+        used = self.taxonomy.levels_left(self._sets[ribbon.branch.via]) > 0
+        painter.fillPath(ribbon.shape, painting.brush(colour if used else paled(colour, theme)))
+
+    def _bar(self, painter: QPainter, node: int, theme: Theme, marks: Marks) -> None:
+        bar, classes, label = self.dag.bars[node], self._sets[node], self.dag.labels.get(node)
+        colour = theme.muted if self.taxonomy.levels_left(classes) < 0 else theme.ink
+        if lit := classes in (marks.node, marks.target):
+            colour = theme.accent
+        if label and lit:
+            edge = stroke(theme.accent, 2) if classes == marks.target else None
+            box(
+                painter,
+                (bar | label.area).adjusted(-5, -4, 5, 4),
+                theme.accent_ground,
+                edge,
+                RADIUS,
+            )
+        elif label:
+            box(painter, label.area, theme.ground)  # A second parent's line may pass.
+        if self.taxonomy.is_terminal(classes):
+            box(painter, bar, theme.ground, stroke(colour, 1.5), 2)
+        else:
+            box(painter, bar, colour, radius=2)
+        if label:
+            label.paint(painter, colour if label.bold else theme.muted, RIGHT, theme.muted)
+
+    def _row(self, painter: QPainter, row: Row, theme: Theme, marks: Marks, live: bool) -> None:
+        classes, selected = self._sets[row.node], self._is_under(row.node, marks.node)
+        if selected or classes == marks.target:
+            edge = stroke(theme.accent, 2) if classes == marks.target else None
+            box(painter, row.area.adjusted(0, -1, 0, 1), theme.accent_ground, edge, RADIUS)
+        row.title.paint(painter, theme.ink if row.title.bold else theme.muted, muted=theme.muted)
+        more = f"+{len(row.hidden):,}" if row.hidden else ""
+        if live and classes in self.taxonomy.expanded:
+            more = "‹"
+        elif live and (more or (selected and self.taxonomy.divides(classes))):
+            more = f"{more} ›".strip()
+        unseen, hiding = row.hidden & self._shared.keys(), marks.label in row.hidden
+        x, y = row.cap.center().x(), row.title.area.center().y()
+        colour, size = theme.accent if hiding else theme.muted, BODY if len(more) < 7 else SMALL
+        write(painter, x, y, more, size, colour, CENTRE, hiding)
+        if shared := sum(self.postponed(label, marks.alpha) for label in unseen):
+            text = f"{shared:,} shared" if shared < 100 else f"{shared:,}"
+            write(
+                painter, x, min(y + 14, row.cap.bottom() - 2), text, 10, theme.postponed_ink, CENTRE
+            )
+
+    def _is_under(self, row: int, classes: ClassSet) -> bool:
+        """A selected node may have no bar, so its rows show it."""
+        above, parents = self.dag.picture.numbers.get(classes), self.dag.outline.parents
+        if above is None or above in self.dag.bars:
+            return row == above
+        while row and row != above:
+            row = parents[row][0]
+        return row == above
+
+    def _lane(self, painter: QPainter, lane: Lane, theme: Theme, marks: Marks) -> None:
+        """A class that is not postponed keeps its place, with an arrow to its own row."""
+        plain = [tile for tile in lane.tiles if not self.postponed(tile.label, marks.alpha)]
+        amber, first = len(plain) < len(lane.tiles), lane.tiles[0].picture
+        y, edge = first.center().y(), stroke(theme.postponed if amber else theme.ribbon, 2)
+        for bar in (self.dag.bars[row] for row in lane.rows):
+            x, path = bar.center().x(), QPainterPath(bar.center())
+            path.lineTo(x, y + math.copysign(lane.area.height() / 2, bar.center().y() - y))
+            path.quadTo(x, y, x + 30, y)
+            path.lineTo(first.left() - (0 if amber else 12), y)
+            painter.strokePath(path, edge)
+        words, ink = ("in both", theme.postponed_ink) if amber else ("near both", theme.muted)
+        write(painter, (x + 24 + first.left()) / 2, y - 9, words, SMALL, ink, CENTRE)
+        for tile in plain:
+            arrow = "↑" if self._shared[tile.label].rows[0] == lane.rows[0] else "↓"
+            write(painter, tile.picture.left() - 1, y, arrow, SMALL, theme.muted, RIGHT)
+
+    def _face(self, tile: Tile, theme: Theme, live: bool) -> Face:
+        taxonomy, label, style, lines = self.taxonomy, tile.label, self.dag.style, tile.shape.lines
+        names, above = (
+            taxonomy.contents.classes,
+            taxonomy.folders and taxonomy.project.parents[label],
+        )
+        if tile.shape.name.width() >= LONGEST_LINE:
+            lines = fitted(names[label], names, LONGEST_LINE, SMALL, style.lines)
+        folder = taxonomy.folders.get(above[0]) if above else None
+        if lacks := live and not taxonomy.has_cover(label):
+            self.lacking.add(label)
+        cover, wrong = (
+            b"" if lacks else taxonomy.project.cover(label),
+            label in taxonomy.contents.often_wrong,
+        )
+        colour = "" if folder is None else theme.folders[folder]
+        return Face(names[label], lines, cover, style, tile.copies, wrong, colour)
+
+
+def paled(colour: str, theme: Theme) -> str:
+    """Opaque, so that ribbons are no darker where they overlap."""
+    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(theme.ground[1:]), strict=True)
+    return "#" + bytes((own + ground) // 2 for own, ground in pairs).hex()
