@@ -49,6 +49,12 @@ class Regrouping:
         self._project, self._learned = project, learned
         self.groups = from_picture(project, learned) if learned else present(project)
 
+    @property
+    def replaces(self) -> bool:
+        """Whether taking the learned picture would undo groups that the user has made."""
+        own = self._project.annotations.groups
+        return bool(own) and self.groups != present(self._project)
+
     def places(self) -> dict[str, Folders]:
         """Every group, by a title that tells it from the others."""
         project, places = self._project, {}

@@ -14,11 +14,12 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QPainterPath
 
+from core.curation.picture import Contents
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.hierarchy.outline import Branch, Outline
 from core.project.naming import Name
 from explorer.drawing.names import Caption, caption_of
-from explorer.drawing.rows import Contents, Lane, Row, Rows
+from explorer.drawing.rows import Lane, Row, Rows
 from explorer.drawing.tiles import TileStyle
 
 BAR = 5.0
@@ -112,6 +113,13 @@ class Dag:
         found = (Spot(sets[node], None, part) for node, area, part in areas if area.contains(point))
         return next(found, Spot())
 
+    def spot_of(self, classes: ClassSet) -> Spot:
+        """Their node; or, if they are none, the first of them."""
+        if len(classes) > 1 and classes in self.picture.numbers:
+            return Spot(classes)
+        row = next((row.node for row in self.rows if classes[0] in row.labels), 0)
+        return Spot(self.picture.sets[row], classes[0])
+
     def step(self, spot: Spot, right: int, down: int) -> Spot:
         """Up and down go through every bar and row. Right leads in, to a row's classes."""
         sets, nodes = self.picture.sets, list(self.bars)
@@ -119,7 +127,7 @@ class Dag:
             return Spot(sets[0])
         while node not in self.bars:
             node = self.outline.parents[node][0]
-        labels = {row.node: row.labels for row in self.rows}
+        labels: dict[int, Sequence[int | None]] = {row.node: row.labels for row in self.rows}
         place = labels[node].index(spot.label) if spot.label in labels.get(node, ()) else -1
         if down or (right > 0 and node not in labels):
             among = list(labels) if place >= 0 else nodes

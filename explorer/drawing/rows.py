@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
 
+from core.curation.picture import Contents
 from core.hierarchy.outline import Outline
 from core.project.naming import Name
 from explorer.drawing.names import Caption, caption_of
@@ -28,24 +28,6 @@ _OVERHANG = 6
 """How far the first name of a row may begin before its column."""
 _CANDIDATES = 40
 """No line has room for more tiles."""
-
-
-@dataclass(frozen=True)
-class Contents:
-    """What there is to say in a picture."""
-
-    classes: Sequence[str]
-    ranked: Mapping[int, Sequence[int]]
-    """By row: its classes, those first that are to be shown first."""
-    titles: Mapping[int, Name | str] = field(default_factory=dict)
-    """By node, of those that are drawn. Text that is no name is examples, or a count."""
-    expanded: Collection[int] = ()
-    """The rows that show all their classes."""
-    pinned: Collection[int] = ()
-    """The classes that show wherever they are."""
-    often_wrong: Collection[int] = ()
-    leading: Mapping[int, Sequence[Sequence[int]]] = field(default_factory=dict)
-    """By row in which a descent ends: the answer, and ever larger nodes that hold it."""
 
 
 class Tile(NamedTuple):
@@ -101,14 +83,15 @@ class Rows:
         self.spans: dict[int, tuple[float, float]] = {}
         """Each slot's top and bottom, once they are `placed`."""
         self._lines = max(int(self.pitch // (0.8 * _MOST_PITCH)), 1)
-        self._fullest = max(map(len, outline.members.values()))
+        in_lanes = {one.label for pair in self._lanes for one in outline.between[pair]}
+        self._fullest = max(len(own - in_lanes) for own in outline.members.values())
         if self._fullest * _MOST_PITCH < 0.6 * width:
             self._lines = 1
         tall = int(min((self.pitch - GAP) / self._lines, _MOST_PITCH))
         styles = [TileStyle.below_picture(tall, 1)] * (tall >= _LEAST_BELOW)
         styles += [TileStyle.below_picture(tall, 2)] * (tall >= _TWO_BELOW)
         styles += [TileStyle.beside_picture(tall)] * (tall <= _MOST_BESIDE)
-        roomy = [one for one in styles if self._usual_width(one) * self._fullest < 0.5 * width]
+        roomy = [one for one in styles if self._usual_width(one) * self._fullest < 0.52 * width]
         densest = min(styles, key=lambda style: self._usual_width(style) / style.side**0.5)
         self.style = max(roomy, key=lambda style: style.side, default=densest)
         self.lift = 0 if self.style.beside else (tall - self.style.side) // 2 - 1
@@ -182,7 +165,7 @@ class Rows:
         """Tiles stand in columns that suit most names. A longer name borrows from the next."""
         some = [label for own in self._contents.ranked.values() for label in own[:6]]
         widths = sorted(self._shape(label, style).width for label in some[:: len(some) // 80 + 1])
-        return widths[int(0.85 * (len(widths) - 0.5))]
+        return widths[int((0.7 if style.beside else 0.85) * (len(widths) - 0.5))]
 
     def _shown(self, labels: Sequence[int], room: float, most: int) -> list[list[int]]:
         """A pinned class that would be hidden takes the last place, and the others stay."""

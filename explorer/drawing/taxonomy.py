@@ -1,132 +1,246 @@
-"""What a picture of a taxonomy holds, at any size, and the figure that exports it."""
+"""Painting a taxonomy: ribbons as wide as their classes are many, ending in rows of thumbnails."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
-from PySide6.QtGui import QPainter, QRegion
+from PySide6.QtGui import QPainter, QPainterPath, QRegion
 
-from core.hierarchy.graph import ClassSet, Hierarchy
-from core.hierarchy.outline import Branch, Outline, outline_of
-from core.project.groups import titles_of_groups
-from core.project.naming import Name
+from core.curation.picture import Taxonomy
+from core.hierarchy.graph import ClassSet
+from core.project.summary import percentage
 from explorer.drawing import painting
-from explorer.drawing.dag import MARGIN, Dag, lay_out
-from explorer.drawing.drawing import Drawing, Marks, paled
-from explorer.drawing.painting import CENTRE, Key
-from explorer.drawing.rows import Contents
-from explorer.drawing.subject import Subject
-from explorer.drawing.theme import LIGHT, SMALL, Theme
+from explorer.drawing.dag import MARGIN, Dag, Ribbon, lay_out
+from explorer.drawing.names import fitted
+from explorer.drawing.painting import CENTRE, RIGHT, Key, box, stroke, write
+from explorer.drawing.rows import Lane, Row, Tile
+from explorer.drawing.theme import BODY, RADIUS, SMALL, Theme
+from explorer.drawing.tiles import LONGEST_LINE, ROUNDING, Face, stamp_of
 
-__all__ = ["Marks", "Taxonomy", "TaxonomyFigure"]
+__all__ = ["Drawing", "Marks", "Taxonomy", "TaxonomyFigure"]
 
 
-@dataclass(frozen=True, eq=False)
-class Taxonomy:
-    project: Subject
-    whole: Hierarchy
-    """The hierarchy, however deep. It says which rows can unfold."""
-    picture: Hierarchy
-    depth: int | None
-    expanded: Collection[ClassSet] = ()
-    pinned: Collection[int] = ()
-    complete: bool = True
-    """False while only the top of the hierarchy has been built."""
-    barred: Collection[ClassSet] | None = None
-    """The nodes that have a bar though they have no name. None for all."""
-    way: Sequence[ClassSet] = ()
-    """The nodes that a descent has come to, and last its answer."""
-    places: Mapping[int, int] | None = None
-    """Given if it is of the user's own groups: by class, how far down it was last seen."""
-    renamed: Mapping[int, str] = field(default_factory=dict)
-    """What classes will be called after the next training."""
-    coloured: bool = False
-    """Whether a class shows the colour of its folder."""
-    has_cover: Callable[[int], bool] = lambda _: True
-    """Whether a class's picture can be had without decoding a file."""
-    _dags: dict[object, Dag] = field(default_factory=dict, init=False)
+@dataclass(frozen=True)
+class Marks:
+    """What is lit up. None of it moves anything."""
 
-    def laid_out(self, room: QSizeF, top: float = 0) -> Drawing:
-        """`top` is left blank."""
-        if (key := (room.toTuple(), top)) not in self._dags:
-            self._dags.clear()
-            self._dags[key] = lay_out(self.outline, self.contents, room, self.branches, top)
-        return Drawing(self, self._dags[key])
+    label: int | None = None
+    node: ClassSet = ()
+    """The selected classes. They need not be a node."""
+    paths: Mapping[tuple[ClassSet, ClassSet], float] = field(default_factory=dict)
+    """The branches of a descent, each with the probability of having come that way."""
+    answer: int | None = None
+    ends: Collection[ClassSet] = ()
+    alpha: float = 0.0
+    """It says which of a tree's straddlers are postponed, and so amber."""
+    target: ClassSet = ()
+    """The node on which a drag would land."""
 
-    @property
-    def is_laid_out(self) -> bool:
-        return bool(self._dags)
 
-    @cached_property
-    def outline(self) -> Outline:
-        return outline_of(self.picture)
+class Drawing:
+    """A taxonomy at one size."""
 
-    @cached_property
-    def branches(self) -> list[Branch]:
-        return self.outline.branches(self.titles.__contains__, self.places)
+    def __init__(self, taxonomy: Taxonomy, dag: Dag) -> None:
+        self.taxonomy, self.dag = taxonomy, dag
+        self.lacking: set[int] = set()
+        """The classes that were painted without their pictures, which are not at hand."""
+        self._sets, self._shared = dag.picture.sets, dag.outline.shared
 
-    @cached_property
-    def titles(self) -> dict[int, Name | str]:
-        """By node, of those that are drawn. Among the user's own groups no name is suggested."""
-        project, picture, titles = self.project, self.picture, dict[int, Name | str]()
-        own, barred = self.places is not None, picture.numbers if self.barred is None else self.barred
-        names, groups = project.names_in(picture), titles_of_groups(project.parents) if own else {}
-        for node, classes in enumerate(picture.sets):
-            name = names.get(classes)
-            if name and not (own and name.suggested):
-                titles[node] = name
-            elif groups.get(classes):
-                titles[node] = Name(groups[classes])
-            elif node in self.outline.members:
-                titles[node] = self.renamed.get(classes[0], "") * (len(classes) == 1)
-                titles[node] = titles[node] or project.title_of(classes, picture)
-            elif node == 0:
-                titles[node] = Name(project.title_of(classes, picture))
-            elif classes in barred or classes in groups or self.is_terminal(classes):
-                titles[node] = f"{len(classes):,}"
-        return titles
+    @classmethod
+    def of(cls, taxonomy: Taxonomy, room: QSizeF, blank: float = 0) -> "Drawing":
+        dag = lay_out(taxonomy.outline, taxonomy.contents, room, taxonomy.branches, blank)
+        return cls(taxonomy, dag)
 
-    @cached_property
-    def contents(self) -> Contents:
-        project, sets, rows = self.project, self.picture.sets, self.outline.rows
-        members = [tuple(sorted(self.outline.members[row])) for row in rows]
-        ranked = dict(zip(rows, project.representatives(members), strict=True))
-        expanded = {row for row in rows if sets[row] in self.expanded}
-        near = sorted((own for own in self.way if self.way[-1][0] in own), key=len)
-        leading = {row: near for row in rows if sets[row] in self.way[:-1] and sets[row] in near}
-        names = [self.renamed.get(label, name) for label, name in enumerate(project.classes)]
-        wrong = project.often_wrong()
-        return Contents(tuple(names), ranked, self.titles, expanded, self.pinned, wrong, leading)
+    def changed_by(self, alpha: float, other: float) -> Iterator[QRectF]:
+        """Where the amber differs between two values of α."""
+        low, high = sorted((alpha, other))
+        turned = {label for label, one in self._shared.items() if low < one.until <= high}
+        for row in self.dag.rows if turned else ():
+            yield from (tile.area for tile in row.tiles if tile.label in turned)
+            yield from [row.cap] * bool(turned & row.hidden)
+        for lane in self.dag.lanes:
+            if any(tile.label in turned for tile in lane.tiles):
+                upper, lower = (self.dag.bars[row] for row in lane.rows)
+                yield from (upper | lower, lane.area)
 
-    def divides(self, classes: ClassSet) -> bool:
-        return bool(self.whole.below(self.whole.numbers[classes]))
+    def paint(
+        self, painter: QPainter, exposed: QRegion, theme: Theme, marks: Marks, live: bool = False
+    ) -> None:
+        """`live` is for the window, where rows can be clicked and are painted again and again."""
 
-    def is_open(self, classes: ClassSet) -> bool:
-        return bool(self.picture.below(self.picture.numbers[classes]))
+        def shows(area: QRectF, margin: float = 3) -> bool:
+            return exposed.intersects(area.adjusted(-margin, -margin, margin, margin).toRect())
 
-    def levels_left(self, classes: ClassSet) -> float:
-        """How many more decisions the depth allows from this node; negative past the end."""
-        if self.depth is None:
-            return float("inf")
-        return self.depth - int(self.whole.depths[self.whole.numbers[classes]])
+        dag, holders = self.dag, self._holders(marks)
+        ribbons = [ribbon for ribbon in dag.ribbons if shows(ribbon.area, 10)]
+        rows = [row for row in dag.rows if shows(row.area, dag.style.height + 3)]
+        for row in rows:
+            self._row(painter, row, theme, marks, live)
+        for ribbon in ribbons:
+            self._ribbon(painter, ribbon, theme)
+        for lane in dag.lanes:
+            if shows(lane.area | dag.bars[lane.rows[0]] | dag.bars[lane.rows[1]]):
+                self._lane(painter, lane, theme, marks)
+        reaches = [(one, self._reach(one, marks)) for one in ribbons]
+        for ribbon, reach in reaches:
+            if reach is not None:
+                width = 1.5 + 2.5 * (1 if math.isnan(reach) else reach)
+                painter.strokePath(ribbon.line, stroke(theme.path, width))
+            elif ribbon.branch.child in holders:
+                painter.strokePath(ribbon.line, stroke(theme.accent, 2))
+        is_node = len(marks.node) > 1 and marks.node in dag.picture.numbers
+        lit = {marks.label, *(() if is_node else marks.node)}
+        density = painter.device().devicePixelRatioF()
+        stamped = live and not painter.transform().isScaling()
+        for tile in (tile for row in rows for tile in row.tiles if shows(tile.area)):
+            face = self._face(tile, theme, live)
+            if stamped:
+                painter.drawImage(tile.area.topLeft(), stamp_of(face, theme, density))
+            else:
+                face.paint(painter, tile.area.topLeft(), theme)
+            colour = theme.postponed * self.taxonomy.postponed(tile.label, marks.alpha)
+            colour = theme.path if tile.label == marks.answer else colour
+            if colour := theme.accent if tile.label in lit else colour:
+                box(painter, tile.picture, None, stroke(colour, 2.5), ROUNDING * dag.style.side)
+        for node, bar in dag.bars.items():
+            if shows(bar | dag.labels[node].area if node in dag.labels else bar, 8):
+                self._bar(painter, node, theme, marks)
+        for ribbon, reach in reaches:
+            self._probability(painter, ribbon.end - QPointF(1, 0), reach, theme)
+        for row in (row for row in rows if row.node in self.taxonomy.contents.leading):
+            self._last_steps(painter, row, theme, marks)
 
-    def is_terminal(self, classes: ClassSet) -> bool:
-        """Whether several classes compete here, with no more decisions."""
-        left = self.levels_left(classes)
-        ends = left > 0 and self.complete and not self.divides(classes)
-        return len(classes) > 1 and (left == 0 or ends)
+    def _holders(self, marks: Marks) -> set[int]:
+        """The nodes above the class that is lit, by way of each of its parents."""
+        if (label := marks.label) is None:
+            return set()
+        holders = {node for node in self.dag.bars if self.dag.picture.holds(node, label)}
+        for node in self._shared[label].rows if self.taxonomy.postponed(label, marks.alpha) else ():
+            while node:
+                holders.add(node)
+                node = self.dag.outline.parents[node][0]
+        return holders
 
-    @cached_property
-    def folders(self) -> dict[str, int]:
-        """The top folders that get a colour: the largest."""
-        tops = Counter(above[0] for above in self.project.parents if above and self.coloured)
-        largest = sorted(name for name, _ in tops.most_common(len(LIGHT.folders)))
-        return {name: index for index, name in enumerate(largest)}
+    def _reach(self, ribbon: Ribbon, marks: Marks) -> float | None:
+        """The probability of having come this way, through any levels that are folded into it."""
+        step = self._sets[ribbon.branch.via], self._sets[ribbon.branch.child]
+        return marks.paths.get(step) if marks.paths else None
 
-    def folder_keys(self, theme: Theme) -> list[Key]:
-        return [painting.swatch(theme.folders[i], name) for name, i in self.folders.items()]
+    def _probability(self, painter: QPainter, at: QPointF, p: float | None, theme: Theme) -> None:
+        if p is not None and not math.isnan(p):
+            painting.pill(painter, at, percentage(p), theme.ground, theme.path, theme.ground, RIGHT)
+
+    def _last_steps(self, painter: QPainter, row: Row, theme: Theme, marks: Marks) -> None:
+        """What is left of a descent lies within a row, from its title to its first tile."""
+        if not (row.tiles and row.tiles[0].label == marks.answer):
+            return
+        picture = row.tiles[0].picture
+        start, end, y = row.title.area.right() + 6, picture.left(), picture.center().y()
+        painting.line(painter, start, y, end, y, stroke(theme.path, 3))
+        last = [p for (_, child), p in marks.paths.items() if child == (marks.answer,)]
+        if last and len(self._sets[row.node]) > 1:
+            at = QPointF(end - 5, y) if end - start > 44 else picture.topRight() + QPointF(16, 5)
+            self._probability(painter, at, max(last), theme)
+
+    def _ribbon(self, painter: QPainter, ribbon: Ribbon, theme: Theme) -> None:
+        colour = theme.postponed if ribbon.branch.second else theme.ribbon
+        used = self.taxonomy.levels_left(self._sets[ribbon.branch.via]) > 0
+        painter.fillPath(ribbon.shape, painting.brush(colour if used else _paled(colour, theme)))
+
+    def _bar(self, painter: QPainter, node: int, theme: Theme, marks: Marks) -> None:
+        bar, classes, label = self.dag.bars[node], self._sets[node], self.dag.labels.get(node)
+        colour = theme.muted if self.taxonomy.levels_left(classes) < 0 else theme.ink
+        if lit := classes in (marks.node, marks.target):
+            colour = theme.accent
+        if label and lit:
+            edge = stroke(theme.accent, 2) if classes == marks.target else None
+            box(
+                painter,
+                (bar | label.area).adjusted(-5, -4, 5, 4),
+                theme.accent_ground,
+                edge,
+                RADIUS,
+            )
+        elif label:
+            box(painter, label.area, theme.ground)  # A second parent's line may pass.
+        if self.taxonomy.is_terminal(classes):
+            box(painter, bar, theme.ground, stroke(colour, 1.5), 2)
+        else:
+            box(painter, bar, colour, radius=2)
+        if label:
+            label.paint(painter, colour if label.bold else theme.muted, RIGHT, theme.muted)
+
+    def _row(self, painter: QPainter, row: Row, theme: Theme, marks: Marks, live: bool) -> None:
+        classes, selected = self._sets[row.node], self._is_under(row.node, marks.node)
+        if selected or classes == marks.target:
+            edge = stroke(theme.accent, 2) if classes == marks.target else None
+            box(painter, row.area.adjusted(0, -1, 0, 1), theme.accent_ground, edge, RADIUS)
+        row.title.paint(painter, theme.ink if row.title.bold else theme.muted, muted=theme.muted)
+        more = f"+{len(row.hidden):,}" if row.hidden else ""
+        if live and classes in self.taxonomy.expanded:
+            more = "‹"
+        elif live and (more or (selected and self.taxonomy.divides(classes))):
+            more = f"{more} ›".strip()
+        unseen, hiding = row.hidden & self._shared.keys(), marks.label in row.hidden
+        x, y = row.cap.center().x(), row.title.area.center().y()
+        colour, size = theme.accent if hiding else theme.muted, BODY if len(more) < 7 else SMALL
+        write(painter, x, y, more, size, colour, CENTRE, hiding)
+        if shared := sum(self.taxonomy.postponed(label, marks.alpha) for label in unseen):
+            text = f"{shared:,} shared" if shared < 100 else f"{shared:,}"
+            write(
+                painter, x, min(y + 14, row.cap.bottom() - 2), text, 10, theme.postponed_ink, CENTRE
+            )
+
+    def _is_under(self, row: int, classes: ClassSet) -> bool:
+        """A selected node may have no bar, so its rows show it."""
+        above, parents = self.dag.picture.numbers.get(classes), self.dag.outline.parents
+        if above is None or above in self.dag.bars:
+            return row == above
+        while row and row != above:
+            row = parents[row][0]
+        return row == above
+
+    def _lane(self, painter: QPainter, lane: Lane, theme: Theme, marks: Marks) -> None:
+        """A class that is not postponed keeps its place, with an arrow to its own row."""
+        plain = [
+            tile for tile in lane.tiles if not self.taxonomy.postponed(tile.label, marks.alpha)
+        ]
+        amber, first = len(plain) < len(lane.tiles), lane.tiles[0].picture
+        y, edge = first.center().y(), stroke(theme.postponed if amber else theme.ribbon, 2)
+        for bar in (self.dag.bars[row] for row in lane.rows):
+            x, path = bar.center().x(), QPainterPath(bar.center())
+            path.lineTo(x, y + math.copysign(lane.area.height() / 2, bar.center().y() - y))
+            path.quadTo(x, y, x + 30, y)
+            path.lineTo(first.left() - (0 if amber else 12), y)
+            painter.strokePath(path, edge)
+        words, ink = ("in both", theme.postponed_ink) if amber else ("near both", theme.muted)
+        write(painter, (x + 24 + first.left()) / 2, y - 9, words, SMALL, ink, CENTRE)
+        for tile in plain:
+            arrow = "↑" if self._shared[tile.label].rows[0] == lane.rows[0] else "↓"
+            write(painter, tile.picture.left() - 1, y, arrow, SMALL, theme.muted, RIGHT)
+
+    def _face(self, tile: Tile, theme: Theme, live: bool) -> Face:
+        taxonomy, label, lines, colour = self.taxonomy, tile.label, tile.shape.lines, ""
+        names, wrong = taxonomy.contents.classes, label in taxonomy.contents.often_wrong
+        if tile.shape.name.width() >= LONGEST_LINE:
+            lines = fitted(names[label], names, LONGEST_LINE, SMALL, self.dag.style.lines)
+        if taxonomy.folders and (above := taxonomy.project.parents[label]):
+            colour = dict(zip(taxonomy.folders, theme.folders, strict=False)).get(above[0], "")
+        if lacks := live and not taxonomy.has_cover(label):
+            self.lacking.add(label)
+        cover = b"" if lacks else taxonomy.project.cover(label)
+        return Face(names[label], lines, cover, self.dag.style, tile.copies, wrong, colour)
+
+
+def folder_keys(taxonomy: Taxonomy, theme: Theme) -> list[Key]:
+    return list(map(painting.swatch, theme.folders, taxonomy.folders))
+
+
+def _paled(colour: str, theme: Theme) -> str:
+    """Opaque, so that ribbons are no darker where they overlap."""
+    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(theme.ground[1:]), strict=True)
+    return "#" + bytes((own + ground) // 2 for own, ground in pairs).hex()
 
 
 @dataclass(frozen=True)
@@ -142,17 +256,16 @@ class TaxonomyFigure:
         """The figure with rows as tall as their number allows, and the size that it then needs."""
         rows = len(self.taxonomy.outline.rows) + len(self.taxonomy.outline.between)
         room = QSizeF(width, 2 * MARGIN + rows * (88 if rows <= 40 else 56))
-        size = self.taxonomy.laid_out(room).dag.size
+        size = Drawing.of(self.taxonomy, room).dag.size
         keys = painting.legend(None, QRectF(0, 0, size.width(), 0), self._keys(theme), theme, 12)
         return replace(self, room=room), size + QSizeF(0, keys)
 
     def paint(self, painter: QPainter, area: QRectF, theme: Theme) -> None:
         area = area.adjusted(0, painting.legend(painter, area, self._keys(theme), theme, 12), 0, 0)
-        taxonomy = replace(self.taxonomy)  # The window may be laying out its own meanwhile.
-        drawing = taxonomy.laid_out(self.room or area.size())
+        drawing = Drawing.of(self.taxonomy, self.room or area.size())
         size = drawing.dag.size
         if (scale := min(area.width() / size.width(), area.height() / size.height(), 1)) < 0.999:
-            drawing = taxonomy.laid_out(area.size() / scale)
+            drawing = Drawing.of(self.taxonomy, area.size() / scale)
             size = drawing.dag.size
             scale = min(area.width() / size.width(), area.height() / size.height())
         painter.save()
@@ -165,14 +278,10 @@ class TaxonomyFigure:
         """A page has no tooltips, so it says what each mark means."""
 
         def badge(text: str, meaning: str, ink: str) -> Key:
-            return Key(
-                lambda p, a: painting.write(p, *a.center().toTuple(), text, SMALL, ink, CENTRE),
-                meaning,
-            )
+            return Key(lambda p, a: write(p, a.left(), a.center().y(), text, SMALL, ink), meaning)
 
         def outlined(colour: str, meaning: str, width: float) -> Key:
-            edge = painting.stroke(colour, 1.5)
-            return Key(lambda p, area: painting.box(p, area, None, edge, 2), meaning, width)
+            return Key(lambda p, area: box(p, area, None, stroke(colour, 1.5), 2), meaning, width)
 
         taxonomy, outline, sets = self.taxonomy, self.taxonomy.outline, self.taxonomy.picture.sets
         amber = any(self.marks.alpha < one.until for one in outline.shared.values())
@@ -182,8 +291,8 @@ class TaxonomyFigure:
             (amber, outlined(theme.postponed, "has two parents (postponed)", 14)),
             (copied, badge("×2", "drawn in two rows", theme.postponed_ink)),
             (any(map(taxonomy.is_terminal, sets)), outlined(theme.ink, "last step (terminal)", 5)),
-            (unused, painting.swatch(paled(theme.ribbon, theme), "past the depth in use")),
+            (unused, painting.swatch(_paled(theme.ribbon, theme), "past the depth in use")),
             (taxonomy.contents.often_wrong, badge("!", "often wrong", theme.wrong)),
             (self.marks.paths, painting.swatch(theme.path, "the image's way")),
         )
-        return [key for wanted, key in keys if wanted] + taxonomy.folder_keys(theme)
+        return [key for wanted, key in keys if wanted] + folder_keys(taxonomy, theme)

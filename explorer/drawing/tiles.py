@@ -37,13 +37,12 @@ class TileStyle(NamedTuple):
 
     @classmethod
     def beside_picture(cls, height: int) -> "TileStyle":
-        return cls(height, height - height // 8, True, min(height // (SMALL + 1), 3), 76)
+        return cls(height, height - height // 6, True, min(height // (SMALL + 1), 3), 68)
 
 
 class Shape(NamedTuple):
     """A tile's parts, from its own top left corner."""
 
-    style: TileStyle
     width: int
     picture: QRectF
     name: QRectF
@@ -61,12 +60,12 @@ def shape_of(name: str, style: TileStyle, copies: int, wrong: bool) -> Shape:
     if style.beside:
         picture = QRectF(3, (style.height - side) // 2, side, side)
         words = QRectF(side + 9, (style.height - tall) / 2, text, tall)
-        width = math.ceil(words.right() + badges + 8)
-        return Shape(style, width, picture, words, lines, words.right() + 3)
+        width = math.ceil(words.right() + badges + 6)
+        return Shape(width, picture, words, lines, words.right() + 3)
     width = math.ceil(max(side + 2 * badges, text) / 2) * 2 + 6
     picture = QRectF((width - side) // 2, 1, side, side)
     words = QRectF((width - text) / 2, side + 3, text, tall)
-    return Shape(style, width, picture, words, lines, picture.right() + 3)
+    return Shape(width, picture, words, lines, picture.right() + 3)
 
 
 class Face(NamedTuple):

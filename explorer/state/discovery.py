@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject, Signal
 
 from core.curation.discovered import Discovered
 from core.curation.discovery import Grouping, Tree, tree_of
+from core.curation.folds import Folds, pinned
 from core.hierarchy.graph import ClassSet
 from explorer.drawing.taxonomy import Taxonomy
 from explorer.state.curation import Scope
 from explorer.state.explorer import ExplorerState
-from explorer.state.folds import Folds, pinned
 
 _MOST_GROUPS = 1_000
 
@@ -132,8 +132,9 @@ class Discovery(QObject):
         self._relabel()
 
     def _relabel(self) -> None:
-        project, grouping = self._state.project, self.grouping
-        self.groups = project and grouping and Discovered(project, grouping, project.revision())
+        project, self.groups = self._state.project, None
+        if project and self.grouping:
+            self.groups = Discovered(project, self.grouping, project.revision())
         self._draw()
         self.changed.emit()
 

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from core.curation.document import Document
+from core.curation.folds import Folds, pinned
 from core.dataset.edits import Edit
 from core.dataset.names import Folders
 from core.findings.cautions import prefers_test_images
@@ -22,7 +23,6 @@ from explorer.drawing.theme import LIGHT, Theme
 from explorer.state.curation import Curation
 from explorer.state.display import Display
 from explorer.state.editor import Editor
-from explorer.state.folds import Folds, pinned
 from explorer.state.jobs import JobRunner
 from explorer.state.layout import Layout
 from explorer.state.points import Points
@@ -182,7 +182,7 @@ class ExplorerState(QObject):
         self.runners["choosing"].cancel()
         self.taxonomy, self.pointed = None, None
         self.selection, self.folds, self._way = Selection(), Folds(), ()
-        self._places, self._views, self._taxonomies = {}, {}, {}
+        self._places, self._views, self._taxonomies, self._drawn = {}, {}, {}, None
         self._own_groups = frozenset(project.annotations.groups.items())
         self._last_choices = {project.choice.method: project.choice}
         self._groups, self._source_settled = project.dataset.groups, False
@@ -242,7 +242,7 @@ class ExplorerState(QObject):
     ) -> None:
         """Take the picture for the user's own, with a change or as it is, in one step to undo."""
         if not ((project := self.trained) and (taxonomy := self.taxonomy)):
-            return None
+            return
         start = self.regrouping
         try:
             groups = change(start) if change else start.groups
@@ -250,14 +250,12 @@ class ExplorerState(QObject):
             self.refused.emit(str(refusal))
             return
         if change and groups == start.groups and not unnamed:
-            return None
+            return
 
         def commit() -> None:
             if not (now := self.trained) or now.trained is not project.trained:
                 return
-            own, sets = self.shows_own_groups, taxonomy.picture.sets
-            rows = (sets[one.child] for one in taxonomy.branches)
-            self._places = {label: place for place, row in enumerate(rows) for label in row}
+            own, self._places = self.shows_own_groups, taxonomy.order
             choice = now.choice if own else Choice(GROUPS_METHOD, closer=now.choice.closer)
             self._next_view = replace(choice, depth=None), Folds(expanded=self.folds.expanded)
             self.editor.regroup(groups, tuple(project.classes[label] for label in unnamed))
@@ -266,12 +264,7 @@ class ExplorerState(QObject):
                 self.choose_method(GROUPS_METHOD)
                 self.told.emit("These are your groups now. The learned taxonomy is kept.")
 
-        earlier = project.annotations.groups
-        if (
-            earlier
-            and any(earlier.get(name) != above for name, above in start.groups.items())
-            and not self.shows_own_groups
-        ):
+        if start.replaces:
             self.replacing_groups.emit(commit)
         else:
             commit()
@@ -433,9 +426,7 @@ class ExplorerState(QObject):
                 complete=complete,
                 way=self._way,
                 places=self._places if own else None,
-                renamed={
-                    n: successors[c] for n, c in enumerate(project.classes) if c in successors
-                },
+                renamed=successors,
                 coloured=self.coloured,
                 has_cover=lambda label: project.has_thumbnail(project.trained.typical[label]),
             )

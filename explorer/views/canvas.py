@@ -1,6 +1,7 @@
 """The one view of a taxonomy, of classes or of discovered groups: to walk, select and edit."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -10,51 +11,26 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QRegion,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
+from PySide6.QtWidgets import QLineEdit, QToolTip
 
+from core.curation.folds import Folds
 from core.hierarchy.folding import way_to
 from core.hierarchy.graph import ClassSet
 from core.project.naming import Name
 from explorer.drawing import painting
-from explorer.drawing.dag import Spot
-from explorer.drawing.drawing import Drawing, Marks
+from explorer.drawing.dag import Dag, Spot
 from explorer.drawing.page import smooth
-from explorer.drawing.taxonomy import Taxonomy
+from explorer.drawing.taxonomy import Drawing, Marks, Taxonomy, folder_keys
 from explorer.drawing.theme import BODY, GAP, MARGIN
 from explorer.state import ExplorerState
-from explorer.state.folds import Folds
 from explorer.widgets.text import tip
 from explorer.widgets.zooming import Zooming
 
 _Key, _Held = Qt.Key, Qt.KeyboardModifier
-_STEPS = {
-    _Key.Key_Left: (-1, 0),
-    _Key.Key_Right: (1, 0),
-    _Key.Key_Up: (0, -1),
-    _Key.Key_Down: (0, 1),
-}
-
-
-class _NameField(QLineEdit):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setAccessibleName("New name")
-        self.hide()
-
-    def event(self, event: QEvent) -> bool:
-        """Esc is otherwise the window's, and Enter the canvas's."""
-        if isinstance(event, QKeyEvent) and event.key() == _Key.Key_Escape:
-            if event.type() == QEvent.Type.KeyPress:
-                self.setModified(False)
-                self.editingFinished.emit()
-        elif not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
-            return super().event(event)
-        else:
-            super().event(event)
-        event.accept()
-        return True
+_ACROSS, _DOWN = {_Key.Key_Left: -1, _Key.Key_Right: 1}, {_Key.Key_Up: -1, _Key.Key_Down: 1}
 
 
 class Canvas(Zooming):
@@ -80,10 +56,14 @@ class Canvas(Zooming):
         self._pressed: tuple[QPointF, Spot] | None = None
         self._dragged: QPointF | None = None
         self._target: ClassSet = ()
-        self._choosing = False
+        self._asked: ClassSet = ()
         self._renaming: tuple[ClassSet, bool] = (), False
-        self.field = _NameField(self)
-        self.field.editingFinished.connect(self._finish_name)
+        self._dags: WeakKeyDictionary[Taxonomy, tuple[object, Dag]] = WeakKeyDictionary()
+        self.field = QLineEdit(self)
+        self.field.setAccessibleName("New name")
+        # Queued, so that the Enter which ends a name is over before the canvas has the keys again.
+        self.field.editingFinished.connect(self._finish_name, Qt.ConnectionType.QueuedConnection)
+        self.field.hide()
         self.setAccessibleName(name)
         self.setAccessibleDescription("The arrows move, Shift adds, Enter unfolds and F2 renames.")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -99,13 +79,12 @@ class Canvas(Zooming):
 
     def laid_out(self, taxonomy: Taxonomy) -> Drawing:
         """For the room that there is, less that of a scroll bar, which may come and go."""
-        room = QSizeF(self.maximumViewportSize()) - QSizeF(
-            self.verticalScrollBar().sizeHint().width(), 0
-        )
-        keys = painting.legend(
-            None, self._key_area, taxonomy.folder_keys(self._state.theme), self._state.theme
-        )
-        return taxonomy.laid_out(room, max(self.corner.height(), keys))
+        theme, bar = self._state.theme, self.verticalScrollBar().sizeHint().width()
+        keys = painting.legend(None, self._key_area, folder_keys(taxonomy, theme), theme)
+        room = QSizeF(self.maximumViewportSize()) - QSizeF(bar, 0), max(self.corner.height(), keys)
+        if taxonomy not in self._dags or self._dags[taxonomy][0] != room:
+            self._dags[taxonomy] = room, Drawing.of(taxonomy, *room).dag
+        return Drawing(taxonomy, self._dags[taxonomy][1])
 
     @property
     def _key_area(self) -> QRectF:
@@ -114,28 +93,25 @@ class Canvas(Zooming):
     def mark(self, marks: Marks) -> None:
         """A change of α alone repaints only the amber that it changes."""
         before, self.marks = self.marks, marks
-        if marks.node != before.node and marks.node and not self._pressed:
-            if self.spot.classes != marks.node and not self._choosing:
-                self.spot = self._spot_of(marks.node)
+        if not self.drawing:
+            return
+        if marks.node not in (before.node, (), self._asked):
+            self.spot = self.drawing.dag.spot_of(marks.node)
             self.show_spot(self.spot)
         if marks.answer not in (None, before.answer):
             self.show_spot(Spot(label=marks.answer))
-        if self.drawing and replace(before, alpha=marks.alpha) == marks and marks.label is None:
+        if replace(before, alpha=marks.alpha) == marks and marks.label not in self.drawing.dag.outline.shared:
             for area in self.drawing.changed_by(before.alpha, marks.alpha):
                 self.viewport().update(self.to_screen.mapRect(area.adjusted(-4, -4, 4, 4)).toRect())
         else:
             self.viewport().update()
 
-    def show_spot(self, spot: Spot) -> None:
-        if self.drawing and (area := self.drawing.dag.name_of(spot)) is not None:
-            self.bring_into_view(area.center())
-
-    def _spot_of(self, classes: ClassSet) -> Spot:
-        dag = self.drawing.dag if self.drawing else None
-        if not dag or (len(classes) > 1 and classes in dag.picture.numbers):
-            return Spot(classes)
-        row = next((row.node for row in dag.rows if classes[0] in row.labels), 0)
-        return Spot(dag.picture.sets[row], classes[0])
+    def show_spot(self, spot: Spot) -> QPoint:
+        """Where on the screen it then is."""
+        if not self.drawing or (area := self.drawing.dag.name_of(spot)) is None:
+            return self.rect().center()
+        self.bring_into_view(area.center())
+        return self.on_screen(area.center())
 
     def _under(self, position: QPointF) -> Spot:
         return self.drawing.dag.spot_at(self.in_picture(position)) if self.drawing else Spot()
@@ -148,87 +124,76 @@ class Canvas(Zooming):
         chosen = self.marks.node
         return chosen if self.drawing and chosen in self.drawing.dag.picture.numbers else ()
 
-    @property
-    def unfolds(self) -> bool:
-        """Whether one class is selected, or a row."""
-        is_row = self.drawing and self.node and not self.drawing.taxonomy.is_open(self.node)
-        return bool(is_row) or len(self.marks.node) == 1
-
     def toggle(self) -> None:
-        """Unfold or fold a node, or unfold down to a class."""
-        taxonomy, chosen = self.drawing and self.drawing.taxonomy, self.marks.node
-        if taxonomy and len(chosen) == 1 and chosen[0] in taxonomy.whole.sets[0]:
-            self.folded.emit(self._folds.opening(*way_to(taxonomy.whole, chosen[0])))
-            self.show_spot(Spot(label=chosen[0]))
-        elif taxonomy and self.node:
-            self.folded.emit(self._folds.toggled(taxonomy, chosen))
+        if self.drawing:
+            self.folded.emit(self._folds.toggled(self.drawing.taxonomy, self.marks.node))
+            self.show_spot(self.spot)
 
     def fold_up(self) -> None:
-        """A row folds into the level above it, which may have no bar to do it by."""
-        if self.drawing and (classes := self.node):
-            dag, node = self.drawing.dag, self.drawing.dag.picture.numbers[classes]
-            if node and not dag.picture.below(node):
-                classes = dag.picture.sets[dag.outline.parents[node][0]]
-            self.folded.emit(self._folds.closing(classes))
-            self.chose.emit(classes)
+        if self.drawing and self.node:
+            self.folded.emit(self._folds.closing(level := self.drawing.taxonomy.level_of(self.node)))
+            self.chose.emit(level)
 
     def rename(self) -> None:
         """In a field that lies where the name does."""
         if not (self.drawing and (chosen := self.marks.node)):
             return
-        taxonomy, spot = (
-            self.drawing.taxonomy,
-            self.spot if self.spot.classes == chosen else self._spot_of(chosen),
-        )
-        title = taxonomy.titles.get(taxonomy.picture.numbers.get(chosen, -1))
-        text = title.text if isinstance(title, Name) else ""
+        taxonomy, dag = self.drawing.taxonomy, self.drawing.dag
+        spot = self.spot if self.spot.classes == chosen else dag.spot_of(chosen)
+        text = taxonomy.name_of(chosen)
         if of_class := len(chosen) == 1 and (spot.label is not None or not text):
             text = taxonomy.contents.classes[chosen[0]]
-        self.show_spot(spot)
-        area = self.drawing.dag.name_of(spot)
-        at = self.on_screen((self.drawing.dag.bars[0] if area is None else area).center())
-        self._renaming = chosen, of_class
-        self.field.resize(180, self.field.sizeHint().height())
-        self.field.move(min(max(at.x() - 90, 0), self.width() - 180), max(at.y() - 14, 0))
+        self._renaming, at = (chosen, of_class), self.show_spot(spot)
+        self.field.setGeometry(min(max(at.x() - 90, 0), self.width() - 180), at.y() - 14, 180, 28)
         self.field.setText(text)
         self.field.selectAll()
         self.field.show()
         self.field.setFocus()
 
     def _finish_name(self) -> None:
-        if self.field.isVisible():
-            changed, (classes, of_class) = self.field.isModified(), self._renaming
-            self.field.setModified(False)
+        changed, (classes, of_class) = self.field.isModified(), self._renaming
+        self.field.setModified(False)
+        if self.field.hasFocus():
             self.setFocus()
-            self.field.hide()
-            if changed:
-                self.named.emit(classes, self.field.text(), of_class)
+        self.field.hide()
+        if changed:
+            self.named.emit(classes, self.field.text(), of_class)
 
     # Events
 
+    def event(self, event: QEvent) -> bool:
+        """Esc drops a name that is being typed. Otherwise it is the window's."""
+        if isinstance(event, QKeyEvent) and self.field.isVisible():
+            if event.key() == _Key.Key_Escape:
+                self.field.setModified(False)
+                self._finish_name()
+                event.accept()
+            return True
+        return super().event(event)
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, drawing = self._state.theme, self.drawing
+        theme, drawing, chosen = self._state.theme, self.drawing, self.marks.node
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(event.rect(), theme.ground)
-            smooth(painter)
-            if not drawing:
-                x, y = self.width() / 2, self.height() / 2
-                return painting.write(painter, x, y, self.empty_text, BODY, theme.muted, 0.5)
-            painter.setTransform(self.to_screen)
-            exposed = self.to_screen.inverted()[0].map(event.region())
-            drawing.paint(painter, exposed, theme, replace(self.marks, target=self._target), True)
-            painting.legend(painter, self._key_area, drawing.taxonomy.folder_keys(theme), theme)
-            painter.resetTransform()
-            if self._is_moving and self._dragged and (chosen := self.marks.node):
+            self.draw(painter, drawing, replace(self.marks, target=self._target), event.region())
+            if drawing and self._is_moving and self._dragged and chosen:
                 names, at = drawing.taxonomy.contents.classes, self._dragged + QPointF(14, 18)
                 what = names[chosen[0]] if len(chosen) == 1 else f"{len(chosen):,} {self._things}"
                 text = f"Move {what} here" if self._target else what
-                painting.pill(
-                    painter, at, text, theme.on_filled, theme.filled, theme.ground, 0, BODY
-                )
-        if drawing.lacking:
+                painting.pill(painter, at, text, theme.ground, theme.accent, theme.ground, 0, BODY)
+        if drawing and drawing.lacking:
             QTimer.singleShot(0, self, self._fetch)
-        return None
+
+    def draw(self, painter: QPainter, drawing: Drawing | None, marks: Marks, part: QRegion) -> None:
+        theme, middle = self._state.theme, self.rect().center()
+        painter.fillRect(part.boundingRect(), theme.ground)
+        smooth(painter)
+        if drawing:
+            painter.setTransform(self.to_screen)
+            drawing.paint(painter, self.to_screen.inverted()[0].map(part), theme, marks, live=True)
+            painting.legend(painter, self._key_area, folder_keys(drawing.taxonomy, theme), theme)
+            painter.resetTransform()
+        else:
+            painting.write(painter, middle.x(), middle.y(), self.empty_text, BODY, theme.muted, 0.5)
 
     def _fetch(self) -> None:
         """Pictures that must be made from their files are made in the background."""
@@ -254,25 +219,24 @@ class Canvas(Zooming):
         at, spot, shape = event.position(), self._under(event.position()), Qt.CursorShape
         if not self._pressed:
             self.pointed.emit(spot.label)
-            return self.viewport().setCursor(
-                shape.PointingHandCursor if spot.part else shape.ArrowCursor
-            )
-        start, taken = self._pressed
-        if self._dragged is None and (at - start).manhattanLength() <= 6:
-            return None
-        if not self._is_moving:
-            self.put(self.in_picture(self._dragged or start), at)
-        else:
-            if self._dragged is None and not self._is_chosen(taken):
-                self._go_to(taken)
-            inside = set(spot.node) <= set(self.marks.node) or not self.marks.node
-            same = spot.node == taken.node and set(self.marks.node) <= set(spot.node)
-            self._target = () if inside or same else spot.node
-            beyond = at.y() - min(max(at.y(), 20), self.height() - 20)
-            self.verticalScrollBar().setValue(self.verticalScrollBar().value() + round(beyond))
-            self.viewport().update()
-        self._dragged = at
-        return self.viewport().setCursor(shape.ClosedHandCursor)
+            self.viewport().setCursor(shape.PointingHandCursor if spot.part else shape.ArrowCursor)
+        elif self._dragged or (at - self._pressed[0]).manhattanLength() > 6:
+            if self._is_moving:
+                self._carry(self._pressed[1], spot, at.y())
+            else:
+                self.put(self.in_picture(self._dragged or self._pressed[0]), at)
+            self._dragged = at
+            self.viewport().setCursor(shape.ClosedHandCursor)
+
+    def _carry(self, taken: Spot, over: Spot, y: float) -> None:
+        """It cannot land on itself, nor where it came from. Near an edge, the picture scrolls."""
+        if not self._dragged:
+            self._take(taken)
+        chosen, bar = set(self.marks.node), self.verticalScrollBar()
+        stays = chosen >= set(over.node) or (over.node == taken.node and chosen <= set(over.node))
+        self._target = over.node if chosen and not stays else ()
+        bar.setValue(bar.value() + round(y - min(max(y, 20), self.height() - 20)))
+        self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed and self._dragged is None and event.button() == Qt.MouseButton.LeftButton:
@@ -293,22 +257,19 @@ class Canvas(Zooming):
             (self.rename if spot.part == "name" else self.toggle)()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        spot, at = self._under(QPointF(event.pos())), event.globalPos()
-        if event.reason() != QContextMenuEvent.Reason.Keyboard:
-            if not self._is_chosen(spot):
-                self._go_to(spot)
-        elif self.drawing and (area := self.drawing.dag.name_of(self.spot)) is not None:
-            at = self.mapToGlobal(self.on_screen(area.bottomLeft()))
-        self.menu_wanted.emit(at)
+        if event.reason() == QContextMenuEvent.Reason.Keyboard:
+            self.menu_wanted.emit(self.mapToGlobal(self.show_spot(self.spot)))
+        else:
+            self._take(self._under(QPointF(event.pos())))
+            self.menu_wanted.emit(event.globalPos())
 
-    def _is_chosen(self, spot: Spot) -> bool:
-        """A class of a selected node counts for itself, so that it can be taken from its row."""
-        picked = not self.node or (self.spot.label is not None and spot.label is not None)
-        return spot.classes == self.marks.node or bool(
-            picked and spot.classes and set(spot.classes) <= set(self.marks.node)
-        )
+    def _take(self, spot: Spot) -> None:
+        """Unless it is selected already. A class of a selected node counts for itself."""
+        picked = not self.node or None not in (self.spot.label, spot.label)
+        if not (picked and spot.classes and set(spot.classes) <= set(self.marks.node)):
+            self._go_to(spot)
 
-    def _go_to(self, spot: Spot, held: _Held = _Held.NoModifier) -> None:
+    def _go_to(self, spot: Spot, held: Qt.KeyboardModifier = _Held.NoModifier) -> None:
         """Ctrl adds or takes away. Shift adds all from the last class to this one."""
         chosen, own = set(self.marks.node), set(spot.classes)
         if held & _Held.ShiftModifier and self.drawing:
@@ -317,15 +278,16 @@ class Canvas(Zooming):
             own |= chosen.union(shown[min(ends) : max(ends)] if ends else ())
         elif held & _Held.ControlModifier:
             own = chosen - own if own <= chosen else chosen | own
-        self.spot, self._choosing = spot, True
-        self.chose.emit(tuple(sorted(own)))
-        self._choosing = False
+        self.spot, self._asked = spot, tuple(sorted(own))
+        self.chose.emit(self._asked)
+        self._asked = ()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """With Ctrl the arrows move on and leave the selection, to which Space then adds."""
         key, held = _Key(event.key()), event.modifiers()
-        if self.drawing and key in _STEPS:
-            spot = self.drawing.dag.step(self.spot if self.marks.node else Spot(), *_STEPS[key])
+        if self.drawing and key in _ACROSS | _DOWN:
+            start = self.spot if self.marks.node else Spot()
+            spot = self.drawing.dag.step(start, _ACROSS.get(key, 0), _DOWN.get(key, 0))
             self.spot, moves_on = spot, held & _Held.ControlModifier
             self.pointed.emit(spot.label if moves_on else None)
             if not moves_on:
@@ -353,4 +315,6 @@ class Canvas(Zooming):
             return ""
         does = "rename" if spot.part == "name" else "unfold or fold"
         hint = "Click to unfold." if spot.part == "cap" else f"Double-click to {does}."
-        return tip(*self.drawing.words_for(spot, self.marks.alpha, self._things), hint)
+        if spot.label is None:
+            return tip(*self.drawing.taxonomy.about_node(spot.node, self._things), hint)
+        return tip(*self.drawing.taxonomy.about_class(spot.label, self.marks.alpha), hint)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from core.curation.words import understands_words
-from explorer.drawing.drawing import Marks
+from explorer.drawing.taxonomy import Marks
 from explorer.drawing.theme import GAP, MARGIN
 from explorer.state import ExplorerState
 from explorer.state.discovery import Discovery

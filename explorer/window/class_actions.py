@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QInputDialog
 
+from core.curation.folds import Folds
 from core.curation.words import understands_words
 from core.dataset.covers import cover_from
 from core.dataset.edits import Edit
@@ -18,7 +19,6 @@ from core.project.partners import merge_partners
 from core.project.project import Project
 from explorer.dialogs import questions
 from explorer.state.curation import Scope
-from explorer.state.folds import Folds
 from explorer.state.layout import TAXONOMY
 from explorer.views.canvas import Canvas
 from explorer.views.taxonomy import CLASS_MENU
@@ -59,6 +59,12 @@ def _names(w: Shell) -> list[str]:
     """Of the selected classes, as the edits so far have left them."""
     project = _project(w)
     return list(dict.fromkeys(project.revision().became(project.classes[n]) for n in _selected(w)))
+
+
+def _unfolds(w: Shell) -> bool:
+    view, drawing = _canvas(w), _canvas(w).drawing
+    is_row = drawing and view.node and not drawing.taxonomy.is_open(view.node)
+    return _drawn(w) and (bool(is_row) or len(view.marks.node) == 1)
 
 
 def _refold(w: Shell) -> None:
@@ -163,8 +169,7 @@ CLASS_ACTIONS: tuple[A, ...] = (
     A("zoom out", "Zoom Out", lambda w: _canvas(w).zoom_by(0.8), _drawn, "Ctrl+-"),
     A("fit", "Fit", lambda w: _canvas(w).fit(), _drawn, "Ctrl+0"),
     A("refold", "Fold as at First", _refold, lambda w: _drawn(w) or w.state.folds.only, "Ctrl+9"),
-    A("unfold", "Unfold", lambda w: _canvas(w).toggle(),
-      lambda w: _drawn(w) and _canvas(w).unfolds),
+    A("unfold", "Unfold", lambda w: _canvas(w).toggle(), _unfolds),
     A("fold", "Fold", lambda w: _canvas(w).fold_up(), lambda w: _drawn(w) and _canvas(w).node),
     A("whole row", "Show Every Class in the Row",
       lambda w: w.state.fold(w.state.folds.expanding(_selected(w))),

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, QRectF, QSizeF
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 
 import core
+from core.curation.picture import Contents
 from core.dataset.short_names import ShortNames
 from core.evaluation.confusion import Confusion
 from core.hierarchy import folding
@@ -25,8 +26,7 @@ from explorer.drawing import painting
 from explorer.drawing.dag import lay_out
 from explorer.drawing.names import fitted
 from explorer.drawing.page import SLIDE, Page, smooth
-from explorer.drawing.rows import Contents
-from explorer.drawing.taxonomy import Marks, Taxonomy, TaxonomyFigure
+from explorer.drawing.taxonomy import Drawing, Marks, Taxonomy, TaxonomyFigure
 from explorer.drawing.theme import DARK, LIGHT
 from explorer.drawing.wheel import Wheel
 from explorer.exports.plotted import Plotted
@@ -49,7 +49,7 @@ def laid_out(picture, classes, names, room):
     titles |= {0: Name(f"All {len(classes)}")}
     titles |= {picture.numbers[own]: name for own, name in names.items()}
     contents = Contents(classes, ranked, titles, often_wrong=range(0, len(classes), 3))
-    return lay_out(outline, contents, QSizeF(*room))
+    return lay_out(outline, contents, QSizeF(*room), outline.branches(titles.__contains__))
 
 
 def straddled(n, seed=0):
@@ -75,7 +75,7 @@ def straddled(n, seed=0):
 
 
 def heights(ribbon, xs):
-    (points,) = ribbon.line().toSubpathPolygons()
+    (points,) = ribbon.line.toSubpathPolygons()
     return np.interp(xs, *zip(*(point.toTuple() for point in points), strict=True))
 
 
@@ -145,7 +145,7 @@ def test_nothing_collides_and_no_name_is_cut_or_on_a_ribbon(whole, room, rows, q
     areas += [caption.area for caption in captions.values() if any(caption.lines)]
     assert not any(one.intersects(other) for one, other in combinations(areas, 2))
     assert all(QRectF(QPointF(), dag.size).contains(area) for area in areas)
-    shapes = [ribbon.shape() for ribbon in dag.ribbons if not ribbon.branch.second]
+    shapes = [ribbon.shape for ribbon in dag.ribbons if not ribbon.branch.second]
     assert not any(shape.intersects(one.area) for shape in shapes for one in dag.labels.values())
     fans = [ribbon for ribbon in dag.ribbons if not ribbon.branch.second]
     for pair in combinations(fans, 2):
@@ -177,7 +177,7 @@ def painted(drawing, marks):
     image.fill(QColor(LIGHT.ground))
     with QPainter(image) as painter:
         smooth(painter)
-        drawing.paint(painter, QRectF(image.rect()), LIGHT, marks)
+        drawing.paint(painter, QRegion(image.rect()), LIGHT, marks)
     return image
 
 
@@ -189,7 +189,7 @@ def has(image, colour, area):
 
 def test_alpha_changes_the_amber_and_nothing_else(named):
     whole = straddled(24)
-    drawing = Taxonomy(named, whole, folding.top(whole, 6), None).laid_out(QSizeF(1200, 700))
+    drawing = Drawing.of(Taxonomy(named, whole, folding.top(whole, 6), None), QSizeF(1200, 700))
     dag, shared = drawing.dag, drawing.dag.outline.shared
     tiles, first = [tile for row in dag.rows for tile in row.tiles], painted(drawing, Marks())
     assert len(tiles) == 24 and dag.lanes and len({one.until for one in shared.values()}) > 2
@@ -213,7 +213,7 @@ def test_a_descent_shows_its_probability_at_the_nodes_that_are_drawn(named, tmp_
     way = sorted([*folding.way_to(whole, 5), (5,)], key=len, reverse=True)
     paths = {step: 0.97 - 0.1 * place for place, step in enumerate(pairwise(way))}
     taxonomy = Taxonomy(named, whole, folding.folded(whole, way), None, barred=())
-    drawn = {taxonomy.picture.sets[node] for node in taxonomy.laid_out(SLIDE).dag.bars}
+    drawn = {taxonomy.picture.sets[node] for node in Drawing.of(taxonomy, SLIDE).dag.bars}
     page = Page("", "", TaxonomyFigure(taxonomy, Marks(paths=paths)), SLIDE)
     written = {text for text in texts(page, tmp_path / "way.svg") if text.endswith("%")}
     assert written == {f"{reach:.0%}" for (_, child), reach in paths.items() if child in drawn}
@@ -222,7 +222,7 @@ def test_a_descent_shows_its_probability_at_the_nodes_that_are_drawn(named, tmp_
 
 def test_a_node_with_several_parents_is_drawn_once_and_joined_to_each(named):
     whole = overlapping(12)
-    dag = Taxonomy(named, whole, whole, None, barred=()).laid_out(QSizeF(1000, 700)).dag
+    dag = Drawing.of(Taxonomy(named, whole, whole, None, barred=()), QSizeF(1000, 700)).dag
     meeting = np.flatnonzero(np.bincount(whole.children[whole.children >= 0]) > 1).tolist()
     assert meeting
     for node in meeting:
@@ -289,6 +289,21 @@ def test_a_thumbnail_keeps_both_ends_of_a_wide_picture(qapp):
     image = painting.framed(file.getvalue(), 48)
     assert image.pixelColor(2, 24).blue() < 60 and image.pixelColor(45, 24).red() < 60
     assert image.pixelColor(24, 4).alpha() == 0
+
+
+@pytest.mark.parametrize(("ground", "is_whole"), [("white", True), ("photo", False)])
+def test_a_square_crops_a_photo_but_no_thing_on_a_plain_ground(ground, is_whole, qapp):
+    wide, file = Image.new("RGB", (96, 32), "white"), BytesIO()
+    if ground == "photo":
+        wide = Image.linear_gradient("L").resize(wide.size).point(lambda v: v // 2).convert("RGB")
+    wide.paste("red", (4, 10, 20, 22))
+    wide.save(file, "JPEG")
+    image = painting.framed(b"", 48)
+    with QPainter(image) as painter:
+        painting.square(painter, QRectF(image.rect()), file.getvalue(), 0.15)
+    end = image.pixelColor(6, 24)
+    assert (end.red() > 200 and end.blue() < 80) == is_whole
+    assert image.pixelColor(24, 1).alpha() == 255 and image.pixelColor(0, 0).alpha() == 0
 
 
 @pytest.mark.parametrize("theme", [LIGHT, DARK])

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from core.curation.picture import Subject, Taxonomy
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
-from explorer.drawing.subject import Subject
-from explorer.drawing.taxonomy import Taxonomy
 
 _MOST_PINNED = 12
 
@@ -32,7 +31,14 @@ class Folds:
         return replace(self.closing(row), expanded=self.expanded ^ {row})
 
     def toggled(self, taxonomy: Taxonomy, node: ClassSet) -> "Folds":
-        """A row divides. One that cannot, or is a group of the user's, shows all its classes."""
+        """A row divides. One that cannot, or is a group of the user's, shows all its classes.
+
+        An open node folds, and a single class has the way down to it unfolded.
+        """
+        if len(node) == 1 and node[0] in taxonomy.whole.sets[0]:
+            return self.opening(*folding.way_to(taxonomy.whole, node[0]))
+        if node not in taxonomy.picture.numbers:
+            return self
         if taxonomy.is_open(node):
             return self.closing(node)
         divides = taxonomy.divides(node) and taxonomy.places is None and node not in self.expanded
