@@ -121,7 +121,9 @@ class Taxonomy:
         return bool(self.whole.below(self.whole.numbers[classes]))
 
     def is_open(self, classes: ClassSet) -> bool:
-        return classes in self.picture.numbers and bool(self.picture.below(self.picture.numbers[classes]))
+        return classes in self.picture.numbers and bool(
+            self.picture.below(self.picture.numbers[classes])
+        )
 
     def level_of(self, classes: ClassSet) -> ClassSet:
         """An open node itself; for a row, the node above it, which may have no bar."""

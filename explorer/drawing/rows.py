@@ -97,7 +97,7 @@ class Rows:
         self.lift = 0 if self.style.beside else (tall - self.style.side) // 2 - 1
         """How far the middle of a picture lies above that of its line."""
         self._cell = self._usual_width(self.style)
-        self._titles = {row: self._title(row, 0.135 * width) for row in outline.rows}
+        self._titles = {row: self._title(row, min(0.135 * width, 160)) for row in outline.rows}
         self._head = max(int(title.width) for title in self._titles.values()) + 12
         firsts = [own[:_CANDIDATES] for own in contents.ranked.values()]
         widest = max(self._shape(label).width for own in firsts for label in own)

@@ -17,9 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QLineEdit, QToolTip
 
 from core.curation.folds import Folds
-from core.hierarchy.folding import way_to
 from core.hierarchy.graph import ClassSet
-from core.project.naming import Name
 from explorer.drawing import painting
 from explorer.drawing.dag import Dag, Spot
 from explorer.drawing.page import smooth
@@ -100,7 +98,10 @@ class Canvas(Zooming):
             self.show_spot(self.spot)
         if marks.answer not in (None, before.answer):
             self.show_spot(Spot(label=marks.answer))
-        if replace(before, alpha=marks.alpha) == marks and marks.label not in self.drawing.dag.outline.shared:
+        if (
+            replace(before, alpha=marks.alpha) == marks
+            and marks.label not in self.drawing.dag.outline.shared
+        ):
             for area in self.drawing.changed_by(before.alpha, marks.alpha):
                 self.viewport().update(self.to_screen.mapRect(area.adjusted(-4, -4, 4, 4)).toRect())
         else:
@@ -131,7 +132,9 @@ class Canvas(Zooming):
 
     def fold_up(self) -> None:
         if self.drawing and self.node:
-            self.folded.emit(self._folds.closing(level := self.drawing.taxonomy.level_of(self.node)))
+            self.folded.emit(
+                self._folds.closing(level := self.drawing.taxonomy.level_of(self.node))
+            )
             self.chose.emit(level)
 
     def rename(self) -> None:

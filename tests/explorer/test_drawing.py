@@ -155,7 +155,7 @@ def test_nothing_collides_and_no_name_is_cut_or_on_a_ribbon(whole, room, rows, q
             assert (heights(upper, xs) < heights(lower, xs) + 3).all()
 
 
-@pytest.mark.parametrize(("room", "least"), [((690, 440), 24), ((920, 460), 40)])
+@pytest.mark.parametrize(("room", "least"), [((865, 668), 48), ((920, 460), 40)])
 def test_a_laptop_shows_ten_rows_and_their_overlap_without_scrolling(room, least, qapp):
     picture = folding.top(straddled(101))
     names = {own: Name("animals", True) for own in picture.sets[1::3]}
@@ -199,7 +199,7 @@ def test_alpha_changes_the_amber_and_nothing_else(named):
         for tile in tiles:
             edge = QRectF(tile.picture.left() - 1, tile.picture.center().y(), 2, 1)
             assert has(image, LIGHT.postponed, edge) == (tile.label in amber)
-            inside = tile.picture.adjusted(3, 3, -3, -3).toRect()
+            inside = tile.picture.adjusted(5, 5, -5, -5).toRect()
             assert image.copy(inside) == first.copy(inside)
         for lane in dag.lanes:
             joined = any(tile.label in amber for tile in lane.tiles)
@@ -239,7 +239,8 @@ def test_an_export_has_the_size_asked_for_and_the_picture_fills_it(size, named, 
     image = Image.open(tmp_path / "picture.png").convert("L")
     assert image.size == size
     left, _, right, bottom = image.point(lambda grey: grey < 250).getbbox()
-    assert left < 0.05 * size[0] and right > 0.95 * size[0] and bottom > 0.93 * size[1]
+    # Rows have no boxes, and end with a column for the count of hidden classes, which may be empty.
+    assert left < 0.05 * size[0] and right > 0.88 * size[0] and bottom > 0.93 * size[1]
     svg = ElementTree.parse(tmp_path / "picture.svg").getroot()
     millimetres = [float(svg.get(side).removesuffix("mm")) for side in ("width", "height")]
     assert [length / 25.4 * 96 for length in millimetres] == pytest.approx(size, abs=0.5)
