@@ -1,12 +1,17 @@
 """Which parts of the taxonomy are open."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from core.curation.picture import Subject, Taxonomy
 from core.hierarchy import folding
 from core.hierarchy.graph import ClassSet, Hierarchy
+from core.model.methods import GROUPS_METHOD
+from core.project.groups import bare_tree
+from core.project.project import Project
+from core.settings import Choice
 
-_MOST_PINNED = 12
+_MOST_PINNED, _MOST_KEPT = 12, 200
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,46 @@ class Folds:
             picture = folding.folded(whole, (usual | self.opened) - self.closed)
         # What the user has unfolded keeps its bar, to be folded by.
         return Taxonomy(subject, whole, picture, depth, self.expanded, barred=self.opened - usual)
+
+
+@dataclass
+class Pictures:
+    """A project's taxonomies as the user has folded them. Each is worked out once."""
+
+    folds: Folds = Folds()
+    coloured: bool = False
+    way: tuple[ClassSet, ...] = ()
+    places: Mapping[int, int] = field(default_factory=dict)
+    """These three are as `Taxonomy` has them."""
+    _inputs: object = None
+    _made: dict[object, Taxonomy] = field(default_factory=dict)
+
+    def at(
+        self, project: Project, choice: Choice, built: Hierarchy | None, chosen: ClassSet
+    ) -> Taxonomy | None:
+        """`built` is as much of the hierarchy as there is yet. The user's groups need none."""
+        work, renamed = project.annotations, project.revision().successors
+        own = choice.method == GROUPS_METHOD and bool(work.groups)
+        if not (source := built or (own and bare_tree(project.parents))):
+            return None
+        inputs = project.trained, work.names, work.covers, renamed, self.folds, self.coloured
+        if inputs != self._inputs or len(self._made) > _MOST_KEPT:
+            self._inputs, self._made = inputs, {}
+        if (shape := (source, choice.depth)) not in self._made:
+            self._made[shape] = self.folds.taxonomy(project, *shape, own)
+        lit = pinned(chosen, source) + (self.way[-1] if self.way else ())
+        if (key := (shape, lit, self.way)) not in self._made:
+            self._made[key] = replace(
+                self._made[shape],
+                pinned=lit,
+                complete=source is project.built(choice),
+                way=self.way,
+                places=self.places if own else None,
+                renamed=renamed,
+                coloured=self.coloured,
+                has_cover=lambda label: project.has_thumbnail(project.trained.typical[label]),
+            )
+        return self._made[key]
 
 
 def pinned(chosen: ClassSet, whole: Hierarchy) -> ClassSet:

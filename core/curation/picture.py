@@ -45,8 +45,8 @@ class Contents:
     pinned: Collection[int] = ()
     """The classes that show wherever they are."""
     often_wrong: Collection[int] = ()
-    leading: Mapping[int, Sequence[Sequence[int]]] = field(default_factory=dict)
-    """By row in which a descent ends: the answer, and ever larger nodes that hold it."""
+    leading: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """By row in which a descent ends: the answer, and then the classes nearest to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,16 @@ class Taxonomy:
         ranked = dict(zip(rows, project.representatives(members), strict=True))
         expanded = {row for row in rows if sets[row] in self.expanded}
         near = sorted((own for own in self.way if self.way[-1][0] in own), key=len)
-        leading = {row: near for row in rows if sets[row] in self.way[:-1] and sets[row] in near}
+        ends = (row for row in rows if sets[row] in self.way[:-1] and sets[row] in near)
+        leading = {
+            row: [
+                label
+                for own in near
+                if len(own) < len(sets[row]) or own == near[0]
+                for label in own
+            ]
+            for row in ends
+        }
         names = [self.renamed.get(name, name) for name in project.classes]
         wrong = project.often_wrong()
         return Contents(tuple(names), ranked, self.titles, expanded, self.pinned, wrong, leading)

@@ -3,16 +3,19 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import count
+from functools import lru_cache
+from itertools import chain, count
 
 import numpy as np
 
 from core.dataset.names import Folders, clean, natural, shared_parents
 from core.hierarchy.folding import copies, row_order
-from core.hierarchy.graph import ClassSet, Hierarchy
+from core.hierarchy.graph import ClassSet, Hierarchy, Split
+from core.model.methods import GROUPS_METHOD
 from core.project.naming import UNNAMED_GROUP
 from core.project.project import Project
 from core.runtime.errors import Refusal
+from core.settings import Choice
 
 Groups = dict[str, Folders]
 """By class, the groups above it."""
@@ -21,6 +24,13 @@ _UNNAMED = re.compile(UNNAMED_GROUP.format(r"\d+"))
 
 def present(project: Project) -> Groups:
     return dict(zip(project.classes, project.dataset.parents, strict=True))
+
+
+def own_choice(project: Project) -> Choice:
+    """The point that follows the user's groups to any depth."""
+    now = project.choice
+    fraction = now.branch_fraction if now.method == GROUPS_METHOD else None
+    return Choice(GROUPS_METHOD, branch_fraction=fraction, closer=now.closer)
 
 
 def members_of_groups(parents: Sequence[Folders]) -> dict[Folders, ClassSet]:
@@ -38,6 +48,23 @@ def titles_of_groups(parents: Sequence[Folders]) -> dict[ClassSet, str]:
     return {own: "" if _UNNAMED.fullmatch(path[-1]) else path[-1] for path, own in groups}
 
 
+@lru_cache(maxsize=2)
+def bare_tree(parents: tuple[Folders, ...]) -> Hierarchy:
+    """The groups alone, to show until the classes' looks have ordered what lies within each."""
+    root, splits = tuple(range(len(parents))), dict[ClassSet, Split]()
+    waiting = [root]
+    while waiting:
+        classes, entries = waiting.pop(), defaultdict[Folders, list[int]](list)
+        level = len(shared_parents(parents[label] for label in classes))
+        for label in classes:
+            entries[parents[label][: level + 1]].append(label)
+        if half := len(parts := list(entries.values())) // 2:
+            sides = [tuple(sorted(chain(*side))) for side in (parts[:half], parts[half:])]
+            splits[classes] = Split(sides[0], sides[1])
+            waiting += sides
+    return Hierarchy.of(root, splits)
+
+
 class Regrouping:
     """What each edit on a picture makes of the user's groups.
 
@@ -53,7 +80,7 @@ class Regrouping:
     def replaces(self) -> bool:
         """Whether taking the learned picture would undo groups that the user has made."""
         own = self._project.annotations.groups
-        return bool(own) and self.groups != present(self._project)
+        return any(own.values()) and self.groups != present(self._project)
 
     def places(self) -> dict[str, Folders]:
         """Every group, by a title that tells it from the others."""

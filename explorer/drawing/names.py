@@ -58,9 +58,8 @@ def caption_of(name: Name | str, room: float, size: int, lines: int, count: str 
     """
     text, italic = name if isinstance(name, Name) else (name, False)
     bold = isinstance(name, Name) and (bool(count) or not italic)
-    space = (
-        "\N{NO-BREAK SPACE}" if " " in text else " "
-    )  # A count alone on a line is a last resort.
+    # A count alone on a line is a last resort.
+    space = "\N{NO-BREAK SPACE}" if " " in text else " "
     wrapped = wrapped_name(f"{text}{space}{count}".strip(), room, size, lines, bold)
     wrapped = tuple(shortened(line, _LONGEST_CAPTION, size, bold) for line in wrapped)
     width = max(width_of(line, size, bold, italic) for line in wrapped)
@@ -117,12 +116,14 @@ def _fitted(
     return min(((text[:cut], text[cut:]) for cut in range(len(text))), key=widest)
 
 
-def picture_or_name(painter: QPainter, frame: QRectF, jpeg: bytes, name: str, theme: Theme) -> None:
+def picture_or_name(
+    painter: QPainter, frame: QRectF, jpeg: bytes, name: str, theme: Theme, rounding: float = 0
+) -> None:
     """A vector has no picture, so its frame holds as much of the name as can be read there."""
     if jpeg:
-        picture(painter, frame, jpeg)
+        picture(painter, frame, jpeg, rounding)
         return
-    box(painter, frame, theme.line, radius=min(0.15 * frame.width(), 6))
+    box(painter, frame, theme.line, radius=rounding * frame.width() or 3)
     size = min(max(round(frame.width() / 3.6), 8), 12)
     lines = fitted(name.rpartition("/")[2], (), frame.width() - 2, size, 2)
     for index, text in enumerate(lines):

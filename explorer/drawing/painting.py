@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import product, starmap
 from typing import NamedTuple, Protocol
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
@@ -121,13 +122,7 @@ def box(
 def dot(
     painter: QPainter, at: QPointF, radius: float, fill: Colour | None, edge: QPen | None = None
 ) -> None:
-    box(
-        painter,
-        QRectF(at - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius)),
-        fill,
-        edge,
-        radius,
-    )
+    box(painter, QRectF(at, at).adjusted(-radius, -radius, radius, radius), fill, edge, radius)
 
 
 def line(painter: QPainter, x: float, y: float, to_x: float, to_y: float, edge: QPen) -> None:
@@ -160,34 +155,24 @@ def _decoded(jpeg: bytes) -> QImage:
     return QImage.fromData(jpeg)
 
 
-def picture(painter: QPainter, frame: QRectF, jpeg: bytes) -> None:
-    """All of a thumbnail, in the middle of a square frame."""
-    if not (image := _decoded(jpeg)).isNull():
-        area = QRectF(QPointF(), QSizeF(image.size()).scaled(frame.size(), _WHOLE))
-        area.moveCenter(frame.center())
-        side = _side_in_pixels(painter, frame)
-        _place(painter, area, _scaled(jpeg, side) if side else image, bool(side))
+def picture(painter: QPainter, frame: QRectF, jpeg: bytes, rounding: float = 0) -> None:
+    """All of a thumbnail, in the middle of a square frame. With corners rounded by a share of its
+    side, it fills the frame.
 
-
-def square(painter: QPainter, frame: QRectF, jpeg: bytes, rounding: float) -> None:
-    """A thumbnail that fills a square frame, whose corners are rounded by a share of its side."""
-    if not _decoded(jpeg).isNull():
-        side = _side_in_pixels(painter, frame)
-        _place(painter, frame, _squared(jpeg, side or THUMBNAIL_SIDE, rounding), bool(side))
-
-
-def _side_in_pixels(painter: QPainter, frame: QRectF) -> int:
-    """On a grid of pixels a picture is scaled once and kept, which is quick and smooth. Else 0."""
+    On a grid of pixels it is scaled once and kept: quicker, and smoother than the painter's.
+    """
+    if (image := _decoded(jpeg)).isNull():
+        return
     to_pixels = painter.deviceTransform()
     side = round(to_pixels.mapRect(frame).width())
-    return side * (is_raster(painter) and side <= 2 * THUMBNAIL_SIDE and not to_pixels.isRotating())
-
-
-def _place(painter: QPainter, area: QRectF, image: QImage, snapped: bool) -> None:
-    if snapped:
-        to_pixels = painter.deviceTransform()
-        pixels = QRectF(to_pixels.map(area.topLeft()).toPoint(), image.size())
-        area = to_pixels.inverted()[0].mapRect(pixels)
+    snaps = is_raster(painter) and 0 < side <= 2 * THUMBNAIL_SIDE and not to_pixels.isRotating()
+    if snaps or rounding:
+        image = _scaled(jpeg, side if snaps else THUMBNAIL_SIDE, rounding)
+    area = QRectF(QPointF(), QSizeF(image.size()).scaled(frame.size(), _WHOLE))
+    area.moveCenter(frame.center())
+    if snaps:
+        snapped = QRectF(to_pixels.map(area.topLeft()).toPoint(), image.size())
+        area = to_pixels.inverted()[0].mapRect(snapped)
     painter.drawImage(area, image)
 
 
@@ -200,22 +185,17 @@ def framed(jpeg: bytes, side: int) -> QImage:
     return image
 
 
-@lru_cache(maxsize=1_000)
-def _scaled(jpeg: bytes, side: int) -> QImage:
-    return _decoded(jpeg).scaled(side, side, _WHOLE, Qt.TransformationMode.SmoothTransformation)
-
-
-@lru_cache(maxsize=1_000)
-def _squared(jpeg: bytes, side: int, rounding: float) -> QImage:
-    """A photo is cropped. A thing on a plain ground, which cropping would cut, gets more ground."""
+@lru_cache(maxsize=2_000)
+def _scaled(jpeg: bytes, side: int, rounding: float) -> QImage:
+    """To fill a square, a photo is cropped. A thing on a plain ground gets more ground instead."""
     whole, image = _decoded(jpeg), framed(b"", side)
-    corners = [
-        whole.pixelColor(x, y) for x in (0, whole.width() - 1) for y in (0, whole.height() - 1)
-    ]
+    corners = starmap(whole.pixelColor, product((0, whole.width() - 1), (0, whole.height() - 1)))
     darkest, _, ground, lightest = sorted(corners, key=QColor.lightness)
     plain = ground.lightness() > 240 or lightest.lightness() - darkest.lightness() < 6
-    mode = _WHOLE if plain else Qt.AspectRatioMode.KeepAspectRatioByExpanding
+    mode = _WHOLE if plain or not rounding else Qt.AspectRatioMode.KeepAspectRatioByExpanding
     small = whole.scaled(side, side, mode, Qt.TransformationMode.SmoothTransformation)
+    if not rounding:
+        return small
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         box(painter, QRectF(image.rect()), ground.name(), radius=rounding * side)

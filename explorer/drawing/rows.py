@@ -103,7 +103,7 @@ class Rows:
         widest = max(self._shape(label).width for own in firsts for label in own)
         self.least_width = self._head + widest + CAP
         """What it takes for each row to show a class."""
-        more = math.ceil(max(map(len, firsts)) / self._lines) - 1
+        more = math.ceil(min(self._fullest, _CANDIDATES) / self._lines) - 1
         self.wanted_width = self.least_width + more * min(widest, _LOOSEST * self._cell)
         """What it takes to show them all, in straight columns."""
 
@@ -125,10 +125,7 @@ class Rows:
             if node in outline.members:
                 own = [label for label in contents.ranked[node] if label not in moved]
                 if near := contents.leading.get(node):
-                    first = (
-                        n for some in near for n in sorted(set(some) & set(own), key=own.index)
-                    )
-                    own = list(dict.fromkeys([*near[0], *first, *own]))
+                    own = list(dict.fromkeys([*near[:1], *(n for n in near if n in own), *own]))
                 most = len(own) if node in contents.expanded else self._lines
                 lines = self._shown(own, room, most)
                 tall = max(tall, len(lines) * self.style.height)

@@ -11,7 +11,7 @@ from core.curation.picture import Taxonomy
 from core.hierarchy.graph import ClassSet
 from core.project.summary import percentage
 from explorer.drawing import painting
-from explorer.drawing.dag import MARGIN, Dag, Ribbon, lay_out
+from explorer.drawing.dag import MARGIN, Dag, lay_out
 from explorer.drawing.names import fitted
 from explorer.drawing.painting import CENTRE, RIGHT, Key, box, stroke, write
 from explorer.drawing.rows import Lane, Row, Tile
@@ -46,6 +46,7 @@ class Drawing:
         self.lacking: set[int] = set()
         """The classes that were painted without their pictures, which are not at hand."""
         self._sets, self._shared = dag.picture.sets, dag.outline.shared
+        self._postponed = taxonomy.postponed
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, room: QSizeF, blank: float = 0) -> "Drawing":
@@ -78,11 +79,17 @@ class Drawing:
         for row in rows:
             self._row(painter, row, theme, marks, live)
         for ribbon in ribbons:
-            self._ribbon(painter, ribbon, theme)
+            colour = theme.postponed if ribbon.branch.second else theme.ribbon
+            used = self.taxonomy.levels_left(self._sets[ribbon.branch.via]) > 0
+            painter.fillPath(
+                ribbon.shape, painting.brush(colour if used else _paled(colour, theme))
+            )
         for lane in dag.lanes:
             if shows(lane.area | dag.bars[lane.rows[0]] | dag.bars[lane.rows[1]]):
                 self._lane(painter, lane, theme, marks)
-        reaches = [(one, self._reach(one, marks)) for one in ribbons]
+        # The probability of having come each way, through any levels that are folded into it.
+        steps = ((self._sets[one.branch.via], self._sets[one.branch.child]) for one in ribbons)
+        reaches = list(zip(ribbons, map(marks.paths.get, steps), strict=True))
         for ribbon, reach in reaches:
             if reach is not None:
                 width = 1.5 + 2.5 * (1 if math.isnan(reach) else reach)
@@ -99,7 +106,7 @@ class Drawing:
                 painter.drawImage(tile.area.topLeft(), stamp_of(face, theme, density))
             else:
                 face.paint(painter, tile.area.topLeft(), theme)
-            colour = theme.postponed * self.taxonomy.postponed(tile.label, marks.alpha)
+            colour = theme.postponed * self._postponed(tile.label, marks.alpha)
             colour = theme.path if tile.label == marks.answer else colour
             if colour := theme.accent if tile.label in lit else colour:
                 box(painter, tile.picture, None, stroke(colour, 2.5), ROUNDING * dag.style.side)
@@ -115,17 +122,9 @@ class Drawing:
         """The nodes above the class that is lit, by way of each of its parents."""
         if (label := marks.label) is None:
             return set()
-        holders = {node for node in self.dag.bars if self.dag.picture.holds(node, label)}
-        for node in self._shared[label].rows if self.taxonomy.postponed(label, marks.alpha) else ():
-            while node:
-                holders.add(node)
-                node = self.dag.outline.parents[node][0]
-        return holders
-
-    def _reach(self, ribbon: Ribbon, marks: Marks) -> float | None:
-        """The probability of having come this way, through any levels that are folded into it."""
-        step = self._sets[ribbon.branch.via], self._sets[ribbon.branch.child]
-        return marks.paths.get(step) if marks.paths else None
+        rows = self._shared[label].rows if self._postponed(label, marks.alpha) else ()
+        some = {label, *(self._sets[row][0] for row in rows if label not in self._sets[row])}
+        return {node for node in self.dag.bars if not some.isdisjoint(self._sets[node])}
 
     def _probability(self, painter: QPainter, at: QPointF, p: float | None, theme: Theme) -> None:
         if p is not None and not math.isnan(p):
@@ -143,24 +142,13 @@ class Drawing:
             at = QPointF(end - 5, y) if end - start > 44 else picture.topRight() + QPointF(16, 5)
             self._probability(painter, at, max(last), theme)
 
-    def _ribbon(self, painter: QPainter, ribbon: Ribbon, theme: Theme) -> None:
-        colour = theme.postponed if ribbon.branch.second else theme.ribbon
-        used = self.taxonomy.levels_left(self._sets[ribbon.branch.via]) > 0
-        painter.fillPath(ribbon.shape, painting.brush(colour if used else _paled(colour, theme)))
-
     def _bar(self, painter: QPainter, node: int, theme: Theme, marks: Marks) -> None:
         bar, classes, label = self.dag.bars[node], self._sets[node], self.dag.labels.get(node)
         colour = theme.muted if self.taxonomy.levels_left(classes) < 0 else theme.ink
-        if lit := classes in (marks.node, marks.target):
-            colour = theme.accent
-        if label and lit:
-            edge = stroke(theme.accent, 2) if classes == marks.target else None
-            box(
-                painter,
-                (bar | label.area).adjusted(-5, -4, 5, 4),
-                theme.accent_ground,
-                edge,
-                RADIUS,
+        colour = theme.accent if classes in (marks.node, marks.target) else colour
+        if label and classes in (marks.node, marks.target):
+            _wash(
+                painter, (bar | label.area).adjusted(-5, -4, 5, 4), theme, classes == marks.target
             )
         elif label:
             box(painter, label.area, theme.ground)  # A second parent's line may pass.
@@ -172,10 +160,13 @@ class Drawing:
             label.paint(painter, colour if label.bold else theme.muted, RIGHT, theme.muted)
 
     def _row(self, painter: QPainter, row: Row, theme: Theme, marks: Marks, live: bool) -> None:
-        classes, selected = self._sets[row.node], self._is_under(row.node, marks.node)
+        classes, node = self._sets[row.node], self.dag.picture.numbers.get(marks.node, 0)
+        # A selected node may have no bar, so its rows show it.
+        selected = classes == marks.node or (
+            node not in self.dag.bars and {*classes} < {*marks.node}
+        )
         if selected or classes == marks.target:
-            edge = stroke(theme.accent, 2) if classes == marks.target else None
-            box(painter, row.area.adjusted(0, -1, 0, 1), theme.accent_ground, edge, RADIUS)
+            _wash(painter, row.area.adjusted(0, -1, 0, 1), theme, classes == marks.target)
         row.title.paint(painter, theme.ink if row.title.bold else theme.muted, muted=theme.muted)
         more = f"+{len(row.hidden):,}" if row.hidden else ""
         if live and classes in self.taxonomy.expanded:
@@ -186,26 +177,13 @@ class Drawing:
         x, y = row.cap.center().x(), row.title.area.center().y()
         colour, size = theme.accent if hiding else theme.muted, BODY if len(more) < 7 else SMALL
         write(painter, x, y, more, size, colour, CENTRE, hiding)
-        if shared := sum(self.taxonomy.postponed(label, marks.alpha) for label in unseen):
-            text = f"{shared:,} shared" if shared < 100 else f"{shared:,}"
-            write(
-                painter, x, min(y + 14, row.cap.bottom() - 2), text, 10, theme.postponed_ink, CENTRE
-            )
-
-    def _is_under(self, row: int, classes: ClassSet) -> bool:
-        """A selected node may have no bar, so its rows show it."""
-        above, parents = self.dag.picture.numbers.get(classes), self.dag.outline.parents
-        if above is None or above in self.dag.bars:
-            return row == above
-        while row and row != above:
-            row = parents[row][0]
-        return row == above
+        if shared := sum(self._postponed(label, marks.alpha) for label in unseen):
+            text, y = f"{shared:,}" + " shared" * (shared < 100), min(y + 14, row.cap.bottom() - 2)
+            write(painter, x, y, text, SMALL, theme.postponed_ink, CENTRE)
 
     def _lane(self, painter: QPainter, lane: Lane, theme: Theme, marks: Marks) -> None:
         """A class that is not postponed keeps its place, with an arrow to its own row."""
-        plain = [
-            tile for tile in lane.tiles if not self.taxonomy.postponed(tile.label, marks.alpha)
-        ]
+        plain = [tile for tile in lane.tiles if not self._postponed(tile.label, marks.alpha)]
         amber, first = len(plain) < len(lane.tiles), lane.tiles[0].picture
         y, edge = first.center().y(), stroke(theme.postponed if amber else theme.ribbon, 2)
         for bar in (self.dag.bars[row] for row in lane.rows):
@@ -235,6 +213,10 @@ class Drawing:
 
 def folder_keys(taxonomy: Taxonomy, theme: Theme) -> list[Key]:
     return list(map(painting.swatch, theme.folders, taxonomy.folders))
+
+
+def _wash(painter: QPainter, area: QRectF, theme: Theme, is_target: bool) -> None:
+    box(painter, area, theme.accent_ground, stroke(theme.accent, 2) if is_target else None, RADIUS)
 
 
 def _paled(colour: str, theme: Theme) -> str:

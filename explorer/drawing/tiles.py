@@ -84,10 +84,7 @@ class Face(NamedTuple):
         shape = shape_of(self.name, self.style, self.copies, self.wrong)
         frame, words = shape.picture.translated(corner), shape.name.translated(corner)
         radius, side = ROUNDING * frame.width(), frame.width()
-        if self.cover:
-            painting.square(painter, frame, self.cover, ROUNDING)
-        else:
-            picture_or_name(painter, frame, b"", self.name, theme)
+        picture_or_name(painter, frame, self.cover, self.name, theme, ROUNDING)
         inner = frame.adjusted(0.5, 0.5, -0.5, -0.5)
         painting.box(painter, inner, None, painting.stroke(theme.line), radius)
         if self.folder:

@@ -44,6 +44,7 @@ class Editor(QObject):
 
     def merge(self, classes: list[str], into: str) -> None:
         """Into a class that the user has picked, or has typed to make it."""
+        classes = [name for name in classes if name != into]
         if (document := self._document()) and classes and into.strip():
             self.edit(*document.project.revision().moving("merge", classes, into))
 

@@ -8,13 +8,13 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from core.curation.document import Document
-from core.curation.folds import Folds, pinned
+from core.curation.folds import Folds, Pictures
 from core.dataset.edits import Edit
 from core.dataset.names import Folders
 from core.findings.cautions import prefers_test_images
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.model.methods import DEFAULT_METHOD, GROUPS_METHOD
-from core.project.groups import Groups, Regrouping
+from core.project.groups import Groups, Regrouping, own_choice
 from core.project.project import Project
 from core.runtime.errors import Refusal, message_of
 from core.settings import FLAT, Choice
@@ -51,7 +51,6 @@ RUNNERS = (
     "sweep",
 )
 _YIELDING = ("findings", "sweep")
-_MOST_KEPT = 200
 
 
 class ExplorerState(QObject):
@@ -98,16 +97,9 @@ class ExplorerState(QObject):
         self.selection = Selection()
         self.pointed: int | None = None
         self.display = Display()
-        self.folds = Folds()
-        self.coloured = False
-        """Whether the taxonomy shows the colours of folders."""
+        self.pictures = Pictures()
         self.theme = LIGHT
         self._last_choices: dict[str, Choice] = {}
-        self._way: tuple[ClassSet, ...] = ()
-        self._drawn: object = None
-        self._taxonomies: dict[object, Taxonomy] = {}
-        """Those that the sliders have reached, or soon may."""
-        self._places: dict[int, int] = {}
         self._views: dict[object, tuple[Choice, Folds]] = {}
         """By each state of the user's groups, what was on show when it was left."""
         self._usual_cost = self.display.measure
@@ -181,8 +173,8 @@ class ExplorerState(QObject):
         assert project
         self.runners["choosing"].cancel()
         self.taxonomy, self.pointed = None, None
-        self.selection, self.folds, self._way = Selection(), Folds(), ()
-        self._places, self._views, self._taxonomies, self._drawn = {}, {}, {}, None
+        self.selection, self._views = Selection(), {}
+        self.pictures = Pictures(coloured=self.pictures.coloured)
         self._own_groups = frozenset(project.annotations.groups.items())
         self._last_choices = {project.choice.method: project.choice}
         self._groups, self._source_settled = project.dataset.groups, False
@@ -210,7 +202,7 @@ class ExplorerState(QObject):
             last = self._views[self._own_groups] = [*self._last_choices.values()][-1], self.folds
             self._groups = project.dataset.groups
             self._own_groups = frozenset(project.annotations.groups.items())
-            choice, self.folds = self._next_view or self._views.get(self._own_groups, last)
+            choice, self.pictures.folds = self._next_view or self._views.get(self._own_groups, last)
             self._last_choices.pop(GROUPS_METHOD, None)
             if project.why_unavailable(choice.method):
                 choice = self.learned_choice or project.choice
@@ -243,26 +235,21 @@ class ExplorerState(QObject):
         """Take the picture for the user's own, with a change or as it is, in one step to undo."""
         if not ((project := self.trained) and (taxonomy := self.taxonomy)):
             return
-        start = self.regrouping
-        try:
-            groups = change(start) if change else start.groups
-        except Refusal as refusal:
-            self.refused.emit(str(refusal))
+        groups = dict((start := self.regrouping).groups)
+        if change and not self.attempt(lambda: groups.update(change(start))):
             return
         if change and groups == start.groups and not unnamed:
             return
 
         def commit() -> None:
-            if not (now := self.trained) or now.trained is not project.trained:
-                return
-            own, self._places = self.shows_own_groups, taxonomy.order
-            choice = now.choice if own else Choice(GROUPS_METHOD, closer=now.choice.closer)
-            self._next_view = replace(choice, depth=None), Folds(expanded=self.folds.expanded)
-            self.editor.regroup(groups, tuple(project.classes[label] for label in unnamed))
-            self._next_view = None
-            if not own and any(groups.values()):
-                self.choose_method(GROUPS_METHOD)
-                self.told.emit("These are your groups now. The learned taxonomy is kept.")
+            if self.trained and self.trained.trained is project.trained:
+                learned, self.pictures.places = not self.shows_own_groups, taxonomy.order
+                self._next_view = own_choice(project), Folds(expanded=self.folds.expanded)
+                self.editor.regroup(groups, tuple(project.classes[label] for label in unnamed))
+                self._next_view = None
+                if learned and any(groups.values()):
+                    self.choose_method(GROUPS_METHOD)
+                    self.told.emit("The picture and the figures now follow your own groups.")
 
         if start.replaces:
             self.replacing_groups.emit(commit)
@@ -330,6 +317,8 @@ class ExplorerState(QObject):
             return
         if method in self._last_choices:
             self.choose(self._last_choices[method])
+        elif method == GROUPS_METHOD and self.trained.annotations.groups:
+            self.choose(own_choice(self.trained))
         else:
             resolve = partial(self.trained.default_choice, method)
             self.runners["choosing"].run(resolve, self.choose, self.choice_changed.emit)
@@ -382,19 +371,23 @@ class ExplorerState(QObject):
         self.theme = theme
         self.theme_changed.emit()
 
+    @property
+    def folds(self) -> Folds:
+        return self.pictures.folds
+
     def fold(self, folds: Folds) -> None:
-        self.folds = folds
+        self.pictures.folds = folds
         self._redraw()
 
-    def colour_folders(self, on: bool) -> None:
-        self.coloured = on
+    def toggle_colours(self) -> None:
+        self.pictures.coloured = not self.pictures.coloured
         self._redraw()
 
     def _follow_descent(self) -> None:
-        self._way = ()
+        self.pictures.way = ()
         if (answer := self.queries.answer) and self.trained:
             nodes = (answer.hierarchy.sets[step.child] for step in answer.prediction.steps)
-            self._way = *nodes, (self.trained.classes.index(answer.prediction.label),)
+            self.pictures.way = *nodes, (self.trained.classes.index(answer.prediction.label),)
         self.points.wants_confidence = self.queries.current is not None
         self.points.advance()
         self._redraw()
@@ -407,27 +400,5 @@ class ExplorerState(QObject):
 
     def taxonomy_at(self, choice: Choice) -> Taxonomy | None:
         """With the user's folds. None if not even the top of its hierarchy has been built."""
-        project, (source, complete) = self.trained, self.points.hierarchy(choice)
-        if not project or not source:
-            return None
-        work, successors = project.annotations, project.revision().successors
-        inputs = project.trained, work.names, work.covers, successors, self.folds, self.coloured
-        if inputs != self._drawn or len(self._taxonomies) > _MOST_KEPT:
-            self._drawn, self._taxonomies = inputs, {}
-        lit = pinned(self.selection.classes, source) + (self._way[-1] if self._way else ())
-        if (key := (source, choice.depth, lit, self._way)) not in self._taxonomies:
-            own = choice.method == GROUPS_METHOD and bool(work.groups)
-            if (plain := self._taxonomies.get(key[:2])) is None:
-                plain = self.folds.taxonomy(project, source, choice.depth, own)
-                self._taxonomies[key[:2]] = plain
-            self._taxonomies[key] = replace(
-                plain,
-                pinned=lit,
-                complete=complete,
-                way=self._way,
-                places=self._places if own else None,
-                renamed=successors,
-                coloured=self.coloured,
-                has_cover=lambda label: project.has_thumbnail(project.trained.typical[label]),
-            )
-        return self._taxonomies[key]
+        project, (built, _) = self.trained, self.points.hierarchy(choice)
+        return self.pictures.at(project, choice, built, self.selection.classes) if project else None

@@ -108,11 +108,11 @@ class Canvas(Zooming):
             self.viewport().update()
 
     def show_spot(self, spot: Spot) -> QPoint:
-        """Where on the screen it then is."""
+        """Where on the screen its name then begins."""
         if not self.drawing or (area := self.drawing.dag.name_of(spot)) is None:
             return self.rect().center()
         self.bring_into_view(area.center())
-        return self.on_screen(area.center())
+        return self.on_screen(QPointF(area.left(), area.center().y()))
 
     def _under(self, position: QPointF) -> Spot:
         return self.drawing.dag.spot_at(self.in_picture(position)) if self.drawing else Spot()
@@ -147,7 +147,7 @@ class Canvas(Zooming):
         if of_class := len(chosen) == 1 and (spot.label is not None or not text):
             text = taxonomy.contents.classes[chosen[0]]
         self._renaming, at = (chosen, of_class), self.show_spot(spot)
-        self.field.setGeometry(min(max(at.x() - 90, 0), self.width() - 180), at.y() - 14, 180, 28)
+        self.field.setGeometry(min(max(at.x() - 11, 0), self.width() - 180), at.y() - 14, 180, 28)
         self.field.setText(text)
         self.field.selectAll()
         self.field.show()

@@ -121,7 +121,7 @@ class TaxonomyPanel(QWidget):
     def _show_switch(self) -> None:
         """It waits until there are two taxonomies to choose between."""
         project, own = self._state.trained, self._state.shows_own_groups
-        wanted = own or bool(project and project.annotations.groups)
+        wanted = own or bool(project and any(project.annotations.groups.values()))
         if self._shown != (now := (wanted, own, self._state.taxonomy is None)):
             self._shown = now
             self._actions.refresh()

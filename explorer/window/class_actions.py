@@ -17,6 +17,7 @@ from core.model.methods import DEFAULT_METHOD, GROUPS_METHOD
 from core.project.groups import Groups, Regrouping
 from core.project.partners import merge_partners
 from core.project.project import Project
+from core.settings import Choice
 from explorer.dialogs import questions
 from explorer.state.curation import Scope
 from explorer.state.layout import TAXONOMY
@@ -26,6 +27,7 @@ from explorer.widgets.actions import Action
 from explorer.window.shell import Shell
 
 A = Action[Shell]
+_USUAL = Choice(DEFAULT_METHOD)
 _MOST_ALONE = 300  # Classes. Shown alone, each has a row.
 
 
@@ -84,12 +86,6 @@ def _ask_for_some(w: Shell) -> None:
     questions.pick_some(w, "Show only these classes", names, only, partial(_show_only, w))
 
 
-def _show_learned(w: Shell) -> None:
-    w.state.choose_method(
-        w.state.learned_choice.method if w.state.learned_choice else DEFAULT_METHOD
-    )
-
-
 def _browse(w: Shell) -> None:
     project, names, taxonomy = _project(w), _names(w), w.state.taxonomy
     title = project.title_of(_selected(w), taxonomy.whole) if names[1:] and taxonomy else names[0]
@@ -97,15 +93,10 @@ def _browse(w: Shell) -> None:
 
 
 def _merge(w: Shell) -> None:
-    def merge(into: str) -> None:
-        w.state.editor.merge([name for name in names if name != into], into)
-
-    names, partners = (
-        _names(w),
-        merge_partners(_project(w), _selected(w), w.state.selection.taken_for),
-    )
+    names = _names(w)
+    partners = merge_partners(_project(w), _selected(w), w.state.selection.taken_for)
     what = f"{len(names):,} classes" if names[1:] else names[0]
-    questions.pick_or_make(w, f"Merge {what} into", partners, merge)
+    questions.pick_or_make(w, f"Merge {what} into", partners, partial(w.state.editor.merge, names))
 
 
 def _rename(w: Shell) -> None:
@@ -135,10 +126,6 @@ def _ask_for_group(w: Shell) -> None:
 
     places = w.state.regrouping.places()
     questions.pick_or_make(w, "Move into the group", list(places), move, "group")
-
-
-def _ask_for_new_group(w: Shell) -> None:
-    questions.ask_text(w, "Name of the new group", "", partial(_regroup, w, Regrouping.named))
 
 
 def _sort_by_names(w: Shell) -> None:
@@ -178,9 +165,11 @@ CLASS_ACTIONS: tuple[A, ...] = (
     A("only these", "Show Only These Classes", lambda w: _show_only(w, _selected(w)),
       lambda w: 1 < _picked(w) <= _MOST_ALONE),
     A("only some", "Show Only Some Classes…", _ask_for_some, _editable),
-    A("folder colours", "Colour by Folder", lambda w: w.state.colour_folders(not w.state.coloured),
-      lambda w: _editable(w) and any(_project(w).parents), ticked=lambda w: w.state.coloured),
-    A("learned", "Learned", _show_learned, lambda w: w.state.trained,
+    A("folder colours", "Colour by Folder", lambda w: w.state.toggle_colours(),
+      lambda w: _editable(w) and any(_project(w).parents),
+      ticked=lambda w: w.state.pictures.coloured),
+    A("learned", "Learned",
+      lambda w: w.state.choose_method((w.state.learned_choice or _USUAL).method), _editable,
       about="Show the learned taxonomy.", ticked=lambda w: not w.state.shows_own_groups),
     A("my groups", "My Groups", lambda w: w.state.choose_method(GROUPS_METHOD),
       lambda w: w.state.trained and not _project(w).why_unavailable(GROUPS_METHOD),
@@ -198,7 +187,9 @@ CLASS_ACTIONS: tuple[A, ...] = (
       lambda w: w.state.editor.edit(*(Edit("leave out class", name) for name in _names(w))),
       _selected),
     A("move", "Move into a Group…", _ask_for_group, _picked, "Ctrl+M"),
-    A("new group", "New Group…", _ask_for_new_group, _picked, "Ctrl+N"),
+    A("new group", "New Group…",
+      lambda w: questions.ask_text(w, "Group name", "", partial(_regroup, w, Regrouping.named)),
+      _picked, "Ctrl+N"),
     A("ungroup", "Ungroup", lambda w: _regroup(w, Regrouping.dissolved),
       lambda w: _picked(w) and w.taxonomy.view.node, "Ctrl+Shift+G"),
     A("to top", "Move to the Top", lambda w: _regroup(w, Regrouping.moved, ()), _picked),

@@ -20,6 +20,12 @@ from tests.explorer.on_canvas import bar_of, click, double_click, name_of, pictu
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
 
+@pytest.fixture(autouse=True)
+def without_findings(user):
+    """They take seconds, and nothing here reads them."""
+    user.state.runners["findings"].close()
+
+
 def framed_in(user, colour):
     view, colour = user.view, QColor(colour)
     image = user.looks(view.viewport())

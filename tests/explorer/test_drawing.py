@@ -301,7 +301,7 @@ def test_a_square_crops_a_photo_but_no_thing_on_a_plain_ground(ground, is_whole,
     wide.save(file, "JPEG")
     image = painting.framed(b"", 48)
     with QPainter(image) as painter:
-        painting.square(painter, QRectF(image.rect()), file.getvalue(), 0.15)
+        painting.picture(painter, QRectF(image.rect()), file.getvalue(), 0.15)
     end = image.pixelColor(6, 24)
     assert (end.red() > 200 and end.blue() < 80) == is_whole
     assert image.pixelColor(24, 1).alpha() == 255 and image.pixelColor(0, 0).alpha() == 0

@@ -1,5 +1,6 @@
 """Editing on the taxonomy itself: groups, names and merging."""
 
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
@@ -13,6 +14,12 @@ from tests.explorer.driving import LEFT
 from tests.explorer.on_canvas import bar_of, click, double_click, name_of, picture_of, rows
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+@pytest.fixture(autouse=True)
+def without_findings(user):
+    """They take seconds, and nothing here reads them."""
+    user.state.runners["findings"].close()
 
 
 def carry(user, start, end):
@@ -47,11 +54,12 @@ def test_a_drag_takes_the_learned_taxonomy_for_mine_in_one_step_to_undo(explorer
     assert explorer.looks(view.viewport()).pixelColor(edge) == QColor(state.theme.accent)
     assert not switch.isVisible() and not explorer.project.annotations.groups
     QTest.mouseRelease(view.viewport(), LEFT, pos=at)
+    at_once = rows(view)
     explorer.settle()
     mine = [
         tuple(sorted({*row, label} if row == target else set(row) - {label})) for row in learned
     ]
-    assert explorer.project.choice.method == "folders" and rows(view) == mine
+    assert explorer.project.choice.method == "folders" and at_once == rows(view) == mine
     assert switch.isVisible() and view.viewport().size() == size
 
     explorer.keys("Ctrl+Z")
