@@ -179,7 +179,7 @@ def lay_out(
     start = MARGIN + needs[0] + 4
     free = width - start - BAR - 3
     spare = free - plan.wanted_width
-    share = min(max(spare, min(0.11 * (last + 0.5), 0.25) * width), 0.6 * width)
+    share = min(max(spare, min(0.11 * (last + 0.5), 0.25) * width), 0.7 * width)
     steps = [need + _BEND for need in needs[1:]]
     share = min(max(share, sum(steps)), free - plan.least_width)
     slack = max((share - sum(steps)) / max(last, 1), -_BEND / 2)
