@@ -139,7 +139,7 @@ class Drawing:
         painting.line(painter, start, y, end, y, stroke(theme.path, 3))
         last = [p for (_, child), p in marks.paths.items() if child == (marks.answer,)]
         if last and len(self._sets[row.node]) > 1:
-            at = QPointF(end - 5, y) if end - start > 44 else picture.topRight() + QPointF(16, 5)
+            at = QPointF(end - 5, y) if end - start > 44 else picture.topRight() + QPointF(28, 5)
             self._probability(painter, at, max(last), theme)
 
     def _bar(self, painter: QPainter, node: int, theme: Theme, marks: Marks) -> None:
