@@ -116,14 +116,12 @@ def _fitted(
     return min(((text[:cut], text[cut:]) for cut in range(len(text))), key=widest)
 
 
-def picture_or_name(
-    painter: QPainter, frame: QRectF, jpeg: bytes, name: str, theme: Theme, rounding: float = 0
-) -> None:
+def picture_or_name(painter: QPainter, frame: QRectF, jpeg: bytes, name: str, theme: Theme) -> None:
     """A vector has no picture, so its frame holds as much of the name as can be read there."""
     if jpeg:
-        picture(painter, frame, jpeg, rounding)
+        picture(painter, frame, jpeg)
         return
-    box(painter, frame, theme.line, radius=rounding * frame.width() or 3)
+    box(painter, frame, theme.line, radius=3)
     size = min(max(round(frame.width() / 3.6), 8), 12)
     lines = fitted(name.rpartition("/")[2], (), frame.width() - 2, size, 2)
     for index, text in enumerate(lines):

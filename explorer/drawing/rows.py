@@ -63,12 +63,7 @@ class Rows:
     """Rows and lanes that fill `height`. `slots` are the rows, and nodes that need a blank line."""
 
     def __init__(
-        self,
-        outline: Outline,
-        contents: Contents,
-        slots: Sequence[int],
-        width: float,
-        height: float,
+        self, outline: Outline, contents: Contents, slots: list[int], width: float, height: float
     ) -> None:
         self._outline, self._contents, self._slots = outline, contents, slots
         self._copies = Counter(label for own in outline.members.values() for label in own)

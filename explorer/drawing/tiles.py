@@ -1,6 +1,7 @@
 """A class in a row: its thumbnail, its name and its badges, none of which covers another."""
 
 import math
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QImage, QPainter
 
 from explorer.drawing import painting
-from explorer.drawing.names import picture_or_name, wrapped_name
+from explorer.drawing.names import wrapped_name
 from explorer.drawing.page import smooth
 from explorer.drawing.theme import SMALL, Theme
 
@@ -84,7 +85,13 @@ class Face(NamedTuple):
         shape = shape_of(self.name, self.style, self.copies, self.wrong)
         frame, words = shape.picture.translated(corner), shape.name.translated(corner)
         radius, side = ROUNDING * frame.width(), frame.width()
-        picture_or_name(painter, frame, self.cover, self.name, theme, ROUNDING)
+        if self.cover:
+            painting.picture(painter, frame, self.cover, ROUNDING)
+        else:  # A vector has no picture. Its initials and number stand for it.
+            painting.box(painter, frame, theme.window, radius=radius)
+            text = "".join(re.findall(r"\d+|(?<![^\W\d_])[^\W\d_]", self.name)).upper()[-3:]
+            x, y = frame.center().toTuple()
+            painting.write(painter, x, y, text, round(side / 3), theme.muted, painting.CENTRE, True)
         inner = frame.adjusted(0.5, 0.5, -0.5, -0.5)
         painting.box(painter, inner, None, painting.stroke(theme.line), radius)
         if self.folder:

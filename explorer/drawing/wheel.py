@@ -69,10 +69,8 @@ class Wheel:
                 path.arcMoveTo(ring, -angles[node])
                 path.arcTo(ring, -angles[node], angles[node] - angles[child])
                 path.lineTo(QPointF(math.cos(turn), math.sin(turn)) * radius(child))
-                painter.strokePath(
-                    path,
-                    painting.stroke(colours[child], 1 + 0.4 * math.log2(len(tree.sets[child]))),
-                )
+                width = 1 + 0.4 * math.log2(len(tree.sets[child]))
+                painter.strokePath(path, painting.stroke(colours[child], width))
         for node in leaves:
             self._leaf(painter, tree.sets[node][0], angles[node], theme)
         turns = {node: math.radians(angle) for node, angle in angles.items()}

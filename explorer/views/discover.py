@@ -30,9 +30,8 @@ class DiscoverPage(QWidget):
         self.view = view = Canvas(state, "Taxonomy of discovered groups", "groups", movable=False)
         self.heading, self.summary = Line(kind="title"), Line(kind="muted")
         self.count = Dial("Groups", ("few", "many"), "How many groups to find.", str, discovery.cut)
-        self.again, self.words = (
-            actions.button(n, "link") for n in ("look again", "sort by names")
-        )
+        self.again = actions.button("look again", "link")
+        self.words = actions.button("sort by names", "link")
         self.title, self.name = Line(kind="heading"), QLineEdit(placeholderText="What are these?")
         self.name.setAccessibleName("Name for the chosen group")
         self.grid = ImageGrid(state, actions, "Images of the chosen group", 64)
@@ -41,9 +40,8 @@ class DiscoverPage(QWidget):
         top.setContentsMargins(MARGIN, MARGIN, GAP, 0)
         tools = (actions.button(name, "icon") for name in ("split", "merge groups", "next group"))
         naming = row((self.name, 1), actions.button("give name"))
-        chosen = column(
-            row((self.title, 1), *tools, spacing=0), naming, (self.grid, 1), spacing=GAP
-        )
+        head = row((self.title, 1), *tools, spacing=0)
+        chosen = column(head, naming, (self.grid, 1), spacing=GAP)
         chosen.setContentsMargins(MARGIN, GAP, MARGIN, 0)
         dial = panel(column(self.count, margin=MARGIN), "below")
         side = panel(column((chosen, 1), dial, spacing=0), "right")
