@@ -76,7 +76,7 @@ class Drawing:
         dag, holders = self.dag, self._holders(marks)
         ribbons = [ribbon for ribbon in dag.ribbons if shows(ribbon.area, 10)]
         rows = [row for row in dag.rows if shows(row.area, dag.style.height + 3)]
-        for row in rows:
+        for row in (row for row in rows if shows(row.area, 2)):
             self._row(painter, row, theme, marks, live)
         for ribbon in ribbons:
             colour = theme.postponed if ribbon.branch.second else theme.ribbon

@@ -1,12 +1,10 @@
-"""Suggested names in search, the inspector and the descent."""
+"""Suggested names in the box that finds, the selection and the descent."""
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
 
 import core
-from explorer.views.account import account
+from tests.explorer.on_canvas import name_of
 from tests.making import make_shapes
 
 ZOO = {"disc": "lion", "oval": "tiger", "cross": "trout", "bars": "salmon"}
@@ -26,17 +24,16 @@ def keeper(user, tmp_path):
 
 
 def test_typing_a_name_offers_and_selects_its_node(keeper):
-    search, title = keeper.window.search, keeper.window.inspector.title
-    QTest.keyClicks(search, "BIG")
-    assert search.completer().currentCompletion() == "big cats"
-    QTest.keyClick(search, Qt.Key.Key_Return)
+    keeper.find("BIG")
     chosen = np.array(keeper.project.classes)[list(keeper.state.selection.classes)]
     assert set(chosen) == {"lion", "tiger"}
-    assert (title.text(), title.font().italic()) == ("big cats: 2 classes", True)
+    assert keeper.window.detail.title.whole == "big cats: 2 classes"
+    view = keeper.view
+    at = name_of(view, keeper.state.selection.classes).toPointF()
+    assert "big cats (a suggested name)" in view.tooltip_at(at)
 
 
 def test_a_descent_is_told_by_its_names(keeper, tmp_path):
     keeper.drop(min((tmp_path / "zoo" / "lion").iterdir()))
     keeper.until(lambda: keeper.state.queries.answer)
-    told = account(keeper.project, keeper.state.queries.answer, keeper.state.theme)
-    assert "big cats › lion" in told
+    keeper.until(lambda: "big cats › lion" in keeper.window.detail.account.toPlainText())
