@@ -58,10 +58,10 @@ class Drawing:
         low, high = sorted((alpha, other))
         turned = {label for label, one in self._shared.items() if low < one.until <= high}
         for row in self.dag.rows if turned else ():
-            yield from (tile.area for tile in row.tiles if tile.label in turned)
+            yield from (t.area.adjusted(-8, 0, 0, 0) for t in row.tiles if t.label in turned)
             yield from [row.cap] * bool(turned & row.hidden)
         for lane in self.dag.lanes:
-            if any(tile.label in turned for tile in lane.tiles):
+            if low < max(self._shared[tile.label].until for tile in lane.tiles) <= high:
                 upper, lower = (self.dag.bars[row] for row in lane.rows)
                 yield from (upper | lower, lane.area)
 

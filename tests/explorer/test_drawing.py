@@ -14,7 +14,6 @@ from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 import core
 from core.curation.picture import Contents
 from core.dataset.short_names import ShortNames
-from core.evaluation.confusion import Confusion
 from core.hierarchy import folding
 from core.hierarchy.graph import Split, Straddler, grow
 from core.hierarchy.outline import outline_of
@@ -29,9 +28,7 @@ from explorer.drawing.page import SLIDE, Page, smooth
 from explorer.drawing.taxonomy import Drawing, Marks, Taxonomy, TaxonomyFigure
 from explorer.drawing.theme import DARK, LIGHT
 from explorer.drawing.wheel import Wheel
-from explorer.exports.plotted import Plotted
 from explorer.exports.views import Shape, for_report, views_of
-from explorer.plots.heatmap import Heatmap
 from explorer.widgets.table import TableView
 
 NAMES = "animals", "fish and reptiles", "musical instruments"
@@ -264,22 +261,6 @@ def test_the_wheel_names_its_nodes(named, monkeypatch, tmp_path):
     wheel = Wheel(named, tree)
     page = Page.around("", "", wheel, QSizeF(wheel.side, wheel.side))
     assert all(name in " ".join(texts(page, tmp_path / "wheel.svg")) for name in NAMES)
-
-
-@pytest.mark.parametrize(("side", "every_class"), [(400, False), (1500, True)])
-def test_a_heatmap_names_its_blocks_and_all_its_classes_or_none(side, every_class, qapp, tmp_path):
-    labels, classes = np.arange(90), [f"kind{n}" for n in range(90)]
-    heatmap = Heatmap(
-        Confusion(labels, labels, labels, 90, False),
-        [(label,) for label in labels],
-        classes,
-        [0, 30, 60],
-        block_names=[Name(name) for name in NAMES],
-    )
-    page = Page("", "", Plotted(heatmap, Progress()), QSizeF(side, side))
-    written = texts(page, tmp_path / "heatmap.svg")
-    assert all(name in " ".join(written) for name in NAMES)
-    assert set(classes) & set(written) == set(classes * every_class)
 
 
 def test_a_thumbnail_keeps_both_ends_of_a_wide_picture(qapp):

@@ -1,10 +1,13 @@
 """Editing on the taxonomy itself: groups, names and merging."""
 
+import gc
+import weakref
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QContextMenuEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from core import Choice
 from core.project.groups import Regrouping, present
@@ -233,3 +236,29 @@ def test_the_menu_covers_leaves_out_and_browses(curator, photos):
     curator.right_click(view.viewport(), picture_of(view, 2), "All Images")
     assert curator.window.images.isVisible()
     assert list(curator.state.curation.scope.rows) == list(revision.rows_of(project.classes[2]))
+
+
+def test_the_menu_key_opens_the_menu_at_the_selection(explorer):
+    view, ((label, *_), _) = explorer.view, two_rows(explorer)
+    explorer.find(explorer.project.classes[label])
+    QApplication.sendEvent(
+        view, QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint())
+    )
+    menu = QApplication.activePopupWidget()
+    assert explorer.window.commands["move"] in menu.actions()
+    assert explorer.state.selection.label == label
+    menu.close()
+
+
+def test_an_edited_project_is_freed_without_the_garbage_collector(explorer, shapes_file):
+    view, ((label, *_), target) = explorer.view, two_rows(explorer)
+    gc.disable()
+    try:
+        learned = weakref.ref(explorer.project)
+        carry(explorer, picture_of(view, label), name_of(view, target))
+        mine = weakref.ref(explorer.project)
+        explorer.state.document.saved(explorer.project, shapes_file.with_name("other.taxo"))
+        explorer.open(shapes_file)
+        explorer.until(lambda: learned() is None and mine() is None)
+    finally:
+        gc.enable()
