@@ -28,6 +28,7 @@ class DiscoverPage(QWidget):
         self._state, self._actions, self.discovery = state, actions, discovery
         self._listed: object = None
         self.view = view = Canvas(state, "Taxonomy of discovered groups", "groups", movable=False)
+        view.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
         self.heading, self.summary = Line(kind="title"), Line(kind="muted")
         self.count = Dial("Groups", ("few", "many"), "How many groups to find.", str, discovery.cut)
         self.again = actions.button("look again", "link")

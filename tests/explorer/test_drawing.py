@@ -301,7 +301,7 @@ def test_a_small_error_is_not_shown_as_none():
 def test_the_report_holds_the_picture_of_the_window(named, tmp_path):
     core.export_report(named, tmp_path / "report.html", draw=for_report)
     html = (tmp_path / "report.html").read_text()
-    (png,) = re.findall(r'src="data:image/png;base64,([^"]+)', html)
+    (png,) = re.findall(r'"The taxonomy".*?data:image/png;base64,([^"]+)', html)
     image, views = QImage.fromData(base64.b64decode(png)), views_of(named, Progress())
     page = Page("", "", TaxonomyFigure(views.taxonomy, views.marks), QSizeF(image.size()) / 2, 2)
     assert image == page.image()
