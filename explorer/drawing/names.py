@@ -32,7 +32,7 @@ class Caption(NamedTuple):
 
     @property
     def height(self) -> float:
-        return len(self.lines) * (self.size + 1)
+        return len(self.lines) * (self.size + self.size // 6)
 
     @property
     def area(self) -> QRectF:
@@ -42,7 +42,7 @@ class Caption(NamedTuple):
         size, style = self.size, (self.bold, self.italic)
         for index, line in enumerate(self.lines):
             count = self.ending * (index == len(self.lines) - 1)
-            text, y = line.removesuffix(count), self.corner.y() + (index + 0.5) * (size + 1)
+            text, y = line.removesuffix(count), self.corner.y() + (index + 0.5) * (size + size // 6)
             wide = width_of(text, size, *style)
             x = self.corner.x() + align * (self.width - wide - width_of(count, size))
             write(painter, x, y, text, size, colour, LEFT, *style)
@@ -58,9 +58,8 @@ def caption_of(name: Name | str, room: float, size: int, lines: int, count: str 
     """
     text, italic = name if isinstance(name, Name) else (name, False)
     bold = isinstance(name, Name) and (bool(count) or not italic)
-    space = (
-        "\N{NO-BREAK SPACE}" if " " in text else " "
-    )  # A count alone on a line is a last resort.
+    # A count alone on a line is a last resort.
+    space = "\N{NO-BREAK SPACE}" if " " in text else " "
     wrapped = wrapped_name(f"{text}{space}{count}".strip(), room, size, lines, bold)
     wrapped = tuple(shortened(line, _LONGEST_CAPTION, size, bold) for line in wrapped)
     width = max(width_of(line, size, bold, italic) for line in wrapped)

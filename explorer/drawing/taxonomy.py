@@ -1,26 +1,24 @@
-"""The taxonomy: ribbons as wide as their classes are many, ending in rows of thumbnails."""
+"""Painting a taxonomy: ribbons as wide as their classes are many, ending in rows of thumbnails."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtGui import QPainter, QPainterPath, QRegion
 
-from core.hierarchy.graph import ClassSet, Hierarchy
-from core.hierarchy.outline import Outline, outline_of
-from core.project.naming import Name
+from core.curation.picture import Taxonomy
+from core.hierarchy.graph import ClassSet
 from core.project.summary import percentage
 from explorer.drawing import painting
-from explorer.drawing.dag import MARGIN, Dag, Ribbon, lay_out
+from explorer.drawing.dag import MARGIN, Dag, lay_out
 from explorer.drawing.names import fitted
-from explorer.drawing.painting import CENTRE, RIGHT, Key
-from explorer.drawing.rows import GAP, Contents, Lane, Row, Tile
-from explorer.drawing.subject import Subject
-from explorer.drawing.theme import LIGHT, Theme, faded
-from explorer.drawing.tiles import LONGEST_LINE, Face
+from explorer.drawing.painting import CENTRE, RIGHT, Key, box, stroke, write
+from explorer.drawing.rows import Lane, Row, Tile
+from explorer.drawing.theme import BODY, RADIUS, SMALL, Theme
+from explorer.drawing.tiles import LONGEST_LINE, ROUNDING, Face, stamp_of
+
+__all__ = ["Drawing", "Marks", "Taxonomy", "TaxonomyFigure"]
 
 
 @dataclass(frozen=True)
@@ -29,114 +27,15 @@ class Marks:
 
     label: int | None = None
     node: ClassSet = ()
+    """The selected classes. They need not be a node."""
     paths: Mapping[tuple[ClassSet, ClassSet], float] = field(default_factory=dict)
     """The branches of a descent, each with the probability of having come that way."""
     answer: int | None = None
     ends: Collection[ClassSet] = ()
     alpha: float = 0.0
     """It says which of a tree's straddlers are postponed, and so amber."""
-
-
-@dataclass(frozen=True, eq=False)
-class Taxonomy:
-    """What is to be drawn, at any size."""
-
-    project: Subject
-    whole: Hierarchy
-    """The hierarchy, however deep. It says which rows can unfold."""
-    picture: Hierarchy
-    depth: int | None
-    expanded: Collection[ClassSet] = ()
-    pinned: Collection[int] = ()
-    complete: bool = True
-    """False while only the top of the hierarchy has been built."""
-    barred: Collection[ClassSet] | None = None
-    """The nodes that have a bar though they have no name. None for all."""
-
-    def laid_out(self, room: QSizeF) -> "Drawing":
-        return Drawing(self, lay_out(self.outline, self._contents, room))
-
-    @cached_property
-    def outline(self) -> Outline:
-        return outline_of(self.picture)
-
-    @cached_property
-    def _contents(self) -> Contents:
-        project, picture, outline = self.project, self.picture, self.outline
-        names, titles = project.names_in(picture), dict[int, Name | str]()
-        for node, classes in enumerate(picture.sets):
-            if name := names.get(classes):
-                titles[node] = name
-            elif node in outline.members:
-                titles[node] = project.title_of(classes, picture)
-            elif node == 0:
-                titles[node] = Name(project.title_of(classes, picture))
-            elif self.barred is None or classes in self.barred or self.is_terminal(classes):
-                titles[node] = f"{len(classes):,}"
-        rows = [tuple(sorted(outline.members[row])) for row in outline.rows]
-        ranked = dict(zip(outline.rows, project.representatives(rows), strict=True))
-        expanded = {row for row in outline.rows if picture.sets[row] in self.expanded}
-        return Contents(project.classes, ranked, titles, expanded, self.pinned, self.often_wrong)
-
-    def divides(self, classes: ClassSet) -> bool:
-        return bool(self.whole.below(self.whole.numbers[classes]))
-
-    def levels_left(self, classes: ClassSet) -> float:
-        """How many more decisions the depth allows from this node; negative past the end."""
-        depth = self.whole.depths[self.whole.numbers[classes]]
-        return float("inf") if self.depth is None else self.depth - int(depth)
-
-    def is_terminal(self, classes: ClassSet) -> bool:
-        """Whether several classes compete here, with no more decisions."""
-        left = self.levels_left(classes)
-        ends = left > 0 and self.complete and not self.divides(classes)
-        return len(classes) > 1 and (left == 0 or ends)
-
-    @cached_property
-    def folders(self) -> dict[str, int]:
-        """The top folders that get a colour: the largest."""
-        tops = Counter(above[0] for above in self.project.parents if above)
-        largest = sorted(name for name, _ in tops.most_common(len(LIGHT.folders)))
-        return {name: index for index, name in enumerate(largest)}
-
-    @cached_property
-    def often_wrong(self) -> Collection[int]:
-        return self.project.often_wrong()
-
-    def keys(self, theme: Theme, descent: bool = False) -> list[Key]:
-        def badge(text: str, meaning: str, ink: str, fill: str, edge: str) -> Key:
-            def mark(painter: QPainter, area: QRectF) -> None:
-                painting.pill(painter, area.center(), text, ink, fill, edge, CENTRE, 9)
-
-            return Key(mark, meaning, painting.pill_width(text, 9))
-
-        def terminal(painter: QPainter, area: QRectF) -> None:
-            painting.box(painter, area, theme.ground, painting.stroke(theme.ink, 1.5), 1.5)
-
-        def amber(painter: QPainter, area: QRectF) -> None:
-            edge = painting.stroke(theme.postponed, 2)
-            painting.box(painter, area.adjusted(1, 1, -1, -1), theme.postponed_ground, edge, 3)
-
-        keys, sets, brown = [], self.picture.sets, theme.postponed_ink
-        if self.outline.shared:
-            keys.append(Key(amber, "has two parents (postponed)"))
-        if sum(map(len, self.outline.members.values())) > len(sets[0]):
-            keys.append(badge("×2", "drawn in two rows", theme.ground, brown, brown))
-        if any(map(self.is_terminal, sets)):
-            keys.append(Key(terminal, "last step (terminal)", 6))
-        if any(self.levels_left(classes) < 0 for classes in sets):
-            keys.append(painting.swatch(_paled(theme.ribbon, theme), "past the depth in use"))
-        if self.often_wrong:
-            keys.append(badge("!", "often wrong", theme.ground, theme.wrong, theme.wrong))
-        if descent:
-            keys.append(painting.swatch(theme.path, "the image's way"))
-        return keys + [_folder_key(theme.folders[i], name) for name, i in self.folders.items()]
-
-
-def _folder_key(colour: str, name: str) -> Key:
-    return Key(
-        lambda painter, area: painting.box(painter, area.adjusted(0, 5, 0, -5), colour), name
-    )
+    target: ClassSet = ()
+    """The node on which a drag would land."""
 
 
 class Drawing:
@@ -144,164 +43,180 @@ class Drawing:
 
     def __init__(self, taxonomy: Taxonomy, dag: Dag) -> None:
         self.taxonomy, self.dag = taxonomy, dag
+        self.lacking: set[int] = set()
+        """The classes that were painted without their pictures, which are not at hand."""
         self._sets, self._shared = dag.picture.sets, dag.outline.shared
+        self._postponed = taxonomy.postponed
 
-    def postponed(self, label: int, alpha: float) -> bool:
-        return label in self._shared and alpha < self._shared[label].until
+    @classmethod
+    def of(cls, taxonomy: Taxonomy, room: QSizeF, blank: float = 0) -> "Drawing":
+        dag = lay_out(taxonomy.outline, taxonomy.contents, room, taxonomy.branches, blank)
+        return cls(taxonomy, dag)
+
+    def changed_by(self, alpha: float, other: float) -> Iterator[QRectF]:
+        """Where the amber differs between two values of α."""
+        low, high = sorted((alpha, other))
+        turned = {label for label, one in self._shared.items() if low < one.until <= high}
+        for row in self.dag.rows if turned else ():
+            yield from (t.area.adjusted(-8, 0, 0, 0) for t in row.tiles if t.label in turned)
+            yield from [row.cap] * bool(turned & row.hidden)
+        for lane in self.dag.lanes:
+            if low < max(self._shared[tile.label].until for tile in lane.tiles) <= high:
+                upper, lower = (self.dag.bars[row] for row in lane.rows)
+                yield from (upper | lower, lane.area)
 
     def paint(
-        self, painter: QPainter, exposed: QRectF, theme: Theme, marks: Marks, live: bool = False
+        self, painter: QPainter, exposed: QRegion, theme: Theme, marks: Marks, live: bool = False
     ) -> None:
         """`live` is for the window, where rows can be clicked and are painted again and again."""
-        dag, margin = self.dag, max(self.dag.style.height, 70)
-        near = exposed.adjusted(0, -margin, 0, margin)
-        ribbons = [
-            ribbon
-            for ribbon in dag.ribbons
-            if min(ribbon.start.y(), ribbon.end.y()) - ribbon.thickness < near.bottom()
-            and max(ribbon.start.y(), ribbon.end.y()) + ribbon.thickness > near.top()
-        ]
-        for ribbon in sorted(ribbons, key=lambda ribbon: ribbon.branch.second):
-            self._ribbon(painter, ribbon, theme)
-        holders = self._holders(marks)
+
+        def shows(area: QRectF, margin: float = 3) -> bool:
+            return exposed.intersects(area.adjusted(-margin, -margin, margin, margin).toRect())
+
+        dag, holders = self.dag, self._holders(marks)
+        ribbons = [ribbon for ribbon in dag.ribbons if shows(ribbon.area, 10)]
+        rows = [row for row in dag.rows if shows(row.area, dag.style.height + 3)]
+        for row in (row for row in rows if shows(row.area, 2)):
+            self._row(painter, row, theme, marks, live)
         for ribbon in ribbons:
-            if (reach := self._reach(ribbon, marks)) is not None:
-                edge = painting.stroke(theme.path, 1.5 + 3 * (1 if math.isnan(reach) else reach))
-                painter.strokePath(ribbon.line(), edge)
-            if ribbon.branch.child in holders:
-                painter.strokePath(ribbon.line(), painting.stroke(theme.accent, 2))
-        rows = [row for row in dag.rows if row.area.intersects(near)]
-        for row in rows:
-            self._card(painter, row, theme, marks, row.node in holders, live)
+            colour = theme.postponed if ribbon.branch.second else theme.ribbon
+            used = self.taxonomy.levels_left(self._sets[ribbon.branch.via]) > 0
+            painter.fillPath(
+                ribbon.shape, painting.brush(colour if used else _paled(colour, theme))
+            )
         for lane in dag.lanes:
-            if lane.area.top() < near.bottom() and lane.area.bottom() > near.top():
+            if shows(lane.area | dag.bars[lane.rows[0]] | dag.bars[lane.rows[1]]):
                 self._lane(painter, lane, theme, marks)
-        stamped = live and painter.transform().m11() == 1
-        for tile in (tile for row in rows for tile in row.tiles if tile.area.intersects(exposed)):
-            self._tile(painter, tile, theme, marks, stamped)
+        # The probability of having come each way, through any levels that are folded into it.
+        steps = ((self._sets[one.branch.via], self._sets[one.branch.child]) for one in ribbons)
+        reaches = list(zip(ribbons, map(marks.paths.get, steps), strict=True))
+        for ribbon, reach in reaches:
+            if reach is not None:
+                width = 1.5 + 2.5 * (1 if math.isnan(reach) else reach)
+                painter.strokePath(ribbon.line, stroke(theme.path, width))
+            elif ribbon.branch.child in holders:
+                painter.strokePath(ribbon.line, stroke(theme.accent, 2))
+        is_node = len(marks.node) > 1 and marks.node in dag.picture.numbers
+        lit = {marks.label, *(() if is_node else marks.node)}
+        density = painter.device().devicePixelRatioF()
+        stamped = live and not painter.transform().isScaling()
+        for tile in (tile for row in rows for tile in row.tiles if shows(tile.area)):
+            face = self._face(tile, theme, live)
+            if stamped:
+                painter.drawImage(tile.area.topLeft(), stamp_of(face, theme, density))
+            else:
+                face.paint(painter, tile.area.topLeft(), theme)
+            colour = theme.postponed * self._postponed(tile.label, marks.alpha)
+            colour = theme.path if tile.label == marks.answer else colour
+            if colour := theme.accent if tile.label in lit else colour:
+                box(painter, tile.picture, None, stroke(colour, 2.5), ROUNDING * dag.style.side)
         for node, bar in dag.bars.items():
-            if bar.bottom() > near.top() and bar.top() < near.bottom():
+            if shows(bar | dag.labels[node].area if node in dag.labels else bar, 8):
                 self._bar(painter, node, theme, marks)
-        for ribbon in ribbons:
-            if (reach := self._reach(ribbon, marks)) is not None and not math.isnan(reach):
-                text, at = percentage(reach), ribbon.end - QPointF(1, 0)
-                painting.pill(painter, at, text, theme.ground, theme.path, theme.ground, RIGHT, 9)
+        for ribbon, reach in reaches:
+            self._probability(painter, ribbon.end - QPointF(1, 0), reach, theme)
+        for row in (row for row in rows if row.node in self.taxonomy.contents.leading):
+            self._last_steps(painter, row, theme, marks)
 
     def _holders(self, marks: Marks) -> set[int]:
         """The nodes above the class that is lit, by way of each of its parents."""
         if (label := marks.label) is None:
             return set()
-        holders = {node for node in self.dag.bars if label in self._sets[node]}
-        for node in self._shared[label].rows if self.postponed(label, marks.alpha) else ():
-            while node:
-                holders.add(node)
-                node = self.dag.outline.parents[node][0]
-        return holders
+        rows = self._shared[label].rows if self._postponed(label, marks.alpha) else ()
+        some = {label, *(self._sets[row][0] for row in rows if label not in self._sets[row])}
+        return {node for node in self.dag.bars if not some.isdisjoint(self._sets[node])}
 
-    def _reach(self, ribbon: Ribbon, marks: Marks) -> float | None:
-        """The probability of having come this way, through any levels that are folded into it."""
-        step = self._sets[ribbon.branch.via], self._sets[ribbon.branch.child]
-        return marks.paths.get(step) if marks.paths else None
+    def _probability(self, painter: QPainter, at: QPointF, p: float | None, theme: Theme) -> None:
+        if p is not None and not math.isnan(p):
+            painting.pill(painter, at, percentage(p), theme.ground, theme.path, theme.ground, RIGHT)
 
-    def _ribbon(self, painter: QPainter, ribbon: Ribbon, theme: Theme) -> None:
-        """Its middle is drawn too, since a ribbon grows thin where it is steep."""
-        used = self.taxonomy.levels_left(self._sets[ribbon.branch.via]) > 0
-        colour = theme.postponed if ribbon.branch.second else theme.ribbon
-        colour = colour if used else _paled(colour, theme)
-        if ribbon.thickness > 3:
-            painter.fillPath(ribbon.shape(), painting.brush(colour))
-        painter.strokePath(ribbon.line(), painting.stroke(colour, 2.5))
+    def _last_steps(self, painter: QPainter, row: Row, theme: Theme, marks: Marks) -> None:
+        """What is left of a descent lies within a row, from its title to its first tile."""
+        if not (row.tiles and row.tiles[0].label == marks.answer):
+            return
+        picture = row.tiles[0].picture
+        start, end, y = row.title.area.right() + 6, picture.left(), picture.center().y()
+        painting.line(painter, start, y, end, y, stroke(theme.path, 3))
+        last = [p for (_, child), p in marks.paths.items() if child == (marks.answer,)]
+        if last and len(self._sets[row.node]) > 1:
+            at = QPointF(end - 5, y) if end - start > 44 else picture.topRight() + QPointF(28, 5)
+            self._probability(painter, at, max(last), theme)
 
     def _bar(self, painter: QPainter, node: int, theme: Theme, marks: Marks) -> None:
-        bar, classes = self.dag.bars[node], self._sets[node]
-        unused = self.taxonomy.levels_left(classes) < 0
-        colour = theme.accent if classes == marks.node else theme.muted if unused else theme.ink
-        if classes == marks.node:
-            painting.box(painter, bar.adjusted(-3, -3, 3, 3), faded(theme.accent, 0.25), radius=4)
+        bar, classes, label = self.dag.bars[node], self._sets[node], self.dag.labels.get(node)
+        colour = theme.muted if self.taxonomy.levels_left(classes) < 0 else theme.ink
+        colour = theme.accent if classes in (marks.node, marks.target) else colour
+        if label and classes in (marks.node, marks.target):
+            _wash(
+                painter, (bar | label.area).adjusted(-5, -4, 5, 4), theme, classes == marks.target
+            )
+        elif label:
+            box(painter, label.area, theme.ground)  # A second parent's line may pass.
         if self.taxonomy.is_terminal(classes):
-            painting.box(painter, bar, theme.ground, painting.stroke(colour, 1.5), 1.5)
+            box(painter, bar, theme.ground, stroke(colour, 1.5), 2)
         else:
-            painting.box(painter, bar, colour, radius=2)
-        if label := self.dag.labels.get(node):
-            painting.box(painter, label.area, theme.ground)  # A second parent's line may pass.
+            box(painter, bar, colour, radius=2)
+        if label:
             label.paint(painter, colour if label.bold else theme.muted, RIGHT, theme.muted)
 
-    def _card(
-        self, painter: QPainter, row: Row, theme: Theme, marks: Marks, holds: bool, live: bool
-    ) -> None:
-        classes, edge = self._sets[row.node], painting.stroke(theme.ribbon)
-        if classes in marks.ends:
-            edge = painting.stroke(theme.path, 2)
-        elif holds or (marks.node and self._is_under(row.node, marks.node)):
-            edge = painting.stroke(theme.accent, 1.5)
-        painting.box(painter, row.area.adjusted(0.5, 0.5, -0.5, -0.5), theme.card, edge, 6)
+    def _row(self, painter: QPainter, row: Row, theme: Theme, marks: Marks, live: bool) -> None:
+        classes, node = self._sets[row.node], self.dag.picture.numbers.get(marks.node, 0)
+        # A selected node may have no bar, so its rows show it.
+        selected = classes == marks.node or (
+            node not in self.dag.bars and {*classes} < {*marks.node}
+        )
+        if selected or classes == marks.target:
+            _wash(painter, row.area.adjusted(0, -1, 0, 1), theme, classes == marks.target)
         row.title.paint(painter, theme.ink if row.title.bold else theme.muted, muted=theme.muted)
-        unseen = row.hidden & self._shared.keys()
-        shared = sum(self.postponed(label, marks.alpha) for label in unseen)
         more = f"+{len(row.hidden):,}" if row.hidden else ""
-        more = f"{more} {'›' * (live and self.taxonomy.divides(classes))}".strip()
-        x, y, hiding = row.cap.center().x(), row.cap.center().y(), marks.label in row.hidden
-        if more:
-            colour, size = theme.accent if hiding else theme.muted, 12 if len(more) < 7 else 10
-            painting.write(painter, x, y - 5 * bool(unseen), more, size, colour, CENTRE, hiding)
-        if shared:
-            text = f"{shared:,} shared" if shared < 100 else f"{shared:,}"
-            painting.write(painter, x, y + 7, text, 9, theme.postponed_ink, CENTRE)
-
-    def _is_under(self, row: int, classes: ClassSet) -> bool:
-        """A selected node may have no bar, so its rows show it."""
-        above, parents = self.dag.picture.numbers.get(classes), self.dag.outline.parents
-        if above is None or above in self.dag.bars:
-            return row == above
-        while row and row != above:
-            row = parents[row][0]
-        return row == above
+        if live and classes in self.taxonomy.expanded:
+            more = "‹"
+        elif live and (more or (selected and self.taxonomy.divides(classes))):
+            more = f"{more} ›".strip()
+        unseen, hiding = row.hidden & self._shared.keys(), marks.label in row.hidden
+        x, y = row.cap.center().x(), row.title.area.center().y()
+        colour, size = theme.accent if hiding else theme.muted, BODY if len(more) < 7 else SMALL
+        write(painter, x, y, more, size, colour, CENTRE, hiding)
+        if shared := sum(self._postponed(label, marks.alpha) for label in unseen):
+            text, y = f"{shared:,}" + " shared" * (shared < 100), min(y + 14, row.cap.bottom() - 2)
+            write(painter, x, y, text, SMALL, theme.postponed_ink, CENTRE)
 
     def _lane(self, painter: QPainter, lane: Lane, theme: Theme, marks: Marks) -> None:
-        """A class that is not postponed keeps its place, on a tab of its own row."""
-        amber = [tile for tile in lane.tiles if self.postponed(tile.label, marks.alpha)]
-        for tile in (tile for tile in lane.tiles if tile not in amber):
-            up = self._shared[tile.label].rows[0] == lane.rows[0]
-            left, width = round(tile.area.left()) + 0.5, round(tile.area.width()) - 1
-            seam = QRectF(left - 1, 0, width + 2, 8)
-            seam.moveTop(lane.area.top() - GAP - 9 if up else lane.area.bottom() + GAP + 1)
-            tab = QRectF(left, lane.area.top() + 0.5, width, lane.area.height() - 1)
-            tab |= seam.adjusted(1, 1, -1, -1)
-            painting.box(painter, tab, theme.card, painting.stroke(theme.ribbon), 5)
-            painting.box(painter, seam, theme.card)
-        if not amber:
-            return
-        y, end = lane.area.center().y(), amber[0].area.left()
-        for tile in amber:
-            painting.box(painter, tile.area, theme.postponed_ground, radius=6)
+        """A class that is not postponed keeps its place, with an arrow to its own row."""
+        plain = [tile for tile in lane.tiles if not self._postponed(tile.label, marks.alpha)]
+        amber, first = len(plain) < len(lane.tiles), lane.tiles[0].picture
+        y, edge = first.center().y(), stroke(theme.postponed if amber else theme.ribbon, 2)
         for bar in (self.dag.bars[row] for row in lane.rows):
-            x = bar.center().x()
-            turn = y + math.copysign(lane.area.height() / 2, bar.center().y() - y)
-            path = QPainterPath(bar.center())
-            path.lineTo(x, turn)
-            path.quadTo(x, y, x + 28, y)
-            path.lineTo(end, y)
-            painter.strokePath(path, painting.stroke(theme.postponed, 2.2))
-        painting.write(painter, end - 8, y - 8, "in both", 10, theme.postponed_ink, RIGHT)
+            x, path = bar.center().x(), QPainterPath(bar.center())
+            path.lineTo(x, y + math.copysign(lane.area.height() / 2, bar.center().y() - y))
+            path.quadTo(x, y, x + 30, y)
+            path.lineTo(first.left() - (0 if amber else 12), y)
+            painter.strokePath(path, edge)
+        words, ink = ("in both", theme.postponed_ink) if amber else ("near both", theme.muted)
+        write(painter, (x + 24 + first.left()) / 2, y - 9, words, SMALL, ink, CENTRE)
+        for tile in plain:
+            arrow = "↑" if self._shared[tile.label].rows[0] == lane.rows[0] else "↓"
+            write(painter, tile.picture.left() - 1, y, arrow, SMALL, theme.muted, RIGHT)
 
-    def _tile(
-        self, painter: QPainter, tile: Tile, theme: Theme, marks: Marks, stamped: bool
-    ) -> None:
-        taxonomy, project, label = self.taxonomy, self.taxonomy.project, tile.label
-        name, style, lines = project.classes[label], self.dag.style, tile.shape.lines
-        light = theme.path if label == marks.answer else theme.accent * (label == marks.label)
-        if light:
-            painting.box(painter, tile.area, faded(light, 0.18), radius=6)
-        if any(painting.width_of(line, style.size) > LONGEST_LINE for line in lines):
-            lines = fitted(name, project.classes, LONGEST_LINE, style.size, style.lines)
-        above = project.parents[label]
-        folder = taxonomy.folders.get(above[0]) if above else None
-        colour = "" if folder is None else theme.folders[folder]
-        wrong = label in taxonomy.often_wrong
-        face = Face(name, lines, project.cover(label), style, tile.copies, wrong, colour)
-        (face.stamp if stamped else face.paint)(painter, tile.corner, theme)
-        if frame := light or theme.postponed * self.postponed(label, marks.alpha):
-            painting.box(painter, tile.picture, None, painting.stroke(frame, 2.5), 2)
+    def _face(self, tile: Tile, theme: Theme, live: bool) -> Face:
+        taxonomy, label, lines, colour = self.taxonomy, tile.label, tile.shape.lines, ""
+        names, wrong = taxonomy.contents.classes, label in taxonomy.contents.often_wrong
+        if tile.shape.name.width() >= LONGEST_LINE:
+            lines = fitted(names[label], names, LONGEST_LINE, SMALL, self.dag.style.lines)
+        if taxonomy.folders and (above := taxonomy.project.parents[label]):
+            colour = dict(zip(taxonomy.folders, theme.folders, strict=False)).get(above[0], "")
+        if lacks := live and not taxonomy.has_cover(label):
+            self.lacking.add(label)
+        cover = b"" if lacks else taxonomy.project.cover(label)
+        return Face(names[label], lines, cover, self.dag.style, tile.copies, wrong, colour)
+
+
+def folder_keys(taxonomy: Taxonomy, theme: Theme) -> list[Key]:
+    return list(map(painting.swatch, theme.folders, taxonomy.folders))
+
+
+def _wash(painter: QPainter, area: QRectF, theme: Theme, is_target: bool) -> None:
+    box(painter, area, theme.accent_ground, stroke(theme.accent, 2) if is_target else None, RADIUS)
 
 
 def _paled(colour: str, theme: Theme) -> str:
@@ -322,24 +237,44 @@ class TaxonomyFigure:
     def grown(self, width: float, theme: Theme) -> tuple["TaxonomyFigure", QSizeF]:
         """The figure with rows as tall as their number allows, and the size that it then needs."""
         rows = len(self.taxonomy.outline.rows) + len(self.taxonomy.outline.between)
-        room = QSizeF(width, 2 * MARGIN + rows * (88 if rows <= 40 else 52))
-        size = self.taxonomy.laid_out(room).dag.size
+        room = QSizeF(width, 2 * MARGIN + rows * (88 if rows <= 40 else 56))
+        size = Drawing.of(self.taxonomy, room).dag.size
         keys = painting.legend(None, QRectF(0, 0, size.width(), 0), self._keys(theme), theme, 12)
         return replace(self, room=room), size + QSizeF(0, keys)
 
     def paint(self, painter: QPainter, area: QRectF, theme: Theme) -> None:
         area = area.adjusted(0, painting.legend(painter, area, self._keys(theme), theme, 12), 0, 0)
-        drawing = self.taxonomy.laid_out(self.room or area.size())
+        drawing = Drawing.of(self.taxonomy, self.room or area.size())
         size = drawing.dag.size
         if (scale := min(area.width() / size.width(), area.height() / size.height(), 1)) < 0.999:
-            drawing = self.taxonomy.laid_out(area.size() / scale)
+            drawing = Drawing.of(self.taxonomy, area.size() / scale)
             size = drawing.dag.size
             scale = min(area.width() / size.width(), area.height() / size.height())
         painter.save()
         painter.translate(area.left(), area.center().y() - scale * size.height() / 2)
         painter.scale(scale, scale)
-        drawing.paint(painter, QRectF(QPointF(), size), theme, self.marks)
+        drawing.paint(painter, QRegion(QRectF(QPointF(), size).toRect()), theme, self.marks)
         painter.restore()
 
     def _keys(self, theme: Theme) -> list[Key]:
-        return self.taxonomy.keys(theme, bool(self.marks.paths))
+        """A page has no tooltips, so it says what each mark means."""
+
+        def badge(text: str, meaning: str, ink: str) -> Key:
+            return Key(lambda p, a: write(p, a.left(), a.center().y(), text, SMALL, ink), meaning)
+
+        def outlined(colour: str, meaning: str, width: float) -> Key:
+            return Key(lambda p, area: box(p, area, None, stroke(colour, 1.5), 2), meaning, width)
+
+        taxonomy, outline, sets = self.taxonomy, self.taxonomy.outline, self.taxonomy.picture.sets
+        amber = any(self.marks.alpha < one.until for one in outline.shared.values())
+        copied = sum(map(len, outline.members.values())) > len(sets[0])
+        unused = any(taxonomy.levels_left(classes) < 0 for classes in sets)
+        keys = (
+            (amber, outlined(theme.postponed, "has two parents (postponed)", 14)),
+            (copied, badge("×2", "drawn in two rows", theme.postponed_ink)),
+            (any(map(taxonomy.is_terminal, sets)), outlined(theme.ink, "last step (terminal)", 5)),
+            (unused, painting.swatch(_paled(theme.ribbon, theme), "past the depth in use")),
+            (taxonomy.contents.often_wrong, badge("!", "often wrong", theme.wrong)),
+            (self.marks.paths, painting.swatch(theme.path, "the image's way")),
+        )
+        return [key for wanted, key in keys if wanted] + folder_keys(taxonomy, theme)
