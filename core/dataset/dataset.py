@@ -65,6 +65,15 @@ class Dataset:
         """For each of `classes`, the groups above it."""
         return tuple(self.groups.get(name, ()) for name in self.classes)
 
+    def regrouped(self, groups: Mapping[str, Folders]) -> "Dataset":
+        """It keeps what it has found of its scenes, which is slow to find again."""
+        other, kept = (
+            replace(self, groups=groups),
+            ("scenes", "held_out_copies", "repeated_in_test"),
+        )
+        vars(other).update({name: vars(self)[name] for name in kept if name in vars(self)})
+        return other
+
     @cached_property
     def paths(self) -> tuple[str, ...]:
         return tuple(item.path for item in self.items)

@@ -20,6 +20,9 @@ def folder_tree(parents: Sequence[tuple[str, ...]], means: Floats, progress: Pro
         entries: dict[str | int, list[int]] = defaultdict(list)
         for label in classes:
             entries[parents[label][level] if len(parents[label]) > level else label].append(label)
+        loose = [key for key in entries if isinstance(key, int)]
+        if 0 < len(loose) < len(entries):  # Beside folders, the classes in none stay together.
+            entries[-1] = [entries.pop(key)[0] for key in loose]
         groups = list(entries.values())
         centres = np.array([means[group].mean(axis=0) for group in groups])
         chosen = by_side(tuple(range(len(groups))), two_means(centres)).right

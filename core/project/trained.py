@@ -57,7 +57,7 @@ class Trained:
     def regrouped(self, own: Mapping[str, Folders]) -> "Trained":
         """Groups need no retraining: only the methods that follow them start afresh."""
         groups = Revision(self.collection.dataset, self.applied).grouped(own)
-        dataset = replace(self.dataset, groups=groups)
+        dataset = self.dataset.regrouped(groups)
         classifier = self.classifier and self.classifier.regrouped(dataset)
         return replace(self, dataset=dataset, classifier=classifier)
 

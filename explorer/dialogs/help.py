@@ -17,8 +17,8 @@ are alike. A ribbon is as wide as its classes are many. Each <b>row</b> on the r
 group. A name in <i>italics</i> is the program's suggestion.</p>
 <p>An <b>amber</b> class has images on both sides of a split, so it has two parents (the papers
 say <i>postponed</i>). It lies between their rows, or else is framed in its own; point at it to
-see both. That is not the same as being often wrong, which has a red mark. The way that an image
-takes is <b>green</b>.</p>
+see both. One with an arrow is not postponed at this α, and belongs where that points. A red
+mark is for a class that is often wrong. The way that an image takes is <b>green</b>.</p>
 <h3>The heatmap</h3>
 <p>It has a row for each true class and a column for each answer. <b>Red</b> marks mistakes, and
 <b>blue</b> the classifier's second choices. Click a cell or a pair to see its images.</p>
@@ -29,9 +29,9 @@ or goes down both branches. <b>Depth</b> is how many decisions are made before t
 are left compete directly. More of either is faster and less accurate.</p>
 """
 _GESTURES = {
-    "Taxonomy": "Click a row to unfold it, and double-click a bar to fold it. Ctrl-click selects "
-    "several classes, and a right-click edits. Drag a class onto a row to move it there. The "
-    "arrows walk it.",
+    "Taxonomy": "A click selects, and Ctrl adds. A row's count unfolds it, and a double-click on a "
+    "bar folds it. Drag a class onto a row to move it there. The arrows walk, Enter unfolds, and "
+    "Backspace folds.",
     "Plots and map": "The wheel, + and − zoom. A drag pans, and a double-click or Home fits.",
     "Images": "Space enlarges one, and Enter shows its descent. Shift and Ctrl select several.",
 }

@@ -116,10 +116,12 @@ def _fitted(
     return min(((text[:cut], text[cut:]) for cut in range(len(text))), key=widest)
 
 
-def picture_or_name(painter: QPainter, frame: QRectF, jpeg: bytes, name: str, theme: Theme) -> None:
+def picture_or_name(
+    painter: QPainter, frame: QRectF, jpeg: bytes, name: str, theme: Theme, rounding: float = 0
+) -> None:
     """A vector has no picture, so its frame holds as much of the name as can be read there."""
     if jpeg:
-        picture(painter, frame, jpeg)
+        picture(painter, frame, jpeg, rounding)
         return
     box(painter, frame, theme.line, radius=3)
     size = min(max(round(frame.width() / 3.6), 8), 12)

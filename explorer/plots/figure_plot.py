@@ -8,8 +8,7 @@ from PySide6.QtGui import QPainter, QPixmap
 from explorer.drawing.page import smooth
 from explorer.plots.chart import Chart
 from explorer.plots.heatmap import Heatmap
-from explorer.plots.plot import Box, Plot
-from explorer.plots.recording import Step
+from explorer.plots.plot import Box, Plot, Step
 
 Shown = TypeVar("Shown", Chart, Heatmap)
 

@@ -14,8 +14,7 @@ from explorer.drawing import painting
 from explorer.drawing.names import fitted
 from explorer.drawing.theme import faded
 from explorer.plots.colouring import Colouring
-from explorer.plots.plot import Box, Plot
-from explorer.plots.recording import Step
+from explorer.plots.plot import Box, Plot, Step
 
 _SIDE = 52  # Of a thumbnail, in pixels.
 _ROOMY = 45  # Thumbnails show once points, if evenly spread, would be this many pixels apart.

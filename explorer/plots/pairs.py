@@ -19,7 +19,7 @@ def paint_pair(painter: QPainter, area: QRectF, pairs: TopPairs, index: int, the
     painter.setBrush(brush(theme.ground))  # In a PDF, a picture is as faint as the last brush.
     for place, label in enumerate(labels):
         frame = QRectF(area.left() + place * (side + 2), area.top() + 3, side, side)
-        picture_or_name(painter, frame, pairs.cover(label), classes[label], theme)
+        picture_or_name(painter, frame, pairs.cover(label), classes[label], theme, 0.12)
     x, y, count = area.left() + 2 * side + 2 + GAP, area.center().y(), pairs.count(index)
     write(painter, area.right(), y, count, SMALL, theme.muted, RIGHT)
     room = area.right() - width_of(count, SMALL) - GAP - x

@@ -1,6 +1,7 @@
 """What the plots and the map share on screen: a box of data to zoom and pan."""
 
 import math
+from collections.abc import Callable
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -10,7 +11,8 @@ from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 from explorer.drawing import painting
 from explorer.drawing.page import smooth
 from explorer.drawing.theme import BODY, LIGHT, Theme
-from explorer.plots.recording import Step
+
+Step = Callable[[QPainter], None]
 
 # With a limit on the rate of mouse moves, a quick drag can lose them all and count as a click.
 pg.setConfigOptions(mouseRateLimit=0)

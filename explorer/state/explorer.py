@@ -47,6 +47,7 @@ RUNNERS = (
     "checking",
     "comparing",
     "pictures",
+    "previewing",
     "tiles",
     "sweep",
 )

@@ -47,6 +47,7 @@ class ImagesPage(QWidget):
         steps = actions.button("not in group"), actions.button("leave group"), self.name
         self.naming = panel(row((self.advice, 1), *steps, margin=GAP), "card")
         top = row((self.title, 1), self.everything, self.side, actions.button("refresh", "icon"))
+        self.grid.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
         parts = top, self.filters, self.naming, (self.grid, 1), decision_bar(actions)
         self.setLayout(layout := column(*parts, margin=MARGIN, spacing=GAP))
         layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 0)

@@ -11,7 +11,7 @@ from explorer.widgets.layout import column, panel, row
 from explorer.widgets.line import Line
 
 _LAG = 150  # Milliseconds. A progress bar paints the window at once, which would slow a short job.
-_UNSEEN = ("comparing", "pictures", "hedging")
+_UNSEEN = ("comparing", "pictures", "hedging", "previewing")
 _WELCOME = "Drop a folder of images here, with labels or without."
 
 

@@ -18,14 +18,11 @@ from explorer.dialogs.export import VIEWS, ExportSheet
 from explorer.exports.views import Shape, Views, for_report
 from explorer.state import ExplorerState, shown
 from explorer.state.documents import Documents
-from explorer.state.jobs import JobRunner
 
 
 class Exports:
     def __init__(self, window: QWidget, state: ExplorerState, documents: Documents) -> None:
         self._window, self._state, self._documents = window, state, documents
-        self._previews = state.runners.setdefault("previewing", JobRunner(state))
-        self._previews.crashed.connect(state.crashed)
 
     def ask(self, view: str) -> None:
         """Open the sheet on a view, or on one of the things that leave whole."""
@@ -38,7 +35,7 @@ class Exports:
             write = drawn if what.view in VIEWS else taken
             questions.pick_target(self._window, title, suggested, write)
 
-        sheet = ExportSheet(self._window, self._state, self._previews, view)
+        sheet = ExportSheet(self._window, self._state, self._state.runners["previewing"], view)
         sheet.accepted.connect(pick_target)
         sheet.copied.connect(lambda: self.copy(sheet.view, sheet.order().shape))
         questions.opened(sheet)

@@ -16,7 +16,7 @@ BENCHMARKS = {
     "loading": "interaction",
     "grid": "grid",
     "startup": "startup",
-    "release": "history",
+    "slider": "slider",
     "following": "following",
     "growth": "scale",
     "planted": "scale",

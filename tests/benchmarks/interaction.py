@@ -1,8 +1,5 @@
 """How the real window responds. Times run until the views have been painted."""
 
-import compileall
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +15,7 @@ from explorer.state.queries import Arrival
 from explorer.window.application import prepare_for_a_window
 from explorer.window.main import Window
 from tests.benchmarks.measuring import PAPERS, cold_cache, p95, report, timed
-from tests.making import DATA, ROOT
+from tests.making import DATA
 
 
 class Driver:
@@ -162,48 +159,3 @@ def explore(file):
     driver.state.points.pause()
     driver.interact(targets=False)
     driver.state.close()
-
-
-# The entry point, which here also tells the time when it first paints and first has a taxonomy.
-# The view is imported only once the program has done so, to keep the order of a real start.
-WATCHED = """
-import os, time
-from PySide6.QtWidgets import QApplication
-from explorer import cli
-def watch(application, run=QApplication.exec):
-    from explorer.views.taxonomy import TaxonomyView
-    paint, seen = TaxonomyView.paintEvent, set()
-    def watched(self, event):
-        paint(self, event)
-        if bool(self.drawing) not in seen:
-            seen.add(bool(self.drawing))
-            print(time.time(), flush=True)
-        if self.drawing:
-            os._exit(0)
-    TaxonomyView.paintEvent = watched
-    return run()
-QApplication.exec = watch
-cli.main([])
-"""
-
-
-def startup():
-    """With Python's bytecode, as an installation has it, and at first with none of numba's code."""
-    for package in ("core", "explorer", "resources"):
-        compileall.compile_dir(ROOT / package, quiet=1)
-    with tempfile.TemporaryDirectory() as folder, cold_cache():
-        environment = os.environ | {"NUMBA_CACHE_DIR": folder, "XDG_CONFIG_HOME": folder}
-        for run, limit in (("first run, with nothing compiled", 10), ("later run", 3)):
-            start = time.time()
-            out = subprocess.check_output(
-                [sys.executable, "-c", WATCHED], env=environment, cwd=ROOT
-            )
-            shown, ready = (float(line) - start for line in out.split())
-            report(f"The window appears, {run}", f"{shown:.1f} s", "2 s", shown <= 2)
-            report(
-                f"The sample is explorable, {run}", f"{ready:.1f} s", f"{limit} s", ready <= limit
-            )
-    seconds, _ = timed(
-        lambda: subprocess.check_output([sys.executable, "-m", "explorer", "--help"])
-    )
-    report("--help", f"{seconds:.2f} s")

@@ -8,11 +8,9 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.history import check_out
+from tests.benchmarks.history import RELEASE, check_out
 from tests.benchmarks.measuring import p95, ratio
 from tests.making import ROOT
-
-RELEASE = "e9cf132"
 
 # Each tree runs this with its own `Driver`. A frame lasts until every view has been painted.
 SLIDING = """

@@ -8,11 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.history import check_out
+from tests.benchmarks.history import RELEASE, check_out
 from tests.benchmarks.measuring import ratio, report, timed
 from tests.making import ROOT
 
-RELEASE = "e9cf132"
 LAUNCHES = ("first launch", "later launch")
 ROUNDS = 3
 

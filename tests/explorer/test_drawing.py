@@ -25,6 +25,7 @@ from explorer.drawing import painting
 from explorer.drawing.dag import lay_out
 from explorer.drawing.names import fitted
 from explorer.drawing.page import SLIDE, Page, smooth
+from explorer.drawing.rows import CAP
 from explorer.drawing.taxonomy import Drawing, Marks, Taxonomy, TaxonomyFigure
 from explorer.drawing.theme import DARK, LIGHT
 from explorer.drawing.wheel import Wheel
@@ -236,8 +237,8 @@ def test_an_export_has_the_size_asked_for_and_the_picture_fills_it(size, named, 
     image = Image.open(tmp_path / "picture.png").convert("L")
     assert image.size == size
     left, _, right, bottom = image.point(lambda grey: grey < 250).getbbox()
-    # Rows have no boxes, and end with a column for the count of hidden classes, which may be empty.
-    assert left < 0.05 * size[0] and right > 0.88 * size[0] and bottom > 0.93 * size[1]
+    right += CAP * page.zoom  # The column for the count of hidden classes is empty here.
+    assert left < 0.05 * size[0] and right > 0.95 * size[0] and bottom > 0.93 * size[1]
     svg = ElementTree.parse(tmp_path / "picture.svg").getroot()
     millimetres = [float(svg.get(side).removesuffix("mm")) for side in ("width", "height")]
     assert [length / 25.4 * 96 for length in millimetres] == pytest.approx(size, abs=0.5)
