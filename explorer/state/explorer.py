@@ -24,7 +24,7 @@ from explorer.state.curation import Curation
 from explorer.state.display import Display
 from explorer.state.editor import Editor
 from explorer.state.jobs import JobRunner
-from explorer.state.layout import Layout
+from explorer.state.layout import DISCOVER, TAXONOMY, Layout
 from explorer.state.points import Points
 from explorer.state.queries import Queries
 from explorer.state.selection import Selection
@@ -151,10 +151,13 @@ class ExplorerState(QObject):
         """In place of the last, which is saved or given up. `top` is of its hierarchy."""
         if self.document:
             self.document.discard()
-        self.document = document
+        self.document, self.taxonomy, self.selection = document, None, Selection()
         self.curation.forget()
+        # The views hear of the new page last, once they all have the new project.
+        self.layout.page, self.layout.filled = TAXONOMY if self.trained else DISCOVER, ""
         self.opened.emit()
         self._start(top, keeps_queries=False)
+        self.layout.changed.emit()
 
     def adopt(self, fresh: Project, base: Project, top: Hierarchy | None = None) -> bool:
         """As `Document.adopt`. A newly trained classifier comes with the `top` of its hierarchy."""

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.findings import queue
 from core.findings.catalogue import FINDINGS
@@ -11,6 +11,7 @@ from core.findings.finding import Finding
 from explorer.state.explorer import ExplorerState
 from explorer.state.layout import REVIEW
 
+_REST = 1_500  # Milliseconds without a move of the sliders, before the queue is counted unasked.
 _FOLLOW_EDITS = ("edits", "branches", queue.SPOT_CHECK)
 
 
@@ -29,7 +30,10 @@ class Review(QObject):
         state.opened.connect(self._forget)
         state.project_changed.connect(self._forget)
         state.items_changed.connect(self._renew)
-        state.points.calibrated.connect(self._begin_unasked)
+        self._rest = QTimer(self, singleShot=True, interval=_REST)
+        self._rest.timeout.connect(self._begin_unasked)
+        for signal in (state.runners["sweep"].changed, state.choice_changed):
+            signal.connect(self._rest.start)
         state.curation.turned.connect(self._retry)
         for signal in (state.layout.changed, state.annotations_changed):
             signal.connect(self._advance)
@@ -63,7 +67,7 @@ class Review(QObject):
             self._state.told.emit(f"Left out {len(edits):,}. Undo brings them back.")
 
     def _forget(self) -> None:
-        self.found = {}
+        self.found, self._at_ease = {}, False
         self._renew()
 
     def _renew(self) -> None:
@@ -74,10 +78,9 @@ class Review(QObject):
         self.changed.emit()
 
     def _begin_unasked(self) -> None:
-        """The points nearest the sliders are known, so there is time to count the queue."""
-        self._at_ease = bool(self._state.project and queue.is_cheap(self._state.project))
+        project, busy = self._state.project, self._state.runners["sweep"].busy
+        self._at_ease = bool(project and not busy and queue.is_cheap(project))
         self._advance()
-        self._at_ease = self._at_ease and self._runner.busy
 
     def _retry(self) -> None:
         """What to ask next depends on every label, so it is found anew each time."""

@@ -96,6 +96,7 @@ class ReviewPage(QWidget):
         middle.setContentsMargins(MARGIN, MARGIN, GAP, 0)
         self._beside = panel(column(self.closeup), "right")
         topics = panel(column(self.topics, margin=GAP), "left")
+        self.grid.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
         self.setLayout(row(topics, (middle, 1), (self._beside, 1), spacing=0))
         self.setFocusProxy(self.grid)
         self.table.selectionModel().currentRowChanged.connect(self._follow_row)

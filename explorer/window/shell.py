@@ -80,7 +80,6 @@ class Shell(QMainWindow):
 
     def _connect(self) -> None:
         state = self.state
-        state.opened.connect(self._turn_to_first)
         state.project_changed.connect(self._paint_in_turns)
         state.queries.arrived.connect(self._show_descent)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -142,9 +141,6 @@ class Shell(QMainWindow):
     def _follow_system(self) -> None:
         self.set_theme(self.theme_name)
 
-    def _turn_to_first(self) -> None:
-        self.state.layout.turn_to(layout.TAXONOMY if self.state.trained else layout.DISCOVER)
-
     def _show_descent(self) -> None:
         filled = self.state.layout.filled
         self.state.layout.turn_to(layout.TAXONOMY, filled if filled == layout.DETAIL else "")
@@ -153,7 +149,7 @@ class Shell(QMainWindow):
         state, has_detail = self.state, self.detail.has_content
         page, filled = state.layout.page, state.layout.filled
         if state.project and page == layout.TAXONOMY and not state.trained:
-            return self._turn_to_first()
+            return state.layout.turn_to(layout.DISCOVER)
         if filled == layout.DETAIL and not has_detail:
             return state.layout.fill(filled)
         if self.documents.opening or not state.project:

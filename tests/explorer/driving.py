@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyleOptionSlider,
     QToolButton,
-    QWidget,
 )
 
 from core.settings import FLAT
@@ -27,7 +26,7 @@ from explorer.state import ExplorerState
 from explorer.window.main import Window
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-PATIENCE = 120_000
+PATIENCE = 25_000
 
 
 class User:
@@ -59,8 +58,9 @@ class User:
         QApplication.processEvents()
 
     def settle(self):
-        """Wait for all but the sweep, and for the point in use."""
-        runners = [runner for name, runner in self.state.runners.items() if name != "sweep"]
+        """Wait for the point in use, and for all other work that someone has asked for."""
+        unasked = ("sweep",) if self.window.queue.isVisible() else ("sweep", "findings")
+        runners = [runner for name, runner in self.state.runners.items() if name not in unasked]
         self.until(
             lambda: (
                 not any(runner.busy for runner in runners)
@@ -69,7 +69,7 @@ class User:
                 # A worker stores the point a moment before the views are told of it.
                 and not self._is_finishing()
                 and self.state.taxonomy.complete
-                and all(widget.updatesEnabled() for widget in self.window.findChildren(QWidget))
+                and all(view.updatesEnabled() for view in self.window.stage.views.values())
             )
         )
 
@@ -111,18 +111,22 @@ class User:
         self.until(action.isEnabled)
         self.click([b for b in buttons if b.defaultAction() is action and b.isVisible()][-1])
 
+    def _focused(self):
+        if not (window := QApplication.activePopupWidget()):
+            window = QApplication.activeModalWidget() or self.window
+            if not window.isActiveWindow():
+                window.activateWindow()
+                self.until(window.isActiveWindow)
+        return window.focusWidget() or window
+
     def keys(self, *sequences):
         """Such as "Ctrl+K", to whatever has the focus."""
         for sequence in sequences:
-            if not (window := QApplication.activePopupWidget()):
-                window = QApplication.activeModalWidget() or self.window
-                window.activateWindow()
-                self.until(window.isActiveWindow)
-            QTest.keySequence(window.focusWidget() or window, QKeySequence(sequence))
+            QTest.keySequence(self._focused(), QKeySequence(sequence))
             QApplication.processEvents()
 
     def type(self, text):
-        QTest.keyClicks((QApplication.activeModalWidget() or self.window).focusWidget(), text)
+        QTest.keyClicks(self._focused(), text)
 
     def find(self, text):
         """A class or a command, through the box."""

@@ -1,5 +1,6 @@
 """Reviewing and labelling in the grid, and the journal."""
 
+import json
 import threading
 
 import pytest
@@ -14,6 +15,7 @@ from explorer.state.curation import Scope
 from explorer.views.closeup import Enlarged
 from explorer.views.image_grid import caption_of
 from tests.explorer.driving import LEFT, NO_KEYS, User
+from tests.making import drawing
 
 CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -150,3 +152,24 @@ def test_work_survives_a_crash_until_it_is_discarded(curator, shapes_file, photo
         assert not list((data_folder / "journals").iterdir())
     finally:
         after.leave()
+
+
+def test_an_enlarged_box_is_marked_in_its_photo(user, tmp_path):
+    photos = [{"id": n, "file_name": f"{n}.png", "width": 96, "height": 96} for n in range(8)]
+    boxes = [
+        {"id": n, "image_id": n, "category_id": n % 2, "bbox": [24, 48, 24, 24]} for n in range(8)
+    ]
+    for n in range(8):
+        drawing(("disc", "cross")[n % 2], n).save(tmp_path / f"{n}.png")
+    kinds = [{"id": 0, "name": "a"}, {"id": 1, "name": "b"}]
+    coco = {"images": photos, "annotations": boxes, "categories": kinds}
+    (tmp_path / "boxes.json").write_text(json.dumps(coco))
+    user.open(tmp_path / "boxes.json")
+    click(browse(user).grid, 0)
+    user.keys("Space")
+    canvas = user.dialog(Enlarged).closeup.canvas
+    user.until(lambda: canvas.picture.box)
+    image, box, _ = canvas.picture
+    assert [one / image.width() for one in box.getCoords()] == [0.25, 0.5, 0.5, 0.75]
+    marked, canvas.picture = user.looks(canvas), canvas.picture._replace(box=None)
+    assert user.looks(canvas) != marked

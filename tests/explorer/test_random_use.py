@@ -7,6 +7,9 @@ from core import Edit
 from core.model.methods import METHODS
 from explorer.state import Selection
 
+PLACES = "taxonomy", "images", "review", "back", "fill confusion", "fill tradeoff", "fill detail"
+FINDINGS = "inbox", "labels", "confused", "classes", "postponed", "duplicates", "edits"
+
 
 def actions(user, shapes, files):
     window, state = user.window, user.state
@@ -18,6 +21,9 @@ def actions(user, shapes, files):
         if dial.isEnabled():
             dial.slider.setValue(n % len(dial.stops))
 
+    def command(name):
+        window.commands[name].trigger()
+
     def leave_out(n):
         if len(user.project.annotations.edits) < 3:
             state.editor.edit(
@@ -25,20 +31,21 @@ def actions(user, shapes, files):
             )
 
     return {
-        "alpha": lambda n: slide(window.controls.alpha, n),
-        "depth": lambda n: slide(window.controls.levels, n),
-        "method": lambda n: user.pick(window.controls.method, list(METHODS)[n % len(METHODS)]),
+        "alpha": lambda n: slide(window.tradeoff.alpha, n),
+        "depth": lambda n: slide(window.tradeoff.levels, n),
+        "method": lambda n: command(f"use {list(METHODS)[n % len(METHODS)]}"),
         "drop": lambda n: user.drop(shapes / f"round/disc/{n % 12}.png"),
         "open": lambda n: window.files.open(files[n % len(files)]),
         "taxonomy": lambda n: anywhere(user.view.viewport(), n),
         "heatmap": lambda n: anywhere(window.confusion.view.viewport(), n),
         "curve": lambda n: anywhere(window.tradeoff.view.viewport(), n),
-        "gallery": lambda n: anywhere(window.descent.held_out.viewport(), n),
-        "findings": lambda n: window.findings.kind.setCurrentIndex(
-            n % window.findings.kind.count()
-        ),
-        "finding": lambda n: anywhere(window.findings.table.viewport(), n),
-        "held out": lambda n: window.confusion.source.setCurrentIndex(n % 2),
+        "pair": lambda n: anywhere(window.pairs, n),
+        "go": lambda n: command(PLACES[n % len(PLACES)]),
+        "review": lambda n: command(FINDINGS[n % len(FINDINGS)]),
+        "grid": lambda n: anywhere((window.queue, window.detail)[n % 2].grid.viewport(), n),
+        "finding": lambda n: anywhere(window.queue.table.viewport(), n),
+        "decide": lambda n: command(("confirm", "descend", "table", "try")[n % 4]),
+        "held out": lambda n: command(("training images", "test images")[n % 2]),
         "select": lambda n: state.select(Selection((n % len(user.project.classes),))),
         "only": lambda n: state.fold(type(state.folds)(only=(0, 1, 2)[: n % 4])),
         "leave out": leave_out,
@@ -59,7 +66,6 @@ def test_no_sequence_of_actions_crashes_or_leaves_a_stale_result(
     window, state = user.window, user.state
     window.files.may_discard = window.documents.may_replace = lambda: True
     user.open(shapes_file)
-    window.docks["Findings"].show()
     possible = actions(user, shapes, [shapes, shapes_file, sample_file])
 
     @settings(max_examples=30)
@@ -81,14 +87,11 @@ def test_no_sequence_of_actions_crashes_or_leaves_a_stale_result(
                 user.view.drawing is None
                 or user.view.drawing.taxonomy.project.trained is project.trained
             )
-            outcome, shown = (
-                state.points.outcome(project.choice),
-                window.readouts.accuracy.value,
-            )
-            assert shown == "pending…" or shown == f"{outcome.point.accuracy:.1%}"
-            current = window.tradeoff.view.chart.current
-            assert current is None or current.meaning.choice == project.choice
+            outcome, panel = state.points.outcome(project.choice), window.tradeoff
+            if (current := panel.view.current) and current.meaning.choice == project.choice:
+                assert panel.headline.accuracy == f"{outcome.point.accuracy:.1%}"
         state.points.advance()
         user.settle()
+        user.until(lambda: window.tradeoff.view.current.meaning.choice == state.project.choice)
 
     use()

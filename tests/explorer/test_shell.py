@@ -20,8 +20,9 @@ from PySide6.QtWidgets import (
 import resources
 from core import Edit
 from explorer.drawing.theme import DARK, LIGHT
-from explorer.state import Selection
+from explorer.state import ExplorerState, Selection
 from explorer.window.actions import TABLE
+from explorer.window.main import Window
 from tests.explorer.driving import User
 
 CONTROLS = QAbstractButton | QAbstractItemView | QAbstractSpinBox | QComboBox | QLineEdit | QSlider
@@ -196,3 +197,11 @@ def test_help_explains_the_picture_and_lists_the_keys(user):
         assert words in user.dialog().findChild(QTextBrowser).toPlainText()
         user.keys(Qt.Key.Key_Escape)
         assert not QApplication.activeModalWidget()
+
+
+def test_the_first_window_leaves_room_for_its_frame(user):
+    state = ExplorerState()
+    window = Window(state, user.preferences)
+    assert window.height() <= window.screen().availableSize().height() - 40
+    window.close()
+    window.deleteLater()
