@@ -26,5 +26,6 @@ def postponed_classes(project: Project, choice: Choice, progress: Progress) -> F
     ]
     note = "Postponed classes straddle a split; that is not the same as being often wrong."
     if not rows:
-        note = f"Nothing is postponed by {choice}. Try guided or relaxed with a lower α."
+        advice = " Try guided or relaxed with a lower α." * (choice.alpha != 0)
+        note = f"Nothing is postponed by {choice}.{advice}"
     return tabulated("Class|Postponed|Splits met|Terminal nodes", rows, note)

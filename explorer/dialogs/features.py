@@ -15,7 +15,7 @@ from explorer.state.jobs import JobRunner
 from explorer.widgets.layout import column
 from explorer.widgets.text import label
 
-_PREVIEW = " A first taxonomy shows as early as Quick's."
+_PREVIEW = " Quick's taxonomy shows while you wait."
 
 
 class FeaturesDialog(QDialog):
@@ -48,7 +48,7 @@ class FeaturesDialog(QDialog):
             grid.addWidget(account, 2 * index + 1, 0, 1, 3)
         self.choices["best"].setChecked(True)
         question = label(QUESTION, kind="title")
-        kept = "Your images stay here. You can change this answer in Classes and Settings."
+        kept = "Your images stay here. You can change this answer in Settings."
         notes = column(self.basis, label(kept, muted=True), spacing=2)
         buttons = ok_and_cancel(self, "Open")
         self.setLayout(column(question, grid, notes, buttons, margin=MARGIN, spacing=MARGIN))

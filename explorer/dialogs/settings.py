@@ -38,6 +38,7 @@ _FEATURES = (
     *OFFERED, "quick+colour", "pyramid", "bag+colour", "bag", "colour",
     "pretrained+colour", "pretrained",
 )  # fmt: skip
+_OWN = "The folder has no labels, so no classes are listed. Those that you gave are kept."
 _SKIPPED = 3  # Its tab.
 
 
@@ -187,7 +188,8 @@ class SettingsDialog(QDialog):
             self.runner.run(work, partial(self._show, True))
 
     def _show(self, can_train: bool, dataset: Dataset) -> None:
-        self._tell(*dataset_summary(dataset, self.settings()))
+        labelled_here = self._known and self._known.classes and not dataset.classes
+        self._tell(*[_OWN] * bool(labelled_here), *dataset_summary(dataset, self.settings()))
         self.tabs.setTabText(_SKIPPED, f"Skipped ({len(dataset.skipped):,})")
         self.tabs.setTabVisible(_SKIPPED, bool(dataset.skipped))
         self.skipped.present(Table("Skipped", ("File", "Reason"), dataset.skipped))

@@ -226,6 +226,8 @@ class Documents(QObject):
 
         def done(project: Project, top: Hierarchy | None) -> None:
             if self._state.adopt(project, base, top):
+                if project.has_classifier and not base.has_classifier:
+                    self._state.told.emit("The taxonomy is ready, under Taxonomy (Ctrl+1).")
                 then()
             else:
                 self._continue(make, then)

@@ -12,8 +12,8 @@ from explorer.state.documents import Documents
 from explorer.state.explorer import ExplorerState
 
 _UNTESTED = (
-    "Labels given to a whole group cannot test. When the groups are named, a spot check gives the "
-    "accuracy, the taxonomy and a model."
+    "When the groups are named, check a few images one by one. That gives the taxonomy, its "
+    "accuracy and a model."
 )
 _REMEDIES = {"bursts": "group bursts", "own tests": "spot check", "copies": "duplicates"}
 
@@ -50,7 +50,9 @@ def _of_classifier(state: ExplorerState, project: Project) -> Iterator[Notice]:
             text += " Best is far more accurate on photos"
             text += f", and downloads {download}, once." if download else "."
         yield Notice(text, "use best")
-    yield from (Notice(text, _REMEDIES.get(kind, "")) for kind, text in cautions(project))
+    for kind, text in cautions(project):
+        if kind != "checked" or not state.curation.drawn:  # Review is showing it.
+            yield Notice(text, _REMEDIES.get(kind, ""))
     if count := len(dataset.skipped):
         files = "1 file is" if count == 1 else f"{count:,} files are"
         yield Notice(f"{files} not used. Settings says why.", "settings")

@@ -105,7 +105,7 @@ def _similar(project: Project, answer: Answer, theme: Theme, side: int) -> str:
         inside = picture if project.thumbnail(row) else escape(dataset.paths[row])
         links.append(f'<a href="row:{row}">{inside}</a>')
     classes = dict.fromkeys(escape(project.classes[dataset.labels[row]]) for row in answer.similar)
-    heading = _in(theme.muted, f"Likest training images: {', '.join(classes)}", SMALL)
+    heading = _in(theme.muted, f"Most similar training images: {', '.join(classes)}", SMALL)
     return _paragraph(f"{heading}<br>{' '.join(links)}")
 
 

@@ -21,6 +21,7 @@ from explorer.views.image_grid import DECISIONS, ImageGrid, caption_of
 from explorer.widgets.actions import Actions
 from explorer.widgets.layout import column, panel, row
 from explorer.widgets.line import Line
+from explorer.widgets.text import label
 
 _LIKEST, _STRIP = 4, 84
 
@@ -33,13 +34,17 @@ class _Picture(NamedTuple):
 
 
 def decision_bar(actions: Actions) -> QWidget:
-    """Each button stands over its key."""
-    columns = []
+    """Each button stands over its key. Bring Back takes the place of Leave Out."""
+    steps = {}
     for name in DECISIONS:
-        key = Line(actions.key_of(name), "small")
+        key = label(actions.key_of(name), kind="small")
         key.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        columns.append(column(actions.button(name), key, spacing=0))
-    return panel(row(None, *columns, None, spacing=TIGHT))
+        steps[name] = panel(column(actions.button(name), key, spacing=0))
+    bar = panel(row(None, *steps.values(), None, spacing=TIGHT))
+    actions["bring back"].enabledChanged.connect(steps["bring back"].setVisible)
+    actions["bring back"].enabledChanged.connect(steps["leave out"].setHidden)
+    steps["bring back"].hide()
+    return bar
 
 
 class _Canvas(QWidget):
@@ -144,7 +149,7 @@ class Closeup(QWidget):
         self.file.say(self.canvas.picture.fault or items[self._row or 0].id)
         for place, (heading, strip) in enumerate(zip(self.headings, self.strips, strict=True)):
             name, rows = self.likest[place] if place < len(self.likest) else ("", [])
-            heading.say(f"Likest of {name}" if rows else name and f"No other image of {name}")
+            heading.say(f"Most alike in {name}" if rows else name and f"No other image of {name}")
             strip.thumbnails = [(project.thumbnail(one), items[one].id) for one in rows]
         self.update()
 

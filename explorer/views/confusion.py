@@ -20,7 +20,7 @@ from explorer.state.layout import CONFUSION
 from explorer.views.pairs import PairList
 from explorer.widgets.actions import Actions
 from explorer.widgets.heading import Heading, bound
-from explorer.widgets.layout import column, panel, row
+from explorer.widgets.layout import column, focus_on, panel, row
 
 __all__ = ["ConfusionPanel", "PairList"]
 
@@ -150,8 +150,7 @@ class ConfusionPanel(QWidget):
         super().__init__()
         self._state = state
         self.view = HeatmapView(state)
-        self.view.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
-        self.setFocusProxy(self.view)
+        focus_on(self, self.view)
         self.heading = Heading("Confusion", actions, "fill confusion")
         self.switches = {
             name: bound(kind(), actions[name], text)

@@ -92,7 +92,8 @@ class DetailPanel(QWidget):
                 self.title.say(title)
                 self.text.setText(text)
                 self.text.setVisible(bool(text))
-                self.grid.set_side(128 if large else 66)
+                few = sum(len(rows) for _, rows in sections) <= 6
+                self.grid.set_side(128 if large else 92 if few else 66)
                 self.grid.show_sections(sections, afresh=state.selection is not self._selected)
                 self._selected = state.selection
 

@@ -13,7 +13,7 @@ from explorer.views.canvas import Canvas
 from explorer.views.image_grid import ImageGrid
 from explorer.widgets.actions import Actions
 from explorer.widgets.dial import Dial
-from explorer.widgets.layout import column, panel, row
+from explorer.widgets.layout import column, focus_on, panel, row
 from explorer.widgets.line import Line
 
 _SHOWN, _SIDE = 8, 352
@@ -28,7 +28,7 @@ class DiscoverPage(QWidget):
         self._state, self._actions, self.discovery = state, actions, discovery
         self._listed: object = None
         self.view = view = Canvas(state, "Taxonomy of discovered groups", "groups", movable=False)
-        view.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
+        focus_on(self, view)
         self.heading, self.summary = Line(kind="title"), Line(kind="muted")
         self.count = Dial("Groups", ("few", "many"), "How many groups to find.", str, discovery.cut)
         self.again = actions.button("look again", "link")
@@ -48,7 +48,6 @@ class DiscoverPage(QWidget):
         side = panel(column((chosen, 1), dial, spacing=0), "right")
         side.setFixedWidth(_SIDE)
         self.setLayout(row((column(top, (view, 1)), 1), side, spacing=0))
-        self.setFocusProxy(view)
         self.name.returnPressed.connect(actions["give name"].trigger)
         view.chose.connect(discovery.choose)
         view.folded.connect(discovery.fold)
@@ -67,10 +66,12 @@ class DiscoverPage(QWidget):
         self._show()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        typed = event.text().strip()
+        is_shortcut = event.modifiers() == Qt.KeyboardModifier.ControlModifier
         if self.name.hasFocus() and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self.view.setFocus()
             self.view.keyPressEvent(event)
-        elif self.name.isEnabled() and event.text().strip() and event.text().isprintable():
+        elif self.name.isEnabled() and typed.isprintable() and typed and not is_shortcut:
             self.name.setFocus()
             self.name.insert(event.text())
         else:

@@ -18,7 +18,7 @@ class FilterBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.like: int | None = None
-        self.part = self._choices("Any part", ((part.capitalize(), part) for part in PARTS))
+        self.part = self._choices("Any split", ((part.capitalize(), part) for part in PARTS))
         self.label = self._choices("Any label", ())
         self.mark = self._choices("Any state", ((mark.capitalize(), mark) for mark in MARKS))
         self.order = self._choices("As listed", ((f"By {order}", order) for order in ORDERS))
@@ -59,4 +59,6 @@ class FilterBar(QWidget):
         for text, value in (("Any label", ""), *zip(classes, classes, strict=True)):
             self.label.addItem(text, value)
         self.label.setCurrentIndex(max(self.label.findData(chosen), 0))
-        self.text.setPlaceholderText("Find by words: on a shelf" if by_words else "Find by name")
+        self.text.setPlaceholderText(
+            "Find by name, or by words such as “on a shelf”" if by_words else "Find by name"
+        )

@@ -45,7 +45,7 @@ def caption_of(state: ExplorerState, row: int) -> Caption:
     if revision.is_left_out(row):
         return Caption(name, decision="left out")
     if row in revision.accepted:
-        return Caption(name, decision="accepted")
+        return Caption(name, decision="" if row in state.curation.drawn else "accepted")
     if row in revision.reviewed:
         found = revision.source.label_of(row)
         changed = "relabelled" if found else "labelled"

@@ -17,7 +17,7 @@ from explorer.views.closeup import decision_bar
 from explorer.views.filters import FilterBar
 from explorer.views.image_grid import ImageGrid
 from explorer.widgets.actions import Actions
-from explorer.widgets.layout import column, panel, row
+from explorer.widgets.layout import column, focus_on, panel, row
 from explorer.widgets.line import Line
 
 
@@ -33,7 +33,7 @@ class ImagesPage(QWidget):
         self._items: object = None
         self._stale = self._afresh = self._undisturbed = True
         self.grid, self.filters = ImageGrid(state, actions, "Images"), FilterBar()
-        self.title, self.advice = Line(kind="title"), Line()
+        self.title, self.advice = Line(kind="title"), Line(lines=2)
         self.side = QSlider(Qt.Orientation.Horizontal)
         self.side.setRange(64, 256)
         self.side.setPageStep(32)
@@ -47,11 +47,10 @@ class ImagesPage(QWidget):
         steps = actions.button("not in group"), actions.button("leave group"), self.name
         self.naming = panel(row((self.advice, 1), *steps, margin=GAP), "card")
         top = row((self.title, 1), self.everything, self.side, actions.button("refresh", "icon"))
-        self.grid.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
+        focus_on(self, self.grid)
         parts = top, self.filters, self.naming, (self.grid, 1), decision_bar(actions)
         self.setLayout(layout := column(*parts, margin=MARGIN, spacing=GAP))
         layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 0)
-        self.setFocusProxy(self.grid)
         self.grid.selection_changed.connect(self._tell)
         self.filters.changed.connect(self.sift)
         self._curation.scoped.connect(self._follow_scope)
@@ -138,7 +137,7 @@ class ImagesPage(QWidget):
         if scope.name:
             count = len(self.group())
             self.advice.say(
-                f"These {count:,} will be called {scope.name}. Take out any that are not."
+                f"These {count:,} will be called {scope.name}. D takes out any that are not, and Ctrl+Enter labels the rest."
             )
 
     # A group that is about to be named

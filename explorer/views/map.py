@@ -23,7 +23,7 @@ from explorer.state import ExplorerState, Selection
 from explorer.state.curation import Scope
 from explorer.state.discovery import Discovery
 from explorer.widgets.actions import Actions
-from explorer.widgets.layout import button, column, row
+from explorer.widgets.layout import button, column, focus_on, row
 from explorer.widgets.text import label, tip
 
 CLASS, OWN_GROUP, FOUND_GROUP, ERROR = "Class", "My group", "Discovered group", "Error"
@@ -39,6 +39,8 @@ class MapPanel(QWidget):
         self._items: object = None
         self._map, self._current, self._stopped, self._running = _NOTHING, False, False, False
         self.plot, self.colours = MapPlot(), QComboBox()
+        focus_on(self, self.plot)
+        self._picked = False
         self.colours.addItems([CLASS, OWN_GROUP, FOUND_GROUP, ERROR])
         self.colours.setAccessibleName("Colour by")
         self.again = button("Lay Out", self._resume)
@@ -52,7 +54,6 @@ class MapPanel(QWidget):
         tools = row(label("Map", kind="title"), None, *own, *shared)
         self.setLayout(layout := column(tools, (self.plot, 1), spacing=GAP))
         layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 0)
-        self.setFocusProxy(self.plot)
         self.plot.tip_of = self._tip
         self.plot.lassoed.connect(self._browse)
         self.plot.pictures_wanted.connect(self._advance, Qt.ConnectionType.QueuedConnection)
@@ -75,8 +76,7 @@ class MapPanel(QWidget):
         self._resume()
 
     def _forget(self) -> None:
-        project, self._map = self._state.project, _NOTHING
-        self.colours.setCurrentText(CLASS if project and project.dataset.names else FOUND_GROUP)
+        self._map, self._picked = _NOTHING, False
 
     def _follow_project(self) -> None:
         if (project := self._state.project) and project.found is not self._items:
@@ -139,6 +139,8 @@ class MapPanel(QWidget):
         if not (project and revision and self.isVisible()):
             return
         labels = [revision.labels[row] for row in self._map.rows.tolist()]
+        if not self._picked:
+            self.colours.setCurrentText(CLASS if revision.classes else FOUND_GROUP)
         selected = self._of_selection(labels)
         self.clear.setVisible(selected is not None)
         self.again.setText("Resume" if self._current else "Lay Out")
@@ -193,7 +195,7 @@ class MapPanel(QWidget):
         return colouring.by_choice(np.array([one in classes for one in labels]), name, state.theme)
 
     def _recolour(self) -> None:
-        self._stopped = False
+        self._stopped, self._picked = False, True
         self._state.select(Selection())
 
     def _tip(self, place: int) -> str:

@@ -13,8 +13,10 @@ from explorer.state.notices import Notice, notices
 from explorer.widgets.actions import Actions
 from explorer.widgets.layout import button, panel, restyle, row
 from explorer.widgets.line import Line
+from explorer.widgets.text import label
 
 _TOLD = 8_000  # Milliseconds for which the news of something done stays.
+_LAG = 50  # So that a slider which moves the taxonomy does not work them out for each frame.
 _SAMPLE = Notice("This is a sample. Drop an image to watch it find its class.", "open folder")
 _DROP = Notice("Drop an image here to watch it find its class.")
 
@@ -30,8 +32,7 @@ class NoticeLine(QWidget):
         self.text, self.more = Line(lines=2), button("More", self._explain, "quiet")
         self.remedy, self.example = (actions.button(one, "link") for one in ("open folder", "try"))
         self.dismiss = actions.button("dismiss", "icon")
-        self.count = Line(kind="small")
-        self.count.setFixedWidth(44)
+        self.count = label(kind="small")
         parts = (self.text, 1), self.more, self.remedy, self.count, self.dismiss, self.example
         inner = row(*parts, spacing=TIGHT)
         inner.setContentsMargins(MARGIN, 0, TIGHT, 0)
@@ -41,13 +42,14 @@ class NoticeLine(QWidget):
         self.setFixedHeight(50)
         self._expiry = QTimer(self, singleShot=True, interval=_TOLD)
         self._expiry.timeout.connect(lambda: self._tell(""))
-        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon = QTimer(self, singleShot=True, interval=_LAG)
         self._soon.timeout.connect(self._show)
         self._soon.start()
         self.text.shortened.connect(self.more.setVisible)
         state.told.connect(self._tell)
         state.opened.connect(self._dismissed.clear)
-        state.project_changed.connect(lambda: self._tell(""))
+        for signal in (state.project_changed, state.editor.changed):
+            signal.connect(lambda: self._tell(""))
         for signal in (
             state.annotations_changed,
             state.taxonomy_changed,
@@ -92,7 +94,7 @@ class NoticeLine(QWidget):
             self.remedy.setDefaultAction(self._actions[action])
             self.remedy.setAccessibleName(self._actions[action].text())
         self.remedy.setVisible(bool(action) and self._actions[action].isEnabled())
-        self.count.say(f"1 of {len(self.waiting)}")
+        self.count.setText(f"1 of {len(self.waiting)}")
         self.count.setVisible(len(self.waiting) > 1)
         self.dismiss.setVisible(bool(self.waiting))
         self._actions["dismiss"].setEnabled(bool(self.waiting))

@@ -58,16 +58,16 @@ class Opening(QWidget):
     def __init__(self, state: ExplorerState, actions: Actions, documents: Documents) -> None:
         super().__init__()
         self._runner, self._documents = state.runners["training"], documents
-        self.stage, self.count, self.bar = Line(kind="title"), Line(kind="muted"), _bar(360)
-        for line in (self.stage, self.count):
+        self.title, self.stage, self.bar = Line(kind="title"), Line(kind="muted"), _bar(360)
+        for line in (self.title, self.stage):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.cancel = actions.button("cancel", "link")
         self._working = panel(
-            column(row(None, self.bar, None), self.count, row(None, self.cancel, None), spacing=GAP)
+            column(row(None, self.bar, None), self.stage, row(None, self.cancel, None), spacing=GAP)
         )
         ways = actions.button("open folder", "primary"), actions.button("open sample")
         self._idle = panel(row(None, *ways, None))
-        self.setLayout(column(None, self.stage, self._working, self._idle, None, spacing=MARGIN))
+        self.setLayout(column(None, self.title, self._working, self._idle, None, spacing=MARGIN))
         state.activity_changed.connect(self._show)
         self._show()
 
@@ -75,8 +75,8 @@ class Opening(QWidget):
         opening, (stage, done, total) = self._documents.opening, self._runner.status
         self._working.setVisible(opening)
         self._idle.setVisible(not opening)
-        self.stage.say(f"{stage or 'Opening'}…" if opening else _WELCOME)
+        self.title.say("Learning how the images relate" if opening else _WELCOME)
         if opening:
-            self.count.say(f"{done:,} of {total:,}" if total > 1 else "")
+            self.stage.say(f"{stage or 'Opening'}…" + f" {done:,} of {total:,}" * (total > 1))
             self.bar.setRange(0, total)
             self.bar.setValue(done)

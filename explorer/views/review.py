@@ -19,7 +19,7 @@ from explorer.views.closeup import Closeup
 from explorer.views.image_grid import ImageGrid
 from explorer.views.sure_bar import SureBar
 from explorer.widgets.actions import Actions
-from explorer.widgets.layout import column, panel, row
+from explorer.widgets.layout import column, focus_on, panel, row
 from explorer.widgets.line import Line
 from explorer.widgets.table import TableView
 from explorer.widgets.text import label
@@ -96,9 +96,8 @@ class ReviewPage(QWidget):
         middle.setContentsMargins(MARGIN, MARGIN, GAP, 0)
         self._beside = panel(column(self.closeup), "right")
         topics = panel(column(self.topics, margin=GAP), "left")
-        self.grid.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
+        focus_on(self, self.grid)
         self.setLayout(row(topics, (middle, 1), (self._beside, 1), spacing=0))
-        self.setFocusProxy(self.grid)
         self.table.selectionModel().currentRowChanged.connect(self._follow_row)
         self.topics.clicked.connect(lambda: self.grid.setFocus())
         self.grid.selection_changed.connect(self._follow_grid)
@@ -153,13 +152,16 @@ class ReviewPage(QWidget):
         self.topics.refresh()
         self.title.say(TITLES[topic])
         self.note.setText(finding.note if finding else _NOTES.get(topic, ""))
-        if finding and not finding.rows and topic in _TABLES:
+        if self._curation.drawn:
+            self.note.setText("Drawn at random, to measure how often the model's labels are right.")
+        elif finding and not finding.rows and topic in _TABLES:
             self.note.setText(f"None found. {finding.note}")
         self.grid.empty_text = "Looking…" if pending else _EMPTY.get(topic, "None found.")
         self._keep.setVisible(topic == DUPLICATES)
         self._tools["table"].setVisible(topic in (*QUEUED, *ASKED))
         self._tools["export table"].setVisible(topic in FINDINGS)
         self.table.setVisible(topic in _TABLES or (self.wants_table and topic in FINDINGS))
+        self.grid.setVisible(topic != "edits")  # Its rows lead to no images.
         if finding is not self._tabled:
             self._tabled = finding
             self.table.present(finding or Table("", (), []))

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from core.curation.checking import shown_by
+from core.dataset.spot_check import LEAST_SIZE
 from core.findings.queue import EVERYTHING, INBOX
 from explorer.drawing.theme import GAP
 from explorer.state.curation import Curation
@@ -12,7 +13,8 @@ from explorer.widgets.layout import column, panel, row
 from explorer.widgets.text import label
 
 _CHECKING = (
-    "Give each its true label: A if the one shown is right, L for another, X to leave it out."
+    "Press A if the label shown is right, L to type another, or X to leave the image out. "
+    f"After {LEAST_SIZE}, Retrain (Ctrl+R) ends the check early."
 )
 
 

@@ -24,7 +24,7 @@ from explorer.views.readouts import Costs, Headline
 from explorer.widgets.actions import Actions
 from explorer.widgets.dial import Dial
 from explorer.widgets.heading import Heading
-from explorer.widgets.layout import column, row
+from explorer.widgets.layout import column, focus_on, row
 from explorer.widgets.text import tip
 
 _REACH = 14
@@ -106,8 +106,7 @@ class TradeoffPanel(QWidget):
         self._state, self._measure, self._charted = state, state.display.measure, FLAT
         self.heading = Heading("Speed and accuracy", actions, "fill tradeoff")
         self.headline, self.view = Headline(state), ChartView(state)
-        self.view.setParent(self)  # Before the rest, which Tab would skip on its way to the proxy.
-        self.setFocusProxy(self.view)
+        focus_on(self, self.view)
         self.alpha = Dial(*explanations.ALPHA, "{:.2f}".format, lambda a: state.adjust(alpha=a))
         self.levels = Dial(*explanations.DEPTH, _levels, lambda depth: state.adjust(depth=depth))
         self.costs, self.choices = Costs(state), Choices(state, actions)

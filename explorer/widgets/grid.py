@@ -119,6 +119,7 @@ class Grid(QAbstractScrollArea):
         self._tops = [0, *accumulate(self._heading + n * self._cell.height() for n in lines)]
         bar, height = self.verticalScrollBar(), self.viewport().height()
         bar.setRange(0, max(self._tops[-1] - height, 0))
+        bar.setEnabled(bar.maximum() > 0)
         bar.setPageStep(height)
         bar.setSingleStep(self._cell.height() // 3)
         self.viewport().update()

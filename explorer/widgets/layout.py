@@ -50,6 +50,12 @@ def panel(layout: QLayout, kind: str = "") -> QWidget:
     return result
 
 
+def focus_on(view: QWidget, canvas: QWidget) -> None:
+    """The view hands its focus to this child. Call it first: Tab skips all that came before."""
+    canvas.setParent(view)
+    view.setFocusProxy(canvas)
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Change a property that `look.qss` reads."""
     if widget.property(name) != value:

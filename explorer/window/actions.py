@@ -39,7 +39,7 @@ def _train_with(w: Shell, **settings: Any) -> None:
         w.documents.train_again(replace(w.state.project.settings, **settings))
 
 
-def _page(name: str, keys: str, icon: str, when: Callable[[Shell], bool] = _is_open) -> A:
+def _page(name: str, keys: str, icon: str) -> A:
     def is_in_front(w: Shell) -> bool:
         return w.state.layout.page == name and _is_open(w)
 
@@ -47,7 +47,7 @@ def _page(name: str, keys: str, icon: str, when: Callable[[Shell], bool] = _is_o
         name,
         name.title(),
         lambda w: w.state.layout.turn_to(name),
-        when,
+        _is_open,
         keys,
         icon,
         ticked=is_in_front,
@@ -172,14 +172,14 @@ _FILES: tuple[A, ...] = (
       "Stop the work that is under way."),
 )
 _PLACES: tuple[A, ...] = (
-    _page(layout.TAXONOMY, "Ctrl+1", "network", _is_trained),
+    _page(layout.TAXONOMY, "Ctrl+1", "network"),
     _page(layout.IMAGES, "Ctrl+2", "images"),
     _page(layout.REVIEW, "Ctrl+3", "list-checks"),
     _page(layout.MAP, "Ctrl+4", "map"),
     _page(layout.DISCOVER, "Ctrl+5", "sparkles"),
     A("find", "Find a Class or a Command", lambda w: w.finder.begin(), keys="Ctrl+K; Ctrl+F",
       icon="search"),
-    A("menu", "Menu", lambda w: w.header.project.showMenu(), keys="F10; Alt+F"),
+    A("menu", "Menu", lambda w: w.header.menu.showMenu(), keys="F10; Alt+F", icon="menu"),
     A("fill", "Fill the Window with One View", Shell.fill,
       lambda w: _is_trained(w) and w.state.layout.page == layout.TAXONOMY, "F11"),
     A("fill detail", "Enlarge the Descent or the Selection",
@@ -187,7 +187,7 @@ _PLACES: tuple[A, ...] = (
       icon="maximize-2", ticked=lambda w: w.state.layout.filled == layout.DETAIL),
     A("back", "Back", Shell.back, keys="Esc", icon="x",
       about="Clear the selection and the descent, or leave the large view."),
-    A("try", "Try an Image", lambda w: w.state.queries.try_one(), _is_trained, "Ctrl+T",
+    A("try", "Try an Example", lambda w: w.state.queries.try_one(), _is_trained, "Ctrl+T",
       about="Watch the descent of a test image."),
     A("dismiss", "Dismiss the Notice", lambda w: w.notices.dismiss_first(),
       lambda w: w.notices.waiting, icon="x"),
@@ -230,16 +230,16 @@ _REVIEWING: tuple[A, ...] = (
       icon="scan"),
 )
 _IMAGES: tuple[A, ...] = (
-    A("accept", "Accept", partial(_decide, Curation.accept), lambda w: w.grid, "A",
-      about="Take the suggestion."),
-    A("confirm", "Confirm", partial(_decide, Curation.confirm), lambda w: w.grid, "C",
+    A("accept", "Accept Suggestion", partial(_decide, Curation.accept), lambda w: w.grid, "A",
+      about="Give it the label that is suggested."),
+    A("confirm", "Confirm Label", partial(_decide, Curation.confirm), lambda w: w.grid, "C",
       about="The label is right."),
-    A("label", "Label…", _ask_for_label, lambda w: w.grid, "L", about="Type another label."),
+    A("label", "Label As…", _ask_for_label, lambda w: w.grid, "L", about="Type another label."),
     A("leave out", "Leave Out", partial(_decide, Curation.leave_out), lambda w: w.grid, "X; Del",
       about="Do not use the image. Its file stays."),
     A("bring back", "Bring Back", partial(_decide, Curation.bring_back), _is_set_aside, "B",
       about="Use the image after all."),
-    A("similar", "Sort by Likeness to It", lambda w: w.images.sort_by_likeness(_in_hand(w)),
+    A("similar", "Sort by Likeness", lambda w: w.images.sort_by_likeness(_in_hand(w)),
       lambda w: w.grid, "S"),
     A("enlarge", "Enlarge the Image",
       lambda w: w.grid and questions.opened(Enlarged(w.state, w.commands, w.grid)),

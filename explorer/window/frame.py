@@ -1,7 +1,7 @@
 """What frames every page: the header and the rail."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from core.features.estimates import OFFERED
 from core.findings.queue import EVERYTHING, count
@@ -11,26 +11,27 @@ from explorer.state import ExplorerState
 from explorer.state.layout import DISCOVER, IMAGES, MAP, REVIEW, TAXONOMY
 from explorer.state.review import Review
 from explorer.widgets.actions import Actions
-from explorer.widgets.layout import column, menu_button, row
-from explorer.widgets.text import label, menu_text, tip
+from explorer.widgets.layout import column, row
+from explorer.widgets.text import label, tip
 
 
 class Header(QWidget):
-    def __init__(self, state: ExplorerState, *tools: QWidget) -> None:
+    def __init__(self, state: ExplorerState, actions: Actions, *tools: QWidget) -> None:
         super().__init__()
         self._state = state
         self.setProperty("kind", "header")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setFixedHeight(48)
-        self.name, self.project = label(kind="title"), menu_button("", QMenu(self))
-        self.project.setAccessibleName("Menu")
-        self.setLayout(layout := row(self.name, self.project, (tools[0], 1), *tools[1:]))
-        layout.setContentsMargins(MARGIN, 0, MARGIN, 0)
+        self.name, self.project = label(kind="title"), label(muted=True)
+        self.menu = actions.button("menu", "icon")
+        self.menu.setPopupMode(self.menu.ToolButtonPopupMode.InstantPopup)
+        self.setLayout(layout := row(self.menu, self.name, self.project, (tools[0], 1), *tools[1:]))
+        layout.setContentsMargins(MARGIN - TIGHT, 0, MARGIN, 0)
         state.items_changed.connect(self._show)
         self._show()
 
     def _show(self) -> None:
-        name, facts = "Taxonomy Explorer", ["Menu"]
+        name, facts = "Taxonomy Explorer", list[str]()
         if project := self._state.project:
             dataset, features = project.dataset, project.settings.features
             name, classes = name_of(project), len(project.classes)
@@ -44,7 +45,7 @@ class Header(QWidget):
         self.name.setText(
             self.name.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 240)
         )
-        self.project.setText(menu_text(" · ".join(facts)))
+        self.project.setText(" · ".join(facts))
 
 
 class Rail(QWidget):

@@ -22,7 +22,7 @@ _FRAME = QMargins(4, 44, 4, 4)  # Room for the title bar and border, unknown unt
 class Window(Shell):
     def __init__(self, state: ExplorerState, preferences: QSettings) -> None:
         super().__init__(state, preferences, TABLE)
-        self.header.project.setMenu(main_menu(self))
+        self.header.menu.setMenu(main_menu(self))
         self.setWindowIcon(QIcon(str(resources.ICON)))
         self.setAcceptDrops(True)
         for child in self.findChildren(QWidget):  # Text fields would keep a drop for themselves.

@@ -70,7 +70,7 @@ class Shell(QMainWindow):
             Activity(state, actions, documents),
         )
         export = actions.button("export", "primary")
-        self.header = Header(state, self.activity, self.finder, export)
+        self.header = Header(state, actions, self.activity, self.finder, export)
         self.rail = Rail(state, actions, self.review)
         body = row(self.rail, (self.stage, 1), spacing=0)
         self.setCentralWidget(panel(column(self.header, (body, 1), spacing=0)))
@@ -83,8 +83,11 @@ class Shell(QMainWindow):
         state.project_changed.connect(self._paint_in_turns)
         state.queries.arrived.connect(self._show_descent)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        state.layout.changed.connect(self._arrange)
+        # These come in crowds, and while the views are still being told of another project.
+        soon = QTimer(self, singleShot=True, interval=0)
+        soon.timeout.connect(self._arrange)
         for signal in (
-            state.layout.changed,
             state.items_changed,
             state.selection_changed,
             state.annotations_changed,
@@ -98,7 +101,7 @@ class Shell(QMainWindow):
             state.queries.answered,
             self.discovery.chosen_changed,
         ):
-            signal.connect(self._arrange)
+            signal.connect(soon.start)
 
     @property
     def grid(self) -> ImageGrid | None:

@@ -85,7 +85,7 @@ def test_edit_undo_retrain_compare_export_save_and_reopen(user, shapes_file, tmp
     assert user.project.annotations.edits == (core.Edit("merge", "oval", "disc"),)
     user.until(lambda: notices.remedy.text() == "Retrain")
     user.click(notices.remedy)
-    user.until(lambda: "the retrained model gets" in notices.text.whole)
+    user.until(lambda: "after retraining" in notices.text.whole)
     assert "oval" not in user.project.classes
     assert "retrain" not in [one.action for one in notices.waiting]
 

@@ -205,3 +205,16 @@ def test_the_first_window_leaves_room_for_its_frame(user):
     assert window.height() <= window.screen().availableSize().height() - 40
     window.close()
     window.deleteLater()
+
+
+def test_a_smaller_project_opens_from_any_page_and_shows_nothing_of_the_last(
+    explorer, shapes_file, sample_file
+):
+    window = explorer.window
+    for place in ("images", "fill tradeoff", "confused"):
+        explorer.state.select(Selection((23,), (22,), [500]))
+        explorer.do(place)
+        explorer.open(shapes_file)
+        assert window.confusion.isVisible() and not window.tradeoff.costs.isVisible()
+        assert not window.review.found and not len(window.queue.grid.rows)
+        explorer.open(sample_file)

@@ -52,7 +52,7 @@ def test_a_dropped_image_lights_its_paths_and_is_accounted_for(method, explorer)
     assert explorer.looks() != before
     explorer.press("fill detail")
     margins = (f"{step.margin:+.2f}" for step in expected.steps)
-    for words in (expected.label, *margins, "flat", "Likest"):
+    for words in (expected.label, *margins, "flat", "Most similar"):
         assert words in account.toPlainText()
 
 
@@ -139,7 +139,7 @@ def stuck(monkeypatch, cold_cache):
 def test_cancel_stops_training_and_keeps_what_was_open(explorer, shapes, stuck):
     project, page = explorer.project, explorer.window.opening
     explorer.drop(shapes)
-    explorer.until(lambda: stuck.is_set() and page.stage.text() == "Describing images…")
+    explorer.until(lambda: stuck.is_set() and page.stage.text().startswith("Describing images…"))
     assert page.bar.maximum() == 96 and page.isVisible() and not explorer.view.isVisible()
     explorer.click(page.cancel)
     assert not explorer.state.runners["training"].busy
@@ -189,7 +189,7 @@ def test_settings_can_show_the_report_before_training_and_classes_can_be_left_ou
     review = user.dialog(SettingsDialog)
     user.until(review.train.isEnabled)
     assert review.report.toPlainText().replace("\n\n", "\n") in run("scan", root)[1]
-    assert review.skipped.rows.table.rows == [("dog/day1/empty.jpg", "an empty file")]
+    assert list(review.skipped.rows.table.rows) == [("dog/day1/empty.jpg", "an empty file")]
     review.features.setCurrentText("pretrained+colour")
     user.until(lambda: "install deep" in review.hint.text() and not review.runner.busy)
     assert review.train.isEnabled()  # The default model needs no extra.
