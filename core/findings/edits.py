@@ -53,6 +53,6 @@ def comparison(project: Project) -> str:
     if not (pair := before_and_after(project)):
         return ""
     return (
-        f"On the edited test labels, flat gets {pair[1]:.1%} after retraining. The old model, "
+        f"On the edited test labels, flat gets {pair[1]:.1%} after retraining; the old model, "
         f"trained without your edits, gets {pair[0]:.1%}."
     )

@@ -137,7 +137,8 @@ class ImagesPage(QWidget):
         if scope.name:
             count = len(self.group())
             self.advice.say(
-                f"These {count:,} will be called {scope.name}. D takes out any that are not, and Ctrl+Enter labels the rest."
+                f"These {count:,} will be called {scope.name}. D takes out any that are not, and "
+                "Ctrl+Enter labels the rest."
             )
 
     # A group that is about to be named

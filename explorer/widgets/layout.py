@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
     QLayout,
-    QMenu,
     QPushButton,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -62,16 +59,6 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.setProperty(name, value)
         widget.style().polish(widget)
         widget.update()
-
-
-def menu_button(text: str, menu: QMenu) -> QToolButton:
-    result = QToolButton()
-    result.setText(text)
-    result.setProperty("kind", "menu")
-    result.setMenu(menu)
-    result.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-    result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    return result
 
 
 def button(text: str, pressed: Callable[[], object], kind: str = "") -> QPushButton:

@@ -84,6 +84,8 @@ class Shell(QMainWindow):
         state.queries.arrived.connect(self._show_descent)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         state.layout.changed.connect(self._arrange)
+        for signal in (state.selection_changed, state.editor.changed):  # A key may follow at once.
+            signal.connect(self.commands.refresh)
         # These come in crowds, and while the views are still being told of another project.
         soon = QTimer(self, singleShot=True, interval=0)
         soon.timeout.connect(self._arrange)

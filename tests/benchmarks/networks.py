@@ -18,11 +18,10 @@ from PIL import Image
 from core import Progress, Settings
 from core.dataset.decode import decode
 from core.features.describe import ENCODERS
-from tests.benchmarks.history import check_out
+from tests.benchmarks.history import RELEASE, check_out
 from tests.benchmarks.measuring import report
 from tests.making import DATA, ROOT
 
-RELEASE = "e9cf132"
 FASTER, COSINE = 1.2, 0.999
 IMAGES, BATCH, ROUNDS = 32, 8, 3
 NETWORKS = {"quick": ("quick",), "best": ("quick", "siglip")}

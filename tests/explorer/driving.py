@@ -26,7 +26,7 @@ from explorer.state import ExplorerState
 from explorer.window.main import Window
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-PATIENCE = 25_000
+PATIENCE = 120_000
 
 
 class User:

@@ -115,7 +115,7 @@ def test_typing_a_new_name_makes_a_class_and_a_class_can_be_renamed(user, shapes
     user.click(user.view.viewport(), user.tile("ring"))
     grid = user.window.detail.grid
     user.click(grid.viewport(), at := grid.on_screen(0).center())
-    user.right_click(grid.viewport(), at, "Label…")
+    user.right_click(grid.viewport(), at, "Label As")
     user.type("blob")
     user.keys("Return")
     user.right_click(user.view.viewport(), user.tile("oval"), "Rename")

@@ -145,7 +145,8 @@ def test_the_window_notices_changes_and_takes_them_in_as_the_user_chooses(user, 
     user.until(lambda: len(user.project.found.items) == 25)
     user.settle()
     assert labels(user.project)[content] == "bars" and user.project.is_trained
-    assert user.project.classes == ("bars", "disc", "ring") and "update" not in remedies(user)
+    assert user.project.classes == ("bars", "disc", "ring")
+    user.until(lambda: "update" not in remedies(user))
     assert user.project.revision().count_waiting() == 1 and user.window.isWindowModified()
 
 
@@ -160,7 +161,8 @@ def test_an_unchanged_folder_raises_no_notice_and_a_moved_one_is_located(user, f
     user.click(user.window.notices.remedy)
     user.choose_file(moved)
     user.until(lambda: user.project.found.root == moved)
-    assert "locate" not in remedies(user) and user.project.annotations.edits == (EDIT,)
+    user.until(lambda: "locate" not in remedies(user))
+    assert user.project.annotations.edits == (EDIT,)
 
 
 def test_a_save_that_collides_can_keep_both(user, file, run, tmp_path):

@@ -27,7 +27,7 @@ LONG = "n" * 300
 COMPILE = """
 import numpy as np
 from core.features.kernels import _euclidean
-print(_euclidean(np.zeros(1, "f"), np.full(1, 3, "f")), sum(_euclidean.stats.cache_hits.values()))
+print(_euclidean(np.zeros(1, "f"), np.full(1, 3, "f")), sum(_euclidean.dispatcher.stats.cache_hits.values()))
 """
 PEAK = """
 import atexit, sys

@@ -75,6 +75,7 @@ def test_a_descent_or_a_selection_takes_the_heatmaps_place_and_nothing_moves(exp
 def test_any_view_fills_the_window_and_gives_it_back(name, explorer):
     window, view = explorer.window, explorer.window.stage.views[name]
     explorer.state.select(Selection((1,) * (name == "detail")))
+    explorer.until(view.isVisible)
     before = view.size()
     view.setFocus()
     explorer.keys("F11")
