@@ -149,7 +149,9 @@ class CrossValidation:
         for done, choice in enumerate(dict.fromkeys([FLAT, fallback, *choices])):
             progress.report("Trying operating points", done, len(choices) + 2)
             counted = partial(Tradeoff.counted, choice=choice, progress=progress.quiet())
-            outcomes = self._each(counted, folds, progress)
+            # The first α trains the stages. Later ones are many small steps, which threads slow.
+            light = done > 2 and choice.method == GUIDED and self.fit.method(GUIDED).has_stages
+            outcomes = list(map(counted, folds)) if light else self._each(counted, folds, progress)
             right[choice] = (np.concatenate([o.predicted for o in outcomes]) == truth).astype(int)
             costs[choice] = [
                 sum(round(o.point.cost(m), 9) for o in outcomes) for m in (measure, "classifiers")

@@ -14,7 +14,6 @@ from core.dataset.names import Folders, natural, some_names
 from core.exports.dataset.entries import ASIDE, MANIFEST, Entry, entries_of, table_of
 from core.exports.dataset.file_names import legal
 from core.exports.dataset.forms import export_dataset
-from core.exports.model import export_model, why_no_model
 from core.exports.predictions import write_predictions
 from core.exports.report.page import Draw, export_report
 from core.features.inputs import Failure
@@ -50,6 +49,8 @@ class Takeaway:
                 project, path, layout=self.layout, link=self.link, progress=progress
             )
         if self.view == "model":
+            from core.exports.model import export_model  # It brings protobuf.
+
             return export_model(project, path, all_images=self.all_images, progress=progress)
         if self.view == "predictions":
             return write_predictions(project, path, self.asked, progress)
@@ -113,6 +114,8 @@ def _tree(places: Sequence[Folders], depth: int = 0) -> Iterator[tuple[str, int]
 
 
 def _model_facts(project: Project, all_images: bool, progress: Progress) -> Table:
+    from core.exports.model import why_no_model
+
     if why := why_no_model(project):
         raise Refusal(why)
     point, dataset = project.point(FLAT, progress=progress), project.dataset

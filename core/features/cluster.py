@@ -2,7 +2,6 @@
 
 import logging
 import time
-from asyncio import CancelledError
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -53,6 +52,8 @@ def on_cluster(
     tasks: Iterable[Callable[[], Any]], address: str, progress: Progress
 ) -> Generator[Any, None, None]:
     """The results of the `tasks`, in order. Dask runs a dead worker's tasks again."""
+    from asyncio import CancelledError
+
     with connected(address, progress) as client:
         try:
             futures = (client.submit(task, pure=False) for task in tasks)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 from core.features.space import nearest
 from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.project.project import Project
+from core.runtime.imports import IMPORTING
 from core.runtime.progress import Progress
 from core.settings import Choice
 
@@ -83,6 +83,9 @@ def _flawed(project: Project, rows: list[int], progress: Progress) -> Iterator[_
 
 def _look(thumbnail: Image.Image) -> _Look:
     """Sharpness is the share of its gradients' energy that a picture loses to a slight blur."""
+    with IMPORTING:
+        from scipy.ndimage import gaussian_filter
+
     grey = np.asarray(thumbnail.convert("L"), np.float32)
     sharp, soft = (
         sum(float((np.diff(picture, axis=axis) ** 2).sum()) / grey.size for axis in (0, 1))

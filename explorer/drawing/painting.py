@@ -151,7 +151,7 @@ def pill(
 
 
 @lru_cache(maxsize=4_000)
-def _decoded(jpeg: bytes) -> QImage:
+def decoded(jpeg: bytes) -> QImage:
     return QImage.fromData(jpeg)
 
 
@@ -161,7 +161,7 @@ def picture(painter: QPainter, frame: QRectF, jpeg: bytes, rounding: float = 0) 
 
     On a grid of pixels it is scaled once and kept: quicker, and smoother than the painter's.
     """
-    if (image := _decoded(jpeg)).isNull():
+    if (image := decoded(jpeg)).isNull():
         return
     to_pixels = painter.deviceTransform()
     side = round(to_pixels.mapRect(frame).width())
@@ -188,7 +188,7 @@ def framed(jpeg: bytes, side: int) -> QImage:
 @lru_cache(maxsize=2_000)
 def _scaled(jpeg: bytes, side: int, rounding: float) -> QImage:
     """To fill a square, a photo is cropped. A thing on a plain ground gets more ground instead."""
-    whole, image = _decoded(jpeg), framed(b"", side)
+    whole, image = decoded(jpeg), framed(b"", side)
     corners = starmap(whole.pixelColor, product((0, whole.width() - 1), (0, whole.height() - 1)))
     darkest, _, ground, lightest = sorted(corners, key=QColor.lightness)
     plain = ground.lightness() > 240 or lightest.lightness() - darkest.lightness() < 6

@@ -20,10 +20,12 @@ from core.project.updating import restamped, updated
 from core.runtime.errors import Question, Refusal, WouldLoseWork
 from core.runtime.progress import Progress
 from core.settings import Settings
+from explorer.drawing.painting import decoded
 from explorer.state.explorer import ExplorerState
 from explorer.state.inbox import Inbox
 
 Made = TypeVar("Made", Project, Document)
+_MOST_COVERS = 300
 
 
 class Documents(QObject):
@@ -313,5 +315,7 @@ def _top_of(project: Project, progress: Progress) -> Hierarchy | None:
     top = project.built(project.choice) or project.opening(project.choice, progress)
     project.vector(int(project.dataset.used[0]))
     project.representatives([tuple(range(len(project.classes)))])
+    for label in range(min(len(project.classes), _MOST_COVERS)):
+        decoded(project.cover(label))
     _ = cautions(project)
     return top

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from core.curation.document import Document
 from core.curation.folds import Folds, Pictures
@@ -157,7 +157,7 @@ class ExplorerState(QObject):
         self.layout.page, self.layout.filled = TAXONOMY if self.trained else DISCOVER, ""
         self.opened.emit()
         self._start(top, keeps_queries=False)
-        self.layout.changed.emit()
+        QTimer.singleShot(0, self, self.layout.changed.emit)
 
     def adopt(self, fresh: Project, base: Project, top: Hierarchy | None = None) -> bool:
         """As `Document.adopt`. A newly trained classifier comes with the `top` of its hierarchy."""

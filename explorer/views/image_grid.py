@@ -72,7 +72,7 @@ class ImageGrid(Grid):
         self.set_side(side)
         self.selection_changed.connect(actions.refresh)
         self.activated.connect(actions["enlarge"].trigger)
-        state.opened.connect(lambda: self.show_sections([]))
+        state.opened.connect(lambda: len(self.rows) and self.show_sections([]))
         curation = state.curation
         for signal in (curation.relabelled, curation.suggested, curation.hedged):
             signal.connect(self.viewport().update)

@@ -78,7 +78,8 @@ class ImagesPage(QWidget):
     def _follow_scope(self) -> None:
         self._scope, self._dropped = self._curation.scope, set()
         self.filters.set_criteria(Filter())
-        self.grid.show_sections([])
+        if len(self.grid.rows):
+            self.grid.show_sections([])
         self.sift()
 
     def _follow_project(self) -> None:

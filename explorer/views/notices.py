@@ -49,7 +49,7 @@ class NoticeLine(QWidget):
         state.told.connect(self._tell)
         state.opened.connect(self._dismissed.clear)
         for signal in (state.project_changed, state.editor.changed):
-            signal.connect(lambda: self._tell(""))
+            signal.connect(lambda: self._told and self._tell(""))
         for signal in (
             state.annotations_changed,
             state.taxonomy_changed,

@@ -170,7 +170,7 @@ class Shell(QMainWindow):
 
     def _paint_in_turns(self) -> None:
         """The first frame of a project decodes and measures everything: all at once, it stalls."""
-        panels: list[QWidget] = [self.taxonomy, self.confusion, self.tradeoff]
+        panels: list[QWidget] = [self.taxonomy, self.confusion, self.pairs, self.tradeoff]
         for one in panels:
             one.setUpdatesEnabled(False)
         self._paint_next(panels)

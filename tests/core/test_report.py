@@ -113,8 +113,8 @@ def test_an_image_that_is_in_use_is_not_called_unused(tmp_path):
     (root / "a/broken.png").write_bytes(b"\x89PNG no more")
     project = core.train(root)
     kept = Skipped(project.dataset.paths[0], "no label is given for it")
-    dataset = replace(project.dataset, skipped=(*project.dataset.skipped, kept))
+    dataset = replace(project.dataset, remarks=(*project.dataset.remarks, kept))
     core.export_report(core.Project(replace(project.trained, dataset=dataset)), tmp_path / "r.html")
     texts = [text for text in Page(tmp_path / "r.html").texts if text]
-    start = texts.index("Not used:")
-    assert texts[start + 2 : start + 4] == ["In use, with a remark:", f"1: {kept.reason}"]
+    assert texts[texts.index("Not used:") + 1].startswith("1: ")
+    assert not any(kept.reason in text for text in texts)

@@ -15,6 +15,7 @@ from explorer.dialogs.settings import SettingsDialog
 from explorer.dialogs.update import DISK, Conflicts, UpdateDialog
 from explorer.state.curation import Scope
 from explorer.state.layout import MAP
+from explorer.state.notices import notices
 from explorer.state.queries import Arrival
 from explorer.views.map import FOUND_GROUP
 from tests.core.test_exported_data import edited
@@ -114,8 +115,7 @@ def test_label_does_not_write_over_another_projects_work_and_brings_back(run, fi
 
 
 def remedies(user):
-    QApplication.processEvents()
-    return [notice.action for notice in user.window.notices.waiting]
+    return [notice.action for notice in notices(user.state, user.window.documents)]
 
 
 def test_a_conflicts_long_names_are_cut_so_that_they_differ(user, file):

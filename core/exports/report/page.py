@@ -2,18 +2,16 @@
 
 import base64
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, NamedTuple
 
-import jinja2
 import numpy as np
 
 from core.dataset.items import LEFT_OUT, MISSING, PARTS
 from core.dataset.names import as_text, is_outside
-from core.dataset.walk import Skipped
 from core.evaluation.confusion import Confusion
 from core.evaluation.tradeoff import Point, frontier, price
 from core.exports.graphs import printable
@@ -131,6 +129,8 @@ def export_report(
     if project.has_classifier:
         facts |= _classifier(project, draw, progress)
     facts["findings"] = _findings(project, pictures, progress)
+    import jinja2  # Here, so that the window opens without it.
+
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
@@ -164,11 +164,6 @@ def _contents(project: Project) -> dict[str, Any]:
             text = text.replace(place, Path(place).name)
         return text
 
-    def by_count(some: Iterable[Skipped]) -> dict[str, int]:
-        return {without_places(why): len(own) for why, own in by_reason(tuple(some)).items()}
-
-    held = np.flatnonzero(~np.isin(dataset.parts, (LEFT_OUT, MISSING))).tolist()
-    in_use = {dataset.items[row].path for row in held}
     return {
         "title": title_of(project),
         "classes": project.classes,
@@ -176,8 +171,9 @@ def _contents(project: Project) -> dict[str, Any]:
         "split": split_sentence(dataset, project.settings),
         "parts": {name: parts[part] for part, name in enumerate(PARTS) if parts[part]},
         "notes": [without_places(note) for note in dataset.notes],
-        "unused": by_count(one for one in dataset.skipped if one.path not in in_use),
-        "remarks": by_count(one for one in dataset.skipped if one.path in in_use),
+        "unused": {
+            without_places(why): len(own) for why, own in by_reason(dataset.skipped).items()
+        },
     }
 
 
