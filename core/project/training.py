@@ -9,6 +9,7 @@ from pathlib import Path
 from core.dataset.edits import Edit
 from core.dataset.readers.vectors import has_labels, holds_vectors
 from core.dataset.walk import is_label_file, looks_labelled
+from core.features.estimates import awaited_after
 from core.project.collection import Collection
 from core.project.gathering import gather, scan
 from core.project.project import Project
@@ -38,7 +39,8 @@ def collect(
 ) -> Project:
     """Like `train`, but a folder with too few labels gives a project with no classifier yet.
 
-    If `hurried`, `quick` stands in for a `best` that would first have to describe images.
+    If `hurried`, `quick` stands in for a `best` that would first have to describe images. If it
+    need not, α stays at 0, which loses nothing: `Project.default_choice` can raise it later.
     """
     settings, progress = settings or Settings(), progress or Progress()
     found = scan(path, settings, progress=progress)
@@ -46,7 +48,8 @@ def collect(
         collection = gather(found, settings, progress, to_train=to_train, hurried=hurried)
         project = learn(collection, progress)
         if project.has_classifier:
-            project.choose(progress=progress)
+            is_final = hurried and not awaited_after(project.settings, settings)
+            project.choose(alpha=0.0 if is_final else None, progress=progress)
     return project
 
 

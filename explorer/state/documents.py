@@ -105,7 +105,10 @@ class Documents(QObject):
                 document.close()
                 return
             self._show(document, top)
-            self._go_on_to(wanted and awaited_after(document.project.settings, wanted))
+            if wanted and (awaited := awaited_after(document.project.settings, wanted)):
+                self._go_on_to(awaited)
+            elif wanted:
+                self._state.choose_default()
             if document.recovered:
                 self._state.told.emit("Your unsaved work from last time is back.")
                 self._train_once_possible()

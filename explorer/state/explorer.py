@@ -51,7 +51,7 @@ RUNNERS = (
     "tiles",
     "sweep",
 )
-_YIELDING = ("findings", "sweep")
+_YIELDING = ("choosing", "findings", "sweep")
 
 
 class ExplorerState(QObject):
@@ -326,6 +326,12 @@ class ExplorerState(QObject):
         else:
             resolve = partial(self.trained.default_choice, method)
             self.runners["choosing"].run(resolve, self.choose, self.choice_changed.emit)
+
+    def choose_default(self) -> None:
+        """That takes a cross-validation. Whatever the user chooses meanwhile stays."""
+        if project := self.trained:
+            find = partial(project.default_choice, project.choice.method)
+            self.runners["choosing"].run(find, self.choose)
 
     def choose_most_accurate(self) -> None:
         if self.trained:

@@ -49,7 +49,7 @@ class Activity(QWidget):
         self.bar.setRange(0, total)
         self.bar.setValue(done)
         self.bar.setVisible(bool(name))
-        self.cancel.setVisible(name not in ("", "sweep", "findings"))
+        self.cancel.setVisible(name not in ("", "choosing", "sweep", "findings"))
 
 
 class Opening(QWidget):

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+import core
 import resources
 from core import Edit
 from explorer.drawing.theme import DARK, LIGHT
@@ -39,6 +40,11 @@ def test_a_first_launch_is_calm_and_needs_no_network(user):
     user.until(lambda: user.project)
     user.settle()
     window = user.window
+    assert (
+        0
+        < user.project.choice.alpha
+        == core.train(resources.SAMPLE, user.project.settings).choice.alpha
+    )
     assert user.project.settings.features == "best" and not window.notices.waiting
     controls = [
         one
