@@ -1,6 +1,6 @@
 """One queue of all that waits for a person's decision: the inbox, and what the findings doubt."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from core.curation.browsing import waiting
@@ -34,8 +34,8 @@ def is_cheap(project: Project) -> bool:
     return items <= _MOST_ITEMS and items - len(project.collection.features.rows) <= _MOST_DESCRIBED
 
 
-def queue(topic: str, found: Mapping[str, Finding], revision: Revision) -> list[Batch]:
-    """What is still open under a topic, of the findings that have been `found`.
+def queue(topic: str, found: Mapping[str, Sequence[Batch]], revision: Revision) -> list[Batch]:
+    """What is still open under a topic. `found` has the `batches_of` the findings so far.
 
     In the whole queue an image stands under its first reason alone, though a group of duplicates
     stays whole. Pictures that are merely similar are under Duplicates only.
@@ -44,24 +44,26 @@ def queue(topic: str, found: Mapping[str, Finding], revision: Revision) -> list[
         rows = waiting(revision, revision.source.unlabelled)
         return [Batch(INBOX, "No label yet", rows)] if rows else []
     if topic != EVERYTHING:
-        batches = _batches(topic, found[topic]) if topic in found else ()
-        return [one for batch in batches if (one := _open(batch, revision))]
+        return [one for batch in found.get(topic, ()) if (one := _open(batch, revision))]
     whole, seen = [], set[int]()
-    for batch in (one for kind in (INBOX, *QUEUED) for one in queue(kind, found, revision)):
-        if batch.topic != DUPLICATES:
-            batch = batch._replace(rows=[row for row in batch.rows if row not in seen])
-        if batch.rows and batch.reason != _LIKENESS["similar"]:
-            whole.append(batch)
-            seen.update(batch.rows)
+    for kind in (INBOX, *QUEUED):
+        for batch in queue(kind, {kind: pressing(found.get(kind, ()))}, revision):
+            rows = [row for row in batch.rows if kind == DUPLICATES or row not in seen]
+            whole += [batch._replace(rows=rows)] * bool(rows)
+            seen.update(rows)
     return whole
 
 
+def pressing(batches: Sequence[Batch]) -> list[Batch]:
+    """Those that need a decision, as pictures that are merely similar do not."""
+    return [batch for batch in batches if batch.reason != _LIKENESS["similar"]]
+
+
 def count(batches: Sequence[Batch]) -> int:
-    """Of the images that need a decision, as those that are merely similar do not."""
-    return len({row for one in batches if one.reason != _LIKENESS["similar"] for row in one.rows})
+    return len({row for batch in batches for row in batch.rows})
 
 
-def _batches(kind: str, finding: Finding) -> Iterator[Batch]:
+def batches_of(kind: str, finding: Finding) -> list[Batch]:
     reasons: dict[tuple[str, object], list[int]] = {}
     groups = set()
     for record, lead in zip(finding.records(), finding.leads, strict=True):
@@ -78,7 +80,7 @@ def _batches(kind: str, finding: Finding) -> Iterator[Batch]:
             if record["across"] and record["kind"] != "similar":
                 reason += f", across {record['across']}".replace("split", "the split")
         reasons.setdefault((reason, group), []).extend(lead.images)
-    return (Batch(kind, reason, rows) for (reason, _), rows in reasons.items())
+    return [Batch(kind, reason, rows) for (reason, _), rows in reasons.items()]
 
 
 def _open(batch: Batch, revision: Revision) -> Batch | None:

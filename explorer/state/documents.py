@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, Signal
 from core.curation.document import Document
 from core.dataset.carrying import Conflict
 from core.features.estimates import awaited_after
-from core.findings.cautions import cautions
 from core.hierarchy.graph import Hierarchy
 from core.project.changes import Changes, changes, survey, taking_the_disk
 from core.project.project import Project
@@ -20,12 +19,11 @@ from core.project.updating import restamped, updated
 from core.runtime.errors import Question, Refusal, WouldLoseWork
 from core.runtime.progress import Progress
 from core.settings import Settings
-from explorer.drawing.painting import decoded
 from explorer.state.explorer import ExplorerState
 from explorer.state.inbox import Inbox
+from explorer.state.ready import top_of, warmed
 
 Made = TypeVar("Made", Project, Document)
-_MOST_COVERS = 300
 
 
 class Documents(QObject):
@@ -131,7 +129,7 @@ class Documents(QObject):
                 found = changes(project, progress=progress)
             except Refusal as refusal:
                 return str(refusal)
-            return found, project if found else restamped(project, found)
+            return found, project if found else warmed(restamped(project, found))
 
         def done(result: tuple[Changes, Project] | str) -> None:
             if isinstance(result, str):
@@ -247,7 +245,7 @@ class Documents(QObject):
     ) -> None:
         def work(progress: Progress) -> tuple[Made, Hierarchy | None]:
             made = make(progress)
-            return made, _top_of(made.project if isinstance(made, Document) else made, progress)
+            return made, top_of(made.project if isinstance(made, Document) else made, progress)
 
         self._awaited, self._opens = None, False
         self._state.runners["training"].run(work, lambda result: done(*result), ask=ask)
@@ -309,16 +307,3 @@ class Documents(QObject):
         stem = (self.file or project.dataset.root).stem if project else "taxonomy"
         stem = stem if ending else stem.replace(".", "-")  # A folder's name must show no ending.
         return (self.file.parent if self.file else Path.cwd()) / f"{stem}{what}{ending}"
-
-
-def _top_of(project: Project, progress: Progress) -> Hierarchy | None:
-    """As much of its hierarchy as the first frame needs, with all else that this would wait for."""
-    if not project.has_classifier:
-        return None
-    top = project.built(project.choice) or project.opening(project.choice, progress)
-    project.vector(int(project.dataset.used[0]))
-    project.representatives([tuple(range(len(project.classes)))])
-    for label in range(min(len(project.classes), _MOST_COVERS)):
-        decoded(project.cover(label))
-    _ = cautions(project)
-    return top

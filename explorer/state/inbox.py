@@ -15,6 +15,7 @@ from core.project.project import Project
 from core.runtime.progress import Progress
 from explorer.state.explorer import ExplorerState
 from explorer.state.queries import Arrival, Query, complaint
+from explorer.state.ready import warmed
 
 
 class _Batch(NamedTuple):
@@ -109,13 +110,15 @@ class Inbox(QObject):
 def _grown(project: Project, batch: _Batch, progress: Progress) -> tuple[Project, list[Failure]]:
     files = [_file_of(arrival) for arrival in batch.arrivals]
     if batch.queries is None or batch.project.inputs != project.inputs:
-        return add_described(project, project.inputs.of_paths(files, progress), progress)
+        more, failures = add_described(project, project.inputs.of_paths(files, progress), progress)
+        return warmed(more), failures
     own = dict(zip(batch.arrivals, files, strict=True))
     described = [
         Described(str(own[query.arrival]) if query.arrival else query.name, query.vectors)
         for query in batch.queries
     ]
-    return add_described(project, described, progress)
+    more, failures = add_described(project, described, progress)
+    return warmed(more), failures
 
 
 def _file_of(arrival: Arrival) -> Path:

@@ -8,6 +8,9 @@ from core.findings import queue
 from core.findings.catalogue import FINDINGS
 from core.findings.duplicates import all_but_best, certain
 from core.findings.finding import Finding
+from core.project.project import Project
+from core.runtime.progress import Progress
+from core.settings import Choice
 from explorer.state.explorer import ExplorerState
 from explorer.state.layout import REVIEW
 
@@ -23,6 +26,7 @@ class Review(QObject):
         super().__init__(state)
         self._state, self._runner = state, state.runners["findings"]
         self.found: dict[str, Finding] = {}
+        self._batches: dict[str, list[queue.Batch]] = {}
         self._asked: dict[str, object] = {}
         """What each finding was last asked of. One that failed is not asked for again unbidden."""
         self._at_ease = False
@@ -49,8 +53,15 @@ class Review(QObject):
         if self._listed[0] is not revision:
             self._listed = revision, {}
         if topic not in self._listed[1]:
-            self._listed[1][topic] = queue.queue(topic, self.found, revision)
+            self._listed[1][topic] = queue.queue(topic, self._batches, revision)
         return self._listed[1][topic]
+
+    def count(self, topic: str) -> int:
+        """Of the images that need a decision."""
+        if topic != queue.DUPLICATES or not (revision := self._state.curation.revision):
+            return queue.count(self.batches(topic))
+        some = {topic: queue.pressing(self._batches.get(topic, ()))}
+        return queue.count(queue.queue(topic, some, revision))
 
     def is_pending(self, topic: str) -> bool:
         kinds = queue.QUEUED if topic == queue.EVERYTHING else (topic,)
@@ -67,7 +78,7 @@ class Review(QObject):
             self._state.told.emit(f"Left out {len(edits):,}. Undo brings them back.")
 
     def _forget(self) -> None:
-        self.found, self._at_ease = {}, False
+        self.found, self._batches, self._at_ease = {}, {}, False
         self._renew()
 
     def _renew(self) -> None:
@@ -85,6 +96,7 @@ class Review(QObject):
     def _retry(self) -> None:
         """What to ask next depends on every label, so it is found anew each time."""
         self.found.pop("next", None)
+        self._batches.pop("next", None)
         self._listed = None, {}
         self._asked = {kind: one for kind, one in self._asked.items() if kind in self.found}
         self._runner.cancel()
@@ -101,12 +113,19 @@ class Review(QObject):
                 asked = choice, name in _FOLLOW_EDITS and project.annotations
                 if asked != self._asked.get(name):
                     self._asked[name] = asked
-                    work = partial(kind.find, project, project.choice)
+                    work = partial(_find, name, project, project.choice)
                     self._runner.run(work, partial(self._take, name), self.changed.emit)
                     return
         self._at_ease = False
 
-    def _take(self, name: str, finding: Finding) -> None:
-        self.found[name], self._listed = finding, (None, {})
+    def _take(self, name: str, found: tuple[Finding, list[queue.Batch]]) -> None:
+        (self.found[name], self._batches[name]), self._listed = found, (None, {})
         self._advance()
         self.changed.emit()
+
+
+def _find(
+    name: str, project: Project, choice: Choice, progress: Progress
+) -> tuple[Finding, list[queue.Batch]]:
+    finding = FINDINGS[name].find(project, choice, progress)
+    return finding, queue.batches_of(name, finding)

@@ -69,7 +69,7 @@ class NoticeLine(QWidget):
     def _tell(self, text: str) -> None:
         self._told = text
         self._expiry.start()
-        self._show()
+        self._soon.start()
 
     def _show(self) -> None:
         state, documents = self._state, self._documents

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 from core.curation import browsing
 from core.findings.catalogue import FINDINGS
 from core.findings.finding import Finding, FindingTarget
-from core.findings.queue import ASKED, DUPLICATES, EVERYTHING, INBOX, QUEUED, TITLES, count
+from core.findings.queue import ASKED, DUPLICATES, EVERYTHING, INBOX, QUEUED, TITLES
 from core.runtime.table import Table
 from explorer.drawing.painting import font
 from explorer.drawing.theme import GAP, MARGIN, SMALL
@@ -66,7 +66,7 @@ class Topics(QTreeWidget):
         for topic, entry in self.entries.items():
             entry.setHidden(not self._review.is_possible(topic))
             if topic in _IN_QUEUE:
-                waiting = count(self._review.batches(topic))
+                waiting = self._review.count(topic)
                 unknown = "…" * self._review.is_pending(topic)
                 entry.setText(1, f"{waiting:,}" if waiting else unknown)
 

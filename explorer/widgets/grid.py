@@ -15,7 +15,7 @@ from explorer.drawing.theme import RADIUS
 from explorer.widgets.line import fitting
 
 _HEADING = 30
-_NEW_PICTURES = 20  # In one frame. Decoding a whole page at once would make scrolling stutter.
+_NEW_PICTURES = 12  # In one frame. Decoding a whole page at once would make scrolling stutter.
 _Key = Qt.Key
 _Held = Qt.KeyboardModifier
 

@@ -116,12 +116,14 @@ def _use_as_cover(w: Shell) -> None:
 
 
 def _on_duplicates(w: Shell) -> bool:
-    return w.queue.isVisible() and bool(w.review.batches(DUPLICATES))
+    topic = w.state.curation.topic
+    return w.queue.isVisible() and any(one.topic == DUPLICATES for one in w.review.batches(topic))
 
 
 def _is_duplicate(w: Shell) -> bool:
-    on_one = _on_duplicates(w) and w.grid
-    return bool(on_one and any(_in_hand(w) in one.rows for one in w.review.batches(DUPLICATES)))
+    row = w.queue.grid.row if w.queue.isVisible() else None
+    batches = w.review.batches(w.state.curation.topic) if row is not None else ()
+    return any(one.topic == DUPLICATES and row in one.rows for one in batches)
 
 
 def _keep_best(w: Shell) -> None:

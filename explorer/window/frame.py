@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from core.features.estimates import OFFERED
-from core.findings.queue import EVERYTHING, count
-from core.project.summary import dataset_summary, name_of
+from core.findings.queue import EVERYTHING
+from core.project.summary import name_of, split_sentence
 from explorer.drawing.theme import GAP, MARGIN, TIGHT
 from explorer.state import ExplorerState
 from explorer.state.layout import DISCOVER, IMAGES, MAP, REVIEW, TAXONOMY
@@ -41,7 +41,7 @@ class Header(QWidget):
                 facts += [f"{items:,} vectors"]
             else:
                 facts += [f"{items:,} images", OFFERED.get(features, (features,))[0]]
-            self.project.setToolTip(tip(*dataset_summary(dataset, project.settings)[:2]))
+            self.project.setToolTip(tip(split_sentence(dataset, project.settings)))
         self.name.setText(
             self.name.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 240)
         )
@@ -80,6 +80,6 @@ class Rail(QWidget):
         self.buttons[TAXONOMY].setVisible(bool(state.trained or not project))
 
     def _count(self) -> None:
-        waiting = count(self._review.batches(EVERYTHING))
+        waiting = self._review.count(EVERYTHING)
         self.waiting.setText(str(waiting) if waiting < 1000 else f"{waiting // 1000}k")
         self.waiting.setVisible(bool(waiting))

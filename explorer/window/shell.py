@@ -173,7 +173,7 @@ class Shell(QMainWindow):
         panels: list[QWidget] = [self.taxonomy, self.confusion, self.pairs, self.tradeoff]
         for one in panels:
             one.setUpdatesEnabled(False)
-        self._paint_next(panels)
+        QTimer.singleShot(0, self, lambda: self._paint_next(panels))  # After the page has turned.
 
     def _paint_next(self, panels: list[QWidget]) -> None:
         def paint() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from explorer.state.layout import CONFUSION, DETAIL, TAXONOMY, TRADEOFF
 from explorer.widgets.layout import column, panel
@@ -40,7 +40,11 @@ class Stage(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        places = self._places()
+        places = self._places(*self._shown)
+        if self._shown[0] == OPENING:  # So that the picture is laid out once, at its true size.
+            self._frames[TAXONOMY].setGeometry(self._places(TAXONOMY, "", False)[TAXONOMY])
+            for layout in self._frames[TAXONOMY].findChildren(QLayout):
+                layout.activate()
         for name, frame in self._frames.items():
             if name in places:
                 frame.setGeometry(places[name])
@@ -52,8 +56,7 @@ class Stage(QWidget):
         self._rule.setVisible(places[NOTICES].width() < self.width())
         self._rule.raise_()
 
-    def _places(self) -> dict[str, QRect]:
-        page, filled, has_detail = self._shown
+    def _places(self, page: str, filled: str, has_detail: bool) -> dict[str, QRect]:
         width, height, line = self.width(), self.height(), self.views[NOTICES].maximumHeight()
         side = min(max(round(_SIDE * width), _LEAST_SIDE), _MOST_SIDE)
         left = width - side * (page == TAXONOMY and filled in ("", CONFUSION))

@@ -11,7 +11,7 @@ from core import Edit, Progress, Settings
 from core.curation.browsing import Filter, listed
 from core.curation.suggestions import suggestions_of
 from core.findings.cautions import diverges
-from core.findings.queue import queue
+from core.findings.queue import batches_of, queue
 from core.project.summary import left_out_accuracy
 from core.settings import FLAT
 from tests.making import blobs
@@ -161,7 +161,7 @@ def test_the_finding_the_grid_and_the_queue_share_one_list_of_wrong_labels(tmp_p
     said, criteria = suggestions_of(project, Progress()), Filter(mark="suspect", order="suspicion")
     shown = listed(project, project.revision(), said, None, criteria, Progress()).rows
     assert len(suspects) > 10 and shown.tolist() == suspects
-    found = {"labels": core.finding(project, "labels")}
+    found = {"labels": batches_of("labels", core.finding(project, "labels"))}
     assert [batch.rows for batch in queue("everything", found, project.revision())] == [suspects]
 
 

@@ -191,11 +191,11 @@ def test_notices_take_turns_on_one_line_and_go_when_they_stop_being_true(curator
     curator.until(lambda: line.waiting == usual)
 
     state.told.emit(text := "Short. " + "Very long indeed, " * 30 + "it is.")
-    assert line.text.text() == "Short."
+    curator.until(lambda: line.text.text() == "Short.")
     curator.click(line.more)
     assert curator.message() == text
     curator.press("dismiss")
-    assert line.waiting == usual
+    curator.until(lambda: line.waiting == usual)
 
 
 def test_help_explains_the_picture_and_lists_the_keys(user):
