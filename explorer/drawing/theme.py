@@ -32,7 +32,6 @@ class Theme:
     muted: str
     ribbon: str
     postponed: str
-    postponed_ground: str
     postponed_ink: str
     accent: str
     """What is selected or pointed at, and links."""
@@ -87,7 +86,6 @@ LIGHT = Theme(
     muted="#586880",
     ribbon="#c8d3e1",
     postponed="#f6ac33",
-    postponed_ground="#fdeed6",
     postponed_ink="#9a5200",
     accent="#1d57d8",
     accent_ground="#e3ecfd",
@@ -114,7 +112,6 @@ DARK = Theme(
     muted="#98a7bd",
     ribbon="#3d4b61",
     postponed="#e39a22",
-    postponed_ground="#3a2c14",
     postponed_ink="#ffcf80",
     accent="#7cafff",
     accent_ground="#1f3050",

@@ -218,16 +218,17 @@ def _read(
         if isinstance(one.source, bytes)
     ]
     described += [(item, None) for item in inputs.of_paths(paths, progress)]
-    results: list[Query | Failure] = []
+    results, is_first = list[Query | Failure](), True
     for item, arrival in described:
-        progress.report("Making thumbnails", len(results), len(described))
         if isinstance(item, Failure):
             results.append(item)
             continue
         small, path = b"", Path(item.path)
         source, file = (arrival.source, arrival.file) if arrival else (path, path)
-        with suppress(Unreadable):  # A vector need not have a picture.
-            small = thumbnail(decode(source, THUMBNAIL_SIDE))
+        if is_first:  # Only it is shown.
+            with suppress(Unreadable):  # A vector need not have a picture.
+                small = thumbnail(decode(source, THUMBNAIL_SIDE))
+            is_first = False
         results.append(Query(item.path, small, item.vectors, None, file, arrival))
     return results
 

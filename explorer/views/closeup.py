@@ -1,9 +1,8 @@
 """One image, large: its label, the suggestion, and the likest images of both classes."""
 
-from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
@@ -60,11 +59,10 @@ class _Canvas(QWidget):
             painting.box(painter, QRectF(self.rect()), self._state.theme.window, radius=RADIUS)
             if image.isNull():
                 return
-            size = QSizeF(image.size()).scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
-            painter.translate(
-                self.width() / 2 - size.width() / 2, (self.height() - size.height()) / 2
-            )
-            painter.scale(scale := size.width() / image.width(), scale)
+            scale = min(self.width() / image.width(), self.height() / image.height())
+            painter.translate(QRectF(self.rect()).center())
+            painter.scale(scale, scale)
+            painter.translate(-QRectF(image.rect()).center())
             painter.drawImage(0, 0, image)
             for colour, width in (("black", 4), ("white", 2)) if box else ():  # Shows on any photo.
                 painting.box(painter, box or QRectF(), None, painting.stroke(colour, width / scale))
@@ -97,10 +95,8 @@ class Closeup(QWidget):
         self.likest: list[Likest] = []
         self.canvas, self.file = _Canvas(state), Line(kind="small")
         self.label, self.suggestion = Line(kind="title"), Line(kind="muted")
-        self.headings, self.strips = (
-            [Line(kind="small") for _ in range(2)],
-            [_Strip(state), _Strip(state)],
-        )
+        self.headings = [Line(kind="small") for _ in range(2)]
+        self.strips = [_Strip(state) for _ in range(2)]
         sides = ((column(*pair), 1) for pair in zip(self.headings, self.strips, strict=True))
         words = column(self.label, self.suggestion, self.file, spacing=2)
         parts = (self.canvas, 1), words, row(*sides, spacing=MARGIN), decision_bar(actions)
@@ -176,7 +172,7 @@ class Enlarged(QDialog):
 
 def _read(project: Project, number: int, side: int) -> _Picture:
     """The file as the classifier reads it; or its thumbnail, if it has gone."""
-    file: Path = project.dataset.file(number)
+    file = project.dataset.file(number)
     item, small = project.dataset.pictured(number), QImage.fromData(project.thumbnail(number))
     if small.isNull():
         return _Picture(small)
@@ -188,6 +184,5 @@ def _read(project: Project, number: int, side: int) -> _Picture:
     except Unreadable as error:
         return _Picture(small, None, f"Only the thumbnail of {file.name}: {error}.")
     image = QImage(read.tobytes(), *read.size, 3 * read.width, QImage.Format.Format_RGB888).copy()
-    return _Picture(
-        image, QRectF(*(one * scale for one in item.box)) if item and item.box else None
-    )
+    box = QRectF(*(one * scale for one in item.box)) if item and item.box else None
+    return _Picture(image, box)

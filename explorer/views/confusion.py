@@ -159,8 +159,11 @@ class ConfusionPanel(QWidget):
         }
         boxes, fit = list(self.switches.values()), actions.button("fit plot", "icon")
         self._tools = panel(row(*boxes[:2], None, *boxes[2:], fit, spacing=MARGIN))
-        self.setLayout(layout := column(self.heading, self._tools, (self.view, 1), spacing=0))
-        layout.setContentsMargins(MARGIN, TIGHT, GAP, 0)
+        self.setLayout(
+            column(
+                self.heading, self._tools, (self.view, 1), spacing=0, margin=(MARGIN, TIGHT, GAP, 0)
+            )
+        )
         self._inputs: object = None
         state.project_changed.connect(self._forget)
         shown.follow_confusion(state, self._rebuild)

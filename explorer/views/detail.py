@@ -44,8 +44,9 @@ class DetailPanel(QWidget):
         self._selection = panel(column(self.text, (self.grid, 1), offers))
         tools = (actions.button(name, "icon") for name in ("fill detail", "back"))
         top = row((self.title, 1), *tools, spacing=0)
-        self.setLayout(layout := column(top, (self.account, 1), (self._selection, 1)))
-        layout.setContentsMargins(MARGIN, GAP, GAP, GAP)
+        self.setLayout(
+            column(top, (self.account, 1), (self._selection, 1), margin=(MARGIN, GAP, GAP, GAP))
+        )
         state.queries.arrived.connect(lambda: self._turn(descends=True))
         state.selection_changed.connect(lambda: self._turn(descends=False))
         for signal in (
@@ -125,9 +126,9 @@ class DetailPanel(QWidget):
         sections: _Sections = [
             (name, revision.rows_of(name)[:4]) for name in list(names)[:_MOST_CLASSES]
         ]
-        return self._name_of(project, chosen.classes), "", sections
+        return self._title_of(project, chosen.classes), "", sections
 
-    def _name_of(self, project: Project, classes: ClassSet) -> str:
+    def _title_of(self, project: Project, classes: ClassSet) -> str:
         """As in the picture, if the node is there."""
         if not (taxonomy := self._state.taxonomy):
             return f"{len(classes):,} classes"

@@ -37,13 +37,17 @@ class DiscoverPage(QWidget):
         self.name.setAccessibleName("Name for the chosen group")
         self.grid = ImageGrid(state, actions, "Images of the chosen group", 64)
         words = column(self.heading, self.summary)
-        top = row((words, 1), self.again, self.words, actions.button("label next", "link"))
-        top.setContentsMargins(MARGIN, MARGIN, GAP, 0)
+        top = row(
+            (words, 1),
+            self.again,
+            self.words,
+            actions.button("label next", "link"),
+            margin=(MARGIN, MARGIN, GAP, 0),
+        )
         tools = (actions.button(name, "icon") for name in ("split", "merge groups", "next group"))
         naming = row((self.name, 1), actions.button("give name"))
         head = row((self.title, 1), *tools, spacing=0)
-        chosen = column(head, naming, (self.grid, 1), spacing=GAP)
-        chosen.setContentsMargins(MARGIN, GAP, MARGIN, 0)
+        chosen = column(head, naming, (self.grid, 1), spacing=GAP, margin=(MARGIN, GAP, MARGIN, 0))
         dial = panel(column(self.count, margin=MARGIN), "below")
         side = panel(column((chosen, 1), dial, spacing=0), "right")
         side.setFixedWidth(_SIDE)

@@ -70,10 +70,7 @@ class Finder(QLineEdit):
                 yield Hit(text, "class", partial(self._select, (label,)))
             nodes = {
                 name.text: classes
-                for hierarchy in (
-                    taxonomy.whole,
-                    taxonomy.picture,
-                )  # The picture has the last word.
+                for hierarchy in (taxonomy.whole, taxonomy.picture)  # The picture prevails.
                 for classes in hierarchy.sets[:_MOST_NODES]
                 if (name := project.names_in(hierarchy).get(classes))
             }
@@ -86,18 +83,13 @@ class Finder(QLineEdit):
     def _offer(self) -> None:
         """A whole name comes first, then one that begins so. Of equals, a class comes first."""
         typed = clean(self.text()).strip()
-        wanted = typed.casefold()
+        low = typed.casefold()
 
         def rank(hit: Hit) -> tuple[bool, ...]:
             text = hit.text.casefold().rstrip("…")
-            return (
-                hit.text != typed,
-                text != wanted,
-                not text.startswith(wanted),
-                wanted not in text,
-            )
+            return hit.text != typed, text != low, not text.startswith(low), low not in text
 
-        words = wanted.split()
+        words = low.split()
         self._actions.refresh()
         hits = (h for h in self._all() if all(w in f"{h.text} {h.about}".casefold() for w in words))
         self.hits = sorted(hits, key=rank)[:_MOST_HITS]
@@ -109,9 +101,8 @@ class Finder(QLineEdit):
         self.list.setCurrentIndex(self.list.model().index(0 if self.hits else -1, 0))
         lines = min(self.list.topLevelItemCount(), _IN_VIEW)
         self.list.resize(_WIDTH, lines * self.list.sizeHintForRow(0) + 2)
-        self.list.move(
-            self.mapTo(self.window(), QPoint(self.width() - _WIDTH, self.height() + TIGHT))
-        )
+        corner = QPoint(self.width() - _WIDTH, self.height() + TIGHT)
+        self.list.move(self.mapTo(self.window(), corner))
         self.list.show()
         self.list.raise_()
 

@@ -72,10 +72,14 @@ class ImageGrid(Grid):
         self.set_side(side)
         self.selection_changed.connect(actions.refresh)
         self.activated.connect(actions["enlarge"].trigger)
-        state.opened.connect(lambda: len(self.rows) and self.show_sections([]))
+        state.opened.connect(self.clear)
         curation = state.curation
         for signal in (curation.relabelled, curation.suggested, curation.hedged):
             signal.connect(self.viewport().update)
+
+    def clear(self) -> None:
+        if len(self.rows):
+            self.show_sections([])
 
     def set_side(self, side: int) -> None:
         self.resize_tiles(QSize(side + 2 * _MARGIN, side + 2 * _MARGIN + 2 * _LINE))

@@ -49,8 +49,7 @@ class ImagesPage(QWidget):
         top = row((self.title, 1), self.everything, self.side, actions.button("refresh", "icon"))
         focus_on(self, self.grid)
         parts = top, self.filters, self.naming, (self.grid, 1), decision_bar(actions)
-        self.setLayout(layout := column(*parts, margin=MARGIN, spacing=GAP))
-        layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 0)
+        self.setLayout(column(*parts, spacing=GAP, margin=(MARGIN, MARGIN, MARGIN, 0)))
         self.grid.selection_changed.connect(self._tell)
         self.filters.changed.connect(self.sift)
         self._curation.scoped.connect(self._follow_scope)
@@ -78,8 +77,7 @@ class ImagesPage(QWidget):
     def _follow_scope(self) -> None:
         self._scope, self._dropped = self._curation.scope, set()
         self.filters.set_criteria(Filter())
-        if len(self.grid.rows):
-            self.grid.show_sections([])
+        self.grid.clear()
         self.sift()
 
     def _follow_project(self) -> None:

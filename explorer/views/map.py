@@ -15,7 +15,7 @@ from core.project.project import Project
 from core.runtime.arrays import Ints
 from core.runtime.progress import Progress
 from core.storage.record import Map
-from explorer.drawing.theme import GAP, MARGIN
+from explorer.drawing.theme import MARGIN
 from explorer.plots import colouring
 from explorer.plots.colouring import Colouring, Labels
 from explorer.plots.map_plot import MapPlot
@@ -46,14 +46,9 @@ class MapPanel(QWidget):
         self.again = button("Lay Out", self._resume)
         self.clear = button("Clear Selection", lambda: state.select(Selection()), "link")
         own = label("Colour by", muted=True), self.colours, self.clear, self.again
-        shared = (
-            actions.button("browse map"),
-            actions.button("lasso"),
-            actions.button("fit map", "icon"),
-        )
+        shared = map(actions.button, ("browse map", "lasso", "fit map"), ("", "", "icon"))
         tools = row(label("Map", kind="title"), None, *own, *shared)
-        self.setLayout(layout := column(tools, (self.plot, 1), spacing=GAP))
-        layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 0)
+        self.setLayout(column(tools, (self.plot, 1), margin=(MARGIN, MARGIN, MARGIN, 0)))
         self.plot.tip_of = self._tip
         self.plot.lassoed.connect(self._browse)
         self.plot.pictures_wanted.connect(self._advance, Qt.ConnectionType.QueuedConnection)
@@ -202,10 +197,8 @@ class MapPanel(QWidget):
         curation, row = self._state.curation, int(self._map.rows[place])
         if not (revision := curation.revision):
             return ""
-        name, predicted = (
-            revision.labels[row],
-            curation.suggestions and curation.suggestions.label(row),
-        )
+        name, said = revision.labels[row], curation.suggestions
+        predicted = said and said.label(row)
         doubt = f"Suggested: {predicted}" if predicted and predicted != name else ""
         return tip(name or "Unlabelled", doubt, revision.source.items[row].id)
 

@@ -34,14 +34,12 @@ class NoticeLine(QWidget):
         self.dismiss = actions.button("dismiss", "icon")
         self.count = label(kind="small")
         parts = (self.text, 1), self.more, self.remedy, self.count, self.dismiss, self.example
-        inner = row(*parts, spacing=TIGHT)
-        inner.setContentsMargins(MARGIN, 0, TIGHT, 0)
+        inner = row(*parts, spacing=TIGHT, margin=(MARGIN, 0, TIGHT, 0))
         self._ground = panel(inner)
-        self.setLayout(outer := row(self._ground))
-        outer.setContentsMargins(GAP, TIGHT, GAP, GAP)
+        self.setLayout(row(self._ground, margin=(GAP, TIGHT, GAP, GAP)))
         self.setFixedHeight(50)
         self._expiry = QTimer(self, singleShot=True, interval=_TOLD)
-        self._expiry.timeout.connect(lambda: self._tell(""))
+        self._expiry.timeout.connect(self._tell)
         self._soon = QTimer(self, singleShot=True, interval=_LAG)
         self._soon.timeout.connect(self._show)
         self._soon.start()
@@ -49,7 +47,7 @@ class NoticeLine(QWidget):
         state.told.connect(self._tell)
         state.opened.connect(self._dismissed.clear)
         for signal in (state.project_changed, state.editor.changed):
-            signal.connect(lambda: self._told and self._tell(""))
+            signal.connect(self._tell)
         for signal in (
             state.annotations_changed,
             state.taxonomy_changed,
@@ -64,9 +62,9 @@ class NoticeLine(QWidget):
     def dismiss_first(self) -> None:
         if not self._told:
             self._dismissed.add(self.waiting[0].text)
-        self._tell("")
+        self._tell()
 
-    def _tell(self, text: str) -> None:
+    def _tell(self, text: str = "") -> None:
         self._told = text
         self._expiry.start()
         self._soon.start()
@@ -76,17 +74,10 @@ class NoticeLine(QWidget):
         true = () if documents.opening else notices(state, documents)
         self.waiting = [Notice(self._told)] * bool(self._told)
         self.waiting += [one for one in true if one.text not in self._dismissed]
-        invites = bool(state.trained and state.layout.page == TAXONOMY and not documents.opening)
-        usual = (
-            _SAMPLE if state.project and state.project.dataset.root == resources.SAMPLE else _DROP
-        )
-        idle = (
-            usual
-            if invites
-            else Notice(
-                "Drop images here to add them." * bool(state.project and not documents.opening)
-            )
-        )
+        project = None if documents.opening else state.project
+        invites = bool(project and state.trained and state.layout.page == TAXONOMY)
+        usual = _SAMPLE if project and project.dataset.root == resources.SAMPLE else _DROP
+        idle = usual if invites else Notice("Drop images here to add them." * bool(project))
         text, action = self.waiting[0] if self.waiting else idle
         self.text.say(text)
         if action and self.remedy.defaultAction() is not self._actions[action]:

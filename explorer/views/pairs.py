@@ -70,8 +70,9 @@ class PairList(QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.list.clicked.connect(self._select)
-        self.setLayout(layout := column(self.title, (self.list, 1), spacing=0))
-        layout.setContentsMargins(MARGIN - GAP, 0, GAP, 0)
+        self.setLayout(
+            column(self.title, (self.list, 1), spacing=0, margin=(MARGIN - GAP, 0, GAP, 0))
+        )
         self.setFocusProxy(self.list)
         state.project_changed.connect(lambda: self.rows.present(None, 0, _SMALL_ROW))
         shown.follow_confusion(state, self._rebuild)

@@ -62,9 +62,8 @@ class Opening(QWidget):
         for line in (self.title, self.stage):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.cancel = actions.button("cancel", "link")
-        self._working = panel(
-            column(row(None, self.bar, None), self.stage, row(None, self.cancel, None), spacing=GAP)
-        )
+        bar, cancel = row(None, self.bar, None), row(None, self.cancel, None)
+        self._working = panel(column(bar, self.stage, cancel, spacing=GAP))
         ways = actions.button("open folder", "primary"), actions.button("open sample")
         self._idle = panel(row(None, *ways, None))
         self.setLayout(column(None, self.title, self._working, self._idle, None, spacing=MARGIN))

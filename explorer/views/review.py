@@ -92,8 +92,7 @@ class ReviewPage(QWidget):
         self._keep = panel(row(actions.button("keep best"), actions.button("keep all best"), None))
         top = row((self.title, 1), *self._tools.values(), actions.button("refresh", "icon"))
         parts = top, self.note, self.sure, self._keep, (self.table, 1), (self.grid, 1)
-        middle = column(*parts, margin=MARGIN, spacing=GAP)
-        middle.setContentsMargins(MARGIN, MARGIN, GAP, 0)
+        middle = column(*parts, spacing=GAP, margin=(MARGIN, MARGIN, GAP, 0))
         self._beside = panel(column(self.closeup), "right")
         topics = panel(column(self.topics, margin=GAP), "left")
         focus_on(self, self.grid)
@@ -130,7 +129,7 @@ class ReviewPage(QWidget):
         self.sift()
 
     def _follow_decision(self) -> None:
-        self._undisturbed = self._undisturbed and not self.isVisible()
+        self._undisturbed &= not self.isVisible()
         self._catch_up()
 
     def _follow_suggesting(self) -> None:

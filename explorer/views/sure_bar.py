@@ -39,9 +39,8 @@ class SureBar(QWidget):
         curation, said = self._curation, self._curation.suggestions
         self.n_sure = count = len(curation.sure_ones())
         waits = bool(curation.revision and curation.revision.count_waiting())
-        self.setVisible(
-            bool(curation.drawn or (said and waits and curation.topic in (EVERYTHING, INBOX)))
-        )
+        shows_inbox = said and waits and curation.topic in (EVERYTHING, INBOX)
+        self.setVisible(bool(curation.drawn or shows_inbox))
         self.count.setText(f"{count:,} {'is' if count == 1 else 'are'} at least")
         self._offer.setVisible(not curation.drawn)
         lines = [str(shown_by(said) or "")]

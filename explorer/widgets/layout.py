@@ -15,18 +15,21 @@ from explorer.drawing.theme import GAP, TIGHT
 
 # A widget or a layout; one with its stretch; or None for empty space that stretches.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+Margin = int | tuple[int, int, int, int]  # All round, or left, top, right and bottom.
 
 
-def row(*parts: Part, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
+def row(*parts: Part, margin: Margin = 0, spacing: int = GAP) -> QBoxLayout:
     return _filled(QHBoxLayout(), parts, margin, spacing)
 
 
-def column(*parts: Part, margin: int = 0, spacing: int = TIGHT) -> QBoxLayout:
+def column(*parts: Part, margin: Margin = 0, spacing: int = TIGHT) -> QBoxLayout:
     return _filled(QVBoxLayout(), parts, margin, spacing)
 
 
-def _filled(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int) -> QBoxLayout:
-    layout.setContentsMargins(margin, margin, margin, margin)
+def _filled(
+    layout: QBoxLayout, parts: tuple[Part, ...], margin: Margin, spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(*margin if isinstance(margin, tuple) else [margin] * 4)
     layout.setSpacing(spacing)
     for part in parts:
         item, stretch = part if isinstance(part, tuple) else (part, 0)

@@ -24,14 +24,7 @@ from explorer.window.plot_actions import PLOT_ACTIONS
 from explorer.window.shell import Shell
 
 A = Action[Shell]
-
-
-def _is_open(w: Shell) -> bool:
-    return bool(w.state.project) and not w.documents.opening
-
-
-def _is_trained(w: Shell) -> bool:
-    return _is_open(w) and bool(w.state.trained)
+_is_open, _is_trained = Shell.is_open, Shell.is_trained
 
 
 def _train_with(w: Shell, **settings: Any) -> None:
@@ -39,35 +32,21 @@ def _train_with(w: Shell, **settings: Any) -> None:
         w.documents.train_again(replace(w.state.project.settings, **settings))
 
 
+# fmt: off
 def _page(name: str, keys: str, icon: str) -> A:
-    def is_in_front(w: Shell) -> bool:
-        return w.state.layout.page == name and _is_open(w)
-
-    return A(
-        name,
-        name.title(),
-        lambda w: w.state.layout.turn_to(name),
-        _is_open,
-        keys,
-        icon,
-        ticked=is_in_front,
-    )
+    return A(name, name.title(), lambda w: w.state.layout.turn_to(name), _is_open, keys, icon,
+             ticked=lambda w: w.state.layout.page == name and _is_open(w))
 
 
 def _theme(name: str) -> A:
-    return A(
-        name.lower(),
-        f"{name} Theme",
-        lambda w: w.set_theme(name),
-        ticked=lambda w: w.theme_name == name,
-    )
+    return A(name.lower(), f"{name} Theme", lambda w: w.set_theme(name),
+             ticked=lambda w: w.theme_name == name)
 
 
 def _topic(name: str, topic: str, text: str, keys: str = "", about: str = "") -> A:
-    def is_possible(w: Shell) -> bool:
-        return _is_open(w) and w.review.is_possible(topic)
-
-    return A(name, text, lambda w: w.state.curation.review(topic), is_possible, keys, about=about)
+    return A(name, text, lambda w: w.state.curation.review(topic),
+             lambda w: _is_open(w) and w.review.is_possible(topic), keys, about=about)
+# fmt: on
 
 
 def _chosen(w: Shell) -> list[int]:

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from core.features.estimates import OFFERED
 from core.findings.queue import EVERYTHING
 from core.project.summary import name_of, split_sentence
-from explorer.drawing.theme import GAP, MARGIN, TIGHT
+from explorer.drawing.painting import shortened
+from explorer.drawing.theme import GAP, MARGIN, TIGHT, TITLE
 from explorer.state import ExplorerState
 from explorer.state.layout import DISCOVER, IMAGES, MAP, REVIEW, TAXONOMY
 from explorer.state.review import Review
@@ -25,8 +26,16 @@ class Header(QWidget):
         self.name, self.project = label(kind="title"), label(muted=True)
         self.menu = actions.button("menu", "icon")
         self.menu.setPopupMode(self.menu.ToolButtonPopupMode.InstantPopup)
-        self.setLayout(layout := row(self.menu, self.name, self.project, (tools[0], 1), *tools[1:]))
-        layout.setContentsMargins(MARGIN - TIGHT, 0, MARGIN, 0)
+        self.setLayout(
+            row(
+                self.menu,
+                self.name,
+                self.project,
+                (tools[0], 1),
+                *tools[1:],
+                margin=(MARGIN - TIGHT, 0, MARGIN, 0),
+            )
+        )
         state.items_changed.connect(self._show)
         self._show()
 
@@ -37,14 +46,10 @@ class Header(QWidget):
             name, classes = name_of(project), len(project.classes)
             items = len(dataset.items) - len(dataset.missing)
             facts = [f"{classes:,} classes"] * (classes > 1)
-            if dataset.of_vectors:
-                facts += [f"{items:,} vectors"]
-            else:
-                facts += [f"{items:,} images", OFFERED.get(features, (features,))[0]]
+            described = f"{items:,} images", OFFERED.get(features, (features,))[0]
+            facts += [f"{items:,} vectors"] if dataset.of_vectors else described
             self.project.setToolTip(tip(split_sentence(dataset, project.settings)))
-        self.name.setText(
-            self.name.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 240)
-        )
+        self.name.setText(shortened(name, 240, TITLE, bold=True))
         self.project.setText(" · ".join(facts))
 
 

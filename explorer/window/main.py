@@ -43,16 +43,15 @@ class Window(Shell):
         self.setWindowTitle(f"{name}[*] – Taxonomy Explorer" if name else "Taxonomy Explorer[*]")
         self.setWindowModified(self.documents.unsaved)
 
+    def _is_saying(self, text: str) -> bool:
+        return any(box.isVisible() and box.text() == text for box in self.findChildren(QMessageBox))
+
     def _refuse(self, text: str) -> None:
-        if not any(
-            box.isVisible() and box.text() == text for box in self.findChildren(QMessageBox)
-        ):
+        if not self._is_saying(text):
             questions.opened(questions.message(self, text))
 
     def _apologise(self, details: str) -> None:
-        if any(
-            box.isVisible() and box.text() == _UNEXPECTED for box in self.findChildren(QMessageBox)
-        ):
+        if self._is_saying(_UNEXPECTED):
             return  # An error in painting comes again with every frame.
         box = questions.message(self, _UNEXPECTED, QMessageBox.Icon.Critical)
         box.setDetailedText(details)

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from core.curation.browsing import waiting
 from core.model.methods import METHODS, method_named
 from core.settings import FLAT
 from explorer.state import layout
@@ -12,11 +11,8 @@ from explorer.widgets.actions import Action
 from explorer.window.shell import Shell
 
 A = Action[Shell]
+_is_trained = Shell.is_trained
 _PLOTS = layout.CONFUSION, layout.TRADEOFF
-
-
-def _is_trained(w: Shell) -> bool:
-    return bool(w.state.trained) and not w.documents.opening
 
 
 def _in_front(w: Shell) -> str:
@@ -24,7 +20,7 @@ def _in_front(w: Shell) -> str:
     shown, revision = w.state.layout, w.state.curation.revision
     if shown.page == layout.TAXONOMY and w.state.trained:
         return shown.filled if shown.filled in _PLOTS else layout.TAXONOMY
-    has_inbox = revision and waiting(revision, revision.source.unlabelled)
+    has_inbox = revision and revision.count_waiting()
     return "predictions" if shown.page == layout.REVIEW and has_inbox else "dataset"
 
 

@@ -65,10 +65,8 @@ class Shell(QMainWindow):
                 NOTICES: self.notices,
             }
         )
-        self.finder, self.activity = (
-            Finder(state, actions, self),
-            Activity(state, actions, documents),
-        )
+        self.finder = Finder(state, actions, self)
+        self.activity = Activity(state, actions, documents)
         export = actions.button("export", "primary")
         self.header = Header(state, actions, self.activity, self.finder, export)
         self.rail = Rail(state, actions, self.review)
@@ -110,6 +108,12 @@ class Shell(QMainWindow):
         """The one that is in view, if it has images selected."""
         return next((one for one in self._grids if one.isVisible() and one.row is not None), None)
 
+    def is_open(self) -> bool:
+        return bool(self.state.project) and not self.documents.opening
+
+    def is_trained(self) -> bool:
+        return self.is_open() and bool(self.state.trained)
+
     def set_theme(self, name: str) -> None:
         self.theme_name = name
         self._preferences.setValue("theme", name)
@@ -125,12 +129,10 @@ class Shell(QMainWindow):
         names = layout.TAXONOMY, layout.CONFUSION, layout.DETAIL, layout.TRADEOFF
         views = {name: view for name in names if (view := self.stage.views[name]).isVisible()}
         pointed = (name for name, view in views.items() if view.underMouse())
-        focused = (
-            name for name, view in views.items() if view.isAncestorOf(self.focusWidget() or self)
-        )
-        self.state.layout.fill(
-            self.state.layout.filled or next(pointed, "") or next(focused, names[0])
-        )
+        focus = self.focusWidget() or self
+        focused = (name for name, view in views.items() if view.isAncestorOf(focus))
+        chosen = next(pointed, "") or next(focused, layout.TAXONOMY)
+        self.state.layout.fill(self.state.layout.filled or chosen)
 
     def back(self) -> None:
         """One step: out of the box, the selection and the descent, or a large view."""
@@ -157,7 +159,7 @@ class Shell(QMainWindow):
             return state.layout.turn_to(layout.DISCOVER)
         if filled == layout.DETAIL and not has_detail:
             return state.layout.fill(filled)
-        if self.documents.opening or not state.project:
+        if not self.is_open():
             page, filled = OPENING, ""
         front, focused = self.stage.views[filled or page], self.focusWidget()
         turned = not front.isVisible()

@@ -7,12 +7,13 @@ from sklearn.metrics import precision_recall_fscore_support
 
 import core
 from core import Edit, Progress, Refusal, finding
+from core.curation.comparing import comparison as beside
+from core.curation.suggestions import suggestions_of
 from core.dataset.covers import covers_from
 from core.dataset.items import TEST
 from core.evaluation.confusion import taxonomy_order
 from core.findings.cautions import cautions
 from core.findings.edits import before_and_after
-from core.project.similarity import nearest_among
 from core.settings import FLAT
 from tests.making import SHAPES, blobs, drawing, make_shapes
 
@@ -38,7 +39,8 @@ def test_the_most_confused_pair_leads_to_its_images(twins):
     assert len(lead.images) == first[2] + first[3] > 10
     assert set(twins.dataset.labels[lead.images]) == {0, 5}
     assert {row[0] for row in finding(twins, "classes").rows[:2]} == {"a/0", "b/5"}
-    assert twins.dataset.labels[nearest_among(twins, lead.images[0], [5])] == 5
+    likest = beside(twins, suggestions_of(twins, Progress()), lead.images[0], 3, Progress())
+    assert [set(twins.dataset.labels[one.rows]) for one in likest] in ([{0}, {5}], [{5}, {0}])
 
 
 def test_many_swaps_outrank_one_between_two_tiny_classes(tmp_path):

@@ -27,7 +27,8 @@ LONG = "n" * 300
 COMPILE = """
 import numpy as np
 from core.features.kernels import _euclidean
-print(_euclidean(np.zeros(1, "f"), np.full(1, 3, "f")), sum(_euclidean.dispatcher.stats.cache_hits.values()))
+answer = _euclidean(np.zeros(1, "f"), np.full(1, 3, "f"))
+print(answer, sum(_euclidean.dispatcher.stats.cache_hits.values()))
 """
 PEAK = """
 import atexit, sys

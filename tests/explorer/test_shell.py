@@ -161,7 +161,7 @@ def luminance(colour):
 @pytest.mark.parametrize("theme", [LIGHT, DARK])
 def test_all_text_has_a_contrast_of_four_and_a_half(theme):
     inks = theme.ink, theme.muted, theme.accent, theme.path, theme.wrong, theme.postponed_ink
-    grounds = theme.ground, theme.window, theme.card, theme.accent_ground, theme.postponed_ground
+    grounds = theme.ground, theme.window, theme.card, theme.accent_ground
     for pair in (*product(inks, grounds), (theme.on_filled, theme.filled), (theme.ink, theme.line)):
         dark, light = sorted(map(luminance, pair))
         assert (light + 0.05) / (dark + 0.05) >= 4.5, pair
