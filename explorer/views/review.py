@@ -84,7 +84,7 @@ class ReviewPage(QWidget):
         self._undisturbed = self._afresh = True
         self._tabled: Finding | None = None
         self.wants_table = False
-        self.topics, self.grid = Topics(state, review), ImageGrid(state, actions, "Queue", 84)
+        self.topics, self.grid = Topics(state, review), ImageGrid(state, actions, "Queue", 94)
         self.title, self.note = Line(kind="title"), label(wrap=True, muted=True)
         self.sure, self.table = SureBar(self._curation, actions), TableView("Finding")
         self.closeup = Closeup(state, actions, self.grid)

@@ -2,9 +2,9 @@
 
 import pytest
 
-import core
 from core import Choice, Settings
 from core.findings.cautions import cautions
+from core.project.training import collect
 from core.settings import FLAT
 
 pytestmark = pytest.mark.heavy
@@ -12,9 +12,20 @@ pytestmark = pytest.mark.heavy
 PAPERS = Settings(features="pyramid", train_per_class=15)
 
 
+def trained(folder, settings=None):
+    """With no search for the default point, which these figures do not use."""
+    return collect(folder, settings, to_train=True, hurried=True)
+
+
 def kinds_of_caution(project):
     project.point(FLAT)
     return [kind for kind, _ in cautions(project)]
+
+
+def hedged_points(project):
+    """A few of a sweep's. The best of them all can only be better."""
+    shares = (1.0, 0.1, 0.05)
+    return [project.point(Choice("hedged", a, None, f)) for a in (0.52, 0.76) for f in shares]
 
 
 def cheap_enough(points, flat, loss, measure):
@@ -25,7 +36,7 @@ def cheap_enough(points, flat, loss, measure):
 
 
 def test_caltech101(data):
-    project = core.train(data / "caltech101", PAPERS)
+    project = trained(data / "caltech101", PAPERS)
     flat, relaxed = (
         project.point(FLAT),
         [project.point(Choice("relaxed", a, d)) for a in (0, 0.7, 0.8) for d in (None, 4, 5)],
@@ -33,7 +44,7 @@ def test_caltech101(data):
     assert flat.accuracy >= 0.58
     assert relaxed[0].accuracy >= flat.accuracy - 0.015
     assert max(point.accuracy for point in relaxed if point.classifiers <= 101 / 3) >= 0.45
-    hedged = project.sweep(["hedged"])
+    hedged = hedged_points(project)
     assert cheap_enough(hedged, flat, 0.015, "classifiers") >= 2.5
     assert cheap_enough(hedged, flat, 0.025, "kernel_evaluations") >= 4
     for depth in range(2, 7):
@@ -45,18 +56,18 @@ def test_caltech101(data):
 
 
 def test_omniglot(data):
-    project = core.train(data / "omniglot", PAPERS)
+    project = trained(data / "omniglot", PAPERS)
     flat = project.point(FLAT)
     assert (len(project.classes), flat.accuracy >= 0.8) == (242, True)
     assert cheap_enough([project.point(Choice("relaxed", 0.2))], flat, 0.015, "classifiers") >= 3
-    hedged = project.sweep(["hedged"])
+    hedged = hedged_points(project)
     assert cheap_enough(hedged, flat, 0.01, "classifiers") >= 7
     assert cheap_enough(hedged, flat, 0.01, "kernel_evaluations") >= 7
     assert kinds_of_caution(project) == []
 
 
 def test_fruit_is_never_flattered(data):
-    authors = core.train(data / "fruit")
+    authors = trained(data / "fruit")
     dataset = authors.dataset
     assert (len(dataset.classes), len(dataset.train), len(dataset.test), dataset.given_split) == (
         28,
@@ -64,7 +75,7 @@ def test_fruit_is_never_flattered(data):
         1117,
         True,
     )
-    alone = core.train(data / "fruit/train")
+    alone = trained(data / "fruit/train")
     assert kinds_of_caution(alone) == []
     assert alone.point(FLAT).accuracy == pytest.approx(authors.point(FLAT).accuracy, abs=0.12)
     assert alone.confusion().accuracy == pytest.approx(authors.point(FLAT).accuracy, abs=0.12)

@@ -60,7 +60,9 @@ def trained():
         patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         for module in (guidance, meanings):
             patch.setattr(module, "embed_texts", noting)
-        return collect(resources.SAMPLE, BEST, hurried=True), asked
+        project = collect(resources.SAMPLE, BEST, hurried=True)
+        project.choose()
+        return project, asked
 
 
 def test_they_are_of_these_images_these_encoders_and_these_texts(trained):
