@@ -18,7 +18,6 @@ from core.project.changes import Changes
 from core.project.loading import load
 from core.project.project import Project
 from core.project.training import is_project
-from core.project.warm_up import warm_up
 from core.settings import NO_DOWNLOAD, Settings
 from explorer.dialogs import questions
 from explorer.dialogs.label_source import LabelQuestion
@@ -70,7 +69,6 @@ class Files(QObject):
                 )
             else:
                 self._documents.train(path, settings)
-                self.features.runner.run(partial(warm_up, settings), lambda _: None)
 
     def open_sample(self) -> None:
         self.open(resources.SAMPLE)
