@@ -8,6 +8,7 @@ RACING = """
 import builtins, sys, threading
 from concurrent.futures import ThreadPoolExecutor
 import core
+from tests.making import blobs, fitted
 
 project = core.load(sys.argv[1])
 importers, begun, real = set(), threading.Event(), __import__
@@ -21,7 +22,7 @@ def watched(name, *others, **named):
 
 builtins.__import__ = watched
 with ThreadPoolExecutor() as pool:
-    training = pool.submit(core.train, sys.argv[2])
+    training = pool.submit(lambda: fitted(*blobs(2, 4)))
     assert begun.wait(100)
     groups = core.groups_of(project, 3)
     training.result()
@@ -29,6 +30,6 @@ print(len(groups), len(importers))
 """
 
 
-def test_training_and_looking_for_groups_never_import_scikit_learn_at_once(shapes, shapes_file):
-    command = [sys.executable, "-c", RACING, shapes_file, shapes]
+def test_training_and_looking_for_groups_never_import_scikit_learn_at_once(shapes_file):
+    command = [sys.executable, "-c", RACING, shapes_file]
     assert subprocess.check_output(command, cwd=ROOT, text=True).strip() == "3 1"
