@@ -114,6 +114,12 @@ def test_label_does_not_write_over_another_projects_work_and_brings_back(run, fi
     assert len(core.load(other).dataset.used) == 24
 
 
+def take_the_remedy(user):
+    button, action = user.window.notices.remedy, user.window.commands[remedies(user)[0]]
+    user.until(lambda: button.isVisible() and button.defaultAction() is action)
+    user.click(button)
+
+
 def remedies(user):
     return [notice.action for notice in notices(user.state, user.window.documents)]
 
@@ -158,7 +164,7 @@ def test_an_unchanged_folder_raises_no_notice_and_a_moved_one_is_located(user, f
     moved = folder.rename(folder.with_name("moved"))
     user.open(file)
     assert remedies(user)[0] == "locate"
-    user.click(user.window.notices.remedy)
+    take_the_remedy(user)
     user.choose_file(moved)
     user.until(lambda: user.project.found.root == moved)
     user.until(lambda: "locate" not in remedies(user))
