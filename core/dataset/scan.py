@@ -32,6 +32,8 @@ class Scan:
     """Of the labels: folders, table, names, coco, voc, yolo or vectors."""
     label_files: tuple[str, ...] = ()
     """Within the folder, or absolute."""
+    unused_label_files: tuple[Skipped, ...] = ()
+    """Those that look like labels and gave none, each with the reason."""
     notes: tuple[str, ...] = ()
     question: Question | None = field(default=None, compare=False)
     """What must be settled before the images can have labels."""

@@ -33,6 +33,8 @@ class Reading:
     parents: dict[str, Folders] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    unused: dict[str, str] = field(default_factory=dict)
+    """Files of its format that gave no labels, each with the reason."""
     notes: list[str] = field(default_factory=list)
     problems: Counter[str] = field(default_factory=Counter)
 
@@ -68,6 +70,11 @@ class Folder:
     def parts(self) -> dict[str, str | None]:
         """By the folders that hold images: the part that their names speak of."""
         return {folder: part_in(folder) for folder in self.layout.places}
+
+    def named(self, file: Path) -> str:
+        """Its path within the folder, or else its whole path."""
+        root = self.root.absolute()
+        return (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
 
     def ending_in(self, *endings: str) -> list[str]:
         return [path for path in self.documents if path.lower().endswith(endings)]

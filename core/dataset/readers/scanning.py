@@ -9,7 +9,8 @@ from pathlib import Path
 from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED, Item, identified
 from core.dataset.names import loosely
-from core.dataset.readers import coco, extras, file_names, folders, tables, voc, yolo
+from core.dataset.readers import extras, file_names, folders, tables, yolo
+from core.dataset.readers.box_formats import FINDERS, given_boxes
 from core.dataset.readers.parts import holds_pictures
 from core.dataset.readers.reading import Folder, Reading, parent_of
 from core.dataset.scan import Scan
@@ -24,9 +25,7 @@ from core.settings import Settings
 NO_LABEL = "unlabelled: no label is given for it"
 _SPLIT = PARTS[:LEFT_OUT]
 _FINDERS: dict[str, Callable[[Folder], Reading | None]] = {
-    "coco": coco.find_coco,
-    "voc": lambda folder: voc.read_voc(folder, folder.ending_in(".xml")),
-    "yolo": yolo.read_yolo,
+    **FINDERS,
     "table": tables.find_tables,
 }
 
@@ -167,29 +166,7 @@ def _read(folder: Folder, source: str | None) -> Reading:
 
 
 def _given(folder: Folder, file: Path) -> Reading:
-    root, ending = folder.root.absolute(), file.suffix.lower()
-
-    def named(path: Path) -> str:
-        return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
-
-    reading = None
-    if file.is_dir() or ending == ".xml":
-        place = file if file.is_dir() else file.parent
-        documents = [named(place / path) for path in list_files(place, folder.progress).documents]
-        own = replace(folder, documents=list(dict.fromkeys([*documents, *folder.documents])))
-        xml = [path for path in documents if path.lower().endswith(".xml")]
-        reading = voc.read_voc(own, xml) or yolo.read_yolo(own)
-    elif ending in (".yaml", ".yml"):
-        reading = yolo.read_yolo(folder, named(file))
-    elif ending == ".json" and coco.looks_like_coco(folder, named(file)):
-        reading = coco.read_coco(folder, [named(file)])
-    elif ending in (".xlsx", ".xls", ".ods", ".parquet"):
-        raise Refusal(f"{file} is not a text table. Save it as CSV UTF-8, and give that.")
-    else:
-        reading = tables.read_table(folder, named(file))
-    if not reading:
-        raise Refusal(f"{file} leads to no boxes for the images in {folder.root}.")
-    return reading
+    return given_boxes(folder, file) or tables.read_table(folder, folder.named(file))
 
 
 def _with_held_out_tables(folder: Folder, reading: Reading) -> Reading:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache, partial
 from itertools import repeat
 from pathlib import PurePath
+from typing import NamedTuple
 
 from core.dataset.items import PARTS, Item
 from core.dataset.names import clean, is_outside, loosely
@@ -28,6 +29,18 @@ _NO_VALUE = frozenset({"", "nan", "NaN", "NA", "N/A", "#N/A", "null", "NULL", "<
 _Table = tuple[Sheet, Columns]
 
 
+class Row(NamedTuple):
+    place: int
+    """In each of the sheet's columns."""
+    path: str
+    labels: tuple[str, ...]
+    part: str
+    """Empty if the row does not say."""
+    groups: tuple[str, ...]
+    box: tuple[float, ...] | None
+    metadata: tuple[tuple[str, str], ...]
+
+
 def find_tables(folder: Folder, known: Collection[str] = ()) -> Reading | None:
     """From every table that is about these images. A contest's sample answers are no labels."""
     paths = by_depth(folder.ending_in(*ENDINGS)) + by_depth(folder.ending_in(".txt", ".json"))
@@ -35,7 +48,7 @@ def find_tables(folder: Folder, known: Collection[str] = ()) -> Reading | None:
     refusals: list[Refusal] = []
     for path in [path for path in paths if "submission" not in path.casefold()][:_MOST_TRIED]:
         try:
-            sheet, image = _with_image_column(folder, path)
+            sheet, image = with_image_column(folder, path)
             sheets += [(sheet, image)] if image else []
         except Refusal as refusal:
             refusals += [refusal] * path.lower().endswith(ENDINGS)
@@ -67,7 +80,7 @@ def find_tables(folder: Folder, known: Collection[str] = ()) -> Reading | None:
 
 
 def read_table(folder: Folder, path: str) -> Reading:
-    sheet, image = _with_image_column(folder, path)
+    sheet, image = with_image_column(folder, path)
     if not sheet.columns:
         raise Refusal(f"{path} has no rows. It needs one for each image, with its label.")
     if not image:
@@ -82,7 +95,7 @@ def read_table(folder: Folder, path: str) -> Reading:
     return _read(folder, [(sheet, columns)])
 
 
-def _with_image_column(folder: Folder, path: str) -> tuple[Sheet, str | None]:
+def with_image_column(folder: Folder, path: str) -> tuple[Sheet, str | None]:
     find = partial(folder.find, near=parent_of(path), part=_own_part(path))
     sheet = read_sheet(folder, path, find)
     if sheet.is_ours and any(folder.exactly(as_written(cell)) for cell in sheet.columns["path"]):
@@ -95,39 +108,43 @@ def _own_part(path: str) -> str | None:
     return part_in(PurePath(path).name if PurePath(path).is_absolute() else path)
 
 
+def rows_of(folder: Folder, sheet: Sheet, columns: Columns, reading: Reading) -> Iterator[Row]:
+    """Those that name an image. The others are reported."""
+    cells, near, own_part = sheet.columns, parent_of(sheet.path), _own_part(sheet.path)
+    rows = zip(
+        cells[columns.image],
+        _labels(sheet, columns),
+        _parts(sheet, columns.split, reading),
+        cells[columns.groups] if columns.groups else repeat(""),
+        _boxes(sheet, columns),
+        _metadata(sheet, columns),
+        strict=False,
+    )
+    for number, (name, labels, part, groups, box, others) in enumerate(rows):
+        if not number % 50_000:
+            folder.progress.report("Reading labels", number, len(cells[columns.image]))
+        path = folder.exactly(as_written(name)) if sheet.is_ours else None
+        if sheet.is_ours and not path and part == "left out" and not labels:
+            continue  # A mask or a copy, which is set aside before any labels are read.
+        if path := path or folder.find(as_written(name), near, None if part else own_part):
+            yield Row(number, path, labels, part, _groups(groups, sheet.is_ours), box, others)
+        elif name.strip() != columns.image:  # Tables that were joined repeat their headings.
+            reading.report(name.strip() or f"{sheet.path}, row {number + 1}", NO_IMAGE)
+
+
 def _read(folder: Folder, tables: Sequence[_Table]) -> Reading:
     reading = Reading("table", files=[sheet.path for sheet, _ in tables])
     by_image: dict[str, tuple[tuple[str, ...], str, str]] = {}
     drawn: dict[str, list[Drawn]] = defaultdict(list)
     metadata: dict[str, tuple[tuple[str, str], ...]] = {}
     for sheet, columns in tables:
-        cells, near, own_part = sheet.columns, parent_of(sheet.path), _own_part(sheet.path)
-        rows = zip(
-            cells[columns.image],
-            _labels(sheet, columns),
-            _parts(sheet, columns.split, reading),
-            cells[columns.groups] if columns.groups else repeat(""),
-            _boxes(sheet, columns),
-            _metadata(sheet, columns),
-            strict=False,
-        )
-        for number, (name, labels, part, groups, box, others) in enumerate(rows):
-            if not number % 50_000:
-                folder.progress.report("Reading labels", number, len(cells[columns.image]))
-            path = folder.exactly(as_written(name)) if sheet.is_ours else None
-            if sheet.is_ours and not path and part == "left out" and not labels:
-                continue  # A mask or a copy, which is set aside before any labels are read.
-            if not (
-                path := path or folder.find(as_written(name), near, None if part else own_part)
-            ):
-                if name.strip() != columns.image:  # Tables that were joined repeat their headings.
-                    reading.report(name.strip() or f"{sheet.path}, row {number + 1}", NO_IMAGE)
-                continue
+        own_part = _own_part(sheet.path)
+        for _, path, labels, part, groups, box, others in rows_of(folder, sheet, columns, reading):
             if not part:
                 inside = folder.parts.get(parent_of(path))
                 part = (own_part or inside if len(tables) > 1 else inside) or "train"
             if groups and len(labels) == 1:
-                reading.parents[labels[0]] = _groups(groups, sheet.is_ours)
+                reading.parents[labels[0]] = groups
             if box:
                 drawn[path].append(Drawn(labels[0] if labels else None, box, part, None, others))
             elif path not in by_image or not by_image[path][0]:
