@@ -74,7 +74,10 @@ _BEGINNINGS = re.compile(
     re.DOTALL,
 )
 # Zip files that nobody would unpack for their images.
-_ZIPPED = (".taxo", ".npz", ".xlsx", ".docx", ".pptx", ".ods", ".odt", ".pt", ".pth", ".keras")
+_ZIPPED = (
+    ".taxo", ".npz", ".xlsx", ".xlsm", ".xlsb", ".ods", ".numbers", ".rds", ".rdata", ".docx",
+    ".pptx", ".odt", ".pt", ".pth", ".keras",
+)  # fmt: skip
 
 
 def head_of(path: Path) -> bytes:

@@ -16,8 +16,18 @@ from core.runtime.limits import MAX_FILES, MAX_NESTING
 from core.runtime.progress import Progress
 
 EMPTY = "a folder with no images"
-WHOLE_SET_ENDINGS = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", ".yaml", ".yml")
-LABEL_ENDINGS = (*WHOLE_SET_ENDINGS, ".xml", ".txt", ".names")
+WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", *WORKBOOK_ENDINGS)
+WHOLE_SET_ENDINGS = (*TABLE_ENDINGS, ".json", ".yaml", ".yml")
+UNREAD_LABELS = {
+    ".parquet": "Parquet", ".arrow": "Arrow", ".feather": "Feather", ".mat": "MATLAB",
+    ".numbers": "Numbers", ".xlsb": "binary Excel", ".tfrecord": "TFRecord", ".record": "TFRecord",
+    ".h5": "HDF5", ".hdf5": "HDF5", ".pkl": "pickle", ".pickle": "pickle", ".npy": "NumPy",
+    ".rds": "R", ".rdata": "R", ".sqlite": "SQLite", ".db": "SQLite", ".ddb": "Timelapse",
+    ".geojson": "GeoJSON", ".pbtxt": "Protocol Buffers",
+}  # fmt: skip
+"""Formats in which people keep labels, and that we do not read."""
+LABEL_ENDINGS = (*WHOLE_SET_ENDINGS, ".xml", ".txt", ".lst", ".names", *UNREAD_LABELS)
 
 _CLUTTER = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "$recycle.bin", "__pycache__"}
 # A file with one of these endings is reported if it gives no picture. Any other file is used if
@@ -135,21 +145,24 @@ def unread_file(path: Path) -> str:
 
 
 def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name.casefold() in _CLUTTER
+    return name.startswith((".", "~$")) or name.casefold() in _CLUTTER
 
 
 def is_label_file(path: Path) -> bool:
     """Whether it is of a kind that labels a whole set. A project may have any name."""
-    return path.suffix.lower() in WHOLE_SET_ENDINGS and path.is_file() and not is_zipfile(path)
+    ending = path.suffix.lower()
+    return (
+        ending in WHOLE_SET_ENDINGS
+        and path.is_file()
+        and (ending in WORKBOOK_ENDINGS or not is_zipfile(path))
+    )
 
 
 def looks_labelled(folder: Path) -> bool:
     """Whether it holds folders or label files. A list of predictions is none."""
 
     def labels(name: str) -> bool:
-        return (
-            name.endswith((".csv", ".tsv", ".jsonl", ".xml", "coco.json")) and "predict" not in name
-        )
+        return name.endswith((*TABLE_ENDINGS, ".xml", "coco.json")) and "predict" not in name
 
     with suppress(OSError), os.scandir(folder) as listing:
         entries = (entry for entry in listing if not _is_clutter(entry.name))

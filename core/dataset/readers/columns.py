@@ -36,6 +36,9 @@ _SPLITS = (
     "istrain",
 )
 _BOXES = (("x", "y", "width", "height"), ("x", "y", "w", "h"), ("xmin", "ymin", "xmax", "ymax"))
+_ANEW = "(new|correct(ed)?|fixed|final|true|revised|updated|verified|reviewed)"
+_NOUN = f"({'|'.join(sorted(_LABELS - {'y'}))})(name)?"
+_CORRECTION = re.compile(f"{_ANEW}{_NOUN}|{_NOUN}{_ANEW}|correct(ed|ion)|relabel(l?ed)?(as|to)?")
 _YES_OR_NO = re.compile(r"\s*([01]([.,]0*)?|true|false|)\s*", re.IGNORECASE)
 _SAMPLE = 3_000
 
@@ -120,6 +123,12 @@ def _label_columns(sheet: Sheet, others: Sequence[str], known: Collection[str]) 
         offered = dict.fromkeys([*candidates, *repeating])
         raise _which(sheet, list(offered), "holds the labels", "label_column")
     return tuple(candidates[:1])
+
+
+def correction_of(headings: Iterable[str]) -> str | None:
+    """The one that by its name corrects a label, such as `new_label`, if there is just one."""
+    found = [heading for heading in headings if _CORRECTION.fullmatch(key_of(heading))]
+    return found[0] if len(found) == 1 else None
 
 
 def _says_label(heading: str) -> bool:
