@@ -24,6 +24,10 @@ def as_text(name: str) -> str:
     return _NOT_TEXT.sub(lambda m: f"%{ord(m[0]) & 0xFF:02X}", name)
 
 
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
 def is_outside(path: str) -> bool:
     """Of an item's path: whether it leads out of the project's folder, as an added image's may."""
     return path.startswith(("../", "/")) or path[1:3] == ":/"

@@ -12,7 +12,8 @@ from core.dataset.dataset import Dataset
 from core.dataset.edits import edited
 from core.dataset.items import LEFT_OUT, MISSING, SPARE, Item
 from core.dataset.names import is_outside, path_from
-from core.dataset.readers.scanning import label_file, scan_folder
+from core.dataset.readers.scanning import scan_folder
+from core.dataset.readers.sources import label_file
 from core.dataset.readers.vectors import holds_vectors, scan_vectors
 from core.dataset.scan import Scan
 from core.dataset.split import split

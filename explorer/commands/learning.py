@@ -59,12 +59,13 @@ def scan(
             "classes": found.counts,
             "source": found.source,
             "unlabelled": len(divided.unlabelled),
+            "unused_label_files": [one.path for one in found.unused_label_files],
+            "notes": divided.notes,
             "skipped": [s._asdict() for s in (dataset or found).skipped],
         }
         if dataset:
             result |= {
                 "capped": dataset.capped,
-                "notes": dataset.notes,
                 "given_split": dataset.given_split,
             }
             result |= {

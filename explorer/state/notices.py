@@ -56,7 +56,7 @@ def _of_classifier(state: ExplorerState, project: Project) -> Iterator[Notice]:
     if count := len(dataset.skipped):
         files = "1 file is" if count == 1 else f"{count:,} files are"
         yield Notice(f"{files} not used. Settings says why.", "settings")
-    yield from (Notice(note, "settings") for note in dataset.notes[:1])
+    yield from (Notice(note, "settings") for note in dataset.notes[:3])
 
 
 def can_be_better(project: Project) -> bool:

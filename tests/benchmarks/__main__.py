@@ -18,6 +18,7 @@ BENCHMARKS = {
     "startup": "startup",
     "slider": "slider",
     "following": "following",
+    "rows": "rows",
     "growth": "scale",
     "planted": "scale",
     "glyphs": "scale",

@@ -132,10 +132,9 @@ def test_two_columns_that_could_be_the_labels_are_asked_about(tmp_path):
         scan(tmp_path, Settings(label_column="ours"))
 
 
-def test_class_folders_win_unless_a_table_is_given(tmp_path):
+def test_a_table_from_outside_the_folder_is_used_only_when_given(tmp_path):
     root = touch(tmp_path / "set", "a/1.png", "a/2.png", "b/3.png", "b/4.png")
-    for place in (root, tmp_path):
-        (place / "labels.csv").write_text(table(*ROWS[:4]))
+    (tmp_path / "labels.csv").write_text(table(*ROWS[:4]))
     assert scan(root).counts == {"a": 2, "b": 2}
     assert scan(root, Settings(labels=tmp_path / "labels.csv")).counts == {"cat": 3, "dog": 1}
 

@@ -1,44 +1,33 @@
 """Which column of a table is which: by their names, and by which of them names files."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from core.dataset.names import loosely, words_of
-from core.dataset.readers.sheets import IMAGE_WORDS, Sheet
+from core.dataset.readers.lookup import Lookup
+from core.dataset.readers.sheets import IMAGE_WORDS, Sheet, key_of
+from core.dataset.readers.table_boxes import box_columns
 from core.runtime.errors import Question, Refusal
 
-_LABELS = {
-    "label",
-    "labels",
-    "class",
-    "classes",
-    "category",
-    "target",
-    "tag",
-    "tags",
-    "y",
-    "breed",
-    "species",
-    "dx",
-    "diagnosis",
-}
-_SPLITS = (
-    "split",
-    "set",
-    "subset",
-    "partition",
-    "usage",
-    "dataset",
-    "phase",
-    "stage",
-    "isvalid",
-    "istrain",
+_NOUN = "(labels?|class(es)?|category|target|tags?|breed|species|dx|diagnosis)"
+_LABEL = re.compile(f"({_NOUN}|y)(name|id|idx|index)?")
+_LESSER_LABEL = re.compile(
+    f"(object|annotation|image|gt|groundtruth|human|manual|expert)+{_NOUN}(name|id)?"
+    "|(scientific|common|vernacular|taxon)name|taxon|categories|choices?|classification"
+    "|annotation|groundtruth|(rectangle|polygon)labels"
 )
-_BOXES = (("x", "y", "width", "height"), ("x", "y", "w", "h"), ("xmin", "ymin", "xmax", "ymax"))
 _ANEW = "(new|correct(ed)?|fixed|final|true|revised|updated|verified|reviewed)"
-_NOUN = f"({'|'.join(sorted(_LABELS - {'y'}))})(name)?"
-_CORRECTION = re.compile(f"{_ANEW}{_NOUN}|{_NOUN}{_ANEW}|correct(ed|ion)|relabel(l?ed)?(as|to)?")
+_CORRECTION = re.compile(
+    f"{_ANEW}{_NOUN}(name)?|{_NOUN}(name)?{_ANEW}|correct(ed|ion)|relabel(l?ed)?(as|to)?"
+)
+_FORMER = re.compile(f"(old|original|previous|current){_NOUN}|{_NOUN}old")
+_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus")
+_SPLITS = (
+    "split", "set", "subset", "partition", "usage", "dataset", "phase", "stage", "isvalid",
+    "istrain", "istraining", "istest",
+)  # fmt: skip
 _YES_OR_NO = re.compile(r"\s*([01]([.,]0*)?|true|false|)\s*", re.IGNORECASE)
 _SAMPLE = 3_000
 
@@ -50,23 +39,16 @@ class Columns(NamedTuple):
     split: str | None
     groups: str | None
     box: tuple[str, ...]
+    ranks: tuple[str, ...] = ()
+    """Those that hold the groups above the label, from the highest."""
+    former: str | None = None
+    """Where the labels are corrections: the column that counts where there is none."""
 
 
-def key_of(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
-
-
-def image_column(sheet: Sheet, given: str | None, find: Callable[[str], str | None]) -> str | None:
+def image_column(sheet: Sheet, given: str | None, lookup: Lookup) -> str | None:
     """The one that names most images. None if the table is not about these images."""
     if given:
         return _named(sheet, given, "--image-column")
-    found: dict[str, list[str | None]] = {}
-    for step in dict.fromkeys((_length(sheet) // _SAMPLE + 1, 1)):
-        if not any(map(any, found.values())):
-            found = {name: list(map(find, cells[::step])) for name, cells in sheet.columns.items()}
-    counts = {name: len(set(paths) - {None}) for name, paths in found.items()}
-    if not (most := max(counts.values(), default=0)):
-        return None
 
     def merit(name: str) -> tuple[bool, int]:
         """A column of row numbers names files too, if those are numbered."""
@@ -74,29 +56,78 @@ def image_column(sheet: Sheet, given: str | None, find: Callable[[str], str | No
         ranks = (IMAGE_WORDS.index(word) for word in words_of(name) if word in IMAGE_WORDS)
         return endings, -min((max(rank, IMAGE_WORDS.index("photo")) for rank in ranks), default=99)
 
-    rivals = sorted(
-        (name for name in counts if counts[name] >= 0.8 * most), key=merit, reverse=True
-    )
-    equals = [name for name in rivals if merit(name) == merit(rivals[0])]
-    if any(found[name] != found[equals[0]] for name in equals):
-        raise _which(sheet, equals, "names the images", "image_column")
+    counts: dict[str, int] = {}
+    tiers = [[*own] for _, own in groupby(sorted(sheet.columns, key=merit, reverse=True), merit)]
+    for step in dict.fromkeys((sheet.length // _SAMPLE + 1, 1)):
+        for tier in () if any(counts.values()) else tiers:
+            cells = {name: [*set(sheet.columns[name][::step])] for name in tier}
+            counts |= {name: sum(map(bool, lookup.namesakes(cells[name]))) for name in tier}
+            if max(counts.values()) >= 0.8 * (sheet.length // step):
+                break
+    if not (most := max(counts.values(), default=0)):
+        return None
+    rivals = next(own for tier in tiers if (own := [n for n in tier if counts[n] >= 0.8 * most]))
+    found = {name: lookup.find(sheet.columns[name]) for name in rivals if len(rivals) > 1}
+    rivals.sort(key=lambda name: -len(set(found.get(name, ()))))
+    for name in rivals[1:]:
+        if any(a and b and a != b for a, b in zip(found[name], found[rivals[0]], strict=True)):
+            raise _which(sheet, rivals, "names the images", "image_column")
     return rivals[0]
+
+
+def with_folders(sheet: Sheet, image: str, lookup: Lookup) -> Sheet:
+    """Where names repeat, and another column has their folders, the two together name the image."""
+    names = sheet.columns[image]
+    if len(set(names)) == len(names) and not any(map(lookup.is_ambiguous, names[:50])):
+        return sheet
+    others = [name for name in sheet.columns if name != image]
+    levels = {name: lookup.level_of(set(sheet.columns[name][:_SAMPLE])) for name in others}
+    # A label may be a correction, which says where an image belongs and not where it is.
+    others = [name for name in others if not says_label(name) or len(names) > lookup.size / 2]
+    nearest = {level: name for name in reversed(others) if (level := levels[name]) is not None}
+    chain = [sheet.columns[nearest[level]] for level in sorted(nearest, reverse=True)]
+    best, most = sheet, len(set(lookup.find(names)) - {None}) if chain else 0
+    for start in range(len(chain)):
+        paths = ["/".join(row).removeprefix("/") for row in zip(*chain[start:], names, strict=True)]
+        if (count := len(set(lookup.find(paths)) - {None})) > most - (best is sheet):
+            best, most = sheet._replace(columns=sheet.columns | {image: paths}), count
+    return best
 
 
 def columns_of(sheet: Sheet, image: str, label: str | None, known: Collection[str] = ()) -> Columns:
     """`known` are classes that the folders gave: a column of those needs no telling name."""
-    keys = {key_of(name): name for name in reversed(sheet.columns) if name != image}
-    box = next((tuple(keys[k] for k in box) for box in _BOXES if keys.keys() >= set(box)), ())
     given = _named(sheet, label, "--label-column") if label else None
-    split = next((keys[key] for key in _SPLITS if key in keys and keys[key] != given), None)
-    groups = keys.get("groups") if keys.get("groups") != given else None
+    keys = {key_of(name): name for name in reversed(sheet.columns) if name not in (image, given)}
+    box, split = box_columns(sheet), split_column(sheet, (image, given))
+    groups = keys.get("groups") or keys.get("objectannotationhierarchy")
+    ranks = [keys[rank] for rank in _RANKS if rank in keys]
+    if len(ranks) < 3 and not ("class" in keys and len(ranks) + ("scientificname" in keys) > 2):
+        ranks = [
+            name for name in ranks if {"family", "genus"} & keys.keys() and key_of(name) != "order"
+        ]
     others = [name for name in sheet.columns if name not in (image, split, groups, *box)]
-    labels = (given,) if given else _label_columns(sheet, others, known)
-    return Columns(image, labels, split, groups, box)
+    if given:
+        if key_of(given) in _RANKS:
+            ranks = [n for n in ranks if _RANKS.index(key_of(n)) < _RANKS.index(key_of(given))]
+        return Columns(image, (given,), split, groups, box, tuple(ranks))
+    if correction := correction_of(others):
+        former = [n for n in others if _LABEL.fullmatch(key_of(n)) or _FORMER.fullmatch(key_of(n))]
+        return Columns(image, (correction,), split, groups, box, (), next(iter(former), None))
+    finer = [name for name in others if name not in ranks]
+    if len(ranks) > 1 and not any(map(says_label, finer)):
+        return Columns(image, (ranks[-1],), split, groups, box, tuple(ranks[:-1]))
+    labels = _label_columns(sheet, finer if len(ranks) > 1 else others, known)
+    above = ranks * (len(labels) == 1 and says_label(labels[0]) and labels[0] not in ranks)
+    return Columns(image, labels, split, groups, box, tuple(above))
+
+
+def split_column(sheet: Sheet, taken: Collection[str | None] = ()) -> str | None:
+    keys = {key_of(name): name for name in reversed(sheet.columns) if name not in taken}
+    return next((keys[key] for key in _SPLITS if key in keys), None)
 
 
 def _label_columns(sheet: Sheet, others: Sequence[str], known: Collection[str]) -> tuple[str, ...]:
-    step = _length(sheet) // _SAMPLE + 1
+    step = sheet.length // _SAMPLE + 1
     values = {
         name: {cell.strip() for cell in sheet.columns[name][::step]} - {""} for name in others
     }
@@ -104,15 +135,18 @@ def _label_columns(sheet: Sheet, others: Sequence[str], known: Collection[str]) 
         loose = set(map(loosely, known))
         fitting = (n for n in others if values[n] and set(map(loosely, values[n])) <= loose)
         return tuple(
-            sorted(fitting, key=lambda name: (not _says_label(name), -len(values[name])))[:1]
+            sorted(fitting, key=lambda name: (not says_label(name), -len(values[name])))[:1]
         )
-    told = [name for name in others if _says_label(name)]
+    is_point = any(key_of(name) == "x" for name in sheet.columns)
+    named = [name for name in others if says_label(name) and not (is_point and key_of(name) == "y")]
+    named = [name for name in named if values[name]] or named
+    told = [name for name in named if _LABEL.fullmatch(key_of(name))] or named
     flags = [
         name for name in others if values[name] and all(map(_YES_OR_NO.fullmatch, values[name]))
     ]
     if not told and len(flags) > 1 and _mostly_one(sheet.columns[name][::step] for name in flags):
         return tuple(flags)
-    rows = len(range(0, _length(sheet), step))
+    rows = len(range(0, sheet.length, step))
     repeating = [name for name in others if 1 < len(values[name]) < rows]
     candidates = told or repeating or (list(others) if len(others) == 1 else [])
     # A class's number and its name say the same, and the name says it better.
@@ -131,9 +165,11 @@ def correction_of(headings: Iterable[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _says_label(heading: str) -> bool:
-    key = key_of(heading)
-    return any(key.removesuffix(end) in _LABELS for end in ("", "name", "id", "idx", "index"))
+def says_label(heading: str) -> bool:
+    """Of a heading from nested JSON, the last name counts too."""
+    keys = {key_of(heading), key_of(heading.rpartition(".")[2])}
+    patterns = (_LABEL, _LESSER_LABEL, _CORRECTION)
+    return "predict" not in heading and any(p.fullmatch(key) for p in patterns for key in keys)
 
 
 def _mostly_one(columns: Iterable[Sequence[str]]) -> bool:
@@ -147,10 +183,6 @@ def is_yes(cell: str) -> bool:
 
 def _same_classes(first: Sequence[str], second: Sequence[str]) -> bool:
     return len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True)))
-
-
-def _length(sheet: Sheet) -> int:
-    return max(map(len, sheet.columns.values()), default=0)
 
 
 def _named(sheet: Sheet, wanted: str, flag: str) -> str:

@@ -1,4 +1,4 @@
-"""Images that come with a set and are none of it: masks, and a second copy of the whole."""
+"""Images that come with a set and are none of it: masks, previews, and a second copy of the whole."""
 
 import filecmp
 import re
@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from core.dataset.items import LEFT_OUT, PARTS, Item
 from core.dataset.names import words_of
-from core.dataset.readers.parts import is_no_class, parsed
-from core.dataset.readers.reading import parent_of, stem_of
+from core.dataset.readers.parts import holds_pictures, is_no_class, parsed
+from core.dataset.readers.reading import Folder, Reading, parent_of, stem_of
 
 MASK = "a mask of another image"
+PREVIEW = "a preview of another image"
 
 _MASK_WORDS = frozenset({
     "mask", "masks", "label", "labels", "annotation", "annotations", "segmentation",
@@ -19,6 +21,9 @@ _MASK_WORDS = frozenset({
 })  # fmt: skip
 _MASK_ENDING = re.compile(
     rf"[ _.-](?:{'|'.join(sorted(_MASK_WORDS))})(?:[ _-]?\d+)?$", re.IGNORECASE
+)
+_PREVIEW = re.compile(
+    "visuali[sz]|preview|thumb|overlay|annotated|render|debug|^vi[sz]", re.IGNORECASE
 )
 _NEARLY_ALL = 0.9
 
@@ -56,6 +61,35 @@ def masks_among(images: Sequence[str]) -> set[str]:
 
 def _mirrors(name: str, masks: str) -> bool:
     return is_no_class(name) and parsed(masks)[0] in (None, parsed(name)[0])
+
+
+def previews_of(folder: Folder, reading: Reading) -> set[str]:
+    """Images that a label file passes over, in folders that repeat the names of those it labels.
+
+    Two cameras number their photos alike too, so one of the two folders' names must tell.
+    """
+    named = reading.images()
+    homes = {parent_of(path) for path in named}
+    others = [path for path in folder.images if parent_of(path) not in homes]
+    stems = {stem_of(path.rpartition("/")[2]) for path in named} if others else set()
+    previews = set()
+    for own, paths in _trees(others).items():
+        name = own.rpartition("/")[2]
+        mirrors = not parsed(name)[0] and all(holds_pictures(h.rpartition("/")[2]) for h in homes)
+        twins = sum(stem_of(path.rpartition("/")[2]) in stems for path in paths)
+        beside = (
+            mirrors and not is_no_class(name) and any(parent_of(h) == parent_of(own) for h in homes)
+        )
+        if (_PREVIEW.search(name) or beside) and twins >= _NEARLY_ALL * len(paths):
+            previews.update(paths)
+    return previews
+
+
+def without_previews(folder: Folder, reading: Reading) -> Reading:
+    for path in sorted(previews_of(folder, reading)):
+        reading.items.append(Item(path, "", None, PARTS[LEFT_OUT]))
+        reading.report(path, PREVIEW)
+    return reading
 
 
 def copies_within(root: Path, images: Sequence[str]) -> dict[str, list[str]]:

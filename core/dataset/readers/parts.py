@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 
 from core.dataset.names import Folders, words_of
 
@@ -44,6 +45,7 @@ def parsed(name: str) -> tuple[str | None, Folders]:
     return parts.pop() if len(parts) == 1 else None, stem
 
 
+@lru_cache(maxsize=4096)
 def part_in(path: str) -> str | None:
     """The part named by a label file's path, or by that of a folder whose classes mean nothing."""
     parts = (parsed(name)[0] for name in reversed(path.split("/")))

@@ -1,17 +1,17 @@
 """What every reader is given, and what it gives back."""
 
 import json
-import os
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from core.dataset.items import Item
-from core.dataset.names import Folders, as_text, clean, is_outside
+from core.dataset.names import Folders
+from core.dataset.names import parent_of as parent_of
 from core.dataset.readers.layout import Layout, interpret
+from core.dataset.readers.lookup import Lookup
 from core.dataset.readers.parts import part_in
 from core.dataset.walk import Skipped
 from core.runtime.errors import Refusal, reason
@@ -21,7 +21,6 @@ from core.settings import Settings
 
 NO_IMAGE = "named in the label file, but there is no such image"
 _MOST_LISTED = 10_000
-_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0+)?")
 
 
 @dataclass
@@ -33,13 +32,22 @@ class Reading:
     parents: dict[str, Folders] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    doubt: str = ""
+    """Why it would not be put before class folders."""
     unused: dict[str, str] = field(default_factory=dict)
     """Files of its format that gave no labels, each with the reason."""
     notes: list[str] = field(default_factory=list)
     problems: Counter[str] = field(default_factory=Counter)
+    mentioned: set[str] = field(default_factory=set)
+    """Images that its files speak of and that give no item, among all else that was reported."""
+
+    def images(self) -> set[str]:
+        return self.mentioned.union(item.path for item in self.items)
 
     def report(self, what: str, problem: str) -> None:
         """Count it, and list it unless there are very many of its kind."""
+        if problem != NO_IMAGE:
+            self.mentioned.add(what)
         self.problems[problem] += 1
         if self.problems[problem] <= _MOST_LISTED:
             self.skipped.append(Skipped(what, problem))
@@ -61,6 +69,8 @@ class Folder:
     documents: Sequence[str]
     settings: Settings
     progress: Progress
+    may_leave: bool = False
+    """Whether a table may bring images from outside the folder: only one that the user has named."""
 
     @cached_property
     def layout(self) -> Layout:
@@ -105,73 +115,13 @@ class Folder:
                 "(in a spreadsheet, as CSV UTF-8)."
             ) from error
 
-    def exactly(self, path: str) -> str | None:
-        """The image of just this path: one of the folder's, or one that was added from outside."""
-        if found := self._by_path.get(path):
-            return found
-        return path if is_outside(path) and os.path.isfile(self.root / path) else None  # noqa: PTH113
-
     @cached_property
-    def _by_path(self) -> dict[str, str]:
-        return {as_text(path): path for path in self.images}
+    def lookup(self) -> Lookup:
+        return Lookup(self.root, self.images)
 
     def find(self, name: str, near: str = "", part: str | None = None) -> str | None:
-        """The one image that a label file in the folder `near` means by `name`, if there is one.
-
-        The name may lack its folder or its ending, have another case or another ending, use
-        backslashes, or begin with the folders of the machine that it was written on.
-        """
-        *folders, own = name.replace("\\", "/").split("/")
-        key, names = _key(own), self._by_name
-        found = names.get(key) or names.get(_plain_number(key))
-        found = found or (names.get(stem_of(key)) if "." in key else None)
-        if not found:
-            return None
-        folders = [_key(folder) for folder in folders if folder not in ("", ".", "..")]
-        if folders and folders[-1] in self._folder_names:
-            found = [path for path in found if _shared_end(folders, path)]
-        elif part and part in self._parts_present:
-            found = [path for path in found if self.parts[parent_of(path)] in (part, None)]
-        if len(found) < 2:
-            return found[0] if found else None
-
-        def fit(path: str) -> tuple[int, bool, bool, bool]:
-            folder = parent_of(path)
-            inside = f"{folder}/".startswith(f"{near}/")
-            same_case = path.rpartition("/")[2].startswith(own.strip())
-            return (
-                _shared_end(folders, path),
-                inside,
-                self.parts[folder] == (part or "train"),
-                same_case,
-            )
-
-        first, second = sorted(found, key=fit, reverse=True)[:2]
-        return first if fit(first) > fit(second) else None
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        """By whole name; where that is free, by the name without its ending, or as a number."""
-        levels: list[dict[str, list[str]]] = [defaultdict(list) for _ in range(3)]
-        for path in self.images:
-            name = _key(path.rpartition("/")[2])
-            levels[2][name].append(path)
-            levels[1][stem := stem_of(name)].append(path)
-            if stem[:1] == "0":
-                levels[0][_plain_number(stem)].append(path)
-        return {**levels[0], **levels[1], **levels[2]}
-
-    @cached_property
-    def _folder_names(self) -> set[str]:
-        return {_key(folder.rpartition("/")[2]) for folder in self.parts}
-
-    @cached_property
-    def _parts_present(self) -> set[str | None]:
-        return set(self.parts.values())
-
-
-def parent_of(path: str) -> str:
-    return path.rpartition("/")[0]
+        """For a file that is about one image. The names of a list are best sought together."""
+        return self.lookup.find([name], near, part)[0]
 
 
 def stem_of(path: str) -> str:
@@ -182,17 +132,3 @@ def stem_of(path: str) -> str:
 
 def by_depth(paths: Iterable[str]) -> list[str]:
     return sorted(paths, key=lambda path: path.count("/"))
-
-
-def _key(name: str) -> str:
-    return (name if name.isascii() else clean(name)).strip().casefold()
-
-
-def _plain_number(text: str) -> str:
-    """A spreadsheet turns 007 into 7, and pandas 7 into 7.0."""
-    return number[1] if text[:1].isdigit() and (number := _NUMBER.fullmatch(text)) else text
-
-
-def _shared_end(folders: Sequence[str], path: str) -> int:
-    pairs = zip(reversed(folders), reversed(path.split("/")[:-1]), strict=False)
-    return [*(given == _key(own) for given, own in pairs), False].index(False)

@@ -1,18 +1,15 @@
-"""From a folder to its items: which reader has the labels, and what all readings then need."""
+"""From a folder to its items: what is set aside, and what all readings then need."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED, Item, identified
 from core.dataset.names import loosely
-from core.dataset.readers import extras, file_names, folders, tables, yolo
-from core.dataset.readers.box_formats import FINDERS, given_boxes
-from core.dataset.readers.parts import holds_pictures
-from core.dataset.readers.reading import Folder, Reading, parent_of
+from core.dataset.readers import extras
+from core.dataset.readers.reading import Folder, Reading
+from core.dataset.readers.sources import read_labels
 from core.dataset.scan import Scan
 from core.dataset.stamps import fingerprint, stamps_under
 from core.dataset.thumbnails import read_items
@@ -24,10 +21,6 @@ from core.settings import Settings
 
 NO_LABEL = "unlabelled: no label is given for it"
 _SPLIT = PARTS[:LEFT_OUT]
-_FINDERS: dict[str, Callable[[Folder], Reading | None]] = {
-    **FINDERS,
-    "table": tables.find_tables,
-}
 
 
 def scan_folder(
@@ -77,7 +70,7 @@ def listed_items(
     try:
         # Where no file can be read, that is the cause to give, and not that labels name no image.
         unread = not images and any(is_about_format(one.reason) for one in skipped)
-        reading, question = Reading("folders") if unread else _read(folder, source), None
+        reading, question = Reading("folders") if unread else read_labels(folder, source), None
     except Question as asked:
         reading, question = Reading("folders"), asked
     items = _completed(folder, reading)
@@ -100,6 +93,7 @@ def listed_items(
         (*skipped, *reading.skipped, *(Skipped(path, why) for path, why in aside.items())),
         source=reading.source,
         label_files=tuple(reading.files),
+        unused_label_files=tuple(Skipped(*pair) for pair in reading.unused.items()),
         notes=(
             *(f"{copy} is a copy of the set around it, and is left out." for copy in copies),
             *reading.all_notes(),
@@ -109,84 +103,6 @@ def listed_items(
         fingerprint=fingerprint(stamps, (root / path for path in reading.files)),
     )
     return found if question else found.narrowed(settings)
-
-
-def label_file(root: Path, text: str) -> Path:
-    """As typed, else within the folder; or there by its name alone, if the folder has moved."""
-    given = Path(text).expanduser()
-    places = (given, root / given, root / given.name)
-    with suppress(OSError, ValueError):
-        if found := next((place for place in places if place.exists()), None):
-            return found.absolute()
-    raise Refusal(f"The label file {text} does not exist. --labels takes a file, or names.")
-
-
-def _read(folder: Folder, source: str | None) -> Reading:
-    """Class folders win. A label file is used unasked only where they give no classes.
-
-    A set whose labels came from files keeps to those, whatever folders it has gained.
-    """
-    settings = folder.settings
-    if settings.labels == "names":
-        return file_names.read_file_names(folder)
-    if settings.labels == "none":
-        return Reading("folders")
-    if settings.labels == "folders":
-        return folders.read_folders(folder)
-    if settings.labels:
-        return _given(folder, label_file(folder.root, settings.labels))
-    if settings.label_column or settings.image_column:
-        if reading := tables.find_tables(folder):
-            return reading
-        raise Refusal(f"No table in {folder.root} names its images. Give one with --labels.")
-    if source in _FINDERS:
-        if reading := _FINDERS[source](folder):
-            return reading
-        raise Refusal(
-            f"The labels came from {source} files, and {folder.root} has none now. Put them back, "
-            "or train again with --labels folders."
-        )
-    if folders.has_classes(folder):
-        # `day1/images` is no class where a data.yaml names others.
-        bare = all(holds_pictures(own.rpartition("/")[2]) for own in folder.parts)
-        if bare and folder.ending_in(".yaml", ".yml") and (reading := yolo.read_yolo(folder)):
-            return reading
-        return _with_held_out_tables(folder, folders.read_folders(folder))
-    reading = next(filter(None, (find(folder) for find in _FINDERS.values())), None)
-    if not reading and (classes := file_names.likely_classes(folder)):
-        some = ", ".join(classes[:4]) + "…" * (len(classes) > 4)
-        raise Question(
-            f"{folder.root} has no class folders, but the names of its files look like labels "
-            f"({some}). To use them, give --labels names.",
-            "Are the names of these files their labels?",
-            "labels",
-            {"Use the names": "names", "Discover groups instead": "none"},
-        )
-    return reading or folders.read_folders(folder)
-
-
-def _given(folder: Folder, file: Path) -> Reading:
-    return given_boxes(folder, file) or tables.read_table(folder, folder.named(file))
-
-
-def _with_held_out_tables(folder: Folder, reading: Reading) -> Reading:
-    """Where only the training images are in class folders, a table may label val or test."""
-    loose = [
-        item.path
-        for item in reading.items
-        if item.part == PARTS[UNLABELLED] and folder.parts[parent_of(item.path)] in ("val", "test")
-    ]
-    more = None
-    with suppress(Refusal):  # The classes are known, so a table that is of no use is not needed.
-        more = (
-            loose and tables.find_tables(replace(folder, images=loose), reading.parents)
-        ) or None
-    if more:
-        labelled = {item.path: item for item in more.items if not item.box}
-        reading.items = [labelled.get(item.path, item) for item in reading.items]
-        reading.skipped = [one for one in reading.skipped if one.path not in labelled]
-        reading.files = more.files
-    return reading
 
 
 def _completed(folder: Folder, reading: Reading) -> list[Item]:

@@ -2,89 +2,216 @@
 
 import csv
 import io
-import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from core.dataset.names import words_of
+from core.dataset.readers.parts import PLAIN_NAMES, parsed
 from core.dataset.readers.reading import Folder
-from core.runtime.errors import Refusal
+from core.dataset.readers.records import LIST_MARK, Cells, cells_in, parsed_json, unfolded
+from core.dataset.walk import UNREAD_LABELS, WORKBOOK_ENDINGS
+from core.runtime.errors import Refusal, reason
 
-LIST_MARK = "\x1f"
-"""Joins the entries of a cell that was a list in JSON."""
 IMAGE_WORDS = (
-    "file",
-    "filename",
-    "filepath",
-    "filepaths",
-    "path",
-    "image",
-    "img",
-    "photo",
-    "id",
-    "name",
-)
-
+    "file", "filename", "filepath", "filepaths", "path", "image", "img", "photo", "id", "name",
+)  # fmt: skip
 OWN_COLUMNS = ("path", "label", "split", "groups", "original_label")
 """How an exported data set's table begins."""
+NO_VALUE = frozenset({"NA", "null", "NULL"})
+"""What R and databases write for none. In quotes, and in JSON, they are text."""
 
 _SAMPLE = 200
 _NAMES_AN_IMAGE = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|gif|heic|avif)$", re.IGNORECASE)
+_TYPES = {"[t]", "[f]", ""}  # EcoTaxa has a row of them under the heading.
 _MOST_COLUMNS = 5_000
+
+_Rows = list[list[str]]
+_IsImage = Callable[[str], object]
 
 
 class Sheet(NamedTuple):
     path: str
-    columns: dict[str, Sequence[str]]
+    columns: Cells
     """By heading. Cells keep the spaces around them."""
+    blanks: frozenset[str] = frozenset()
+    """Those of `NO_VALUE` that may mean none here."""
+    classes: tuple[str, ...] = ()
+    """The names that it gives for its numbered labels."""
+    is_document: bool = False
+    """Whether it was drawn from a JSON object, which may be about anything."""
 
     @property
     def is_ours(self) -> bool:
         """Whether it was exported from a project, so that every name is just as it is meant."""
         return self.columns.keys() >= set(OWN_COLUMNS)
 
+    @property
+    def is_predictions(self) -> bool:
+        """Whether it has our own classifier's answers."""
+        return self.columns.keys() >= {"label", "confidence", "runner_up"}
 
-def read_sheet(folder: Folder, path: str, is_image: Callable[[str], object]) -> Sheet:
-    text = folder.text(path)
-    ours = text.startswith(",".join(OWN_COLUMNS))
+    @property
+    def has_headings(self) -> bool:
+        return not all(name.startswith("column ") for name in self.columns)
+
+    @property
+    def length(self) -> int:
+        return max(map(len, self.columns.values()), default=0)
+
+
+def read_sheet(folder: Folder, path: str, is_image: _IsImage) -> Sheet:
+    ending = "." + path.lower().rpartition(".")[2]
+    if ending in UNREAD_LABELS:
+        raise Refusal(f"{folder.root / path} is {unread_labels(ending)}.")
     try:
-        if path.lower().endswith((".jsonl", ".ndjson", ".json")):
-            return Sheet(path, _records(text))
-        delimiter = "," if ours else _delimiter(text, is_image)
-        rows = [row for row in _rows(text, delimiter) if any(map(str.strip, row))]
-    except (csv.Error, ValueError, RecursionError) as error:
-        raise Refusal(f"{folder.root / path} is not a whole table: {error}.") from error
-    if (width := max(map(len, rows), default=0)) > _MOST_COLUMNS or width * len(rows) > 20 * len(
-        text
-    ):
-        raise Refusal(f"{folder.root / path} is not a table of labels: a row has {width:,} cells.")
-    start = 1 if ours else _first_data_row(rows, is_image)
-    headings, columns = rows[start - 1] if start else [], dict[str, Sequence[str]]()
+        if ending in WORKBOOK_ENDINGS:
+            return Sheet(path, _workbook(folder.content(path), is_image), NO_VALUE)
+        text = folder.text(path)
+        if ending in (".json", ".jsonl", ".ndjson"):
+            content = parsed_json(text, lines=ending != ".json")
+            is_document = isinstance(content, dict)
+            classes = content.get("classes") if is_document else None
+            names = tuple(map(str, classes)) if isinstance(classes, list) else ()
+            return Sheet(path, cells_in(content, 20 * len(text)), frozenset(), names, is_document)
+        blanks = frozenset(word for word in NO_VALUE if f'"{word}"' not in text)
+        return Sheet(path, _text_table(text, is_image), blanks)
+    except (csv.Error, ValueError, RecursionError, CalamineError) as error:
+        raise Refusal(f"{folder.root / path} is not a whole table: {reason(error)}.") from error
+
+
+def key_of(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def unread_labels(ending: str) -> str:
+    return f"a {UNREAD_LABELS[ending]} file, which is not read; save its labels as CSV"
+
+
+def _text_table(text: str, is_image: _IsImage) -> Cells:
+    if text.startswith(",".join(OWN_COLUMNS)):
+        return _columns(_filled(_rows(text, ",")), 1)
+    delimiter = _delimiter(text, is_image)
+    rows = _filled(_rows(text, delimiter))
+    if delimiter == " ":
+        rows = _as_list(rows, is_image)
+    if (width := max(map(len, rows), default=0)) * len(rows) > 20 * len(text):
+        raise ValueError(f"a row has {width:,} cells")
+    return unfolded(_columns(rows, _first_data_row(rows, is_image)))
+
+
+def _workbook(content: bytes, is_image: _IsImage) -> Cells:
+    """The tabs that name images, one under another. Their titles may be the split."""
+    book, tabs = CalamineWorkbook.from_filelike(io.BytesIO(content)), dict[str, Cells]()
+    for tab in book.sheets_metadata:
+        if tab.visible == SheetVisibleEnum.Visible:
+            rows = _filled(_texts(book.get_sheet_by_name(tab.name)))
+            tabs[tab.name] = _columns(rows, _first_data_row(rows, is_image))
+    naming = {
+        title: cells
+        for title, cells in tabs.items()
+        if any(is_image(cell) for own in cells.values() for cell in own[:: len(own) // _SAMPLE + 1])
+    }
+    if len(naming) < 2:
+        return next(iter((naming or tabs).values()), {})
+    lengths = {title: len(next(iter(cells.values()))) for title, cells in naming.items()}
+    stacked: Cells = {
+        name: [
+            cell for title, own in naming.items() for cell in own.get(name, [""] * lengths[title])
+        ]
+        for name in dict.fromkeys(name for cells in naming.values() for name in cells)
+    }
+    if all(parsed(title)[0] for title in naming):
+        stacked.setdefault("split", [title for title in naming for _ in range(lengths[title])])
+    return stacked
+
+
+def _texts(tab: CalamineSheet) -> _Rows:
+    """A cell that is merged down some rows counts in each."""
+    rows = [
+        [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]
+        for row in tab.to_python(skip_empty_area=False)
+    ]
+    for (top, left), (bottom, _) in tab.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
+def _columns(rows: _Rows, start: int) -> Cells:
+    if (width := max(map(len, rows), default=0)) > _MOST_COLUMNS:
+        raise ValueError(f"a row has {width:,} cells")
+    headings, columns = rows[start - 1] if start else [], Cells()
+    start += any(_TYPES.issuperset(row) for row in rows[start : start + 1])
     cells = zip_longest(*rows[start:], fillvalue="")
     for number, (heading, column) in enumerate(zip_longest(headings, cells), 1):
         name = " ".join((heading or "").split()).removeprefix("# ")
         if column:
             columns[name if name and name not in columns else f"column {number}"] = column
-    return Sheet(path, columns)
+    return columns
+
+
+def _filled(rows: Iterable[list[str]]) -> _Rows:
+    return [row for row in rows if "".join(row).strip()]
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
 
-def _delimiter(text: str, is_image: Callable[[str], object]) -> str:
+def _delimiter(text: str, is_image: _IsImage) -> str:
     """The one under which most rows have several cells, of which one names an image."""
 
     def merit(delimiter: str) -> tuple[int, int]:
         rows = [row for row in islice(_rows(text[:100_000], delimiter), _SAMPLE) if len(row) > 1]
+        if delimiter == " ":
+            rows = [own for row in rows if len(own := _with_whole_name(row, is_image)) > 1]
         return sum(any(map(is_image, row)) for row in rows), len(rows) * (delimiter != " ")
 
     return max(",;\t| ", key=merit)
 
 
-def _first_data_row(rows: Sequence[Sequence[str]], is_image: Callable[[str], object]) -> int:
+def _with_whole_name(words: list[str], is_image: _IsImage) -> list[str]:
+    """A file's name may have spaces in it, and a number before it."""
+    last = next((place for place, word in enumerate(words) if _NAMES_AN_IMAGE.search(word)), 0)
+    if last and not (is_image(words[last]) and (last == len(words) - 1 or words[0].isdigit())):
+        for first in (0, 1):
+            if is_image(name := " ".join(words[first : last + 1])):
+                return [*words[:first], name, *words[last + 1 :]]
+    return words
+
+
+def _as_list(rows: _Rows, is_image: _IsImage) -> _Rows:
+    """Lines of words. After an image's name the rest is its label, unless that makes columns."""
+    rows = [_with_whole_name([word for word in row if word], is_image) for row in rows]
+    if (
+        rows
+        and len(rows[0]) > 2
+        and not any(map(is_image, rows[0]))
+        and len(set(map(len, rows))) == 1
+    ):
+        return rows  # They have headings.
+    rests = [row[1:] for row in rows[: _SAMPLE * 10] if is_image(row[0]) and row[1:]]
+    if max(map(len, rests), default=0) < 2:
+        return rows
+    columns = [set(own) for own in zip(*rests, strict=False)]
+    if len(set(map(len, rests))) == 1 and (
+        any(all(map(is_number, own)) or own <= PLAIN_NAMES.keys() for own in columns)
+        or len(set(map(tuple, rests))) > max(map(len, columns))
+    ):
+        return rows
+    mark = LIST_MARK if all(is_number(word) for rest in rests for word in rest) else " "
+    return [[row[0], mark.join(row[1:])] for row in rows]
+
+
+def is_number(word: str) -> bool:
+    return word.lstrip("-").replace(".", "", 1).isdigit()
+
+
+def _first_data_row(rows: Sequence[Sequence[str]], is_image: _IsImage) -> int:
     """The heading stands just above it, under any title. It is 0 if there is no heading."""
 
     def names_a_file(row: Sequence[str]) -> bool:
@@ -105,29 +232,6 @@ def _first_data_row(rows: Sequence[Sequence[str]], is_image: Callable[[str], obj
             return index + 1
     below = {(place, cell) for row in top[first:] for place, cell in enumerate(row) if cell}
     unlike = [index for index in above if below.isdisjoint(enumerate(top[index]))]
-    return (unlike[-1] if first < len(top) else unlike[0]) + 1 if unlike else 0
-
-
-def _records(text: str) -> dict[str, Sequence[str]]:
-    """JSON Lines, or one JSON list of the same objects."""
-    records: list[Any] = []
-    if text.lstrip().startswith("["):
-        records = json.loads(text)
-    else:
-        for number, line in enumerate(io.StringIO(text, newline=None), 1):
-            try:
-                records += [json.loads(line)] if line.strip() else []
-            except json.JSONDecodeError as error:
-                raise ValueError(f"line {number} is not JSON") from error
-    if not all(isinstance(record, dict) for record in records):
-        raise ValueError("each record must be an object")
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    if len(keys) * len(records) > 20 * len(text):
-        raise ValueError("its records have hardly any keys in common")
-    return {key.strip(): [_cell(record.get(key)) for record in records] for key in keys}
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, list):
-        return LIST_MARK.join(map(str, value))
-    return "" if value is None else str(value)
+    if first == len(top):  # It may be a list that goes by ids.
+        unlike = [index for index in unlike[:1] if not any(map(str.isdigit, top[index][0]))]
+    return unlike[-1] + 1 if unlike else 0

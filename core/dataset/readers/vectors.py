@@ -12,7 +12,7 @@ import numpy as np
 from core.dataset.items import PARTS, UNLABELLED, Item, digest_of, identified
 from core.dataset.names import clean
 from core.dataset.readers.reading import Folder, Reading
-from core.dataset.readers.scanning import label_file
+from core.dataset.readers.sources import label_file
 from core.dataset.readers.tables import read_table
 from core.dataset.scan import Scan
 from core.dataset.stamps import digest_at, fingerprint, stamp_of

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT, PARTS, SPARE, TEST, UNLABELLED, VAL, Item
 from core.dataset.names import Folders, as_text
+from core.dataset.readers.cells import groups_cell
 from core.dataset.readers.sheets import OWN_COLUMNS
-from core.dataset.readers.tables import groups_cell
 from core.project.project import Project
 from core.runtime.table import Cell
 

@@ -1,0 +1,153 @@
+"""What a table's cells say: labels, parts of the split, and groups."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import repeat
+
+from core.dataset.items import PARTS
+from core.dataset.names import Folders, clean, loosely
+from core.dataset.readers.columns import Columns, is_yes
+from core.dataset.readers.parts import TO_PREDICT, parsed
+from core.dataset.readers.reading import Reading
+from core.dataset.readers.records import LIST_MARK
+from core.dataset.readers.sheets import Sheet, key_of
+from core.runtime.errors import Refusal
+from core.runtime.table import as_written
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_NEVER_A_VALUE = frozenset({"", "nan", "NaN", "N/A", "#N/A", "<NA>"})
+_YES_AND_NO = {
+    "isvalid": ("val", "train"),
+    "istrain": ("train", "test"),
+    "istraining": ("train", "test"),
+    "istest": ("test", "train"),
+}
+
+
+def labels_in(sheet: Sheet, columns: Columns, reading: Reading) -> Iterator[tuple[str, ...]]:
+    if len(columns.labels) > 1:
+        names = [clean(name) for name in columns.labels]
+        rows = zip(*(sheet.columns[name] for name in columns.labels), strict=True)
+        return map(
+            cache(lambda row: tuple(n for n, cell in zip(names, row, strict=True) if is_yes(cell))),
+            rows,
+        )
+    heading, cells = columns.labels[0], sheet.columns[columns.labels[0]]
+    if columns.former:
+        pairs = zip(cells, sheet.columns[columns.former], strict=True)
+        cells = [new if _text(new) else old for new, old in pairs]
+    if sheet.is_ours:
+        return ((clean(as_written(cell)),) * bool(cell) for cell in cells)
+    cells = _with_genus(sheet, columns, _if_confirmed(sheet, cells, reading))
+    plain = {cell: _text(cell) for cell in set(cells)}
+    alone = set(plain.values())
+    blanks = _blanks(sheet, alone, reading)
+    marks = "[|;, ]+" if key_of(heading) in ("labels", "tags", "classes") else r"\s*[|;,]\s*"
+
+    def pieces(label: str) -> tuple[str, ...]:
+        """A cell lists several only if each is also some image's one label."""
+        listed = re.split(marks, label)
+        listed = listed if len(listed) > 1 and alone.issuperset(listed) else label.split(LIST_MARK)
+        return tuple(dict.fromkeys(one for one in listed if one and one not in blanks))
+
+    return map({cell: pieces(label) for cell, label in plain.items()}.__getitem__, cells)
+
+
+def _text(cell: str) -> str:
+    text = LIST_MARK.join(" ".join(one.split()) for one in clean(as_written(cell)).split(LIST_MARK))
+    if text in _NEVER_A_VALUE:
+        return ""
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def _blanks(sheet: Sheet, labels: set[str], reading: Reading) -> set[str]:
+    """A bare NA is R's word for none, but among codes such as EU it is a class. A note says which."""
+    blanks = labels & sheet.blanks
+    if "NA" in blanks and any(re.fullmatch("[A-Z]{2}", label) for label in labels - blanks):
+        reading.notes.append(
+            f"NA in {sheet.path} is taken for a class. Empty the cell if it is none."
+        )
+        return blanks - {"NA"}
+    reading.notes += (
+        f"{word} in {sheet.path} is taken for no label. If it is a class, put it in quotes."
+        for word in sorted(blanks)
+    )
+    return blanks
+
+
+def _if_confirmed(sheet: Sheet, cells: Sequence[str], reading: Reading) -> Sequence[str]:
+    """EcoTaxa lists its model's guesses too, and Open Images the classes that are not there."""
+    for heading, marks in sheet.columns.items():
+        key = key_of(heading)
+        if key == "objectannotationstatus":
+            denied = {"predicted", "dubious"}
+        elif key == "confidence" and set(marks) <= {"0", "1"}:
+            denied = {"0"}
+        else:
+            continue
+        if count := sum(mark.strip() in denied for mark in marks):
+            words = " or ".join(sorted(denied))
+            reading.notes.append(
+                f"{count:,} rows of {sheet.path} are no labels: {heading} is {words}."
+            )
+            cells = ["" if m.strip() in denied else c for m, c in zip(marks, cells, strict=True)]
+    return cells
+
+
+def _with_genus(sheet: Sheet, columns: Columns, cells: Sequence[str]) -> Sequence[str]:
+    """`alba` alone names an owl and a wagtail."""
+    genus = next((name for name in columns.ranks if key_of(name) == "genus"), None)
+    if not genus or key_of(columns.labels[0]) != "species":
+        return cells
+    pairs = [*zip(sheet.columns[genus], cells, strict=True)]
+    named = {(above.strip(), own.strip()) for above, own in pairs if above.strip() and _text(own)}
+    if len(named) == len({own for _, own in named}):
+        return cells
+    return [f"{above} {own}" if _text(own) and own.strip() != "NA" else "" for above, own in pairs]
+
+
+def groups_cell(groups: Sequence[str]) -> str:
+    """Parted by slashes. A name's own slash is written as %2F."""
+    return "/".join(re.sub("%(?=2[5F])", "%25", name).replace("/", "%2F") for name in groups)
+
+
+def groups_in(sheet: Sheet, columns: Columns) -> Iterator[Folders]:
+    if not columns.groups:
+        rows = zip(*(sheet.columns[name] for name in columns.ranks), strict=True)
+        above = cache(lambda row: tuple(n for n in map(_text, row) if n and n not in sheet.blanks))
+        return map(above, rows) if columns.ranks else repeat(())
+    ends_in_class = key_of(columns.groups) != "groups"
+
+    @cache
+    def groups(cell: str) -> Folders:
+        names = cell.split(">")[:-1] if ends_in_class else as_written(cell).split("/")
+        names = [clean(name if sheet.is_ours else name.strip()) for name in names]
+        return tuple(name.replace("%2F", "/").replace("%25", "%") for name in names if name)
+
+    return map(groups, sheet.columns[columns.groups])
+
+
+def parts_in(sheet: Sheet, heading: str | None, reading: Reading) -> Sequence[str]:
+    """Empty for a row that does not say."""
+    if not heading:
+        return [""] * sheet.length
+    cells = sheet.columns[heading]
+
+    def part(cell: str) -> str | None:
+        if sides := _YES_AND_NO.get(key_of(heading)):
+            return sides[not is_yes(cell)] if cell.strip() else ""
+        if loosely(cell) in ("leftout", "pastthecap"):
+            return next(name for name in PARTS if loosely(name) == loosely(cell))
+        found = parsed(cell)[0]
+        return "" if found == TO_PREDICT or not cell.strip() or cell.strip() == heading else found
+
+    parts = {cell: part(cell) for cell in set(cells)}
+    if unknown := sorted(cell for cell, found in parts.items() if found is None):
+        if any(parts.values()):
+            raise Refusal(
+                f"The column {heading} of {sheet.path} has {unknown[0]!r}, which is not train, val "
+                "or test. Correct it, or leave the cell empty."
+            )
+        reading.notes.append(f"The column {heading} names no train, val or test, and is not used.")
+    return [parts[cell] or "" for cell in cells]

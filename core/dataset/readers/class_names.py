@@ -1,0 +1,111 @@
+"""Labels that are numbers or codes, and the file that gives their names."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+import yaml
+
+from core.dataset.names import clean, some_names, words_of
+from core.dataset.readers.reading import Folder, Reading, by_depth
+from core.dataset.readers.records import parsed_json
+from core.dataset.readers.sheets import Sheet, is_number
+from core.runtime.errors import Refusal
+
+_WORDS = frozenset({
+    "class", "classes", "classnames", "label", "labels", "labelmap", "name", "names", "synset",
+    "synsets", "categories", "category", "words", "map", "mapping", "species",
+})  # fmt: skip
+_CODE = re.compile(r"[a-zA-Z]?\d+|/[mg]/\w+")  # WordNet's and Open Images' among them.
+_FIRST = re.compile(r"""["']?([^\s,;:"']+)["']?\s*[\s,;:]\s*(.+)""")
+_LAST = re.compile(r"(.+?)\s*[\s,;:]\s*(\d+)")
+_LARGEST = 20_000_000
+
+_Names = dict[str, str]
+
+
+def with_class_names(folder: Folder, reading: Reading, sheet: Sheet) -> Reading:
+    """The numbers stay unless some file names them all, and no other names them differently."""
+    codes = {item.label for item in reading.items if item.label}
+    if not codes or not all(map(_CODE.fullmatch, codes)):
+        return reading
+    if sheet.classes:
+        found = {sheet.path: {str(number): name for number, name in enumerate(sheet.classes)}}
+    else:
+        found = dict(_files_of_names(folder, reading, codes))
+    found = {
+        path: {code: own[code] for code in codes}
+        for path, own in found.items()
+        if own.keys() >= codes
+    }
+    if not found:
+        return reading
+    names, *others = found.values()
+    if any(own != names for own in others):
+        why = f"{some_names([*found])} name the classes differently, so those keep their numbers"
+        reading.unused |= dict.fromkeys(found, why)
+        return reading
+    uses = Counter(names.values())
+    names = {
+        code: clean(name if uses[name] == 1 else f"{name} ({code})") for code, name in names.items()
+    }
+    reading.files += [own for own in found if own not in reading.files]
+    reading.items = [item._replace(label=names.get(item.label or "")) for item in reading.items]
+    reading.parents = {names[code]: own for code, own in reading.parents.items() if code in names}
+    return reading
+
+
+def _files_of_names(
+    folder: Folder, reading: Reading, codes: Collection[str]
+) -> Iterator[tuple[str, _Names]]:
+    paths = folder.ending_in(".txt", ".names", ".csv", ".tsv", ".json", ".yaml", ".yml")
+    named = (
+        p
+        for p in paths
+        if p.endswith(".yaml") or _WORDS.intersection(words_of(p.rpartition("/")[2]))
+    )
+    for path in by_depth(path for path in named if path not in reading.files)[:20]:
+        with suppress(Refusal, ValueError, RecursionError, yaml.YAMLError):
+            text = folder.text(path, _LARGEST)
+            if path.lower().endswith((".json", ".yaml", ".yml")):
+                is_json = path.lower().endswith(".json")
+                content = parsed_json(text, False) if is_json else yaml.load(text, yaml.BaseLoader)
+                names = _in_structure(content, codes)
+            else:
+                names = _in_lines([line.strip() for line in text.strip().splitlines()], codes)
+            some = [names[code] for code in codes if code in names]
+            if not all(map(is_number, some)) and not all(folder.lookup.namesakes(some)):
+                yield path, names
+
+
+def _in_structure(content: object, codes: Collection[str]) -> _Names:
+    if isinstance(content, list):
+        return _by_place([str(name) for name in content if isinstance(name, str)], codes)
+    if not isinstance(content, dict):
+        return {}
+    for key in ("names", "classes", "labels", "id2label"):
+        if isinstance(content.get(key), list | dict):
+            return _in_structure(content[key], codes)
+    pairs = {key: own[-1] if isinstance(own, list) and own else own for key, own in content.items()}
+    if pairs.keys() >= set(codes):
+        return {key: own for key, own in pairs.items() if isinstance(own, str)}
+    return {str(own): key for key, own in pairs.items()}
+
+
+def _in_lines(lines: list[str], codes: Collection[str]) -> _Names:
+    """Each line has a code and a name, in either order; or just a name."""
+    for pattern, code, name in ((_FIRST, 1, 2), (_LAST, 2, 1)):
+        pairs = [match for line in lines if (match := pattern.fullmatch(line))]
+        names = {match[code]: match[name].strip("\"', ") for match in pairs}
+        if names.keys() >= set(codes):
+            return names if len(names) == len(pairs) else {}
+    return _by_place([line for line in lines if line], codes)
+
+
+def _by_place(names: list[str], codes: Collection[str]) -> _Names:
+    """Counted from 0, or from 1 if the labels reach the list's length. Else neither is sure."""
+    first = 0 if "0" in codes else 1 if str(len(names)) in codes else None
+    if first is None or not all(names):
+        return {}
+    return {str(number): name for number, name in enumerate(names, first)}

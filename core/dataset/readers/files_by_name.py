@@ -1,0 +1,87 @@
+"""Some images, by the ways in which a label file may spell their names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from core.dataset.names import clean
+
+Found = str | list[str] | None
+"""One image, several, or none."""
+
+_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0+)?")
+_ENDING = re.compile(r"(?<=.)\.[a-z][a-z\d]{1,3}$")
+_NOT_IN_UPLOADS = re.compile(r"[^-\w.]")
+
+
+class FilesByName:
+    """Their folders do not count. Each index is built when a name first needs it."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._paths = paths
+
+    def look_up(self, names: Sequence[str]) -> list[Found]:
+        """A name may have another case, another ending or none, and a number may lack its zeros."""
+        keys = keys_of(names)
+        if keys and "." not in keys[0] and None not in (found := [*map(self._stems.get, keys)]):
+            return found
+        found = [*map(self._names.get, keys)]
+        return [one or self._loosely(key) for one, key in zip(found, keys, strict=True)]
+
+    def shares_names(self, other: "FilesByName") -> bool:
+        return not self._stems.keys().isdisjoint(other._stems.keys())
+
+    def _loosely(self, key: str) -> Found:
+        stem = _ENDING.sub("", key)
+        return (
+            self._stems.get(key)
+            or self._stems.get(stem)
+            or self._plain.get(_plain(key))
+            or (self._plain.get(stem) if stem != key else None)
+        )
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return keys_of([path[path.rfind("/") + 1 :] for path in self._paths])
+
+    @cached_property
+    def _names(self) -> dict[str, str | list[str]]:
+        return self._by(self._keys)
+
+    @cached_property
+    def _stem_keys(self) -> list[str]:
+        return [key.rpartition(".")[0] or key for key in self._keys]
+
+    @cached_property
+    def _stems(self) -> dict[str, str | list[str]]:
+        return self._by(self._stem_keys)
+
+    @cached_property
+    def _plain(self) -> dict[str, str | list[str]]:
+        return self._by([*map(_plain, self._stem_keys)])
+
+    def _by(self, keys: Sequence[str]) -> dict[str, str | list[str]]:
+        unique: dict[str, str | list[str]] = dict(zip(keys, self._paths, strict=True))
+        if len(unique) == len(keys):
+            return unique
+        groups = defaultdict(list)
+        for key, path in zip(keys, self._paths, strict=True):
+            groups[key].append(path)
+        return {key: own if len(own) > 1 else own[0] for key, own in groups.items()}
+
+
+def keys_of(names: Sequence[str]) -> list[str]:
+    """Equal for names that differ in case, in Unicode form or in the spaces around them."""
+    return [(name if name.isascii() else clean(name)).strip().casefold() for name in names]
+
+
+def has_ending(key: str) -> bool:
+    return bool(_ENDING.search(key))
+
+
+def _plain(stem: str) -> str:
+    """A spreadsheet turns 007 into 7, pandas 7 into 7.0, and a web form `a (1)` into `a_1`."""
+    if number := _NUMBER.fullmatch(stem):
+        return number[1]
+    return _NOT_IN_UPLOADS.sub("", stem.replace(" ", "_"))

@@ -1,0 +1,241 @@
+"""Where a folder's labels come from: its class folders, or files of boxes, or tables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from core.dataset.items import PARTS, UNLABELLED
+from core.dataset.names import parent_of, some_names
+from core.dataset.readers import extras, file_names, folders
+from core.dataset.readers.box_formats import FINDERS, given_boxes
+from core.dataset.readers.columns import says_label
+from core.dataset.readers.reading import Folder, Reading
+from core.dataset.readers.table_search import NOT_PLAIN, Tables
+from core.dataset.readers.tables import read_table
+from core.dataset.readers.unused import notes_on, unused_files, why_refused
+from core.runtime.errors import Question, Refusal
+
+AGREES = "it agrees with the class folders"
+
+
+def read_labels(folder: Folder, source: str | None) -> Reading:
+    """With the files that were not used. A set that had a `source` before keeps to it."""
+    labels, search = folder.settings.labels, _Search(folder)
+    if labels in _WITHOUT_FILES:
+        reading = _WITHOUT_FILES[labels](folder)
+    elif labels:
+        file = label_file(folder.root, labels)
+        reading = given_boxes(folder, file) or read_table(
+            replace(folder, may_leave=True), folder.named(file)
+        )
+    else:
+        reading = search.reading(source)
+    names = some_names([path.rpartition("/")[2] for path in reading.files], 1)
+    otherwise = f"the labels come from {names}" * (reading.source != "folders" and bool(names))
+    otherwise = "other labels were chosen" if labels else otherwise
+    reasons = search.reasons | reading.unused
+    reading.unused = dict(unused_files(folder, set(reading.files), reasons, otherwise))
+    if not labels:
+        reading.notes += notes_on([own for own in reading.unused.items() if own[1] != AGREES])
+    return reading
+
+
+def label_file(root: Path, text: str) -> Path:
+    """As typed, else within the folder; or there by its name alone, if the folder has moved."""
+    given = Path(text).expanduser()
+    places = (given, root / given, root / given.name)
+    with suppress(OSError, ValueError):
+        if found := next((place for place in places if place.exists()), None):
+            return found.absolute()
+    raise Refusal(f"The label file {text} does not exist. --labels takes a file, or names.")
+
+
+_WITHOUT_FILES: dict[str | None, Callable[[Folder], Reading]] = {
+    "names": file_names.read_file_names,
+    "folders": folders.read_folders,
+    "none": lambda _: Reading("folders"),
+}
+
+
+class _Search:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self.reasons: dict[str, str] = {}
+        """For the files that were read and lost."""
+        self._finders = {name: partial(find, folder) for name, find in FINDERS.items()}
+        self._finders["table"] = partial(self._table)
+
+    def reading(self, source: str | None) -> Reading:
+        folder, settings = self._folder, self._folder.settings
+        if settings.label_column or settings.image_column:
+            if not (reading := self._table()):
+                raise Refusal(
+                    f"No table in {folder.root} names its images. Give one with --labels."
+                )
+        elif source in self._finders:
+            if not (reading := self._finders[source]()):
+                raise Refusal(
+                    f"The labels came from {source} files, and {folder.root} has none now. Put "
+                    "them back, or train again with --labels folders."
+                )
+        elif folders.has_classes(folder):
+            reading = self._beside_classes(keep=source == "folders")
+        else:
+            reading = self._fullest()
+        if reading.source == "folders":
+            return self._with_split(reading)
+        reading.parents = folder.layout.parents | {n: g for n, g in reading.parents.items() if g}
+        reading = extras.without_previews(folder, reading)
+        return self._with_split(reading) if reading.source == "table" else reading
+
+    @cached_property
+    def _tables(self) -> Tables:
+        tables = Tables(self._folder)
+        self.reasons = tables.unused | self.reasons
+        return tables
+
+    def _table(self) -> Reading | None:
+        return self._tables.labels()
+
+    def _fullest(self) -> Reading:
+        """The first that names most of the images, or else the one that names more than others."""
+        folder, found = self._folder, list[Reading]()
+        for find in self._finders.values():
+            try:
+                reading = find()
+            except Refusal:
+                if not found:
+                    raise
+                continue
+            if reading:
+                self.reasons |= reading.unused
+                found += [reading] * bool(reading.items or reading.problems)
+                if 2 * len(reading.images()) > len(folder.images):
+                    break
+        if found:
+            return max(found, key=lambda own: len(own.images() & set(folder.images)))
+        if classes := file_names.likely_classes(folder):
+            some = ", ".join(classes[:4]) + "…" * (len(classes) > 4)
+            raise Question(
+                f"{folder.root} has no class folders, but the names of its files look like labels "
+                f"({some}). To use them, give --labels names.",
+                "Are the names of these files their labels?",
+                "labels",
+                {"Use the names": "names", "Discover groups instead": "none"},
+            )
+        return folders.read_folders(folder)
+
+    def _beside_classes(self, keep: bool) -> Reading:
+        """A label file wins over the folders if it names most images, and says otherwise."""
+        own = folders.read_folders(self._folder)
+        for reading in self._rivals(own, keep):
+            why = _why_not_before(self._folder, reading, own)
+            if not why and not keep:
+                reading.notes.append(
+                    f"The labels come from {some_names(reading.files, 1)}, and not from the "
+                    "folders' names. For those, give --labels folders."
+                )
+                return reading
+            why = why or "this project's labels come from its folders"
+            self.reasons |= dict.fromkeys(reading.files, why) | reading.unused
+        return self._with_held_out_tables(own)
+
+    def _rivals(self, own: Reading, keep: bool) -> Iterator[Reading]:
+        for find in self._finders.values():
+            try:
+                yield from filter(None, [find()])
+            except Question as question:
+                yield from self._answers(question, own, keep)
+            except Refusal as refusal:
+                for path in self._folder.documents:
+                    if str(refusal).startswith(f"{self._folder.root / path} "):
+                        self.reasons[path] = why_refused(self._folder, path, refusal)
+
+    def _answers(self, question: Question, own: Reading, keep: bool) -> Iterator[Reading]:
+        """Nobody is asked, unless the answer matters and no column of labels is the folders'."""
+        if keep or question.setting == "image_column" or not self._tables.have_label_columns():
+            return
+        if question.setting != "label_column":
+            question.answers["The folders' names"] = "folders"
+            raise question
+        readings = []
+        for column in filter(says_label, question.answers.values()):
+            with suppress(Refusal):
+                readings += filter(None, [self._tables.labels(column)])
+        reasons = [_why_not_before(self._folder, reading, own) for reading in readings]
+        if AGREES not in reasons and not all(reasons):
+            raise question
+        yield from [readings[reasons.index(AGREES)]] if AGREES in reasons else readings[:1]
+
+    def _with_held_out_tables(self, reading: Reading) -> Reading:
+        """Where only the training images are in class folders, a table may label val or test."""
+        loose = {
+            item.path
+            for item in reading.items
+            if item.part == PARTS[UNLABELLED]
+            and self._folder.parts[parent_of(item.path)] in ("val", "test")
+        }
+        with suppress(Refusal):  # The classes are known, so a table of no use is not needed.
+            more = self._tables.labels(known=reading.parents) if loose else None
+            items = (item for item in more.items if item.label and not item.box) if more else ()
+            if more and (labelled := {item.path: item for item in items if item.path in loose}):
+                reading.items = [labelled.get(item.path, item) for item in reading.items]
+                reading.skipped = [one for one in reading.skipped if one.path not in labelled]
+                reading.files = more.files
+        return reading
+
+    def _with_split(self, reading: Reading) -> Reading:
+        """Labels that came with no split take that of lists beside them."""
+        if any(item.part in ("val", "test") and item.label for item in reading.items):
+            return reading
+        with suppress(Refusal):
+            parts, files = self._tables.split()
+            items = [
+                item._replace(part=parts.get(item.path, "train")) if item.part == "train" else item
+                for item in (reading.items if parts else ())
+            ]
+            if {"train"} < {item.part for item in items if item.label}:
+                reading.items, reading.files = items, [*dict.fromkeys(reading.files + files)]
+        return reading
+
+
+def _why_not_before(folder: Folder, reading: Reading, own: Reading) -> str:
+    """Why the class folders win over it. Empty if they do not."""
+    classes = {item.path: item.label for item in own.items if item.label}
+    pairs = {(classes[i.path], i.label) for i in reading.items if i.label and i.path in classes}
+    if pairs and _agree(pairs):
+        return AGREES
+    labels = Counter(item.label for item in reading.items if item.label)
+    if reading.doubt or (reading.source == "table" and len(labels) == labels.total() > 2):
+        return f"{NOT_PLAIN}; to use it, give --label-column"
+    # Rows with no label do not count where the others only move images among the same classes.
+    moves = set(labels) <= set(classes.values())
+    named = {item.path for item in reading.items if item.label} if moves else reading.images()
+    wanted = classes.keys() - extras.previews_of(folder, reading)
+    if 2 * len(named & wanted) <= len(wanted):
+        count = f"{len(named & wanted):,} of {len(wanted):,}"
+        return f"it names only {count} images; to use it, give it with --labels"
+    return "it has only one class" * (len(labels) < 2)
+
+
+def _agree(pairs: Iterable[tuple[str, str]]) -> bool:
+    """Whether each folder has one label of its own, which is a number or much like its name."""
+    by_folder, by_label = defaultdict(set), defaultdict(set)
+    for name, label in pairs:
+        by_folder[name].add(_letters(label))
+        by_label[_letters(label)].add(name)
+    if any(len(own) > 1 for own in by_folder.values()):
+        return False
+    return all(
+        label == _letters(name)
+        or (len(names) == 1 and (label.isdigit() or label in _letters(name)))
+        for label, names in by_label.items()
+        for name in names
+    )
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())) or name
