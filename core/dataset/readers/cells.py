@@ -62,7 +62,7 @@ def _text(cell: str) -> str:
 
 
 def _blanks(sheet: Sheet, labels: set[str], reading: Reading) -> set[str]:
-    """A bare NA is R's word for none, but among codes such as EU it is a class. A note says which."""
+    """A bare NA is R's word for none, but among codes such as EU it is a class."""
     blanks = labels & sheet.blanks
     if "NA" in blanks and any(re.fullmatch("[A-Z]{2}", label) for label in labels - blanks):
         reading.notes.append(

@@ -27,6 +27,8 @@ _Names = dict[str, str]
 
 def with_class_names(folder: Folder, reading: Reading, sheet: Sheet) -> Reading:
     """The numbers stay unless some file names them all, and no other names them differently."""
+    if not all(_CODE.fullmatch(item.label or "0") for item in reading.items[:20]):
+        return reading
     codes = {item.label for item in reading.items if item.label}
     if not codes or not all(map(_CODE.fullmatch, codes)):
         return reading

@@ -78,12 +78,14 @@ def image_column(sheet: Sheet, given: str | None, lookup: Lookup) -> str | None:
 def with_folders(sheet: Sheet, image: str, lookup: Lookup) -> Sheet:
     """Where names repeat, and another column has their folders, the two together name the image."""
     names = sheet.columns[image]
-    if len(set(names)) == len(names) and not any(map(lookup.is_ambiguous, names[:50])):
+    is_ambiguous = any(map(lookup.is_ambiguous, names[:: len(names) // 50 + 1]))
+    if not is_ambiguous and len(set(names)) == len(names):
         return sheet
-    others = [name for name in sheet.columns if name != image]
-    levels = {name: lookup.level_of(set(sheet.columns[name][:_SAMPLE])) for name in others}
     # A label may be a correction, which says where an image belongs and not where it is.
-    others = [name for name in others if not says_label(name) or len(names) > lookup.size / 2]
+    is_listing = is_ambiguous and len(names) > lookup.size / 2
+    others = [name for name in sheet.columns if name not in (image, split_column(sheet))]
+    others = [name for name in others if is_listing or not says_label(name)]
+    levels = {name: lookup.level_of(set(sheet.columns[name][:_SAMPLE])) for name in others}
     nearest = {level: name for name in reversed(others) if (level := levels[name]) is not None}
     chain = [sheet.columns[nearest[level]] for level in sorted(nearest, reverse=True)]
     best, most = sheet, len(set(lookup.find(names)) - {None}) if chain else 0
@@ -137,8 +139,7 @@ def _label_columns(sheet: Sheet, others: Sequence[str], known: Collection[str]) 
         return tuple(
             sorted(fitting, key=lambda name: (not says_label(name), -len(values[name])))[:1]
         )
-    is_point = any(key_of(name) == "x" for name in sheet.columns)
-    named = [name for name in others if says_label(name) and not (is_point and key_of(name) == "y")]
+    named = [name for name in label_headings(sheet) if name in others]
     named = [name for name in named if values[name]] or named
     told = [name for name in named if _LABEL.fullmatch(key_of(name))] or named
     flags = [
@@ -163,6 +164,12 @@ def correction_of(headings: Iterable[str]) -> str | None:
     """The one that by its name corrects a label, such as `new_label`, if there is just one."""
     found = [heading for heading in headings if _CORRECTION.fullmatch(key_of(heading))]
     return found[0] if len(found) == 1 else None
+
+
+def label_headings(sheet: Sheet) -> list[str]:
+    """Those that say so. Beside an `x`, `y` is a place."""
+    is_point = any(key_of(name) == "x" for name in sheet.columns)
+    return [n for n in sheet.columns if says_label(n) and not (is_point and key_of(n) == "y")]
 
 
 def says_label(heading: str) -> bool:

@@ -1,4 +1,4 @@
-"""Images that come with a set and are none of it: masks, previews, and a second copy of the whole."""
+"""Images that come with a set and are none of it: masks, previews, and a copy of the whole."""
 
 import filecmp
 import re

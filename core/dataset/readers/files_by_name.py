@@ -24,9 +24,10 @@ class FilesByName:
     def look_up(self, names: Sequence[str]) -> list[Found]:
         """A name may have another case, another ending or none, and a number may lack its zeros."""
         keys = keys_of(names)
-        if keys and "." not in keys[0] and None not in (found := [*map(self._stems.get, keys)]):
+        bare = bool(keys) and "." not in "".join(keys)
+        found = [*map((self._stems if bare else self._names).get, keys)]
+        if all(found):
             return found
-        found = [*map(self._names.get, keys)]
         return [one or self._loosely(key) for one, key in zip(found, keys, strict=True)]
 
     def shares_names(self, other: "FilesByName") -> bool:
@@ -37,17 +38,17 @@ class FilesByName:
         return (
             self._stems.get(key)
             or self._stems.get(stem)
-            or self._plain.get(_plain(key))
-            or (self._plain.get(stem) if stem != key else None)
+            or self._stems.get(_plain(key) if key[:1].isdigit() else key)
+            or self._plain.get(_plain(stem))
         )
 
     @cached_property
     def _keys(self) -> list[str]:
-        return keys_of([path[path.rfind("/") + 1 :] for path in self._paths])
+        return keys_of([path.rpartition("/")[2] for path in self._paths])
 
     @cached_property
     def _names(self) -> dict[str, str | list[str]]:
-        return self._by(self._keys)
+        return _by(self._keys, self._paths)
 
     @cached_property
     def _stem_keys(self) -> list[str]:
@@ -55,25 +56,32 @@ class FilesByName:
 
     @cached_property
     def _stems(self) -> dict[str, str | list[str]]:
-        return self._by(self._stem_keys)
+        return _by(self._stem_keys, self._paths)
 
     @cached_property
     def _plain(self) -> dict[str, str | list[str]]:
-        return self._by([*map(_plain, self._stem_keys)])
+        odd = [
+            (_plain(key), path)
+            for key, path in zip(self._stem_keys, self._paths, strict=True)
+            if key[:1] == "0" or " " in key
+        ]
+        return _by([key for key, _ in odd], [path for _, path in odd])
 
-    def _by(self, keys: Sequence[str]) -> dict[str, str | list[str]]:
-        unique: dict[str, str | list[str]] = dict(zip(keys, self._paths, strict=True))
-        if len(unique) == len(keys):
-            return unique
-        groups = defaultdict(list)
-        for key, path in zip(keys, self._paths, strict=True):
-            groups[key].append(path)
-        return {key: own if len(own) > 1 else own[0] for key, own in groups.items()}
+
+def _by(keys: Sequence[str], paths: Sequence[str]) -> dict[str, str | list[str]]:
+    unique: dict[str, str | list[str]] = dict(zip(keys, paths, strict=True))
+    if len(unique) == len(keys):
+        return unique
+    groups = defaultdict(list)
+    for key, path in zip(keys, paths, strict=True):
+        groups[key].append(path)
+    return {key: own if len(own) > 1 else own[0] for key, own in groups.items()}
 
 
 def keys_of(names: Sequence[str]) -> list[str]:
     """Equal for names that differ in case, in Unicode form or in the spaces around them."""
-    return [(name if name.isascii() else clean(name)).strip().casefold() for name in names]
+    plain = names if all(map(str.isascii, names)) else map(clean, names)
+    return [*map(str.casefold, map(str.strip, plain))]
 
 
 def has_ending(key: str) -> bool:

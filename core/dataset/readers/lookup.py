@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import compress, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from urllib.parse import unquote
 
 from core.dataset.names import (
@@ -29,6 +29,7 @@ _WHOLE, _END, _LONGER, _OTHER = range(4)
 
 _Paths = list[str | None]
 
+_LONG = 1_000
 _NEARLY_ALL = 0.9
 _MOST_WEIGHED = 50  # Nothing tells more namesakes than these apart.
 _ADDRESS = re.compile(r"^(?:\w+://|.*\?d=)([^?]*).*")
@@ -61,6 +62,8 @@ class Lookup:
     def find(self, names: Sequence[str], near: str = "", part: str | None = None) -> _Paths:
         """For all the names in one label file, which lies in the folder `near`."""
         near = "" if is_outside(near) else near
+        if found := self._by_names_alone(names, near, part):
+            return found
         get = self._by_path.get
         if near:
             found = [get(f"{near}/{name}") or get(name if "/" in name else "") for name in names]
@@ -80,10 +83,12 @@ class Lookup:
         return self._by_path.get(path)
 
     def is_ambiguous(self, name: str) -> bool:
-        return "/" not in _path_in(name) and isinstance(self.namesakes([name])[0], list)
+        return "/" not in _path_in(name) and isinstance(self._files(None).look_up([name])[0], list)
 
     def namesakes(self, names: Sequence[str]) -> list[Found]:
-        """The images of these names, in any folder."""
+        """For each, its image, or else those of its name in any folder."""
+        if all(found := [*map(self._by_path.get, names)]):
+            return [*found]
         return self._files(None).look_up([_path_in(name).rpartition("/")[2] for name in names])
 
     def level_of(self, names: Iterable[str]) -> int | None:
@@ -96,6 +101,16 @@ class Lookup:
     @property
     def size(self) -> int:
         return len(self._images)
+
+    def _by_names_alone(self, names: Sequence[str], near: str, part: str | None) -> _Paths:
+        """The quick way for a long list with no folders, if no two spellings reach one image."""
+        if len(names) < _LONG or re.search(r"[/\\]", "".join(names)) or _UPLOAD.match(names[0]):
+            return []
+        found = self._reach(names, _Fit(_END, None), near, part)
+        reached = set(found) - {None}
+        if len(reached) == len(names) or len(reached) == len(set(compress(names, found))):
+            return found
+        return []
 
     def _alike(self, names: Sequence[str]) -> _Paths:
         """The quick way, where all names differ from their paths as one of the first does."""
@@ -177,6 +192,8 @@ class Lookup:
         if home and not all(found):
             farther = self._files(fit.folders).look_up(names)
             found = [one or self._apart(far, home) for one, far in zip(found, farther, strict=True)]
+        if list not in set(map(type, found)):
+            return cast(_Paths, found)
         return [
             _best(one, name, near, part) if isinstance(one, list) else one
             for one, name in zip(found, names, strict=True)
@@ -225,7 +242,8 @@ class Lookup:
 
     @cached_property
     def _by_path(self) -> dict[str, str]:
-        return {path if path.isascii() else as_text(path): path for path in self._images}
+        keys = self._images if all(map(str.isascii, self._images)) else map(as_text, self._images)
+        return dict(zip(keys, self._images, strict=True))
 
     @cached_property
     def _wrapper(self) -> str:

@@ -1,8 +1,8 @@
 """The many names of a split's parts, and of folders that are only there to hold images."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
-from functools import lru_cache
 
 from core.dataset.names import Folders, words_of
 
@@ -27,6 +27,7 @@ _WORDS = PLAIN_NAMES | {
     "holdout": "test",
     **dict.fromkeys(("pred", "predict", "prediction", "unlabeled", "unlabelled"), TO_PREDICT),
 }
+_ANY_WORD = re.compile("|".join(_WORDS))
 _PICTURES = frozenset({"image", "images", "img", "imgs", "jpegimages"})
 _FILLERS = _PICTURES | {
     "set", "data", "dataset", "split", "files", "photos", "pictures", "pics", "jpg", "jpeg", "png",
@@ -45,9 +46,10 @@ def parsed(name: str) -> tuple[str | None, Folders]:
     return parts.pop() if len(parts) == 1 else None, stem
 
 
-@lru_cache(maxsize=4096)
 def part_in(path: str) -> str | None:
     """The part named by a label file's path, or by that of a folder whose classes mean nothing."""
+    if not _ANY_WORD.search(path.casefold()):
+        return None
     parts = (parsed(name)[0] for name in reversed(path.split("/")))
     return next((part for part in parts if part and part != TO_PREDICT), None)
 

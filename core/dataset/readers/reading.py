@@ -70,16 +70,16 @@ class Folder:
     settings: Settings
     progress: Progress
     may_leave: bool = False
-    """Whether a table may bring images from outside the folder: only one that the user has named."""
+    """Whether a table may bring images from outside: only one that the user has named."""
 
     @cached_property
     def layout(self) -> Layout:
-        return interpret({parent_of(path) for path in self.images}, self.settings.class_depth)
+        return interpret(self.parts, self.settings.class_depth)
 
     @cached_property
     def parts(self) -> dict[str, str | None]:
         """By the folders that hold images: the part that their names speak of."""
-        return {folder: part_in(folder) for folder in self.layout.places}
+        return {folder: part_in(folder) for folder in set(map(parent_of, self.images))}
 
     def named(self, file: Path) -> str:
         """Its path within the folder, or else its whole path."""

@@ -104,7 +104,7 @@ def _rows(record: _Record, above: str = "") -> Iterator[_Record]:
         lists.append(
             [dict(zip(equal, row, strict=True)) for row in zip(*equal.values(), strict=True)]
         )
-    longest = max(lists, key=len, default=[{}])
+    longest: list[_Record] = max(lists, key=len, default=[{}])
     for own in lists:
         flat |= own[0] if len(own) == 1 else {}
     return (flat | row for row in longest)

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
+from operator import itemgetter
 from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -29,7 +30,7 @@ _NAMES_AN_IMAGE = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|gif|heic|avif)$", re.
 _TYPES = {"[t]", "[f]", ""}  # EcoTaxa has a row of them under the heading.
 _MOST_COLUMNS = 5_000
 
-_Rows = list[list[str]]
+_Rows = Sequence[Sequence[str]]
 _IsImage = Callable[[str], object]
 
 
@@ -129,7 +130,7 @@ def _workbook(content: bytes, is_image: _IsImage) -> Cells:
     return stacked
 
 
-def _texts(tab: CalamineSheet) -> _Rows:
+def _texts(tab: CalamineSheet) -> list[list[str]]:
     """A cell that is merged down some rows counts in each."""
     rows = [
         [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]
@@ -146,16 +147,20 @@ def _columns(rows: _Rows, start: int) -> Cells:
         raise ValueError(f"a row has {width:,} cells")
     headings, columns = rows[start - 1] if start else [], Cells()
     start += any(_TYPES.issuperset(row) for row in rows[start : start + 1])
-    cells = zip_longest(*rows[start:], fillvalue="")
+    rows = rows[start:]
+    if min(map(len, rows), default=width) < width:
+        rows = [(*row, *[""] * (width - len(row))) for row in rows]
+    cells = ([*map(itemgetter(place), rows)] for place in range(width))
     for number, (heading, column) in enumerate(zip_longest(headings, cells), 1):
         name = " ".join((heading or "").split()).removeprefix("# ")
-        if column:
+        if column and (heading or any(column)):
             columns[name if name and name not in columns else f"column {number}"] = column
     return columns
 
 
-def _filled(rows: Iterable[list[str]]) -> _Rows:
-    return [row for row in rows if "".join(row).strip()]
+def _filled(rows: Iterable[Sequence[str]]) -> _Rows:
+    """As tuples, which the garbage collector soon stops looking at."""
+    return [tuple(row) for row in rows if (row and row[0].strip()) or "".join(row).strip()]
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -165,13 +170,26 @@ def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
 def _delimiter(text: str, is_image: _IsImage) -> str:
     """The one under which most rows have several cells, of which one names an image."""
 
-    def merit(delimiter: str) -> tuple[int, int]:
-        rows = [row for row in islice(_rows(text[:100_000], delimiter), _SAMPLE) if len(row) > 1]
+    merits = {}
+    for delimiter in ",;\t| ":
+        rows = [*islice(_rows(text[:100_000], delimiter), _SAMPLE)]
         if delimiter == " ":
-            rows = [own for row in rows if len(own := _with_whole_name(row, is_image)) > 1]
-        return sum(any(map(is_image, row)) for row in rows), len(rows) * (delimiter != " ")
+            listed = (r for r in rows if r and (r[0].isdigit() or not is_image(" ".join(r))))
+            rows = [_with_whole_name(row, is_image) for row in listed]
+        cut = [row for row in rows if len(row) > 1]
+        naming = (any(map(is_image, row)) for row in cut if not _is_heading(row))
+        merits[delimiter] = sum(naming), len(cut) if delimiter != " " else min(len(cut), 0.5)
+        if merits[delimiter][0] > 0.9 * len(rows):
+            break
+    return max(merits, key=merits.__getitem__)
 
-    return max(",;\t| ", key=merit)
+
+def _is_heading(row: Sequence[str]) -> bool:
+    """Even where a file is called image.jpg."""
+    cells = [cell.strip().casefold() for cell in row]
+    return any(cell in IMAGE_WORDS for cell in cells) and not any(
+        map(_NAMES_AN_IMAGE.search, cells)
+    )
 
 
 def _with_whole_name(words: list[str], is_image: _IsImage) -> list[str]:
@@ -215,7 +233,9 @@ def _first_data_row(rows: Sequence[Sequence[str]], is_image: _IsImage) -> int:
     """The heading stands just above it, under any title. It is 0 if there is no heading."""
 
     def names_a_file(row: Sequence[str]) -> bool:
-        return any(is_image(cell) or _NAMES_AN_IMAGE.search(cell.strip()) for cell in row)
+        if any(_NAMES_AN_IMAGE.search(cell.strip()) for cell in row):
+            return True
+        return not _is_heading(row) and any(map(is_image, row))
 
     def filled(row: Sequence[str]) -> int:
         return sum(bool(cell.strip()) for cell in row)

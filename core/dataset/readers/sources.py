@@ -1,13 +1,13 @@
 """Where a folder's labels come from: its class folders, or files of boxes, or tables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from core.dataset.items import PARTS, UNLABELLED
+from core.dataset.items import PARTS, UNLABELLED, Item
 from core.dataset.names import parent_of, some_names
 from core.dataset.readers import extras, file_names, folders
 from core.dataset.readers.box_formats import FINDERS, given_boxes
@@ -139,6 +139,8 @@ class _Search:
                     "folders' names. For those, give --labels folders."
                 )
                 return reading
+            if why == AGREES and reading.source != "table":
+                own = _split_by(own, {i.path: i.part for i in reading.items}, reading.files)
             why = why or "this project's labels come from its folders"
             self.reasons |= dict.fromkeys(reading.files, why) | reading.unused
         return self._with_held_out_tables(own)
@@ -161,7 +163,7 @@ class _Search:
         if question.setting != "label_column":
             question.answers["The folders' names"] = "folders"
             raise question
-        readings = []
+        readings: list[Reading] = []
         for column in filter(says_label, question.answers.values()):
             with suppress(Refusal):
                 readings += filter(None, [self._tables.labels(column)])
@@ -188,18 +190,28 @@ class _Search:
         return reading
 
     def _with_split(self, reading: Reading) -> Reading:
-        """Labels that came with no split take that of lists beside them."""
-        if any(item.part in ("val", "test") and item.label for item in reading.items):
-            return reading
         with suppress(Refusal):
-            parts, files = self._tables.split()
-            items = [
-                item._replace(part=parts.get(item.path, "train")) if item.part == "train" else item
-                for item in (reading.items if parts else ())
-            ]
-            if {"train"} < {item.part for item in items if item.label}:
-                reading.items, reading.files = items, [*dict.fromkeys(reading.files + files)]
+            return (
+                reading if _has_split(reading.items) else _split_by(reading, *self._tables.split())
+            )
         return reading
+
+
+def _has_split(items: Iterable[Item]) -> bool:
+    return any(item.label and item.part in ("val", "test") for item in items)
+
+
+def _split_by(reading: Reading, parts: Mapping[str, str], files: list[str]) -> Reading:
+    """Labels that came with no split take that of other files."""
+    if not parts or _has_split(reading.items):
+        return reading
+    items = [
+        item._replace(part=parts.get(item.path, "train")) if item.part == "train" else item
+        for item in reading.items
+    ]
+    if _has_split(items) and any(item.label and item.part == "train" for item in items):
+        return replace(reading, items=items, files=[*dict.fromkeys(reading.files + files)])
+    return reading
 
 
 def _why_not_before(folder: Folder, reading: Reading, own: Reading) -> str:

@@ -14,7 +14,10 @@ Numbers = tuple[float, ...]
 
 _SIZES = (("width", "height"), ("w", "h"))
 _STARTS = (("xmin", "ymin"), ("minx", "miny"), ("x1", "y1"), ("left", "top"), ("x", "y"))
-_CENTRES = (("xcenter", "ycenter"), ("xcentre", "ycentre"), ("centerx", "centery"), ("cx", "cy"), ("xc", "yc"))  # fmt: skip
+_CENTRES = (
+    ("xcenter", "ycenter"), ("xcentre", "ycentre"), ("centerx", "centery"), ("cx", "cy"),
+    ("xc", "yc"),
+)  # fmt: skip
 _CORNERS = (
     ("xmin", "ymin", "xmax", "ymax"),
     ("minx", "miny", "maxx", "maxy"),

@@ -7,10 +7,16 @@ from pathlib import PurePath
 
 from core.dataset.names import words_of
 from core.dataset.readers.cells import parts_in
-from core.dataset.readers.columns import Columns, columns_of, says_label, split_column
+from core.dataset.readers.columns import (
+    Columns,
+    columns_of,
+    label_headings,
+    says_label,
+    split_column,
+)
 from core.dataset.readers.parts import parsed
 from core.dataset.readers.reading import Folder, Reading, by_depth
-from core.dataset.readers.sheets import Sheet, key_of
+from core.dataset.readers.sheets import Sheet, is_number, key_of
 from core.dataset.readers.tables import images_in, part_of, read_tables, with_image_column
 from core.dataset.readers.unused import speaks_of_labels, why_refused
 from core.dataset.walk import TABLE_ENDINGS
@@ -30,10 +36,11 @@ class Tables:
         self._refusals: list[Refusal] = []
         self._joined: dict[str, list[str]] = defaultdict(list)
         opened = [*self._opened()]
-        others = [sheet for sheet, image in opened if not image]
-        self._sheets = [
-            (self._with(others, sheet, image), image) for sheet, image in opened if image
-        ]
+        # Ids may look like the names of numbered files.
+        by_ids = [s for s, image in opened if not image or all(map(is_number, s.columns[image]))]
+        sheets = [(self._with(by_ids, sheet, image), image) for sheet, image in opened if image]
+        joined = {path for paths in self._joined.values() for path in paths}
+        self._sheets = [(sheet, image) for sheet, image in sheets if sheet.path not in joined]
         self._sheets.sort(key=lambda own: _precedence(own[0]))
 
     def labels(self, column: str | None = None, known: Collection[str] = ()) -> Reading | None:
@@ -49,7 +56,7 @@ class Tables:
                     former = first.former if first.former in sheet.columns else None
                     columns = columns_of(sheet, image, own[0])
                     tables.append((sheet, columns._replace(labels=tuple(own), former=former)))
-            elif column or not sheet.is_document or _is_of_labels(sheet):
+            elif column or not sheet.is_document or _is_of_labels(self._folder, sheet, image):
                 columns = columns_of(sheet, image, column, known)
                 tables += [(sheet, columns)] * bool(columns.labels)
         if not known and (
@@ -64,12 +71,12 @@ class Tables:
         return reading
 
     def have_label_columns(self) -> bool:
-        return any(says_label(name) for sheet, _ in self._sheets for name in sheet.columns)
+        return any(label_headings(sheet) for sheet, _ in self._sheets)
 
     def split(self) -> tuple[dict[str, str], list[str]]:
         """By image, its part; and the files that say so. Of several splits, the first."""
         families = defaultdict(list)
-        for sheet, image in sorted(self._sheets, key=lambda own: len(own[0].path)):
+        for sheet, image in sorted(self._sheets, key=lambda own: (len(own[0].path), own[0].path)):
             heading, name = split_column(sheet, [image]), PurePath(sheet.path).stem
             if not sheet.is_ours and (heading or parsed(name)[0] in ("train", "val", "test")):
                 family = sheet.path if heading else (parsed(name)[1], *re.findall(r"\d+", name))
@@ -110,40 +117,50 @@ class Tables:
                 in_vain[ending] -= bool(
                     image and (sheet.length > 1 or any(map(says_label, sheet.columns)))
                 )
-                yield sheet, image
+                yield _headed(sheet, image), image
 
     def _with(self, others: list[Sheet], sheet: Sheet, image: str) -> Sheet:
         """A list of images with ids gains the columns of the tables that go by those ids."""
-        if any(map(says_label, sheet.columns)):
-            return sheet
-        for other in others:
+        for other in others if not label_headings(sheet) and sheet not in others else ():
             if joined := _joined(sheet, image, other):
                 sheet = joined
                 self._joined[sheet.path].append(other.path)
         return sheet
 
 
+def _headed(sheet: Sheet, image: str | None) -> Sheet:
+    """Of two columns with no headings, as in CUB's files, the file's name tells the second."""
+    if sheet.has_headings or len(sheet.columns) != 2 or image == "column 2":
+        return sheet
+    keys, values = sheet.columns.values()
+    if "split" in words_of(PurePath(sheet.path).stem) and set(values) == {"0", "1"}:
+        return sheet._replace(columns={"column 1": keys, "is_train": values})
+    if all(parsed(value)[0] for value in set(values)) and len(set(values)) > 1:
+        return sheet._replace(columns={"column 1": keys, "split": values})
+    return sheet
+
+
 def _joined(sheet: Sheet, image: str, other: Sheet) -> Sheet | None:
-    """A file with no headings, as CUB's are, lists every id, and its name tells what it holds."""
-    cells, words = other.columns, words_of(PurePath(other.path).stem)
-    if not other.has_headings and len(cells) == 2:
-        role = "is_train" if "split" in words else "label" if {"label", "labels"} & {*words} else ""
-        keys, values = cells.values()
-        role = "split" if role == "is_train" and not set(values) <= {"0", "1"} else role
-        cells = {"column 1": keys, role: values} if role and len(keys) == sheet.length else {}
-    if not any(says_label(name) or name in ("is_train", "split") for name in cells):
+    """None unless it adds labels or a split. A file with no headings must list every id."""
+    cells = other.columns
+    if not other.has_headings and len(cells) == 2 and "label" in other.path.casefold():
+        cells = dict(zip(("column 1", "label"), cells.values(), strict=True))
+    if not (any(map(says_label, cells)) or split_column(other)):
         return None
+    keys = {key_of(name): name for name in cells}
     for own, ids in sheet.columns.items():
-        wanted = (key_of(own), f"image{key_of(own)}")
-        key = next((name for name in cells if key_of(name) in wanted[::-1]), None)
-        key = next((name for name in cells if key_of(name) == wanted[1]), key)
+        key = keys.get(f"image{key_of(own)}") or keys.get(key_of(own))
         if own == image or not key or not key_of(own).endswith(("id", "column1")):
             continue
         places = {one.strip(): place for place, one in enumerate(ids)}
-        rows = [places.get(one.strip()) for one in cells[key]]
-        if len(places) == len(ids) and None not in rows:
-            left = {n: [c[row or 0] for row in rows] for n, c in sheet.columns.items()}
-            return sheet._replace(columns={**cells, **left}, blanks=other.blanks)
+        rows = [places[one] for one in map(str.strip, cells[key]) if one in places]
+        if (
+            len(places) == len(ids)
+            and len(rows) == other.length
+            and (own != "column 1" or len(rows) == len(ids))
+        ):
+            left = {name: [column[row] for row in rows] for name, column in sheet.columns.items()}
+            return sheet._replace(columns=cells | left, blanks=other.blanks)
     return None
 
 
@@ -163,8 +180,10 @@ def _is_promising(path: str) -> bool:
     return speaks_of_labels(name) or bool(parsed(name)[0])
 
 
-def _is_of_labels(sheet: Sheet) -> bool:
-    """Whether a JSON object names its labels, or maps images to a few values."""
+def _is_of_labels(folder: Folder, sheet: Sheet, image: str) -> bool:
+    """Whether a JSON object is mostly about images, and names their labels or has a few values."""
+    if 2 * sum(map(bool, folder.lookup.namesakes(sheet.columns[image]))) <= sheet.length:
+        return False
     if sheet.has_headings or len(sheet.columns) != 2:
         return any(map(says_label, sheet.columns))
     return 1 < min(len(set(cells)) for cells in sheet.columns.values()) <= sheet.length / 2
@@ -172,7 +191,12 @@ def _is_of_labels(sheet: Sheet) -> bool:
 
 def _is_plain(sheet: Sheet, columns: Columns) -> bool:
     """By the column's name, or else by the file's."""
-    if len(columns.labels) > 1 or columns.box or columns.ranks or says_label(columns.labels[0]):
+    if (
+        columns.labels[1:]
+        or columns.box
+        or columns.ranks
+        or columns.labels[0] in label_headings(sheet)
+    ):
         return True
     name = PurePath(sheet.path).stem
     return speaks_of_labels(name) or (not sheet.has_headings and bool(parsed(name)[0]))

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count, repeat
+from itertools import compress, count, repeat
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.dataset.decode import Unreadable, size_of
 from core.dataset.items import Item
@@ -46,21 +46,25 @@ def read_table(folder: Folder, path: str) -> Reading:
     sheet, image = with_image_column(folder, path)
     if not sheet.columns:
         raise Refusal(f"{path} has no rows. It needs one for each image, with its label.")
-    if not (image and any(images_in(folder, sheet, image))):
-        example = f", such as {folder.images[0]}" if folder.images else ""
-        raise Refusal(f"No column of {path} names the images in {folder.root}{example}.")
+    example = f", such as {folder.images[0]}" if folder.images else ""
+    about_others = Refusal(f"No column of {path} names the images in {folder.root}{example}.")
+    if not image:
+        raise about_others
     columns = columns_of(sheet, image, folder.settings.label_column)
     if not columns.labels:
         raise Refusal(
             f"{path} has no column of labels among {', '.join(sheet.columns)}. "
             "If one of them is, name it with --label-column."
         )
-    return read_tables(folder, [(sheet, columns)])
+    reading = read_tables(folder, [(sheet, columns)])
+    if not (reading.items or reading.mentioned):
+        raise about_others
+    return reading
 
 
 def with_image_column(folder: Folder, path: str) -> tuple[Sheet, str | None]:
     sheet = read_sheet(folder, path, lambda cell: folder.lookup.namesakes([cell])[0])
-    if sheet.is_ours and any(images_in(folder, sheet, "path")):
+    if sheet.is_ours and not folder.settings.image_column:
         return sheet, "path"
     image = image_column(sheet, folder.settings.image_column, folder.lookup)
     return with_folders(sheet, image, folder.lookup) if image else sheet, image
@@ -75,7 +79,8 @@ def images_in(
     folder: Folder, sheet: Sheet, image: str, parts: Sequence[str] = ()
 ) -> list[str | None]:
     """Each row's image. Its part of the split tells it from a namesake in another part."""
-    names = [name if name[:1] != "'" else as_written(name) for name in sheet.columns[image]]
+    names = sheet.columns[image]
+    names = [*map(as_written, names)] if "'" in "".join(names) else names
     near = "" if sheet.is_ours and folder.lookup.exactly(names[0]) else parent_of(sheet.path)
     paths = folder.lookup.find(names, near, None if any(parts) else part_of(sheet))
     for part in set(parts) & set(folder.parts.values()) if any(parts) else ():
@@ -98,28 +103,23 @@ def _outside(folder: Folder, path: str) -> str | None:
 
 def rows_of(folder: Folder, sheet: Sheet, columns: Columns, reading: Reading) -> Iterator[Row]:
     """Those that name an image. The others are reported."""
+    return map(Row._make, _rows(folder, sheet, columns, reading))
+
+
+def _rows(folder: Folder, sheet: Sheet, columns: Columns, reading: Reading) -> Iterator[Any]:
+    """As plain tuples, since a million named ones take a second."""
     folder.progress.report("Reading labels")
     parts = parts_in(sheet, columns.split, reading)
     paths = images_in(folder, sheet, columns.image, parts)
+    labels = [*labels_in(sheet, columns, reading)]
+    for place in () if all(paths) else (n for n, path in enumerate(paths) if not path):
+        if not (sheet.is_ours and parts[place] == "left out" and not labels[place]):  # A mask.
+            _report(folder, sheet, columns.image, place, reading)
     boxes, shares = boxes_in(folder, sheet, columns.box, paths) if columns.box else ([], False)
-    rows = zip(
-        count(),
-        paths,
-        labels_in(sheet, columns, reading),
-        parts,
-        groups_in(sheet, columns),
-        boxes or repeat(None),
-        _metadata(sheet, columns),
-        repeat((1, 1) if shares else None),
-        strict=False,
-    )
-    for row in map(Row._make, rows):
-        if not row.place % 50_000:
-            folder.progress.report("Reading labels", row.place, len(paths))
-        if row.path:
-            yield row
-        elif not (sheet.is_ours and row.part == "left out" and not row.labels):  # Such as a mask.
-            _report(folder, sheet, columns.image, row.place, reading)
+    others = groups_in(sheet, columns), boxes or repeat(None), _metadata(sheet, columns)
+    folder.progress.report("Reading labels")
+    on = repeat((1, 1) if shares else None)
+    return compress(zip(count(), paths, labels, parts, *others, on, strict=False), paths)
 
 
 def _report(folder: Folder, sheet: Sheet, image: str, place: int, reading: Reading) -> None:
@@ -134,42 +134,42 @@ def _report(folder: Folder, sheet: Sheet, image: str, place: int, reading: Readi
 
 def read_tables(folder: Folder, tables: Sequence[tuple[Sheet, Columns]]) -> Reading:
     reading = Reading("table", files=[sheet.path for sheet, _ in tables])
-    by_image: dict[str, Row] = {}
-    origins: dict[str, str] = {}
+    by_image: dict[str, tuple[tuple[str, ...], str, _Metadata, str]] = {}
     drawn: dict[str, list[Drawn]] = defaultdict(list)
-    inside = {own: part for own, part in folder.parts.items() if part}
+    in_parts = any(folder.parts.values())
     for sheet, columns in tables:
-        own_part = part_of(sheet) if len(tables) > 1 else None
-        for row in rows_of(folder, sheet, columns, reading):
-            _, path, labels, part, groups, box, _, _ = row
-            if not part and (own_part or inside):
-                row = row._replace(part=own_part or inside.get(parent_of(path), ""))
+        own_part, file = part_of(sheet) if len(tables) > 1 else None, sheet.path
+        for _, path, labels, part, groups, box, metadata, on in _rows(
+            folder, sheet, columns, reading
+        ):
+            part = part or own_part or (in_parts and folder.parts.get(parent_of(path))) or "train"
             if groups and len(labels) == 1:
                 reading.parents[labels[0]] = groups
             if box:
                 label = labels[0] if len(labels) == 1 else None
-                drawn[path].append(Drawn(label, box, row.part or "train", row.on, row.metadata))
-            elif not (earlier := by_image.get(path)) or not earlier.labels:
-                by_image[path] = row
-                if len(tables) > 1:
-                    origins[path] = sheet.path
-            elif labels and labels != earlier.labels:
-                if origins.get(path, sheet.path) != sheet.path:
-                    raise _which_table(origins[path], sheet.path, path)
-                both = tuple(dict.fromkeys(earlier.labels + labels))
-                by_image[path] = earlier._replace(labels=both)
-            elif earlier.part in ("", "train"):  # A list of all images, and one of those that test.
-                by_image[path] = earlier._replace(part=row.part)
-    for _, path, labels, part, _, _, metadata, _ in by_image.values():
+                drawn[path].append(Drawn(label, box, part, on, metadata))
+            elif not (earlier := by_image.get(path)) or not earlier[0]:
+                by_image[path] = labels, part, metadata, file
+            elif labels and labels != earlier[0]:
+                if earlier[3] != file:
+                    raise _which_table(earlier[3], file, path)
+                by_image[path] = tuple(dict.fromkeys(earlier[0] + labels)), *earlier[1:]
+            elif earlier[1] == "train":  # A list of all the images, and one of those that test.
+                by_image[path] = earlier[0], part, earlier[2], file
+    for path, (labels, part, metadata, _) in by_image.items():
         if len(labels) > 1:
             reading.report(path, SEVERAL)
-        elif labels or (path not in drawn and (metadata or part == "left out" or is_outside(path))):
+        elif labels or part == "left out" or is_outside(path):
             label = labels[0] if labels else None
-            reading.items.append(Item(path, "", label, part or "train", None, "", "", metadata))
+            reading.items.append(Item(path, "", label, part, None, "", "", metadata))
         else:
             reading.mentioned.add(path)
     add_boxes(folder, reading, drawn)
-    if outside := sum(map(is_outside, by_image)) if folder.may_leave else 0:
+    if (
+        outside := sum(map(is_outside, by_image))
+        if tables[0][0].is_ours and folder.may_leave
+        else 0
+    ):
         reading.notes.append(f"{outside:,} of the table's images lie outside the folder.")
     return reading if tables[0][0].is_ours else with_class_names(folder, reading, tables[0][0])
 
