@@ -373,3 +373,8 @@ def test_boxes_in_a_table(how, tmp_path):
     Image.new("RGB", (200, 100)).save(tmp_path / "a.png")
     found = found_in(tmp_path, (), dict([BOXES[how]]))
     assert [(item.label, item.box) for item in found.items] == [("fox", (120, 20, 60, 40))]
+
+
+def test_two_spellings_of_a_class_are_pointed_out(tmp_path):
+    table = lines("{name},{label}", FLAT, "file,label").replace("i0.png,fox", "i0.png,Fox")
+    assert "Fox and fox" in found_in(tmp_path, FLAT, {"t.csv": table}).notes[0]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from operator import attrgetter
 
 import yaml
 
@@ -27,19 +28,16 @@ _Names = dict[str, str]
 
 def with_class_names(folder: Folder, reading: Reading, sheet: Sheet) -> Reading:
     """The numbers stay unless some file names them all, and no other names them differently."""
-    if not all(_CODE.fullmatch(item.label or "0") for item in reading.items[:20]):
-        return reading
-    codes = {item.label for item in reading.items if item.label}
+    codes = set(filter(None, map(attrgetter("label"), reading.items)))
+    if sheet.classes:
+        listed = {str(number): name for number, name in enumerate(sheet.classes)}
+        return _renamed(reading, {code: listed.get(code, code) for code in codes})
     if not codes or not all(map(_CODE.fullmatch, codes)):
         return reading
-    if sheet.classes:
-        found = {sheet.path: {str(number): name for number, name in enumerate(sheet.classes)}}
-    else:
-        found = dict(_files_of_names(folder, reading, codes))
     found = {
-        path: {code: own[code] for code in codes}
-        for path, own in found.items()
-        if own.keys() >= codes
+        path: {code: names[code] for code in codes}
+        for path, names in _files_of_names(folder, reading, codes)
+        if names.keys() >= codes
     }
     if not found:
         return reading
@@ -48,11 +46,14 @@ def with_class_names(folder: Folder, reading: Reading, sheet: Sheet) -> Reading:
         why = f"{some_names([*found])} name the classes differently, so those keep their numbers"
         reading.unused |= dict.fromkeys(found, why)
         return reading
+    reading.files += found
+    return _renamed(reading, names)
+
+
+def _renamed(reading: Reading, names: _Names) -> Reading:
+    """Two classes may have one name, as ImageNet's cranes do."""
     uses = Counter(names.values())
-    names = {
-        code: clean(name if uses[name] == 1 else f"{name} ({code})") for code, name in names.items()
-    }
-    reading.files += [own for own in found if own not in reading.files]
+    names = {code: clean(n if uses[n] == 1 else f"{n} ({code})") for code, n in names.items()}
     reading.items = [item._replace(label=names.get(item.label or "")) for item in reading.items]
     reading.parents = {names[code]: own for code, own in reading.parents.items() if code in names}
     return reading

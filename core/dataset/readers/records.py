@@ -20,8 +20,11 @@ _Record = dict[str, Any]
 def parsed_json(text: str, lines: bool) -> Any:
     """JSON Lines give a list. They may be in a file that is called .json."""
     if not lines or text.lstrip().startswith("["):
-        with suppress(json.JSONDecodeError):
+        try:
             return json.loads(text)
+        except json.JSONDecodeError as error:
+            if error.msg != "Extra data":
+                raise
     records = []
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:

@@ -1,12 +1,13 @@
 """From a folder to its items: what is set aside, and what all readings then need."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED, Item, identified
-from core.dataset.names import loosely
+from core.dataset.names import loosely, some_names
 from core.dataset.readers import extras
 from core.dataset.readers.reading import Folder, Reading
 from core.dataset.readers.sources import read_labels
@@ -132,5 +133,16 @@ def _completed(folder: Folder, reading: Reading) -> list[Item]:
     if reading.source != "folders":
         classes = {item.label for item in items if item.label}
         reading.parents = {name: reading.parents.get(name, ()) for name in classes}
+        reading.notes += _spelled_twice(classes)
     places = {path: place for place, path in enumerate(folder.images)}
     return sorted(items, key=lambda item: places.get(item.path, len(places)))
+
+
+def _spelled_twice(classes: Iterable[str | None]) -> list[str]:
+    """They stay apart, since `a` and `A` may well be two letters."""
+    alike = defaultdict(list)
+    for name in sorted(filter(None, classes)):
+        alike[loosely(unicodedata.normalize("NFKC", name)).rstrip(".")].append(name)
+    if not (pairs := [" and ".join(names) for names in alike.values() if len(names) > 1]):
+        return []
+    return [f"Some classes differ only in spelling, and may need merging: {some_names(pairs)}."]

@@ -27,7 +27,7 @@ NO_VALUE = frozenset({"NA", "null", "NULL"})
 
 _SAMPLE = 200
 _NAMES_AN_IMAGE = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|gif|heic|avif)$", re.IGNORECASE)
-_TYPES = {"[t]", "[f]", ""}  # EcoTaxa has a row of them under the heading.
+_TYPES = ("[t]", "[f]")  # EcoTaxa has a row of them under the heading.
 _MOST_COLUMNS = 5_000
 
 _Rows = Sequence[Sequence[str]]
@@ -146,7 +146,7 @@ def _columns(rows: _Rows, start: int) -> Cells:
     if (width := max(map(len, rows), default=0)) > _MOST_COLUMNS:
         raise ValueError(f"a row has {width:,} cells")
     headings, columns = rows[start - 1] if start else [], Cells()
-    start += any(_TYPES.issuperset(row) for row in rows[start : start + 1])
+    start += any(row[0] in _TYPES for row in rows[start : start + 1])
     rows = rows[start:]
     if min(map(len, rows), default=width) < width:
         rows = [(*row, *[""] * (width - len(row))) for row in rows]

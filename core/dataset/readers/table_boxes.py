@@ -59,7 +59,8 @@ def boxes_in(
     numbers, roles = [*map(_numbers, rows)], tuple(map(_role, headings))
     if any(heading.endswith("original_width") for heading in sheet.columns):  # Label Studio's.
         numbers = [own and tuple(value / 100 for value in own) for own in numbers]
-    shares = max((max(own) for own in numbers if own), default=0) < 1.5
+    drawn = [own for own in numbers if own and any(own)]
+    shares = 2 * sum(max(own) < 1.5 for own in drawn) > len(drawn)
     if roles in _CORNERS or (roles not in _FORMS and _are_corners(folder, numbers, paths, shares)):
         return [n and (n[0], n[1], n[2] - n[0], n[3] - n[1]) for n in numbers], shares
     if roles[:2] in _CENTRES or headings[0].endswith("coordinates.x"):  # Create ML's.

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from json import JSONDecodeError
 from pathlib import PurePath
 
 from core.dataset.names import words_of
@@ -107,7 +108,8 @@ class Tables:
             try:
                 sheet, image = with_image_column(self._folder, path)
             except Refusal as refusal:
-                if ending in TABLE_ENDINGS or isinstance(refusal, Question):
+                is_broken = isinstance(refusal.__cause__, JSONDecodeError) and _is_promising(path)
+                if ending in TABLE_ENDINGS or isinstance(refusal, Question) or is_broken:
                     self.unused[path] = why_refused(self._folder, path, refusal)
                     self._refusals += [refusal] * (ending in TABLE_ENDINGS)
                 continue
