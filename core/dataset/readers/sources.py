@@ -136,7 +136,7 @@ class _Search:
             if not why and not keep:
                 reading.notes.append(
                     f"The labels come from {some_names(reading.files, 1)}, and not from the "
-                    "folders' names. For those, give --labels folders."
+                    "folders' names. Settings, or --labels folders, chooses those."
                 )
                 return reading
             if why == AGREES and reading.source != "table":
@@ -222,14 +222,14 @@ def _why_not_before(folder: Folder, reading: Reading, own: Reading) -> str:
         return AGREES
     labels = Counter(item.label for item in reading.items if item.label)
     if reading.doubt or (reading.source == "table" and len(labels) == labels.total() > 2):
-        return f"{NOT_PLAIN}; to use it, give --label-column"
+        return f"{NOT_PLAIN}; Settings, or --label-column, names one"
     # Rows with no label do not count where the others only move images among the same classes.
     moves = set(labels) <= set(classes.values())
     named = {item.path for item in reading.items if item.label} if moves else reading.images()
     wanted = classes.keys() - extras.previews_of(folder, reading)
     if 2 * len(named & wanted) <= len(wanted):
         count = f"{len(named & wanted):,} of {len(wanted):,}"
-        return f"it names only {count} images; to use it, give it with --labels"
+        return f"it names only {count} images; Settings, or --labels, chooses it"
     return "it has only one class" * (len(labels) < 2)
 
 

@@ -23,7 +23,7 @@ from core.runtime.table import as_written
 
 SEVERAL = "unlabelled: it has several labels"
 NAMESAKES = "named in the label file, but several images have that name"
-OUTSIDE = "outside the folder; to take it in, name its table with --labels"
+OUTSIDE = "outside the folder; it is taken only if its table is chosen as the labels"
 
 _Metadata = tuple[tuple[str, str], ...]
 
