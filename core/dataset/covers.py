@@ -6,19 +6,22 @@ from pathlib import Path
 
 from core.dataset.decode import THUMBNAIL_SIDE, Unreadable, decode, thumbnail
 from core.dataset.names import clean
+from core.dataset.scales import Scale
 from core.dataset.walk import list_images
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 
 
-def cover_from(file: Path) -> bytes:
+def cover_from(file: Path, scale: Scale | None) -> bytes:
     try:
-        return thumbnail(decode(file, THUMBNAIL_SIDE))
+        return thumbnail(decode(file, scale, THUMBNAIL_SIDE))
     except Unreadable as error:
         raise Refusal(f"{file} cannot be a cover: {error}.") from error
 
 
-def covers_from(folder: Path, classes: tuple[str, ...], progress: Progress) -> dict[str, bytes]:
+def covers_from(
+    folder: Path, classes: tuple[str, ...], scale: Scale | None, progress: Progress
+) -> dict[str, bytes]:
     """For each class, the first image that is named as it is, or lies in a folder that is."""
     named: dict[str, list[str]] = defaultdict(list)
     for path in list_images(folder, progress)[0]:
@@ -31,7 +34,7 @@ def covers_from(folder: Path, classes: tuple[str, ...], progress: Progress) -> d
         progress.report("Reading covers", done, len(classes))
         for path in named[name.casefold()]:
             with suppress(Refusal):
-                covers[name] = cover_from(folder / path)
+                covers[name] = cover_from(folder / path, scale)
                 break
     if not covers:
         raise Refusal(

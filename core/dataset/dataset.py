@@ -11,6 +11,7 @@ import numpy as np
 from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, MISSING, SPARE, TEST, TRAIN, UNLABELLED, VAL, Item
 from core.dataset.names import Folders, natural
+from core.dataset.scales import Scale, scaled_key
 from core.dataset.scan import files_of, not_about
 from core.dataset.scenes import same_picture, scenes_of
 from core.dataset.stamps import holds
@@ -54,6 +55,8 @@ class Dataset:
     """The rows of the latest spot check."""
     tested_by_check: bool = False
     """Whether its test images are those of the spot check, since it came with none."""
+    scale: Scale | None = None
+    """On which all its deep samples are shown. None until it has some."""
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -160,6 +163,14 @@ class Dataset:
 
     def file(self, row: int) -> Path:
         return self.folder / self.items[row].path
+
+    def scale_of(self, row: int) -> Scale | None:
+        """None for 8 bits a sample, so that such a file has one key in every set."""
+        return None if self.items[row].deep is False else self.scale
+
+    def key(self, row: int) -> str:
+        """Items of any sets share it if they give the same picture. Empty if it is not known."""
+        return scaled_key(self.items[row].content, self.scale_of(row))
 
     def pictured(self, row: int) -> Item:
         """The item with the digest of its file, which a vector only names."""

@@ -16,8 +16,10 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.TiffImagePlugin import TiffImageFile
 
 from core.dataset import formats, tiffs, tones
+from core.dataset.deep import Deep, is_deep
 from core.dataset.items import Box
 from core.dataset.mending import JPEG_MARK, PNG_MARK, mended
+from core.dataset.scales import Scale, Span
 from core.runtime.errors import Refusal, reason
 from core.runtime.limits import MAX_PIXELS
 
@@ -75,9 +77,29 @@ def ending_of(path: Path) -> str:
     return {"JPEG": ".jpg", "MPO": ".jpg", "JPEG2000": ".jp2"}.get(kind, f".{kind.lower()}")
 
 
-def decode(source: Source, side: int = WORKING_SIDE, box: Box | None = None) -> Image.Image:
+def has_deep_samples(source: Source) -> bool:
+    """Whether its picture depends on a `Scale`. A file that cannot be read has none."""
+    with suppress(OSError, ValueError), _file(source) as file:
+        return is_deep(file)
+    return False
+
+
+def span_in(source: Source) -> Span | None:
+    """The levels that a scale must hold for this file, if any."""
+
+    def measured(stored: Image.Image) -> Span | None:
+        with _room_for(stored):
+            return stored.span() if isinstance(stored, Deep) else None
+
+    return _read(source, measured)
+
+
+def decode(
+    source: Source, scale: Scale | None, side: int = WORKING_SIDE, box: Box | None = None
+) -> Image.Image:
     """The first frame as upright, opaque 8-bit sRGB, reduced to at most `side` pixels a side.
 
+    `scale` is that of its set, `Dataset.scale`. With None, deep samples get one of their own.
     A `box` is cut out, with a little margin, before anything is reduced.
     """
 
@@ -85,7 +107,7 @@ def decode(source: Source, side: int = WORKING_SIDE, box: Box | None = None) -> 
         stored.draft(None, None if box else (side, side))
         with _room_for(stored):
             shrink = max(stored.size) // (4 * side) if _is_huge(stored) and not box else 1
-            picture = _shown(stored, max(shrink, 1))
+            picture = _shown(stored, scale, max(shrink, 1))
             picture = _reduced(_cut_out(picture, box) if box else picture, side, stored.info)
             picture = picture.copy() if picture is stored else picture  # Free of its file.
             if _is_huge(stored):
@@ -98,26 +120,27 @@ def decode(source: Source, side: int = WORKING_SIDE, box: Box | None = None) -> 
 class Photo:
     """A file from which any number of boxes are cut, for the price of decoding it once."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, scale: Scale | None) -> None:
+        self._source, self._scale = source, scale
 
     def decode(self, side: int = WORKING_SIDE, box: Box | None = None) -> Image.Image:
         """The same pixels as `decode` gives."""
         if not box:
-            return decode(self._source, side)
+            return decode(self._source, self._scale, side)
         picture, info = self._whole
         return _reduced(_cut_out(picture, box), side, info)
 
-    def crop(self, box: Box) -> Image.Image:
-        """Just the box, at its full size."""
+    def crop(self, box: Box | None = None) -> Image.Image:
+        """Just the box, or else the whole picture, at its full size."""
         picture, info = self._whole
-        return tones.in_srgb(_cut_out(picture, box, margin=0), info.get("icc_profile"))
+        part = _cut_out(picture, box, margin=0) if box else picture.copy()
+        return tones.in_srgb(part, info.get("icc_profile"))
 
     @cached_property
     def _whole(self) -> tuple[Image.Image, dict[Any, Any]]:
         def shown(stored: Image.Image) -> tuple[Image.Image, dict[Any, Any]]:
             with _room_for(stored):
-                return _shown(stored), stored.info
+                return _shown(stored, self._scale), stored.info
 
         return _read(self._source, shown)
 
@@ -136,11 +159,15 @@ def _reduced(picture: Image.Image, side: int, info: dict[Any, Any]) -> Image.Ima
     return tones.in_srgb(picture, info.get("icc_profile"))  # It costs far less once reduced.
 
 
+def _file(source: Source) -> IO[bytes]:
+    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+
+
 def _read(source: Source, use: Callable[[Image.Image], T]) -> T:
     """Pillow never gets a path: it would map the file to memory, and scramble a turned TIFF."""
     name = "" if isinstance(source, bytes) else source.name
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+        with _file(source) as file:
             try:
                 return use(_opened(name, file))
             except (Unreadable, MemoryError, Image.DecompressionBombError):
@@ -149,7 +176,7 @@ def _read(source: Source, use: Callable[[Image.Image], T]) -> T:
                 file.seek(0)
                 if not (content := mended(file.read())):
                     raise
-                return use(Image.open(io.BytesIO(content), formats=FORMATS))
+                return use(_opened(name, io.BytesIO(content)))
     except Unreadable:
         raise
     except UnidentifiedImageError:
@@ -166,7 +193,7 @@ def _opened(name: str, file: IO[bytes]) -> Image.Image:
     if formats.is_raw(name, head):
         raise Unreadable(formats.RAW)
     try:
-        stored = Image.open(file, formats=FORMATS)
+        stored = Deep(file) if is_deep(file) else Image.open(file, formats=FORMATS)
     except UnidentifiedImageError:
         if head.startswith((JPEG_MARK, PNG_MARK)):
             raise
@@ -174,8 +201,8 @@ def _opened(name: str, file: IO[bytes]) -> Image.Image:
         if not why and head.startswith(formats.TIFF_MARKS):
             why = tiffs.why_unavailable(tiffs.first_tags(file), opened=False)
         raise Unreadable(why or "not an image in a format that can be read") from None
-    if isinstance(stored, TiffImageFile) and (
-        why := tiffs.why_unavailable(stored.tag_v2, opened=True)
+    if (tags := getattr(stored, "tag_v2", None)) and (
+        why := tiffs.why_unavailable(tags, opened=True)
     ):
         raise Unreadable(why)
     return stored
@@ -191,27 +218,22 @@ def _orientation(stored: Image.Image) -> int:
 def _upright_size(stored: Image.Image) -> tuple[int, int]:
     if isinstance(stored, TiffImageFile) and ExifTags.Base.Orientation in stored.tag_v2:
         return stored.size  # Pillow has allowed for it.
-    if stored.format == "PNG":
+    if stored.format == "PNG" and not isinstance(stored, Deep):
         with _room_for(stored):
             stored.load()  # Its EXIF may follow the pixels.
     return (stored.height, stored.width) if 5 <= _orientation(stored) <= 8 else stored.size
 
 
-def _shown(stored: Image.Image, shrink: int = 1) -> Image.Image:
+def _shown(stored: Image.Image, scale: Scale | None, shrink: int = 1) -> Image.Image:
     """Upright, opaque 8-bit RGB. It may be `shrink` times smaller, if that saves a copy."""
-    deep = stored.format in ("PNG", "TIFF") and ";16" in str(getattr(stored, "tile", "")[:1])
-    stored.load()
-    image, tags = stored, stored.tag_v2 if isinstance(stored, TiffImageFile) else None
-    if tags is not None:  # Pillow turns a TIFF as it loads it.
-        image = tiffs.without_extra_band(image, tags)
+    image = stored.shown(scale) if isinstance(stored, Deep) else stored
+    image.load()
+    if isinstance(stored, TiffImageFile):  # Pillow turns it as it loads it.
+        image = tiffs.without_extra_band(image, stored.tag_v2)
     elif (turn := _TURNS.get(_orientation(stored))) is not None:
         image = image.transpose(turn)
     if image.mode == "CMYK":
         image = tones.in_srgb(image, stored.info.get("icc_profile"))
-    elif image.mode == "RGB" and deep:
-        image = tones.stretched(image)
-    elif image.mode.startswith(("I", "F")):
-        image = tones.eight_bits(image, tags)
     return tones.opaque(image, shrink)
 
 

@@ -46,6 +46,8 @@ class Item(NamedTuple):
     """For a vector: the digest of the image that it named when it was first read, if any."""
     original: str = ""
     """Shared by copies and near copies of one picture. Empty until they have been sought."""
+    deep: bool | None = None
+    """Whether its file has deep samples, which are shown on a scale. None if that is not known."""
 
     def gone(self) -> "Item":
         return self._replace(missing=True, stamp=0)

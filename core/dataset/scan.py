@@ -8,6 +8,7 @@ from pathlib import Path
 
 from core.dataset.items import LEFT_OUT, PARTS, Item
 from core.dataset.names import Folders, clean, natural
+from core.dataset.scales import Scale
 from core.dataset.walk import Skipped
 from core.runtime.arrays import Floats
 from core.runtime.errors import Question, Refusal
@@ -41,6 +42,8 @@ class Scan:
     """Of all its files, from before any was read: see `stamps.py`."""
     unlabelled: tuple[str, ...] = ()
     """The subfolders that were taken as having no labels."""
+    scale: Scale | None = None
+    """It is chosen once the scan can be split: see `levels.py`."""
 
     @cached_property
     def labelled(self) -> tuple[Item, ...]:

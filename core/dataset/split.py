@@ -65,6 +65,7 @@ def split(
         source=scan.source,
         label_files=scan.label_files,
         fingerprint=scan.fingerprint,
+        scale=scan.scale,
         plain=not settings.group_bursts,
     ).assigned(parts, [item.label for item in scan.items])
     return replace(dataset, notes=(*notes, *_shortfalls(dataset, settings)))

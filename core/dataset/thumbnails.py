@@ -1,7 +1,7 @@
 """A small JPEG of every item, so that a project can be explored after its folder has gone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -11,8 +11,17 @@ from typing import TypeVar
 from PIL import Image
 
 from core.dataset.dataset import Dataset
-from core.dataset.decode import THUMBNAIL_SIDE, Photo, Unreadable, decode, thumbnail
+from core.dataset.decode import (
+    THUMBNAIL_SIDE,
+    Photo,
+    Unreadable,
+    decode,
+    has_deep_samples,
+    thumbnail,
+)
 from core.dataset.items import LEFT_OUT, PARTS, Item, digest_of
+from core.dataset.levels import measured_span
+from core.dataset.scales import Scale
 from core.dataset.scan import Scan
 from core.dataset.stamps import NO_STAMP, digest_at, stamp_of
 from core.dataset.walk import Skipped
@@ -40,6 +49,13 @@ class Thumbnails:
     def keep(self, dataset: Dataset, pictures: Mapping[int, bytes]) -> None:
         self._made.update({self._key(dataset, row): jpeg for row, jpeg in pictures.items()})
 
+    def without(self, dataset: Dataset, rows: Collection[int]) -> "Thumbnails":
+        """For when these rows are to be shown on another scale."""
+        gone = {self._key(dataset, row) for row in rows}
+        rest = Thumbnails(lambda row: b"" if row in rows else self._stored(row))
+        rest._made = {key: jpeg for key, jpeg in self._made.copy().items() if key not in gone}
+        return rest
+
     def many(self, dataset: Dataset, rows: Sequence[int], progress: Progress) -> list[bytes]:
         """It keeps none, and decodes no file that the scan left out."""
         known, items = {row: self.get(dataset, row) for row in rows}, dataset.items
@@ -60,7 +76,7 @@ class Thumbnails:
             measured, jpegs = {}, self.many(dataset, rows[block], progress.quiet())
             for row, jpeg in zip(rows[block], jpegs, strict=True):
                 with suppress(Unreadable):
-                    measured[row] = measure(decode(jpeg))
+                    measured[row] = measure(decode(jpeg, None))
             return measured
 
         parts = each(some, blocks(len(rows), 128), progress, "Looking at pictures")
@@ -69,28 +85,28 @@ class Thumbnails:
     @staticmethod
     def _key(dataset: Dataset, row: int) -> str:
         item = dataset.items[row]
-        return item.path if dataset.of_vectors else item.content or item.id
+        return item.path if dataset.of_vectors else dataset.key(row) or item.id
 
 
 def read_items(found: Scan, progress: Progress, known: Sequence[Item] = ()) -> Scan:
     """Read each file once, for its digest and to learn whether it decodes.
 
-    Thumbnails go to the cache. What is left out is not decoded, and a file that is untouched
-    since it was `known` is not read at all.
+    Thumbnails go to the cache; deep samples have no scale yet, so their spans do. What is left out
+    is not decoded, and a file that is untouched since it was `known` is not read at all.
     """
     files: dict[str, list[Item]] = defaultdict(list)
     for item in found.items:
         files[item.path].append(item)
-    digests = {(item.path, item.stamp): item.digest for item in known if item.stamp != NO_STAMP}
+    earlier = {(i.path, i.stamp): (i.digest, i.deep) for i in known if i.stamp != NO_STAMP}
     groups = list(files.values())
     with Cache() as cache:
         batches = [groups[block] for block in blocks(len(groups), 32)]
-        read = partial(_read, found.root, digests, cache, progress)
+        read = partial(_read, found.root, earlier, cache, progress)
         results = each(read, batches, progress, "Reading images")
     outcomes = dict(zip(files, (outcome for batch in results for outcome in batch), strict=True))
     lost = {path: why for path, why in outcomes.items() if isinstance(why, Skipped)}
     items = (
-        item._replace(digest=outcome[0], stamp=outcome[1])
+        item._replace(digest=outcome[0], deep=outcome[1], stamp=outcome[2])
         for item in found.items
         if not isinstance(outcome := outcomes[item.path], Skipped)
     )
@@ -100,32 +116,36 @@ def read_items(found: Scan, progress: Progress, known: Sequence[Item] = ()) -> S
 
 def _read(
     root: Path,
-    digests: Mapping[tuple[str, int], str],
+    earlier: Mapping[tuple[str, int], tuple[str, bool | None]],
     cache: Cache,
     progress: Progress,
     files: Sequence[Sequence[Item]],
-) -> list[tuple[str, int] | Skipped]:
-    """For each file, given as its items: its digest and its stamp, or why it cannot be used."""
+) -> list[tuple[str, bool | None, int] | Skipped]:
+    """For each file, given as its items: its digest, `deep` and stamp, or why it cannot be used."""
     made: dict[str, bytes] = {}
 
-    def digest_of_file(items: Sequence[Item]) -> str:
+    def read(items: Sequence[Item]) -> tuple[str, bool | None]:
         if not (wanted := [item for item in items if item.part != PARTS[LEFT_OUT]]):
-            return digest_at(root / items[0].path)
+            return digest_at(root / items[0].path), None
         if not (content := (root / items[0].path).read_bytes()):
             raise Unreadable("an empty file")
-        digest, photo = digest_of(content), Photo(content)
+        digest, photo = digest_of(content), Photo(content, None)
+        if has_deep_samples(content):
+            measured_span(content, digest, cache)
+            return digest, True
         for item in wanted:
             if not cache.has(_KIND, key := item._replace(digest=digest).content):
                 made[key] = thumbnail(photo.decode(THUMBNAIL_SIDE, item.box))
-        return digest
+        return digest, False
 
-    results: list[tuple[str, int] | Skipped] = []
+    results: list[tuple[str, bool | None, int] | Skipped] = []
     for items in files:
         progress.check()
         path = items[0].path
         stamp = stamp_of(root / path)
         try:
-            results.append((digests.get((path, stamp)) or digest_of_file(items), stamp))
+            known = earlier.get((path, stamp))
+            results.append((*(known if known and known[0] else read(items)), stamp))
         except (OSError, Unreadable) as error:
             results.append(Skipped(path, reason(error)))
     cache.put(_KIND, made)
@@ -136,11 +156,17 @@ def thumbnails_of(dataset: Dataset, rows: Sequence[int], progress: Progress) -> 
     """By row; empty where there is no picture. The scan left most in the cache."""
 
     def some(block: slice) -> list[bytes]:
-        keys = [dataset.items[row].content for row in rows[block]]
+        keys = list(map(dataset.key, rows[block]))
         known = cache.get(_KIND, keys)
         pairs = zip(rows[block], keys, strict=True)
         photo = lru_cache(1)(Photo)  # The boxes of one file are consecutive.
-        return [known.get(key) or thumbnail_from_file(dataset, row, photo) for row, key in pairs]
+        jpegs = [known.get(key) or thumbnail_from_file(dataset, row, photo) for row, key in pairs]
+        made = zip(rows[block], keys, jpegs, strict=True)
+        cache.put(
+            _KIND,
+            {k: jpeg for r, k, jpeg in made if dataset.items[r].deep and jpeg and k not in known},
+        )
+        return jpegs
 
     if dataset.of_vectors and not any(dataset.file(row).is_file() for row in rows[:20]):
         return dict.fromkeys(rows, b"")
@@ -150,12 +176,11 @@ def thumbnails_of(dataset: Dataset, rows: Sequence[int], progress: Progress) -> 
 
 
 def thumbnail_from_file(
-    dataset: Dataset, row: int, photo: Callable[[Path], Photo] = Photo
+    dataset: Dataset, row: int, photo: Callable[[Path, Scale | None], Photo] = Photo
 ) -> bytes:
     """Empty if the file gives no picture, or is another by now."""
     with suppress(Unreadable):
         if dataset.is_in_place(row):
-            return thumbnail(
-                photo(dataset.file(row)).decode(THUMBNAIL_SIDE, dataset.items[row].box)
-            )
+            whole = photo(dataset.file(row), dataset.scale)
+            return thumbnail(whole.decode(THUMBNAIL_SIDE, dataset.items[row].box))
     return b""

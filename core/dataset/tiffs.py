@@ -9,14 +9,13 @@ from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import COMPRESSION_INFO, ImageFileDirectory_v2
 
 from core.dataset.formats import RAW, not_read
-from core.runtime.arrays import Array, Mask
+from core.runtime.arrays import Array
 
 Tags = ImageFileDirectory_v2
 
 _GDAL_NO_DATA = 42113
 _SENSOR_DATA = (32803, 34892)  # As photometric interpretations: a colour filter array, linear raw.
 _SAMPLE_TYPES = {2: "signed integers", 3: "floats", 5: "complex numbers", 6: "complex numbers"}
-_FAR = 8  # A lone value this many ranges from the others would leave them under 30 grey levels.
 
 
 def first_tags(file: IO[bytes]) -> Tags:
@@ -27,6 +26,15 @@ def first_tags(file: IO[bytes]) -> Tags:
     file.seek(tags.next)
     tags.load(file)
     return tags
+
+
+def is_deep(tags: Tags) -> bool:
+    """Whether it is grey or RGB, perhaps with alpha, in samples other than bytes."""
+    bands, bits = tags.get(Tag.SamplesPerPixel, 1), tags.get(Tag.BitsPerSample, (1,))[0]
+    kind = tags.get(Tag.SampleFormat, (1,))[0]
+    grey = (1, 2) if tags.get(Tag.ExtraSamples) in ((1,), (2,)) else (1,)
+    readable = {0: grey, 1: grey, 2: (3, 4)}.get(tags.get(Tag.PhotometricInterpretation, 1), ())
+    return bands in readable and kind in (1, 2, 3) and (bits > 8 or kind == 2)
 
 
 def why_unavailable(tags: Tags, *, opened: bool) -> str:
@@ -41,7 +49,7 @@ def why_unavailable(tags: Tags, *, opened: bool) -> str:
     if compression not in COMPRESSION_INFO:
         return not_read(f"a TIFF with compression {compression}", "save it with LZW")
     planes = bands > 1 and tags.get(Tag.PlanarConfiguration) == 2
-    if opened and not (planes and bits > 8 and compression == 1):
+    if is_deep(tags) or (opened and not (planes and bits > 8 and compression == 1)):
         return ""
     samples = _SAMPLE_TYPES.get(tags.get(Tag.SampleFormat, (1,))[0], "integers")
     grey = bands > 1 and tags.get(Tag.PhotometricInterpretation) in (0, 1)
@@ -64,19 +72,20 @@ def without_extra_band(image: Image.Image, tags: Tags) -> Image.Image:
     return image if is_mask else image.convert("RGB")
 
 
-def measured(values: Array, tags: Tags) -> Mask:
-    """False where a value stands for no data: by GDAL's tag, or as a lone one far from the rest."""
-    known: Mask = np.isfinite(values)
+def levels_of(samples: Array, tags: Tags) -> tuple[Array, Array]:
+    """Grey or RGB, with NaN for no data and zero for black; and a band that may be alpha.
+
+    Each has the shape (height, width, channels).
+    """
+    if samples.ndim == 3 and tags.get(Tag.PlanarConfiguration) == 2:
+        samples = np.moveaxis(samples, 0, 2)
+    samples = samples.reshape(tags[Tag.ImageLength], tags[Tag.ImageWidth], -1)
+    stored, extra = np.split(samples, [1 if samples.shape[2] < 3 else 3], axis=2)
+    levels = stored
+    if tags.get(Tag.PhotometricInterpretation) == 0:
+        full = {"u": 2 ** tags[Tag.BitsPerSample][0] - 1, "i": -1, "f": 1}[stored.dtype.kind]
+        levels = full - stored
     with suppress(KeyError, TypeError, ValueError), np.errstate(over="ignore"):
-        known &= values != np.float32(tags[_GDAL_NO_DATA].strip("\0 "))
-    rest = values[known]
-    if not rest.size:
-        return known
-    low, high = float(rest.min()), float(rest.max())
-    rest = rest[(rest > low) & (rest < high)]
-    if rest.size and (span := float(rest.max()) - float(rest.min())):
-        if low < 0 and float(rest.min()) - low > _FAR * span:
-            known &= values != low
-        if high >= 2**15 - 1 and high - float(rest.max()) > _FAR * span:
-            known &= values != high
-    return known
+        no_data = (stored == float(tags[_GDAL_NO_DATA].strip("\0 "))).all(axis=2, keepdims=True)
+        levels = np.where(no_data, np.float32("nan"), levels)
+    return levels, extra[..., :0] if tags.get(Tag.ExtraSamples) == (0,) else extra

@@ -1,4 +1,4 @@
-"""From a file's samples to the colours on a screen: depth, transparency and colour profiles."""
+"""From a file's samples to the colours on a screen: transparency and colour profiles."""
 
 import io
 import itertools
@@ -7,40 +7,11 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageCms
 
-from core.dataset import tiffs
-
 _PALE = 220  # A colour with no channel below this hardly shows on white.
 _MOSTLY = 0.95
 _STRIP = 1 << 21  # Pixels.
 # Makers' sRGB profiles move colours by under a level on average; Display P3 moves them by ten.
 _SAME_COLOURS = 2
-
-
-def stretched(image: Image.Image) -> Image.Image:
-    """Colour of 16 bits a sample, of which Pillow has kept only the high byte."""
-    gain = 2**16 // (_full_scale(int(np.asarray(image).max()) << 8, least=10) + 1)
-    return image.point(lambda value: value * gain + gain // 2)
-
-
-def eight_bits(image: Image.Image, tags: tiffs.Tags | None) -> Image.Image:
-    """Deep grey samples, scaled. Pillow's own conversion would clip them."""
-    values = np.array(image, np.float32)
-    known = np.isfinite(values) if tags is None else tiffs.measured(values, tags)
-    values[~known] = values[known].min(initial=0)
-    low, high = min(float(values.min()), 0.0), float(values.max())
-    if image.mode == "F" and high <= 1.5:
-        high = max(high, 1.0)
-    elif low == 0 and high < 2**16:
-        high = _full_scale(high)
-    grey = np.rint((values - low) * (255 / ((high - low) or 1))).astype(np.uint8)
-    if "transparency" in image.info:
-        grey[values == image.info["transparency"]] = 255
-    return Image.fromarray(grey)
-
-
-def _full_scale(peak: float, least: int = 8) -> int:
-    """The white level of the narrowest usual bit depth that holds `peak`."""
-    return next((1 << bits) - 1 for bits in range(least, 17, 2) if peak < 1 << bits)
 
 
 def opaque(image: Image.Image, shrink: int = 1) -> Image.Image:

@@ -118,7 +118,7 @@ def unmatched_shots(graph: Neighbours, labels: Ints, scenes: Ints, asked: Mask) 
 
 def _key_points(file: File) -> Array:
     with suppress(Unreadable):
-        grey = np.asarray(decode(file.path, _SIDE, file.box).convert("L"))
+        grey = np.asarray(decode(file.path, file.scale, _SIDE, file.box).convert("L"))
         points, descriptors = cv2.SIFT.create(_DETAILS).detectAndCompute(grey, None)
         if points:
             found = np.empty(len(points), _KEY_POINT)

@@ -44,12 +44,12 @@ def near_pictures(
     dataset: Dataset, thumbnails: Thumbnails, rows: Sequence[int], asked: Mask, progress: Progress
 ) -> NearCopies:
     """Between the `asked` of some distinct items, and any of them."""
-    keys = [dataset.items[row].content for row in rows]
+    keys = list(map(dataset.key, rows))
     with Cache() as cache:
         known = cache.get(_KIND, keys)
         lacking = [row for row, key in zip(rows, keys, strict=True) if key not in known]
         made = thumbnails.measured(small_grey, dataset, lacking, progress)
-        fresh = {dataset.items[row].content: grey.tobytes() for row, grey in made.items()}
+        fresh = {dataset.key(row): grey.tobytes() for row, grey in made.items()}
         cache.put(_KIND, fresh)
     known, blank = known | fresh, bytes(_SIDE**2)
     greys = np.frombuffer(b"".join(known.get(key, blank) for key in keys), np.uint8)

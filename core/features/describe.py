@@ -13,6 +13,7 @@ import numpy as np
 
 from core.dataset.decode import Photo, Unreadable
 from core.dataset.items import digest_of
+from core.dataset.scales import Scale
 from core.features.backbones import BACKBONES, backbones_of
 from core.features.bag import Bag
 from core.features.cluster import on_cluster
@@ -156,11 +157,11 @@ def _run(
         )
 
 
-def _photo(path: Path, digest: str) -> Photo:
+def _photo(path: Path, digest: str, scale: Scale | None) -> Photo:
     source = path.read_bytes() if digest else path
     if isinstance(source, bytes) and digest_of(source) != digest:
         raise Unreadable("it changed after the scan")  # The cache must not learn it.
-    return Photo(source)
+    return Photo(source, scale)
 
 
 def _describe(
@@ -172,7 +173,7 @@ def _describe(
     for row, (file, _) in sorted(work.items(), key=lambda entry: entry[1][0].path):
         progress.check()
         try:
-            pictures[row] = photo(file.path, file.digest).decode(box=file.box)
+            pictures[row] = photo(file.path, file.digest, file.scale).decode(box=file.box)
         except (OSError, Unreadable) as error:
             failures[row] = reason(error)
     vectors: dict[str, dict[int, Array]] = {encoder.name: {} for encoder in encoders}

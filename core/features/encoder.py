@@ -15,6 +15,7 @@ from PIL import Image
 from core.dataset.dataset import Dataset
 from core.dataset.decode import Unreadable, decode
 from core.dataset.items import Box, content_key
+from core.dataset.scales import Scale, scaled_key
 from core.features.kernels import Channel, Kernel
 from core.runtime.arrays import Array, Floats
 from core.runtime.cache import Cache, from_bytes, to_bytes
@@ -29,15 +30,17 @@ class File(NamedTuple):
 
     path: Path
     digest: str
+    scale: Scale | None
     box: Box | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, row: int) -> "File":
-        return cls(dataset.file(row), dataset.items[row].digest, dataset.items[row].box)
+        item = dataset.items[row]
+        return cls(dataset.file(row), item.digest, dataset.scale_of(row), item.box)
 
     @property
     def content(self) -> str:
-        return content_key(self.digest, self.box)
+        return scaled_key(content_key(self.digest, self.box), self.scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +128,7 @@ def learn_vocabulary(
 
     def sample(file: File) -> Floats | None:
         with suppress(Unreadable):  # It is reported when the images are described.
-            return descriptors_of(decode(file.path, box=file.box))
+            return descriptors_of(decode(file.path, file.scale, box=file.box))
         return None
 
     with Cache() as cache:

@@ -100,7 +100,7 @@ def estimate(folder: Path, settings: Settings, progress: Progress) -> Estimate:
         for path in paths[:: len(paths) // 5 + 1]:
             with suppress(Unreadable):
                 start = time.perf_counter()
-                picture = decode(folder / path)
+                picture = decode(folder / path, None)
                 reading.append(time.perf_counter() - start)
         words = np.random.default_rng(0).random(
             (settings.words or DEFAULT_WORDS, 128 + 1), np.float32

@@ -10,6 +10,7 @@ import numpy as np
 
 from core.dataset.decode import Unreadable, decode
 from core.dataset.readers.vectors import as_features, finite_rows, holds_vectors, read_vectors
+from core.dataset.scales import Scale
 from core.dataset.walk import EMPTY, list_images
 from core.features.describe import Round, describe
 from core.features.encoder import Encoder, File
@@ -47,6 +48,7 @@ class Described(NamedTuple):
 class Inputs:
     encoders: Sequence[Encoder]
     kernel: Kernel
+    scale: Scale | None
 
     def of_paths(self, sources: Paths, progress: Progress) -> list[Described | Failure]:
         """In the order given. A folder stands for the images under it."""
@@ -79,9 +81,8 @@ class Inputs:
     ) -> list[Described | Failure]:
         if not (paths := [item for item in items if isinstance(item, Path)]):
             return [item for item in items if not isinstance(item, Path)]
-        files = [
-            File(path.absolute(), "") for path in paths
-        ]  # A cluster's workers start elsewhere.
+        # A cluster's workers start elsewhere.
+        files = [File(path.absolute(), "", self.scale) for path in paths]
         features, failures = describe(files, self.encoders, progress, cached=False, rounds=rounds)
         vectors = self.kernel.pack(features)
         described = iter(
@@ -115,7 +116,7 @@ class Inputs:
         if not self.encoders:
             return Failure(name, NEEDS_VECTORS)
         try:
-            pictures = [decode(content)]
+            pictures = [decode(content, self.scale)]
         except Unreadable as error:
             return Failure(name, str(error))
         with one_blas_thread():  # Its other threads would spin on while the answer is drawn.

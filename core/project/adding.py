@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from core.dataset.dataset import Dataset
+from core.dataset.decode import has_deep_samples
 from core.dataset.items import PARTS, UNLABELLED, Item, digest_of
+from core.dataset.levels import scale_from
 from core.dataset.names import is_outside, path_from
 from core.dataset.stamps import digest_at, stamp_of
 from core.dataset.thumbnails import thumbnails_of
@@ -71,12 +73,28 @@ def extended(
         now = {new.path: new.digest for new, old in pairs if new is not old and not new.missing}
         items = [i if now.get(i.path, i.digest) == i.digest else i.gone() for i in items]
     more = project.with_items(items)
-    collection, rows = more.collection, range(len(found.items), len(items))
+    rows = range(len(found.items), len(items))
+    deep = {row for row in rows if items[row].deep and not items[row].missing}
+    if deep and _awaits_scale(project):  # They were each described on a scale of their own.
+        scale = scale_from(more.found, sorted(deep), progress)
+        more = more.with_collection(more.collection.with_items(more.found.items, scale=scale))
+        more.collection.describe(np.array(sorted(deep & vectors.keys()), np.int64), progress)
+        vectors = {row: vectors[row] for row in vectors.keys() - deep}
+    collection = more.collection
     if vectors:
         joined = Vectors(*map(np.concatenate, zip(*vectors.values(), strict=True)))
         collection.features.add(np.array(list(vectors)), joined)
     collection.thumbnails.keep(more.found, thumbnails_of(more.found, rows, progress))
     return more
+
+
+def _awaits_scale(project: Project) -> bool:
+    """Whether it surely has no deep image. In an earlier format, only the files can tell."""
+    found = project.found
+    if found.scale or project.collection.unscaled:
+        return False
+    rows = project.collection.features.rows.tolist()
+    return found.root.is_dir() or all(found.items[row].deep is False for row in rows)
 
 
 def kept(name: str, content: bytes) -> Path:
@@ -99,11 +117,13 @@ def _item(dataset: Dataset, described: Described) -> Item | Failure:
         return Item(described.path, digest, None, PARTS[UNLABELLED], added=True, pictured=image)
     file = Path(described.path)
     try:
-        stamp, digest = stamp_of(file), digest_of(file.read_bytes())
+        stamp, content = stamp_of(file), file.read_bytes()
     except OSError as error:
         return Failure(described.path, reason(error))
-    path = path_from(dataset.root, file)
-    return Item(path, digest, None, PARTS[UNLABELLED], stamp=stamp, added=True)
+    path, deep = path_from(dataset.root, file), has_deep_samples(content)
+    return Item(
+        path, digest_of(content), None, PARTS[UNLABELLED], stamp=stamp, added=True, deep=deep
+    )
 
 
 def _takes_over(found: Dataset, items: list[Item], twins: Sequence[int], new: Item) -> bool:

@@ -14,6 +14,7 @@ from core.cascade.samples import Samples, samples_of
 from core.dataset.dataset import Dataset
 from core.dataset.edits import Revisions
 from core.dataset.items import LEFT_OUT, PARTS, Item, identified
+from core.dataset.levels import deep_rows
 from core.dataset.thumbnails import Thumbnails, thumbnail_from_file
 from core.evaluation.tradeoff import Timing
 from core.features.describe import describe
@@ -76,7 +77,19 @@ class Collection:
 
     def is_outdated(self, progress: Progress) -> bool:
         """Whether its images must be described again before any new one can join them."""
-        return any(encoder.is_outdated(progress) for encoder in self.encoders)
+        return bool(self.unscaled) or any(one.is_outdated(progress) for one in self.encoders)
+
+    @property
+    def unscaled(self) -> list[int]:
+        """The deep rows of a project from before sets had scales, once its folder is at hand.
+
+        Until then it shows every deep image on a scale of its own, a new one too.
+        """
+        return self._deep if not self.dataset.scale and self.dataset.root.is_dir() else []
+
+    @cached_property
+    def _deep(self) -> list[int]:
+        return deep_rows(self.dataset, self.features.rows.tolist())
 
     def described(self, progress: Progress) -> Ints:
         """The rows of all items that can be read, those past a cap too, once each has a vector."""

@@ -11,6 +11,7 @@ import numpy as np
 from core.dataset.dataset import Dataset
 from core.dataset.edits import edited
 from core.dataset.items import LEFT_OUT, MISSING, SPARE, Item
+from core.dataset.levels import cut_off_note, deep_rows, scale_from
 from core.dataset.names import is_outside, path_from
 from core.dataset.readers.scanning import scan_folder
 from core.dataset.readers.sources import label_file
@@ -91,13 +92,17 @@ def gather(
         raise found.question
     settings = settled(settings, found)
     keeps_split = before is not None and before.settings.splits_as(settings)
-    divide = partial(_divided, found, settings, parts if keeps_split else ())
-    dataset, thumbnails = divide(found.items), before.thumbnails if before else Thumbnails()
+    parts = parts if keeps_split else ()
+    found, dataset, rescaled = _scaled(found, settings, parts, before, progress)
+    divide = partial(_divided, found, settings, parts)
+    thumbnails = before.thumbnails if before else Thumbnails()
+    if before and rescaled:
+        thumbnails = thumbnails.without(before.dataset, rescaled)
     room = 0 if found.vectors is None else found.vectors[0].nbytes
     _require_room(len(_wanted(dataset, to_train)), settings, room)
     # A vocabulary is learned from training images, so it does not outlast their split.
     same = before if before and keeps_split and before.settings.describes_as(settings) else None
-    same = None if same and same.is_outdated(progress) else same
+    same = None if same and (rescaled or same.is_outdated(progress)) else same
 
     if found.vectors is not None:
         kernel = Kernel((Channel(VECTORS, "euclidean", found.vectors.shape[1]),))
@@ -119,11 +124,34 @@ def gather(
         collection = _described(dataset, settings, thumbnails, same, divide, to_train, progress)
     wanted = _wanted(collection.dataset, to_train)
     new = wanted[wanted >= len(before.dataset.items)] if before else wanted
-    thumbnails.keep(dataset, thumbnails_of(dataset, new.tolist(), progress))
+    thumbnails.keep(dataset, thumbnails_of(dataset, [*sorted(rescaled), *new.tolist()], progress))
     if before:
         layout = Layout(same.layout.map if same else None)
         return replace(collection, identity=before.identity, layout=layout)
     return collection
+
+
+def _scaled(
+    found: Scan,
+    settings: Settings,
+    parts: Sequence[int],
+    before: Collection | None,
+    progress: Progress,
+) -> tuple[Scan, Dataset, set[int]]:
+    """The scan with its scale, its first split, and the rows of `before` that had another scale.
+
+    A project keeps its scale. Only one that came of added images gives way to the folder's own.
+    """
+    dataset = _divided(found, settings, parts, found.items)
+    rows, known = deep_rows(dataset), before.dataset.items if before else ()
+    scale = earlier = before.dataset.scale if before else None
+    of_added = {item.added for item in known if item.deep} == {True}
+    if not earlier or (of_added and not all(found.items[row].added for row in rows)):
+        scale = scale_from(dataset, rows, progress)
+    dataset = replace(dataset, scale=scale)
+    notes = (*found.notes, *cut_off_note(dataset, rows, progress))
+    rescaled = {row for row in rows if row < len(known) and scale != earlier}
+    return replace(found, scale=scale, notes=notes), dataset, rescaled
 
 
 def _described(
@@ -158,11 +186,12 @@ def _described(
 
 def previewed(found: Scan, settings: Settings, progress: Progress) -> Dataset:
     """The split as far as it can be told with no features: bursts may yet move some images."""
-    divide = partial(_divided, found, settled(settings, found), ())
+    settings = settled(settings, found)
+    found, dataset, _ = _scaled(found, settings, (), None, progress)
     source: Thumbnails | Features = Thumbnails()
     if (vectors := found.vectors) is not None:
         source = _more(None, np.arange(len(vectors)), Vectors(vectors[:, :0], vectors))
-    return divide(with_copies(divide(found.items), source, progress))
+    return _divided(found, settings, (), with_copies(dataset, source, progress))
 
 
 def settled(settings: Settings, found: Scan) -> Settings:
@@ -190,8 +219,10 @@ def subfolders(root: Path, names: Iterable[str | PathLike[str]]) -> tuple[str, .
 
 
 def described_again(collection: Collection, progress: Progress) -> Collection:
-    """With new vectors from the encoders that are outdated. An image that has gone is missing."""
-    found, settings = collection.dataset, collection.settings
+    """With a scale and encoders that are up to date. An image that has gone is missing."""
+    found, settings, deep = collection.dataset, collection.settings, collection.unscaled
+    thumbnails = collection.thumbnails.without(found, set(deep))
+    found = replace(found, scale=found.scale or scale_from(found, deep, progress))
     encoders = tuple(
         type(encoder).fit([], settings, progress) if encoder.is_outdated(progress) else encoder
         for encoder in collection.encoders
@@ -205,8 +236,11 @@ def described_again(collection: Collection, progress: Progress) -> Collection:
         )
     read = np.setdiff1d(np.arange(len(rows)), list(failures))
     features = _more(None, rows[read], kernel.pack(described).take(read))
+    thumbnails.keep(found, thumbnails_of(found, deep, progress))
     anew = replace(
         collection,
+        dataset=found,
+        thumbnails=thumbnails,
         encoders=encoders,
         kernel=kernel,
         features=features,

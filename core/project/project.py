@@ -270,7 +270,7 @@ class Project:
     @property
     def inputs(self) -> Inputs:
         """Describes new images as the project's own were described."""
-        return Inputs(self.collection.encoders, self.collection.kernel)
+        return Inputs(self.collection.encoders, self.collection.kernel, self.found.scale)
 
     @property
     def feature_seconds(self) -> float:

@@ -99,8 +99,8 @@ def _is_read(item: Item) -> bool:
 def _remembered(
     dataset: Dataset, rows: Ints, asked: Mask, seek: Callable[[], Ints], *more: Sequence[object]
 ) -> Ints:
-    items = map(dataset.items.__getitem__, rows.tolist())
-    key = digest_of(repr(([(i.content, i.scene) for i in items], asked.tobytes(), more)).encode())
+    pictures = [(dataset.key(row), dataset.items[row].scene) for row in rows.tolist()]
+    key = digest_of(repr((pictures, asked.tobytes(), more)).encode())
     with Cache() as cache:
         if known := cache.get(_KIND, [key]):
             return from_bytes(known[key])

@@ -170,7 +170,7 @@ def _with_recorded(
 
 
 def _item(record: Mapping[str, Any]) -> Item:
-    item = Item(**{name: record[name] for name in Item._fields})
+    item = Item(**{name: record[name] for name in Item._fields if name in record})
     metadata = tuple((name, value) for name, value in item.metadata)
     return item._replace(box=item.box and Box(*item.box), metadata=metadata)
 

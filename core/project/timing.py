@@ -30,7 +30,7 @@ def time_to_describe(
     """
     if not encoders:
         return Timing()
-    contents = [dataset.items[row].content for row in rows.tolist()]
+    contents = list(map(dataset.key, rows.tolist()))
     each = _shipped_seconds([e for e in encoders if is_shipped(e.key, contents)])
     own = [encoder for encoder in encoders if encoder.name not in each]
     some = rows[:: len(rows) // _TIMED + 1].tolist()
@@ -51,7 +51,7 @@ def clocked(
     for row in rows:
         with suppress(Unreadable), one_blas_thread():
             clock = [time.perf_counter()]
-            pictures = [decode(dataset.file(row), box=dataset.items[row].box)]
+            pictures = [decode(dataset.file(row), dataset.scale, box=dataset.items[row].box)]
             clock.append(time.perf_counter())
             for encoder in encoders:
                 encoder.encode(pictures, progress)

@@ -47,7 +47,9 @@ class Trained:
         """The same classifier, for items that have moved, gone or been added since."""
         found = collection.dataset
         dataset = self.dataset.with_items(found.items)
-        dataset = replace(dataset, root=found.root, label_files=found.label_files)
+        dataset = replace(
+            dataset, root=found.root, label_files=found.label_files, scale=found.scale
+        )
         applied = carried(Annotations(edits=self.applied), self.collection.dataset, found).edits
         later = replace(self, collection=collection, dataset=dataset, applied=applied)
         if "original" in vars(self):  # With all that has been measured on it.
@@ -170,7 +172,7 @@ def trained_on(
         if before.samples.kernel == kernel:
             samples = replace(samples, matrix=before.matrix)
     sources = [encoder.key for encoder in collection.encoders]
-    sources += [dataset.items[row].content or str(dataset.file(row)) for row in dataset.train]
+    sources += [dataset.key(row) or str(dataset.file(row)) for row in dataset.train]
     fit = flat_fit(samples, sources, progress)
     classifier = Classifier(dataset, collection.features, fit, collection.timing, progress=progress)
     meanings = meanings_of(collection, dataset, progress, senses)

@@ -23,7 +23,14 @@ def migrated(reader: Reader) -> Reader:
     for version in range(reader.manifest["version"], VERSION):
         check(version in _STEPS, "the version")
         reader = _STEPS[version](reader)
-    return reader
+    return reader if "scale" in reader.manifest else _without_scale(reader)
+
+
+def _without_scale(reader: Reader) -> Reader:
+    """Each deep image had a scale of its own, and the file does not say which images those are."""
+    unknown = np.zeros(len(reader.manifest["items"]["ids"]), np.int64)
+    sections = {**reader.sections, "items/deep": unknown}
+    return replace(reader, manifest=reader.manifest | {"scale": None}, sections=sections)
 
 
 def _from_1(reader: Reader) -> Reader:

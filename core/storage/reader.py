@@ -13,6 +13,7 @@ from core.dataset.dataset import NO_LABEL, Dataset
 from core.dataset.edits import Edit, Revision
 from core.dataset.items import PARTS, Box, Item
 from core.dataset.mending import without_notes
+from core.dataset.scales import Scale
 from core.dataset.thumbnails import Thumbnails
 from core.dataset.walk import Skipped
 from core.evaluation.tradeoff import Timing
@@ -133,7 +134,9 @@ def _found(reader: Reader, of_vectors: bool) -> Dataset:
         label_files=manifest["label_files"],
         fingerprint=manifest["fingerprint"],
         plain=bool(manifest["plain_split"]),
+        scale=manifest["scale"] and Scale(**manifest["scale"]),
     )
+    check(not empty.scale or empty.scale.black < empty.scale.white, "the scale")
     found = _labelled(reader, "found", empty)
     given = reader.array("items/given_parts", np.int64, (n,), range(len(PARTS))).tolist()
     boxes = reader.array("items/boxes", np.float64, (n, 4)).tolist()
@@ -153,6 +156,7 @@ def _found(reader: Reader, of_vectors: bool) -> Dataset:
         ),
         listed["pictured"],
         listed["originals"],
+        (schema.DEEP[one] for one in reader.array("items/deep", np.int64, (n,), range(3)).tolist()),
     )
     return replace(found, items=tuple(map(Item._make, zip(*columns, strict=True))))
 

@@ -11,6 +11,8 @@ from typing import Any
 FORMAT = "taxonomy-explorer project"
 VERSION = 3
 THUMBNAILS_A_PAGE = 64
+DEEP = (None, False, True)
+"""What the numbers in `items/deep` stand for."""
 LARGEST_JPEG = 1 << 18
 
 # A schema is a type, a list of one schema, a dictionary of schemas, or one of these two.
@@ -101,6 +103,7 @@ MANIFEST = {
     "label_files": [str],
     "given_split": bool,
     "plain_split": bool,
+    "scale": OrNull({"black": float, "white": float}),
     "notes": [str],
     "items": {
         name: [str] for name in ("ids", "paths", "digests", "scenes", "originals", "pictured")

@@ -57,6 +57,7 @@ def write_project(
             "label_files": found.label_files,
             "given_split": found.given_split,
             "plain_split": found.plain,
+            "scale": found.scale and found.scale._asdict(),
             "notes": found.notes,
             "fingerprint": found.fingerprint,
             "metadata": _metadata(found),
@@ -85,6 +86,7 @@ def _items(writer: Writer, found: Dataset) -> dict[str, Any]:
     writer.array("items/boxes", "boxes", np.array([i.box or (0, 0, 0, 0) for i in items], float))
     for name, field in (("stamps", "stamp"), ("added", "added"), ("missing", "missing")):
         writer.array(f"items/{name}", name, np.array([getattr(i, field) for i in items], np.int64))
+    writer.array("items/deep", "deep", np.array([schema.DEEP.index(i.deep) for i in items]))
     return {
         "ids": [item.id for item in items],
         "paths": found.paths,

@@ -168,7 +168,7 @@ def train(
         if (within, alpha, levels) == (None, None, "auto"):
             warnings += filter(None, [weakness(project, project.opening(project.choice, progress))])
         if covers:
-            chosen = covers_from(covers, project.classes, progress)
+            chosen = covers_from(covers, project.classes, project.found.scale, progress)
             own = project.annotations
             project = project.annotated(replace(own, covers=own.covers | chosen))
         if output:

@@ -227,7 +227,7 @@ def _read(
         source, file = (arrival.source, arrival.file) if arrival else (path, path)
         if is_first:  # Only it is shown.
             with suppress(Unreadable):  # A vector need not have a picture.
-                small = thumbnail(decode(source, THUMBNAIL_SIDE))
+                small = thumbnail(decode(source, project.found.scale, THUMBNAIL_SIDE))
             is_first = False
         results.append(Query(item.path, small, item.vectors, None, file, arrival))
     return results

@@ -179,7 +179,7 @@ def _read(project: Project, number: int, side: int) -> _Picture:
     try:
         if item and item.digest and file.exists() and not holds(file, item.digest, item.stamp):
             raise Unreadable("the file holds another picture by now")
-        read = decode(file, side)
+        read = decode(file, project.found.scale, side)
         scale = read.width / size_of(file)[0]
     except Unreadable as error:
         return _Picture(small, None, f"Only the thumbnail of {file.name}: {error}.")

@@ -107,9 +107,9 @@ def _rename(w: Shell) -> None:
 
 def _choose_cover(w: Shell) -> None:
     def take(file: Path) -> None:
-        w.state.attempt(lambda: w.state.editor.set_covers({name: cover_from(file)}))
+        w.state.attempt(lambda: w.state.editor.set_covers({name: cover_from(file, scale)}))
 
-    name = _project(w).classes[_selected(w)[0]]
+    name, scale = _project(w).classes[_selected(w)[0]], _project(w).found.scale
     questions.pick_file(w, "Choose a cover", take)
 
 

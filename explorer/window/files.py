@@ -131,7 +131,8 @@ class Files(QObject):
     def take_covers(self) -> None:
         def read(project: Project, folder: Path) -> None:
             self._state.runners["covers"].run(
-                partial(covers_from, folder, project.classes), self._state.editor.set_covers
+                partial(covers_from, folder, project.classes, project.found.scale),
+                self._state.editor.set_covers,
             )
 
         if project := self._state.trained:

@@ -153,7 +153,7 @@ def _base_name(name: str) -> str:
 
 def _readable(content: bytes) -> bool:
     with suppress(Unreadable):
-        decode(content, THUMBNAIL_SIDE)
+        decode(content, None, THUMBNAIL_SIDE)
         return True
     return False
 

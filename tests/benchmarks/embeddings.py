@@ -82,7 +82,7 @@ def describing():
     from core.dataset.decode import decode
 
     project = core.train(DATA / "caltech101", replace(PAPERS, features="quick"))
-    files = [File(project.dataset.file(row), "") for row in project.dataset.test[::25]]
+    files = [File(project.dataset.file(row), "", None) for row in project.dataset.test[::25]]
     name = Settings().model
     prepare = transformers.AutoImageProcessor.from_pretrained(name)
     model = transformers.AutoModel.from_pretrained(name).eval()
@@ -90,7 +90,9 @@ def describing():
 
     def through_torch():
         with torch.inference_mode():
-            batches = ([decode(f.path) for f in files[i : i + 8]] for i in range(0, len(files), 8))
+            batches = (
+                [decode(f.path, None) for f in files[i : i + 8]] for i in range(0, len(files), 8)
+            )
             return [model(**prepare(b, return_tensors="pt")).pooler_output for b in batches]
 
     theirs, _ = best_of(2, through_torch)

@@ -23,7 +23,7 @@ def heap(folder):
     del features
     project = core.train(file, core.Settings(max_per_class=20))
     files = sorted(path for path in resources.SAMPLE.rglob("*.*") if path.suffix != ".md")
-    pictures = [thumbnail(decode(path)) for path in files[:200]]
+    pictures = [thumbnail(decode(path, None)) for path in files[:200]]
     own = {row: pictures[row % len(pictures)] + b"%d" % row for row in range(COUNT)}
     project.collection.thumbnails.keep(project.found, own)
     return project

@@ -38,7 +38,7 @@ from core.features.encoder import File
 for line in sys.stdin:
     names, paths = json.loads(line)
     encoders = [ENCODERS[name].fit([], Settings(), Progress()) for name in names]
-    files, start = [File(Path(path), "") for path in paths], time.process_time()
+    files, start = [File(Path(path), "", None) for path in paths], time.process_time()
     vectors, failures = describe(files, encoders, Progress(jobs=1), cached=False)
     assert not failures, failures
     seconds = time.process_time() - start
@@ -86,7 +86,7 @@ def torch_describer():
 
     def describe(names, paths):
         start = time.process_time()
-        pictures = [decode(path) for path in paths]
+        pictures = [decode(path, None) for path in paths]
         vectors = [embed(name, pictures) for name in names]
         return time.process_time() - start, vectors
 
@@ -102,7 +102,7 @@ def as_from_a_phone(paths, folder):
     """No public set has such large photos, so these are enlarged, and given a sensor's grain."""
     grain = np.random.default_rng(0).integers(-6, 7, (3000, 4000, 3), np.int16)
     for number, path in enumerate(paths):
-        pixels = np.asarray(decode(path).resize((4000, 3000))) + grain
+        pixels = np.asarray(decode(path, None).resize((4000, 3000))) + grain
         Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / f"{number}.jpg")
         yield folder / f"{number}.jpg"
 

@@ -114,7 +114,7 @@ def twice():
             for path in once.found.paths:
                 (target := Path(folder, path)).parent.mkdir(parents=True, exist_ok=True)
                 target.symlink_to(DATA / name / path)
-                decode(target).save(target.with_name(f"{target.stem}-again.jpg"), quality=85)
+                decode(target, None).save(target.with_name(f"{target.stem}-again.jpg"), quality=85)
             before, after = once.point(FLAT), core.train(folder, settings).point(FLAT)
         figure = (
             f"{before.accuracy:.1%}, then {after.accuracy:.1%} ± {100 * after.accuracy_error:.1f}"

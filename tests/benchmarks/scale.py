@@ -42,7 +42,7 @@ def character_pairs(root, n_classes):
         for index, files in enumerate(
             zip(*(characters[i] for i in divmod(number, len(characters))), strict=True)
         ):
-            halves = [np.asarray(decode(file).convert("L")) for file in files]
+            halves = [np.asarray(decode(file, None).convert("L")) for file in files]
             Image.fromarray(np.hstack(halves)).save(folder / f"{index}.png", compress_level=1)
     return root
 

@@ -53,7 +53,7 @@ def intersection(rows, columns):
 def kernels():
     cv2.setNumThreads(1)  # Both sides take an image a thread.
     greys = [
-        dense_sift.prepare(decode(file))
+        dense_sift.prepare(decode(file, None))
         for file in sorted((DATA / "caltech101").glob("*/*0001.jpg"))
     ]
     work = [(grey, patches(grey.shape)) for grey in greys]
@@ -94,7 +94,7 @@ def usual_recipe(dataset):
     grids = {}
 
     def descriptors(row, every=1):
-        grey = dense_sift.prepare(decode(dataset.file(row)))
+        grey = dense_sift.prepare(decode(dataset.file(row), None))
         if grey.shape not in grids:
             grids[grey.shape] = patches(grey.shape)
         return cv2.SIFT.create().compute(grey, grids[grey.shape][::every])[1]

@@ -24,7 +24,9 @@ def mosaics(root, each):
     pictures = defaultdict(list)
     with (DATA / "cifar10n/labels.csv").open() as file:
         for row in csv.DictReader(file):
-            pictures[row["original"]].append(np.asarray(decode(DATA / "cifar10n" / row["file"])))
+            pictures[row["original"]].append(
+                np.asarray(decode(DATA / "cifar10n" / row["file"], None))
+            )
     random = np.random.default_rng(each)
     for left in pictures:
         for right in pictures:

@@ -99,7 +99,7 @@ def test_a_box_follows_a_resized_photo_and_is_cut_before_reducing(tmp_path):
     photo(tmp_path / "0.png", scale=10)
     item = scan(tmp_path).items[0]
     assert item.box == (100, 200, 400, 300)
-    crop = decode(tmp_path / item.path, box=item.box)
+    crop = decode(tmp_path / item.path, None, box=item.box)
     assert crop.size == (440, 330) and np.asarray(crop)[15:-15, 20:-20, 1].max() == 0
 
 

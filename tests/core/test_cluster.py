@@ -61,7 +61,7 @@ def cluster(tmp_path):
 @pytest.fixture(scope="module")
 def job(tmp_path_factory, shapes_file):
     root = make_shapes(tmp_path_factory.mktemp("many"), count=50)
-    files = [File(path, digest_of(path.read_bytes())) for path in sorted(root.rglob("*.png"))]
+    files = [File(path, digest_of(path.read_bytes()), None) for path in sorted(root.rglob("*.png"))]
     encoders = core.load(shapes_file).collection.encoders
     return files, encoders, describe(files, encoders, Progress(), cached=False)[0]
 

@@ -117,5 +117,5 @@ def test_boxes_are_items_of_their_own_and_a_photo_stays_on_one_side(tmp_path):
     assert project.dataset.items[1].id == "0.png#xywh=1500,400,96,96"
     assert project.dataset.items[1].box == Box(1_500, 400, 96, 96)
     assert np.array_equal(project.dataset.parts[::2], project.dataset.parts[1::2])
-    assert decode(project.thumbnail(1)).size == (106, 106)
+    assert decode(project.thumbnail(1), None).size == (106, 106)
     assert project.point(FLAT).accuracy == 1

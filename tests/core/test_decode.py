@@ -6,12 +6,17 @@ import pytest
 from PIL import Image, ImageDraw
 
 import core
-from core.dataset.decode import Unreadable, decode
+from core.dataset.decode import WORKING_SIDE, Photo, Unreadable
 from tests.making import drawing
 
 CLEAN = drawing("triangle", 1)
 GREY = CLEAN.convert("L")
 DEEP = np.asarray(GREY).astype(np.uint16)
+
+
+def decode(source, side=WORKING_SIDE):
+    """A picture that belongs to no set."""
+    return Photo(source, None).decode(side)
 
 
 def stored(image, kind, **options):
@@ -74,7 +79,7 @@ def gap(first, second):
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_variant_gives_the_viewers_picture_and_the_clean_label(name, project, tmp_path):
     make, expected = VARIANTS[name]
-    assert gap(decode(make()), expected) < (5 if "of colour" in name else 3)
+    assert gap(decode(make()), expected) < 3
     (tmp_path / "image.jpg").write_bytes(make())
     assert [answer.label for answer in project.classify(tmp_path / "image.jpg")] == ["triangle"]
 
@@ -91,13 +96,9 @@ def test_a_black_drawing_on_a_clear_ground_lies_on_white(mode, kind):
 
 
 def test_floats_of_any_range_are_scaled_and_nan_is_black():
-    values = np.array([[-500, 0, 1500, np.nan]], np.float32)
-    assert np.asarray(decode(stored(Image.fromarray(values), "TIFF")))[0, :, 0].tolist() == [
-        0,
-        64,
-        255,
-        0,
-    ]
+    values = np.array([[-512, 0, 1536, np.nan]], np.float32)
+    shown = np.asarray(decode(stored(Image.fromarray(values), "TIFF")))
+    assert shown[0, :, 0].tolist() == [0, 64, 255, 0]
 
 
 def test_a_large_jpeg_is_never_decoded_at_full_size(monkeypatch):

@@ -149,7 +149,9 @@ def test_best_and_joined_features_take_quick_from_the_cache(
 @pytest.mark.heavy
 def test_a_clusters_workers_find_the_model_where_training_did(tiny_models, shapes, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    files = [File(path, digest_of(path.read_bytes())) for path in sorted(shapes.rglob("0.png"))]
+    files = [
+        File(path, digest_of(path.read_bytes()), None) for path in sorted(shapes.rglob("0.png"))
+    ]
     encoders = [fitted(Quick), fitted(Siglip)]
     local = describe(files, encoders, Progress(), cached=False)[0]
     monkeypatch.delenv("TAXONOMY_EXPLORER_MODELS")

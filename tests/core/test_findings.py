@@ -158,9 +158,9 @@ def test_a_merge_is_not_passed_off_as_learning(twins):
 def test_covers_come_from_folders_or_files_named_as_the_classes(project, tmp_path):
     make_shapes(tmp_path, SHAPES[:2], 1)
     drawing("bars", 0).save(tmp_path / "Bars.jpg")
-    assert set(covers_from(tmp_path, project.classes, Progress())) == {"disc", "ring", "bars"}
+    assert set(covers_from(tmp_path, project.classes, None, Progress())) == {"disc", "ring", "bars"}
     with pytest.raises(Refusal, match="is named as a class"):
-        covers_from(tmp_path, ("cat", "dog"), Progress())
+        covers_from(tmp_path, ("cat", "dog"), None, Progress())
 
 
 def test_the_matrix_counts_every_image_and_orders_every_class_once(twins):

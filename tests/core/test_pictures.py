@@ -11,9 +11,9 @@ from PIL import Image, ImageCms, ImageDraw, PngImagePlugin
 
 import core
 from core import Refusal, Settings
-from core.dataset.decode import Unreadable, decode, size_of
+from core.dataset.decode import Unreadable, size_of
 from core.project.gathering import scan
-from tests.core.test_decode import gap, stored
+from tests.core.test_decode import decode, gap, stored
 from tests.making import touch
 
 NOISE = np.random.default_rng(0).integers(30, 226, (30, 40, 3), np.uint8)
@@ -186,9 +186,9 @@ UNREAD = {
     "photos.zip": (zipped(), "unpack"),
     "photos.tar.gz": (b"\x1f\x8b\x08" + bytes(20), "unpack"),
     "bands": (tiff(np.zeros((9, 9, 13), "u2"), 1), "13 grey bands"),
-    "double.tif": (tiff(np.zeros((9, 9), "f8"), 1), "64-bit floats"),
-    "colour.tif": (tiff(np.zeros((9, 9, 3), "f4"), 2), "3 bands of 32-bit floats"),
-    "planes.tif": (tiff(np.zeros((9, 9, 3), "u2"), 2, {284: 2}), "separate planes"),
+    "complex.tif": (tiff(np.zeros((9, 9), "f8"), 1, {339: 6}), "64-bit complex numbers"),
+    "two.tif": (tiff(np.zeros((9, 9, 2), "f4"), 1), "2 grey bands of 32-bit floats"),
+    "planes.tif": (tiff(np.zeros((9, 9, 4), "u2"), 5, {284: 2}), "separate planes"),
     "lerc.tif": (tiff(GREY, 1, {259: 34887}), "compression 34887"),
 }
 

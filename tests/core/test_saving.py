@@ -111,7 +111,7 @@ def test_a_shared_project_tells_neither_where_its_owner_lives_nor_a_photos_comme
     project = edited(
         project,
         Edit("relabel", project.found.items[-1].id, "ring"),
-        covers={"disc": cover_from(photos / "disc/0.jpg")},
+        covers={"disc": cover_from(photos / "disc/0.jpg", None)},
     )
     (tmp_path / "outbox").mkdir()
     project.save(file := tmp_path / "outbox/p.taxo")

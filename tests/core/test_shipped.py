@@ -81,7 +81,7 @@ def test_they_are_what_the_encoders_give(trained, real_models, monkeypatch):
     if to_download(BEST):
         pytest.skip("the models of best are not on this computer")
     progress, some = Progress(), list(images())[::24]
-    pictures = [decode(images()[digest]) for digest in some]
+    pictures = [decode(images()[digest], None) for digest in some]
     for encoder in (kind.fit([], BEST, progress) for kind in backbones_of(BEST)):
         kept = np.array([shipped(encoder.key)[digest] for digest in some], float)
         assert (encoder.encode(pictures, progress) * kept).sum(axis=1).min() > 0.98

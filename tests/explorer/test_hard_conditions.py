@@ -242,7 +242,7 @@ def test_a_drop_while_covers_are_read_cancels_nothing_and_repeats_nothing(
 ):
     released, name = threading.Event(), explorer.project.classes[0]
 
-    def slowly(folder, classes, progress):
+    def slowly(folder, classes, scale, progress):
         assert released.wait(60)
         return {name: explorer.project.thumbnail(5)}
 

@@ -43,7 +43,7 @@ def examples(root: Path, settings: Settings, question: Question, progress: Progr
         progress.check()
         paths.remove(path := max(paths, key=news))
         with suppress(Unreadable):
-            pictures[path] = thumbnail(decode(root / path, THUMBNAIL_SIDE))
+            pictures[path] = thumbnail(decode(root / path, None, THUMBNAIL_SIDE))
     return Examples(
         pictures,
         {answer: [own.get(path, "") for path in pictures] for answer, own in given.items()},

@@ -43,7 +43,7 @@ def write_folders(
         by_file[entry.item.path].append(place)
 
     def write(path: str) -> None:
-        photo = Photo(root / path)
+        photo = Photo(root / path, dataset.scale)
         for place in by_file[path]:
             target, box = folder / paths[place], entries[place].item.box
             if not box:
