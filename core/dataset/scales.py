@@ -10,7 +10,9 @@ from core.runtime.arrays import Array
 
 _WHITES = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
 _NARROW = 8  # Levels within one part in this many of their bit depth would get under 32 greys.
-_STAND_INS = (-99999, -32768, -32767, -9999, -999, 32767, 65535)  # The usual ones for no data.
+# The usual stand-ins for no data, as float32 has them; and any of `_ABSURD` size.
+_STAND_INS = (-(2**31), -99999, -32768, -32767, -9999, -999, 32767, 65535, 2**31, 2**32)
+_ABSURD = 1e19
 _FLAT_TONES = 16  # A drawing has no more, and a measurement has.
 _MEASURED = 1 << 22  # Pixels. A larger picture is measured on a grid.
 
@@ -74,7 +76,7 @@ def span_of(levels: Array) -> Span | None:
         values = levels.astype(np.float32)
     # To leave out one of these where it is a true level does no harm: its neighbours remain.
     stand_ins = np.isin(values, _STAND_INS).all(axis=2)
-    known = (np.abs(values) < 2**31).all(axis=2) & ~stand_ins
+    known = (np.abs(values) < _ABSURD).all(axis=2) & ~stand_ins
     if not known.any():
         return None
     if stand_ins.mean() > 0.5 and len(np.unique(values[known])) <= _FLAT_TONES:

@@ -48,7 +48,7 @@ def export_model(
     if why := why_no_model(project):
         raise Refusal(why)
     project.require_exportable(path)
-    project = up_to_date(project, progress)
+    project = up_to_date(project.refreshed(progress), progress)
     point, classifier = project.point(FLAT, progress=progress), project.classifier
     notes: list[str] = []
     if all_images:
@@ -75,6 +75,7 @@ def export_model(
         "classes": project.classes,
         "groups": dict(zip(project.classes, project.parents, strict=True)),
         "features": project.settings.features,
+        "scale": project.found.scale,
         "accuracy": point.accuracy,
         "accuracy_interval": [point.accuracy_low, point.accuracy_high],
         "accuracy_per_image": point.accuracy_per_image,

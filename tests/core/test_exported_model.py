@@ -1,19 +1,26 @@
 """The model as one ONNX file."""
 
 import json
+import re
 from dataclasses import replace
 
+import imagecodecs
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from onnx.reference import ReferenceEvaluator
 from PIL import Image
 
 import core
 from core import Edit, Refusal, Settings
+from core.dataset.decode import decode
 from core.features.networks.graph import Graph, picture
 from core.settings import FLAT
-from tests.making import blobs, circles, drawing
+from tests.core.test_decode import stored
+from tests.core.test_pictures import tiff
+from tests.core.test_scales import png, pnm
+from tests.making import ROOT, blobs, circles, drawing
 
 
 def opened(file):
@@ -46,15 +53,68 @@ def test_an_image_of_any_size_gets_our_answer(features, tiny_models, shapes, tmp
     core.export_model(project, file := tmp_path / "m.onnx")
     onnx.checker.check_model(model := onnx.load(file), full_check=True)
     assert {node.domain for node in model.graph.node} == {""}
+    assert "Resize" not in {node.op_type for node in model.graph.node}
     run, facts = opened(file)
     for number, shape in enumerate(("disc", "bars", "ring", "cross")):
         drawing(shape, 99).resize((50 + 130 * number, 300)).save(tmp_path / f"{number}.png")
     files, project.choice = sorted(tmp_path.glob("*.png")), FLAT
     chances = [run(np.asarray(Image.open(one))) for one in files]
     assert_agree(project.classify(files), chances, facts["classes"], 0.02)
+    (plainly,) = ReferenceEvaluator(model).run(None, {"image": np.asarray(Image.open(files[0]))})
+    assert np.abs(plainly - chances[0]).max() < 0.02
     assert facts["accuracy"] == project.point().accuracy
     assert facts["taxonomy"]["nodes"][0]["classes"] == facts["classes"] == list(project.classes)
     assert facts["taxonomy"]["edges"] and facts["groups"]["disc"] == ["round"]
+
+
+def awkward_files(picture):
+    """Of one drawing. Deep samples hold 12 bits."""
+    colour, grey = (np.asarray(picture.convert(mode), "u2") * 16 for mode in ("RGB", "L"))
+    ink = np.uint8(255 * (grey < 2400))
+    turned = Image.Exif()
+    turned[274] = 6
+    for tone in (0, 255):
+        clear = Image.fromarray(np.dstack([np.full_like(ink, tone), ink]))
+        yield from (stored(clear.convert(mode), "PNG") for mode in ("LA", "RGBA"))
+        yield stored(clear.convert("RGBA").quantize(), "PNG")
+        yield stored(clear.convert("RGBA"), "GIF")
+    yield from (form(levels) for form in (png, pnm) for levels in (grey, colour, grey // 8))
+    yield png(np.dstack([colour, ink * np.uint16(257)]))
+    yield png(np.dstack([grey, ink * np.uint16(257)]))
+    yield from (tiff(np.float32(grey), 1), tiff(~grey, 0))
+    yield from (tiff(np.rot90(colour), 2, {274: way}) for way in range(1, 9))
+    yield stored(Image.fromarray(np.rot90(grey)), "PNG", exif=turned)
+    yield stored(picture.transpose(Image.Transpose.ROTATE_90), "JPEG", exif=turned)
+
+
+@pytest.mark.parametrize("deep", [True, False])
+def test_the_manuals_lines_answer_as_classify_does(
+    deep, tiny_models, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    for shape in ("disc", "bars", "triangle"):
+        (folder := tmp_path / "set" / shape).mkdir(parents=True)
+        for seed in range(6):
+            levels = np.asarray(drawing(shape, seed))
+            content = imagecodecs.png_encode(levels * np.uint16(16) if deep else levels)
+            (folder / f"{seed}.png").write_bytes(content)
+    project = core.train("set", Settings(features="quick"))
+    project.choice = FLAT
+    core.export_model(project, "model.onnx")
+    section = (ROOT / "docs/exports.md").read_text("utf-8").partition("## The model")[2]
+    lines = re.search("```python\n(.*?)```", section, re.DOTALL)[1]
+    files = list(awkward_files(drawing("triangle", 99).resize((96, 80))))
+    (tmp_path / "photo.jpg").write_bytes(files[0])
+    exec(lines, names := {})
+    assert capsys.readouterr().out == f"{project.classify('photo.jpg')[0].label}\n"
+    chances = []
+    for number, content in enumerate(files):
+        (file := tmp_path / f"photo {number:02}").write_bytes(content)
+        assert ((image := names["pixels"](file)) == decode(content, project.found.scale)).all()
+        chances += names["model"].run(None, {"image": image})
+    answers = project.classify(sorted(tmp_path.glob("photo *")))
+    assert_agree(answers, chances, names["classes"], 0.02)
+    assert names["scale"] == ([0, 4095] if deep else None)
 
 
 @pytest.mark.parametrize("kind", ["kernel", "linear", "landmarks"])

@@ -91,21 +91,40 @@ class Graph:
         return self.op("LpNormalization", self.reshape(x, -1), axis=0)
 
     def square(self, pixels: str, side: int) -> str:
-        """A `picture` as floats of shape (side, side, 3), by Pillow's bicubic filter."""
-        x = self.op(
-            "Transpose", self.op("Cast", pixels, to=proto.TensorProto.FLOAT), perm=(2, 0, 1)
-        )
-        x = self.op("Unsqueeze", x, np.array([0]))
-        height = self.op("Shape", pixels, end=1)
-        across = self.op("Concat", np.array([1, 3]), height, np.array([side]), axis=0)
-        for sizes in (across, np.array([1, 3, side, side])):  # It too rounds after each pass.
-            x = self.op(
-                "Resize", x, "", "", sizes,
-                mode="cubic", cubic_coeff_a=-0.5, antialias=1, exclude_outside=1,
-            )  # fmt: skip
+        """A `picture` as floats of shape (side, side, 3), by Pillow's bicubic filter.
+
+        It is two matrix products, since some runtimes ignore or refuse an antialiased Resize.
+        """
+        x = self.op("Cast", pixels, to=proto.TensorProto.FLOAT)
+        x = self.op("Transpose", x, perm=(2, 0, 1))
+        for axis in (1, 0):  # Pillow too rounds after each pass.
+            length = self.op("Gather", self.op("Shape", pixels), np.array(axis))
+            x = self.op("MatMul", x, self._bicubic(length, side))
             x = self.op("Floor", self.op("Add", x, np.array(0.5)))
-            x = self.op("Clip", x, np.array(0.0), np.array(255.0))
+            x = self.op("Transpose", self._within(x, 0, 255), perm=(0, 2, 1))
         return self.op("Transpose", self.reshape(x, 3, side, side), perm=(1, 2, 0))
+
+    def _bicubic(self, length: str, side: int) -> str:
+        """Shape (length, side): Keys's kernel with a = -0.5, widened by as much as it reduces."""
+        length = self.op("Cast", length, to=proto.TensorProto.FLOAT)
+        step = self.op("Div", length, np.array(float(side)))
+        given = self.reshape(self.op("Range", np.array(0.5), length, np.array(1.0)), -1, 1)
+        gaps = self.op("Sub", given, self.op("Mul", np.arange(side) + 0.5, step))
+        t = self.op("Div", self.op("Abs", gaps), self.op("Max", step, np.array(1.0)))
+
+        def cubic(x: str, *coefficients: float) -> str:
+            value: str | Array = np.array(coefficients[0])
+            for one in coefficients[1:]:
+                value = self.op("Add", self.op("Mul", x, value), np.array(one))
+            return str(value)
+
+        # Each piece is zero at 1 and the outer one at 2, so they can be summed.
+        inner = cubic(self._within(t, 0, 1), 1.5, -2.5, 0.0, 1.0)
+        weights = self.op("Add", inner, cubic(self._within(t, 1, 2), -0.5, 2.5, -4.0, 2.0))
+        return self.op("Div", weights, self.op("ReduceSum", weights, np.array([0])))
+
+    def _within(self, x: str, low: float, high: float) -> str:
+        return self.op("Clip", x, np.array(float(low)), np.array(float(high)))
 
     def model(
         self,
