@@ -86,6 +86,9 @@ class Deep(ImageFile.ImageFile):
         if self.format == "TIFF":
             return tiffs.levels_of(imagecodecs.tiff_decode(content), self.tag_v2)
         if self.format == "PPM":
+            cv2.utils.logging.setLogLevel(
+                cv2.utils.logging.LOG_LEVEL_SILENT
+            )  # Or it prints damage.
             read = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
             if read is None:
                 raise ValueError("its samples cannot be read")

@@ -44,15 +44,15 @@ def scale_from(dataset: Dataset, rows: Sequence[int], progress: Progress) -> Sca
     return scale_for(spans.values()) if rows else None
 
 
-def cut_off_note(dataset: Dataset, rows: Sequence[int], progress: Progress) -> list[str]:
-    """Of those of these deep rows that lie well beyond the scale."""
+def spoiled_note(dataset: Dataset, rows: Sequence[int], progress: Progress) -> list[str]:
+    """It names those of these deep rows that the scale does not suit."""
     if not (scale := dataset.scale):
         return []
-    cut = [path for path, span in _spans(dataset, rows, progress).items() if scale.cuts_off(span)]
+    paths = [path for path, span in _spans(dataset, rows, progress).items() if scale.spoils(span)]
     return [
-        f"Deep samples are shown from {scale.black:g} to {scale.white:g}, so the levels beyond "
-        f"are lost in {some_names(cut, 3)}. A new project takes its scale from its training images."
-    ] * bool(cut)
+        f"The set's deep samples are shown from {scale.black:g} to {scale.white:g}, which loses "
+        f"the detail of {some_names(paths)}. Convert these to that range, or train a new project."
+    ] * bool(paths)
 
 
 def _spans(dataset: Dataset, rows: Sequence[int], progress: Progress) -> dict[str, Span]:

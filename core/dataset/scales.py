@@ -36,10 +36,10 @@ class Scale(NamedTuple):
         np.rint(greys, out=greys)
         return greys.astype(np.uint8)
 
-    def cuts_off(self, span: Span) -> bool:
-        """Whether more than a picture's highlights or shadows lie beyond it."""
-        slack = (self.white - self.black) / 4
-        return span[0] < self.black - slack or span[1] > self.white + slack
+    def spoils(self, span: Span) -> bool:
+        """Whether a picture lies well beyond it, or all its levels get one grey."""
+        (low, high), width = span, self.white - self.black
+        return max(self.black - low, high - self.white) > width / 4 or 0 < high - low < width / 255
 
 
 def scaled_key(content: str, scale: Scale | None) -> str:

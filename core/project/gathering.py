@@ -11,7 +11,7 @@ import numpy as np
 from core.dataset.dataset import Dataset
 from core.dataset.edits import edited
 from core.dataset.items import LEFT_OUT, MISSING, SPARE, Item
-from core.dataset.levels import cut_off_note, deep_rows, scale_from
+from core.dataset.levels import deep_rows, scale_from, spoiled_note
 from core.dataset.names import is_outside, path_from
 from core.dataset.readers.scanning import scan_folder
 from core.dataset.readers.sources import label_file
@@ -149,7 +149,7 @@ def _scaled(
     if not earlier or (of_added and not all(found.items[row].added for row in rows)):
         scale = scale_from(dataset, rows, progress)
     dataset = replace(dataset, scale=scale)
-    notes = (*found.notes, *cut_off_note(dataset, rows, progress))
+    notes = (*found.notes, *spoiled_note(dataset, rows, progress))
     rescaled = {row for row in rows if row < len(known) and scale != earlier}
     return replace(found, scale=scale, notes=notes), dataset, rescaled
 

@@ -194,6 +194,11 @@ def test_the_cache_keeps_scales_apart_and_8_bit_files_keep_their_keys(tmp_path):
             assert (project.found.key(row) == item.content) == (item.label in ("red", "blue"))
 
 
+def test_an_image_that_the_scale_leaves_blank_is_named(tmp_path):
+    (deep_set(tmp_path, a=300, b=900) / "a/shares.tif").write_bytes(compressed(GREY / 255, "f4"))
+    assert any("detail of a/shares.tif." in one for one in core.train(tmp_path, COLOUR).found.notes)
+
+
 def test_test_images_have_no_say(tmp_path):
     deep_set(tmp_path / "train", a=300, b=900)
     deep_set(tmp_path / "test", a=301, b=50_000)
