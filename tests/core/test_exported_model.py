@@ -110,7 +110,8 @@ def test_the_manuals_lines_answer_as_classify_does(
     chances = []
     for number, content in enumerate(files):
         (file := tmp_path / f"photo {number:02}").write_bytes(content)
-        assert ((image := names["pixels"](file)) == decode(content, project.found.scale)).all()
+        image = names["pixels"](file)
+        assert (image == decode(content, project.found.scale)).all()
         chances += names["model"].run(None, {"image": image})
     answers = project.classify(sorted(tmp_path.glob("photo *")))
     assert_agree(answers, chances, names["classes"], 0.02)
