@@ -12,7 +12,7 @@ from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, MISSING, SPARE, TEST, TRAIN, UNLABELLED, VAL, Item
 from core.dataset.names import Folders, natural
 from core.dataset.scales import Scale, scaled_key
-from core.dataset.scan import files_of, not_about
+from core.dataset.scan import NOT_USED, files_of, not_about
 from core.dataset.scenes import same_picture, scenes_of
 from core.dataset.stamps import holds
 from core.dataset.walk import Skipped
@@ -201,6 +201,8 @@ class Dataset:
                     f"{self.root} needs at least two classes with usable images and has {found}. "
                     f"{files} is {why}."
                 )
+            if unused := [note for note in self.notes if note.startswith(NOT_USED)]:
+                return f"{self.root} needs at least two classes and has {found}. {unused[0]}"
             example = f" ({self.remarks[0].path}: {self.remarks[0].reason})" if self.remarks else ""
             return (
                 f"{self.root} needs at least two classes with usable images and has {found}"

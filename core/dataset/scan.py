@@ -14,6 +14,8 @@ from core.runtime.arrays import Floats
 from core.runtime.errors import Question, Refusal
 from core.settings import Settings
 
+NOT_USED = "Not used for labels"
+"""How a note on `unused_label_files` begins."""
 EXCLUDED = "its class was left out"
 
 

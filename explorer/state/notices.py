@@ -33,6 +33,8 @@ def notices(state: ExplorerState, documents: Documents) -> Iterator[Notice]:
         yield from _of_classifier(state, project)
     elif state.project and state.project.revision().accepted and not state.curation.drawn:
         yield Notice(_UNTESTED, "spot check")
+    if state.project:
+        yield from (Notice(note, "settings") for note in state.project.dataset.notes[:3])
 
 
 def _of_classifier(state: ExplorerState, project: Project) -> Iterator[Notice]:
@@ -56,7 +58,6 @@ def _of_classifier(state: ExplorerState, project: Project) -> Iterator[Notice]:
     if count := len(dataset.skipped):
         files = "1 file is" if count == 1 else f"{count:,} files are"
         yield Notice(f"{files} not used. Settings says why.", "settings")
-    yield from (Notice(note, "settings") for note in dataset.notes[:3])
 
 
 def can_be_better(project: Project) -> bool:

@@ -20,7 +20,7 @@ from core.dataset.readers.reading import Folder, Reading, by_depth
 from core.dataset.readers.sheets import Sheet, is_number, key_of
 from core.dataset.readers.tables import images_in, part_of, read_tables, with_image_column
 from core.dataset.readers.unused import speaks_of_labels, why_refused
-from core.dataset.walk import TABLE_ENDINGS
+from core.dataset.walk import TABLE_ENDINGS, WORKBOOK_ENDINGS
 from core.runtime.errors import Question, Refusal
 
 NOT_PLAIN = "none of its columns is plainly a label"
@@ -111,7 +111,7 @@ class Tables:
                 is_broken = isinstance(refusal.__cause__, JSONDecodeError) and _is_promising(path)
                 if ending in TABLE_ENDINGS or isinstance(refusal, Question) or is_broken:
                     self.unused[path] = why_refused(self._folder, path, refusal)
-                    self._refusals += [refusal] * (ending in TABLE_ENDINGS)
+                    self._refusals += [refusal] * (ending in {*TABLE_ENDINGS} - {*WORKBOOK_ENDINGS})
                 continue
             if why := _why_no_labels(sheet):
                 self.unused |= {path: why} if image else {}

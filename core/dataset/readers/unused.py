@@ -10,6 +10,7 @@ from core.dataset.names import parent_of, some_names, words_of
 from core.dataset.readers.parts import parsed
 from core.dataset.readers.reading import Folder
 from core.dataset.readers.sheets import unread_labels
+from core.dataset.scan import NOT_USED
 from core.dataset.walk import UNREAD_LABELS, WORKBOOK_ENDINGS, Skipped
 from core.runtime.errors import Refusal
 
@@ -60,7 +61,7 @@ def notes_on(unused: Iterable[tuple[str, str]]) -> list[str]:
     paths = defaultdict(list)
     for path, why in unused:
         paths[why].append(path)
-    return [f"Not used for labels ({why}): {some_names(own)}." for why, own in paths.items()]
+    return [f"{NOT_USED} ({why}): {some_names(own)}." for why, own in paths.items()]
 
 
 def _among(
