@@ -1,28 +1,35 @@
 """Copies, near copies and very similar pictures, in groups of which one is the best."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 
-from core.dataset.decode import Unreadable, size_of
+import numpy as np
+
+from core.dataset.decode import THUMBNAIL_SIDE, Unreadable, decode, size_of
 from core.dataset.edits import Edit, Revision
-from core.dataset.items import LEFT_OUT
+from core.dataset.items import LEFT_OUT, Box
+from core.dataset.readers.boxes import same_place
+from core.features.copies import edges_of, small_grey
 from core.findings.finding import Finding, FindingTarget, Row, tabulated
 from core.findings.likeness import Pair, alike
 from core.project.project import Project
-from core.runtime.arrays import components, members
+from core.runtime.arrays import Floats, components, members
 from core.runtime.progress import Progress
 from core.settings import Choice
+
+_ONE_PHOTO = 0.93  # The cosine of two photos' edges, as for near copies in `copies.py`.
 
 
 def duplicates(project: Project, choice: Choice, progress: Progress) -> Finding:
     """Copies of copies are one group. Similar pictures do not chain: a pair joins just its two."""
     revision, items = project.revision(), project.dataset.items
     kept = [row for row in range(len(items)) if not revision.is_left_out(row)]
-    pairs = alike(project.collection, kept, progress)
+    pairs = _of_one_thing(project, alike(project.collection, kept, progress), progress)
     family = components(len(items), [(a, b) for a, b, kind, _ in pairs if kind != "similar"])
     families = members(family, int(family.max(initial=0)) + 1)
-    merit = cache(partial(_merit, project, revision))
+    merit = _merits(project, revision)
     trained = {name: label for label, name in enumerate(project.classes)}
 
     def urgency(pair: Pair) -> tuple[bool, bool, bool, float]:
@@ -52,7 +59,9 @@ def near_copies(project: Project, progress: Progress) -> dict[tuple[int, int], s
     """The pairs of copies and near copies within the split, and what each lies across."""
     revision = project.revision()
     rows = [row for row in project.dataset.used.tolist() if not revision.is_left_out(row)]
-    pairs = alike(project.collection, rows, progress, similar=False)
+    pairs = _of_one_thing(
+        project, alike(project.collection, rows, progress, similar=False), progress
+    )
     return {pair[:2]: _across(project, revision, pair) for pair in pairs}
 
 
@@ -72,7 +81,7 @@ def certain(found: Finding) -> list[Sequence[int]]:
 def all_but_best(project: Project, groups: Sequence[Sequence[int]]) -> list[Edit]:
     """Groups of rows may overlap. Each is judged on the images that the earlier ones left."""
     revision, items = project.revision(), project.dataset.items
-    merit = cache(partial(_merit, project, revision))
+    merit = _merits(project, revision)
     dropped: dict[int, None] = {}
     for group in dict.fromkeys(map(tuple, groups)):
         left = {row for row in group if row not in dropped and not revision.is_left_out(row)}
@@ -80,17 +89,78 @@ def all_but_best(project: Project, groups: Sequence[Sequence[int]]) -> list[Edit
     return [Edit("leave out image", items[row].id) for row in dropped]
 
 
-def _merit(project: Project, revision: Revision, row: int) -> tuple[float, ...]:
-    """Least for the best: a person's label, the most pixels, a place in the split, most bytes."""
-    dataset, pixels, size = project.dataset, 0.0, 0
-    if box := dataset.items[row].box:
-        pixels = box.width * box.height
-    elif not dataset.of_vectors:
-        with suppress(Unreadable, OSError):
-            width, height = size_of(dataset.file(row))
-            pixels, size = width * height, dataset.file(row).stat().st_size
-    unlabelled = revision.labels[row] is None or row in revision.accepted
-    return unlabelled, -pixels, bool(dataset.parts[row] >= LEFT_OUT), -size, row
+def _of_one_thing(project: Project, pairs: list[Pair], progress: Progress) -> list[Pair]:
+    """Two boxes are duplicates only in the same place of one photo, or of its copy.
+
+    Otherwise they are different objects however alike, as two pawns are, or one pawn in two
+    positions of a game. So a photo's copy must look like it, and have all its boxes too.
+    """
+    root, items = project.dataset.root, project.dataset.items
+    boxes = defaultdict[str, list[Box]](list)
+    for item in (item for item in items if not item.missing):
+        boxes[item.path] += filter(None, [item.box])
+
+    size = cache(lambda path: size_of(root / path))
+
+    def meet(path: str, one: Box, twin: str, other: Box) -> bool:
+        scale = np.tile(np.divide(size(path), size(twin)), 2)
+        return same_place(one, Box(*scale * other))
+
+    @cache
+    def edges(path: str) -> Floats:
+        return edges_of(small_grey(decode(root / path, THUMBNAIL_SIDE))[None]).ravel()
+
+    @cache
+    def covers(path: str, twin: str) -> bool:
+        boxed = all(any(meet(path, one, twin, b) for b in boxes[twin]) for one in boxes[path])
+        return boxed and float(edges(path) @ edges(twin)) >= _ONE_PHOTO
+
+    def is_one(pair: Pair) -> bool:
+        progress.check()
+        a, b = items[pair.first], items[pair.second]
+        if not (a.box and b.box):
+            return True
+        if a.digest == b.digest:
+            return same_place(a.box, b.box)
+        with suppress(Unreadable):
+            placed = meet(a.path, a.box, b.path, b.box)
+            return placed and covers(a.path, b.path) and covers(b.path, a.path)
+        return False
+
+    return list(filter(is_one, pairs))
+
+
+def _merits(project: Project, revision: Revision) -> Callable[[int], tuple[object, ...]]:
+    """Least for the best: a person's label, the most pixels, a place in the split, most bytes.
+
+    Boxes go by their photo first, so that one copy of it keeps all its boxes.
+    """
+    dataset = project.dataset
+    boxed = [row for row, item in enumerate(dataset.items) if item.box]
+    kept = (row for row in boxed if revision.labels[row] and not revision.is_left_out(row))
+    counts = Counter(dataset.items[row].path for row in kept)
+
+    @cache
+    def merit(row: int) -> tuple[object, ...]:
+        item, pixels, size = dataset.items[row], 0.0, 0
+        if not dataset.of_vectors:
+            with suppress(Unreadable, OSError):
+                width, height = size_of(dataset.file(row))
+                pixels, size = width * height, dataset.file(row).stat().st_size
+        unlabelled = revision.labels[row] is None or row in revision.accepted
+        if item.box:
+            photo = -counts[item.path], -pixels, -size, item.path
+            return (
+                not counts[item.path],
+                0,
+                *photo,
+                unlabelled,
+                -item.box.width * item.box.height,
+                row,
+            )
+        return unlabelled, 1, -pixels, bool(dataset.parts[row] >= LEFT_OUT), -size, row
+
+    return merit
 
 
 def _across(project: Project, revision: Revision, pair: Pair) -> str:
