@@ -1,4 +1,4 @@
-"""COCO, Pascal VOC and YOLO: each box is an item."""
+"""COCO, Pascal VOC, YOLO, LabelMe and CVAT: each box is an item."""
 
 import json
 
@@ -74,14 +74,37 @@ def yolo(root, parts):
     write(root / "data.yaml", f"{stale}names: [red, blue]\n")
 
 
-@pytest.mark.parametrize("make", [coco, voc, yolo])
+def labelme(root, parts):
+    shapes = [
+        {"label": name, "points": [[x + width, y], [x, y + height]], "shape_type": "rectangle"}
+        for name, (x, y, width, height) in THINGS.items()
+    ]
+    for part, n in ((name, n) for name in parts for n in parts[name]):
+        photo(root / part / f"{n}.png", n)
+        content = {"shapes": shapes, "imagePath": f"{n}.png", "flags": {}}
+        write(root / part / f"{n}.json", json.dumps(content))
+
+
+def cvat(root, parts):
+    boxes = "".join(
+        f'<box label="{name}" xtl="{x}" ytl="{y}" xbr="{x + width}" ybr="{y + height}"/>'
+        for name, (x, y, width, height) in THINGS.items()
+    )
+    images = ""
+    for part, n in ((name, n) for name in parts for n in parts[name]):
+        photo(root / "images" / f"{n}.png", n)
+        images += f'<image name="{n}.png" subset="{part.title()}">{boxes}</image>'
+    write(root / "annotations.xml", f"<annotations><meta/>{images}</annotations>")
+
+
+@pytest.mark.parametrize("make", [coco, voc, yolo, labelme, cvat])
 def test_each_format_gives_its_boxes_and_its_split(make, tmp_path):
     make(tmp_path, {"train": (0, 1), "test": (2,)})
     found = scan(tmp_path)
     assert found.source == make.__name__ and not found.skipped
     assert [(item.label, item.box, item.part) for item in found.items] == sorted(
         [(*thing, part) for part in ("train", "train", "test") for thing in THINGS.items()],
-        key=lambda one: make is coco and one[2] == "train",
+        key=lambda one: make in (coco, labelme) and one[2] == "train",
     )
 
 

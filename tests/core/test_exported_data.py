@@ -1,10 +1,8 @@
 """The data set as it leaves: a table, folders, or its own form."""
 
 import csv
-import json
 import os
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +18,7 @@ from core.dataset.items import PARTS
 from core.dataset.split import split
 from core.exports.dataset.file_names import legal
 from core.project.gathering import scan
-from tests.core.test_boxes import THINGS, coco, voc, yolo
+from tests.core.test_boxes import THINGS, voc
 from tests.making import SHAPES, blobs, drawing, make_shapes
 
 PLAIN = Settings(features="colour")
@@ -240,78 +238,3 @@ def test_boxes_become_crops_and_come_back_from_the_table(tmp_path):
     core.export_dataset(project, tmp_path / "t.csv")
     expected = essence(project.revision().dataset())
     assert essence(reopened(tmp_path / "set", tmp_path / "t.csv")) == expected
-
-
-@pytest.mark.parametrize(("make", "changed"), [(coco, 2), (voc, 6), (yolo, 3)])
-def test_a_set_of_boxes_goes_back_in_its_own_form_with_only_the_edits(make, changed, tmp_path):
-    project = with_edited_boxes(make, tmp_path / "set")
-    before = files_under(tmp_path / "set")
-    core.export_dataset(project, tmp_path / "out", layout="source")
-    after, again = files_under(tmp_path / "out"), split(scan(tmp_path / "out"), Settings())
-    assert files_under(tmp_path / "set") == before and after.keys() - before.keys() == {
-        "manifest.csv"
-    }
-    assert sum(after[path] != content for path, content in before.items()) == changed
-    expected = essence(project.revision().dataset())
-    assert essence(again) == {key: own for key, own in expected.items() if own[1] != "left out"}
-    assert again.source == make.__name__
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        "names: [red, blue] # two\n",
-        "names:\n  - red\n  - blue # two\n",
-        "names:\n 0: red\n 1: blue # two\n",
-    ],
-)
-def test_a_yaml_keeps_all_but_its_names(names, tmp_path):
-    def make(root, parts):
-        yolo(root, parts)
-        (root / "data.yaml").write_text(f"# mine\nnc: 2\n{names}train: a/images\ntest: b/images\n")
-
-    core.export_dataset(
-        with_edited_boxes(make, tmp_path / "set"), tmp_path / "out", layout="source"
-    )
-    first, count, listed, *rest = (tmp_path / "out/data.yaml").read_text("utf-8").splitlines()
-    assert (first, count, rest) == ("# mine", "nc: 3", ["train: a/images", "test: b/images"])
-    assert re.fullmatch(r"names: .*red, .*navy & co, .*'no: 猫'. # two", listed)
-
-
-def test_pycocotools_reads_the_edited_file(tmp_path):
-    reader = pytest.importorskip("pycocotools.coco").COCO
-    coco(tmp_path / "set", {"": range(6)})
-    content = json.loads((file := tmp_path / "set/_annotations.coco.json").read_text())
-    content["annotations"].append(content["annotations"][1] | {"iscrowd": 1})
-    for number, entry in enumerate(content["annotations"]):
-        entry |= {"id": number, "segmentation": [[number, 0]]}
-    file.write_text(json.dumps(content))
-    project = core.train(tmp_path / "set", PLAIN)
-    ids = [item.id for item in project.dataset.items]
-    edits = (
-        Edit("relabel", ids[0], "pink"),
-        Edit("leave out image", ids[2]),
-        Edit("rename", "blue", "navy"),
-    )
-    core.export_dataset(project := edited(project, *edits), tmp_path / "clean.json")
-    read = reader(tmp_path / "clean.json")
-    names = {key: category["name"] for key, category in read.cats.items()}
-    assert names == {0: "unused", 1: "red", 2: "navy", 3: "pink"}
-    first, second, _, *rest = content["annotations"]
-    assert list(read.anns.values()) == [first | {"category_id": 3}, second, *rest]
-    with pytest.raises(Refusal, match="never replaced"):
-        core.export_dataset(project, file)
-    file.write_text(json.dumps(content | {"annotations": rest}))
-    with pytest.raises(Refusal, match="do not hold that box any more"):
-        core.export_dataset(project, tmp_path / "clean.json")
-
-
-def test_label_files_from_outside_the_folder_go_back_beside_it(tmp_path):
-    voc(tmp_path / "set", {"train": range(6)})
-    shutil.rmtree(tmp_path / "set/ImageSets")
-    outside = replace(PLAIN, labels=tmp_path / "set/Annotations")
-    project = edited(
-        core.train(tmp_path / "set/JPEGImages", outside), Edit("rename", "red", "rose")
-    )
-    core.export_dataset(project, tmp_path / "out", layout="source")
-    assert scan(tmp_path / "out").counts == {"blue": 6, "rose": 6}

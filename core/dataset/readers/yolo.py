@@ -1,125 +1,154 @@
-"""YOLO: a text file of boxes for each image, and `data.yaml` for the classes and the split."""
+"""YOLO: a text file of boxes for each image."""
 
-from contextlib import suppress
-from pathlib import PurePath
-from typing import Any
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
 
-import yaml
+from core.dataset.items import Box
+from core.dataset.readers import yolo_config
+from core.dataset.readers.box_files import DETECTIONS, BoxFiles
+from core.dataset.readers.boxes import MALFORMED, SHARES, Drawn, around
+from core.dataset.readers.reading import parent_of
+from core.dataset.readers.yolo_config import LARGEST, YAML, nearest
+from core.runtime.errors import Refusal
 
-from core.dataset.names import clean
-from core.dataset.readers.boxes import MALFORMED, Drawn, add_boxes
-from core.dataset.readers.parts import PLAIN_NAMES, part_in
-from core.dataset.readers.reading import NO_IMAGE, Folder, Reading, by_depth, parent_of, stem_of
-from core.runtime.errors import Refusal, reason
-
-_LARGEST = 5_000_000
+_MARK = r"(?m)^[ \t]*\d[\d.e+]*([ \t]+-?[\d.][\d.,e+-]*){4}"
+_RUN = re.compile(r"(^|/)runs/(detect|segment|pose|obb|track|predict)")  # Where Ultralytics saves.
+_PAST_THE_EDGE = 1.5
 
 
-def read_yolo(folder: Folder, given: str | None = None) -> Reading | None:
-    reading, drawn = Reading("yolo"), dict[str, list[Drawn]]()
-    texts = {}
-    for path in folder.ending_in(".txt"):
-        with suppress(Refusal):
-            texts[path] = folder.text(path, _LARGEST).splitlines()
-    files = [path for path, lines in texts.items() if any(map(_is_box, lines))]
-    if not any(image_of(folder, path) for path in files):
-        return None
-    config = config_in(folder, given, reading)
-    names, listed = class_names(folder, config, reading), _split(folder, config)
-    for path in files:
-        reading.files.append(path)
-        if not (image := image_of(folder, path)):
-            reading.report(path, NO_IMAGE)
-            continue
-        part = listed.get(image) or folder.parts[parent_of(image)] or "train"
-        drawn[image] = []
-        for number, line in enumerate(texts[path], 1):
-            if one := drawn_in(line, names, part, "kpt_shape" in config):
-                drawn[image].append(one)
-            elif line.strip():
-                reading.report(f"{path}, line {number}", MALFORMED)
-    if not names:
+class Row(NamedTuple):
+    number: int
+    """Of its class."""
+    values: list[float]
+    ends_whole: bool
+    """Whether its last value is written as a track's number is."""
+
+
+class _Form(NamedTuple):
+    """What the rows of a folder show of their kind, since one row alone may be either."""
+
+    posed: bool
+    tracked: bool
+    outlined: bool
+
+
+def read_yolo(found: BoxFiles) -> None:
+    rows = _rows(found)
+    images = found.images_of(dict.fromkeys(rows, ""))
+    if not any(any(rows[path].values()) for path in images):
+        return
+    reading = found.reading
+    own = [found.given] if found.given.lower().endswith(YAML) else found.folder.documents
+    configs = yolo_config.configs_in(found, own)
+    lists, listed = yolo_config.class_lists(found, configs), yolo_config.split_of(found, configs)
+    usable, homes = _usable(lists), dict[str, list[Row]]()
+    for path in images:
+        homes.setdefault(parent_of(path), []).extend(filter(None, rows[path].values()))
+
+    @cache
+    def setting(home: str) -> tuple[_Form, dict[int, str]]:
+        posed = "kpt_shape" in configs.get(nearest(list(configs), home), ())
+        return _form(homes[home], posed), lists.get(nearest(usable, home), {})
+
+    doubts = set()
+    for path, image in images.items():
+        (form, names), drawn = setting(parent_of(path)), []
+        part = listed.get(image) or found.part_of(image)
+        for number, row in rows[path].items():
+            if not row:
+                reading.report(f"{path}, line {number + 1}", MALFORMED)
+                continue
+            box, doubt = _box(row, form)
+            doubts.add(doubt)
+            label = names.get(row.number, str(row.number))
+            drawn.append(Drawn(label, box, part, SHARES, entries=(number,)))
+        found.take(path, {image: drawn})
+    used = [setting(home)[1] for home in homes]
+    reading.files += [path for path in configs | lists if lists.get(path, used[0]) in used]
+    reading.unused |= {
+        path: "another file names the classes" for path in lists if lists[path] not in used
+    }
+    reading.notes += sorted(doubts - {""})
+    if not all(used):
         reading.notes.append("No data.yaml names the classes, so they are called by their numbers.")
-    add_boxes(folder, reading, drawn)
-    return reading
 
 
-def image_of(folder: Folder, path: str) -> str | None:
-    mirrored = "/".join("images" if name == "labels" else name for name in stem_of(path).split("/"))
-    return folder.find(mirrored, parent_of(parent_of(path)), part_in(parent_of(path)))
+def _usable(lists: Mapping[str, dict[int, str]]) -> list[str]:
+    """A folder's own list counts, unless all have the same one and the YAML has replaced it."""
+    configs = [path for path in lists if path.lower().endswith(YAML)]
+    others = {tuple(lists[path].values()) for path in lists if path not in configs}
+    known = {name for path in configs for name in lists[path].values()}
+    replaced = configs and len(others) == 1 and not known.issuperset(*others)
+    return [path for path in (configs if replaced else lists) if lists[path]]
 
 
-def _is_box(line: str) -> bool:
-    one = drawn_in(line, {}, "")
-    return bool(one and all(-0.5 <= value <= 1.5 for value in one.box))
+def _rows(found: BoxFiles) -> dict[str, dict[int, Row | None]]:
+    """The label files, with each line that is not blank by its number. A file may have none."""
+    marked, files = set(found.marked(".txt", _MARK)), {}
+    for path in found.beside(".txt", marked):
+        try:
+            lines = found.folder.text(path, LARGEST).splitlines()
+        except Refusal as refusal:
+            if path in marked:
+                found.set_aside(path, str(refusal))
+            continue
+        rows = {number: row_of(line) for number, line in enumerate(lines) if line.strip()}
+        boxed = any(row and _are_shares(row.values[:4]) for row in rows.values())
+        if boxed and _RUN.search(path) and not found.given:
+            found.reading.unused[path] = DETECTIONS
+        elif boxed or not rows:
+            files[path] = rows
+    homes = {parent_of(path) for path, rows in files.items() if rows}
+    for path in (p for p in marked - files.keys() if parent_of(p) in homes):
+        found.reading.unused.setdefault(path, "its numbers are not shares of the picture")
+    return {path: rows for path, rows in files.items() if parent_of(path) in homes}
 
 
-def drawn_in(line: str, names: dict[int, str], part: str, posed: bool = False) -> Drawn | None:
-    """A class, then a centre and a size; or an outline, which gives the box around it."""
+def row_of(line: str) -> Row | None:
+    words = line.replace(",", ".").split()
     try:
-        label, *values = map(float, line.split())
+        number, *values = map(float, words)
     except ValueError:
         return None
-    if len(values) < 4 or not label.is_integer() or label < 0:
-        return None
-    if len(values) < 6 or posed:
-        x, y, width, height = values[:4]
-        box = x - width / 2, y - height / 2, width, height
-    else:
-        xs, ys = values[: len(values) // 2 * 2 : 2], values[1::2]
-        box = min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
-    return Drawn(names.get(int(label), str(int(label))), box, part, (1, 1))
+    usable = len(values) > 3 and number.is_integer() and number >= 0 and math.isfinite(sum(values))
+    return Row(int(number), values, words[-1].isdigit() and values[-1] > 0) if usable else None
 
 
-def config_in(folder: Folder, given: str | None, reading: Reading) -> dict[str, Any]:
-    """Every value stays text, so that a class called `no` or `007` keeps its name."""
-    for path in [given] if given else by_depth(folder.ending_in(".yaml", ".yml"))[:20]:
-        try:
-            config = yaml.load(folder.text(path, _LARGEST), yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError) as error:
-            if given or PurePath(path).stem in ("data", "dataset"):
-                line = getattr(getattr(error, "problem_mark", None), "line", None)
-                where = reason(error) if line is None else f"see line {line + 1}"
-                raise Refusal(f"{folder.root / path} is not valid YAML: {where}.") from error
-        else:
-            if isinstance(config, dict) and "names" in config:
-                reading.files.append(path)
-                return config
-    return {}
+def _are_shares(values: Iterable[float]) -> bool:
+    return all(1 - _PAST_THE_EDGE <= value <= _PAST_THE_EDGE for value in values)
 
 
-def class_names(folder: Folder, config: dict[str, Any], reading: Reading) -> dict[int, str]:
-    names = config.get("names")
-    if not isinstance(names, list | dict):
-        lists = by_depth(folder.ending_in(".names", "classes.txt"))
-        reading.files += lists[:1]
-        names = folder.text(lists[0], _LARGEST).strip().splitlines() if lists else []
-    pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {
-        int(number): clean(name).strip()
-        for number, name in pairs
-        if isinstance(name, str) and name.strip() and str(number).isdecimal()
-    }
+def _form(rows: Sequence[Row], posed: bool) -> _Form:
+    long = [row for row in rows if len(row.values) > 5]
+    # Without `kpt_shape`, key points are known by every third value: 0, 1 or, if visible, 2.
+    seen = {v for row in long for v in (row.values[6::3] if len(row.values) % 3 == 1 else [-1])}
+    posed = posed or (2 in seen and seen <= {0, 1, 2} and any(len(r.values) > 7 for r in long))
+    outlined = any(
+        len(row.values) > 7 or not any(value.is_integer() for value in row.values[4:])
+        for row in long
+    )
+    return _Form(posed, all(row.ends_whole for row in long), outlined)
 
 
-def _split(folder: Folder, config: dict[str, Any]) -> dict[str, str]:
-    """The paths are often those of another machine, so only their ends are believed."""
-    parts: dict[str, str] = {}
-    for key, part in PLAIN_NAMES.items():
-        entries = config.get(key) or []
-        for entry in entries if isinstance(entries, list) else [entries]:
-            for image in _images_at(folder, entry) if isinstance(entry, str) else ():
-                parts.setdefault(image, part)  # Many a file gives its training images as val too.
-    return parts
+def _box(row: Row, form: _Form) -> tuple[Box, str]:
+    """From a centre and a size, or around an outline. With it comes any doubt about the row.
 
-
-def _images_at(folder: Folder, entry: str) -> list[str]:
-    names = [name for name in entry.replace("\\", "/").split("/") if name not in ("", ".", "..")]
-    for start in range(len(names)):
-        end = "/" + "/".join(names[start:])
-        if lists := [path for path in folder.documents if f"/{path}".endswith(end)]:
-            return list(filter(None, map(folder.find, folder.text(lists[0]).splitlines())))
-        if found := {own for own in folder.parts if f"{end}/" in f"/{own}/"}:
-            one_place = len({f"/{own}/".partition(f"{end}/")[0] for own in found}) == 1
-            return [path for path in folder.images if one_place and parent_of(path) in found]
-    return []
+    A confidence, a track's number or both may follow either.
+    """
+    values, (x, y, width, height) = row.values, row.values[:4]
+    box = Box(x - width / 2, y - height / 2, width, height)
+    if len(values) == 4 or form.posed:
+        return box, ""
+    points = values[:-1] if form.tracked or values[-1] > _PAST_THE_EDGE else values
+    points = points[: len(points) // 2 * 2]
+    more = "YOLO rows have a confidence or a track's number, so they may be a model's detections."
+    more *= len(points) < len(values) or not form.outlined
+    if len(points) < 6 or not form.outlined:
+        return box, more
+    if len(points) >= 10 and math.dist(box, around(points[4::2], points[5::2])) < 0.01:
+        return box, more  # Some tools write the box and then its outline.
+    triangle = "YOLO rows of a class and six numbers were read as triangles." * (len(points) == 6)
+    return around(points[::2], points[1::2]), more or triangle

@@ -2,74 +2,121 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Set
-from functools import cache
 
-from core.dataset.decode import Unreadable, size_of
-from core.dataset.items import LEFT_OUT, PARTS, Box
-from core.dataset.readers.boxes import Drawn, placed_in
-from core.exports.dataset.copying import unreadable
-from core.project.project import Project
+from core.dataset.edits import Revision
+from core.dataset.items import LEFT_OUT, Box
+from core.dataset.names import some_names
+from core.dataset.readers.box_files import BoxFiles
+from core.dataset.readers.boxes import same_place
 from core.runtime.errors import Refusal
-
-_Key = tuple[str, Box | str | None, str | None]
 
 
 class Changes:
-    """A box is known by its picture, its place and its first label; equal ones by their order."""
+    """A box is known by its picture, its place and its first label; equal ones by their order.
 
-    def __init__(self, project: Project, gone: Set[str]) -> None:
-        """`gone` are the pictures that the label files are to say nothing of."""
-        self.gone = gone
-        self.needless: set[str] = set()
-        """The label files that are about nothing else, as the writer finds them."""
-        self._revision = revision = project.revision()
-        self._dataset = dataset = revision.source
-        self._rows: dict[_Key, list[int]] = defaultdict(list)
-        self._now: dict[int, str | None] = {}
-        there = {item.path for item in dataset.items if not item.missing}
-        for row, item in enumerate(dataset.items):
-            if item.missing and (item.path in there or item.path in gone):
-                continue
-            self._rows[item.path, item.box, item.label].append(row)
-            if revision.is_set_aside(row) and item.part != PARTS[LEFT_OUT]:
-                self._now[row] = None
-            elif revision.labels[row] != item.label:
-                self._now[row] = revision.labels[row]
-        self._files = {dataset.items[row].path for row in self._now}
-        self._unmet = {r for r in self._now if dataset.items[r].box or dataset.items[r].label}
-        self.loose = len(self._now) - len(self._unmet)
-        """How many edits are of whole images for which no label file has a place."""
-        self.dropped = sum(self._now[row] is None for row in self._unmet)
-        self.labels = sorted({label for row in self._unmet if (label := self._now[row])})
+    A photo that loses a box goes out whole, unless another box that stays is on the same object.
+    Marking the box would not do: Ultralytics drops COCO's crowds and VOC's difficult objects, and
+    so learns them as background.
+    """
+
+    def __init__(self, revision: Revision, files: BoxFiles, missing: Set[str]) -> None:
+        """`files` are the label files, read anew. They are to say nothing of `missing` photos."""
+        self.files, self._revision = files, revision
+        items = revision.source.items
+        self._closed = {*revision.source.names} - {*revision.classes, *revision.successors}
+        there = {item.path for item in items if not item.missing}
+        photos: dict[str, list[int]] = defaultdict(list)
+        for row, item in enumerate(items):
+            if not item.missing or (item.path not in there and item.path not in missing):
+                photos[item.path].append(row)
+        self._out = {row for rows in photos.values() for row in rows if self._is_out(row)}
+        boxed = {revision.labels[row] for row, item in enumerate(items) if item.box} - {None}
+        listed = {image for images in files.said.values() for image in images}
+        left_out = sorted(
+            path
+            for path, rows in photos.items()
+            if self._loses_an_object(rows)
+            # To YOLO every image without a label file is background.
+            or ((path in listed or files.reading.source == "yolo") and self._lacks_box(rows, boxed))
+        )
+        self.gone = {*missing, *left_out}
+        self.needless = {path for path, on in files.said.items() if on and on.keys() <= self.gone}
+        """The label files that are about no other photo."""
+        if files.said and files.said.keys() == self.needless:
+            raise Refusal(
+                "Every labelled photo has lost a box or is missing, and such photos go out whole. "
+                "Bring some boxes back, or export the crops by class. Nothing was written."
+            )
+        stay = [row for path, rows in photos.items() if path not in self.gone for row in rows]
+        edited = {r for r in stay if r in self._out or revision.labels[r] != items[r].label}
+        placed = {row for row in edited if items[row].box or items[row].label}
+        self.notes: list[str] = []
+        """For the user. A writer may add to them."""
+        if left_out:
+            some = "1 photo goes" if len(left_out) == 1 else f"{len(left_out):,} photos go"
+            self.notes.append(
+                f"{some} out whole, so that no object without its box is learned as background: "
+                f"{some_names(left_out)}."
+            )
+        if loose := len(edited - placed):
+            self.notes.append(
+                f"{loose:,} edits are of images with no box, which this form cannot say."
+            )
+        self.labels = sorted({name for row in placed - self._out if (name := revision.labels[row])})
         """Those that some box now has in place of its first."""
-        self._closed = set(dataset.names) - set(revision.classes) - revision.successors.keys()
-        self._seen: Counter[_Key] = Counter()
-        self._size = cache(lambda path: size_of(dataset.root / path))
-        self._there = there
+        self._rows = self._rows_by_entry(stay)
+        if unmet := placed - set(self._rows.values()):
+            raise Refusal(
+                f"{items[min(unmet)].id} was edited, but the label files do not hold that box any "
+                "more, or give it another label. Update the project from its folder. Nothing was "
+                "written."
+            )
 
-    def begin_file(self) -> None:
-        """Two label files may list the same boxes."""
-        self._seen.clear()
+    def _is_out(self, row: int) -> bool:
+        """By an edit. What `--exclude` or the split has set aside is still true of its photo."""
+        revision = self._revision
+        return revision.is_set_aside(row) and (
+            revision.source.parts[row] != LEFT_OUT
+            or row in revision.reviewed
+            or revision.labels[row] in self._closed
+        )
 
-    def of_box(self, path: str, drawn: Drawn) -> str | None:
-        """Its label now, which may be empty; None if it is left out."""
-        if path in self._files:
-            try:
-                told = (
-                    drawn.on if path not in self._there and drawn.on and min(drawn.on) > 1 else None
-                )
-                size = (round(told[0]), round(told[1])) if told else self._size(path)
-                key = path, placed_in(drawn, size) if drawn.box else None, drawn.label
-            except Unreadable as error:
-                raise unreadable(self._dataset.root / path, error) from error
-            self._seen[key] += 1
-            for row in self._rows.get(key, [])[self._seen[key] - 1 :][:1]:
-                self._unmet.discard(row)
-                return self._now.get(row, drawn.label or "")
-        return self.of_class(drawn.label or "")
+    def _loses_an_object(self, rows: list[int]) -> bool:
+        boxes = {row: self._revision.source.items[row].box for row in rows}
+        kept = [box for row, box in boxes.items() if box and row not in self._out]
+        lost = (box for row, box in boxes.items() if row in self._out)
+        return not all(box and any(same_place(box, other) for other in kept) for box in lost)
+
+    def _lacks_box(self, rows: list[int], boxed: Set[str | None]) -> bool:
+        """Whether a person has said that a photo without boxes shows one of the boxes' classes."""
+        revision, item = self._revision, self._revision.source.items[rows[0]]
+        by_hand = revision.labelled_by(rows[0]) == "user" and not item.box and not item.label
+        return by_hand and revision.labels[rows[0]] in boxed
+
+    def _rows_by_entry(self, rows: list[int]) -> dict[tuple[str, int], int]:
+        known: dict[tuple[str, Box | None, str | None], list[int]] = defaultdict(list)
+        for row in rows:
+            item = self._revision.source.items[row]
+            known[item.path, item.box, item.label].append(row)
+        result: dict[tuple[str, int], int] = {}
+        for path, images in self.files.said.items():
+            seen = Counter[object]()  # Two label files may list the same boxes.
+            for image, one in ((name, one) for name in images for one in images[name]):
+                box = self.files.places.get((image, tuple(one.box)))
+                own = known.get(key := (image, box, one.label), [])
+                if bool(box) == bool(one.box) and seen[key] < len(own):
+                    result |= {(path, entry): own[seen[key]] for entry in one.entries}
+                    seen[key] += bool(box)
+        return result
+
+    def of_entry(self, path: str, entry: int, label: str | None) -> str | None:
+        """Its label now, which may be empty; None if it goes. What is no item follows its class."""
+        if (row := self._rows.get((path, entry))) is None:
+            return self._revision.became(label or "")
+        return None if row in self._out else self._revision.labels[row] or ""
 
     def of_class(self, name: str) -> str | None:
-        """What it has become; None if it is left out. Boxes that are no items follow it."""
+        """What it has become; None if it is left out."""
         now = self._revision.became(name)
         return None if now in self._closed else now
 
@@ -81,11 +128,3 @@ class Changes:
             result[key] = now if now and now not in taken else name
             taken.add(result[key])
         return result
-
-    def require_all_made(self) -> None:
-        if self._unmet:
-            item = self._dataset.items[min(self._unmet)]
-            raise Refusal(
-                f"{item.id} was edited, but the label files do not hold that box any more, or give "
-                "it another label. Update the project from its folder. Nothing was written."
-            )

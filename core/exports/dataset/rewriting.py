@@ -1,74 +1,82 @@
-"""COCO, VOC and YOLO label files, with the edits made in them and nothing else changed."""
+"""Label files of boxes, with the edits made in them and nothing else changed."""
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
 
-import yaml
-
-from core.dataset.readers import coco, voc, yolo
-from core.dataset.readers.reading import Folder, Reading
+from core.dataset.readers import coco, voc, yolo, yolo_config
+from core.dataset.readers.box_files import label_of
 from core.exports.dataset.changes import Changes
+from core.exports.dataset.pointing import with_values
 from core.exports.graphs import printable
+from core.runtime.errors import Refusal
+from core.runtime.limits import MAX_CLASSES
 
 Rewritten = Iterator[tuple[str, bytes]]
 """The files that change, by path, with their new contents."""
 
+_DEEPEST = 200  # Levels of XML that are written. The library takes a call for each.
 
-def _coco(folder: Folder, paths: Sequence[str], changes: Changes) -> Rewritten:
+
+def _staying(changes: Changes) -> list[str]:
+    return [path for path in changes.files.said if path not in changes.needless]
+
+
+def _coco(changes: Changes) -> Rewritten:
     """A renamed class keeps its id, and a new one gets the same id in every file."""
-    files, known = {}, {}
-    for path in paths:
-        with coco.whole_file(folder, path):
-            files[path] = json.loads(folder.content(path))
-            known[path] = changes.renamed(coco.classes_in(files[path]))
+    folder = changes.files.folder
+    files = {path: coco.load(folder, path) for path in _staying(changes)}
+    known = {path: changes.renamed(coco.classes_in(content)) for path, content in files.items()}
     ids = {name: int(key) for own in known.values() for key, name in own.items() if key.isdecimal()}
     for name in changes.labels:
         ids.setdefault(name, max(ids.values(), default=0) + 1)
     for path, content in files.items():
-        changes.begin_file()
-        with coco.whole_file(folder, path):
-            _drop_images(folder, path, content, changes.gone)
-            usable = coco.annotations_in(folder, path, content, Reading("coco"))
-            labels = {id(entry): changes.of_box(file, drawn) for entry, file, drawn in usable}
-            _edit_coco(content, labels, known[path], ids, changes)
+        _edit_coco(changes, path, content, known[path], ids)
         yield path, json.dumps(content).encode()
 
 
-def _drop_images(folder: Folder, path: str, content: dict[str, Any], gone: Set[str]) -> None:
-    files = coco.images_in(folder, path, content) if gone else {}
-    if ids := {key for key, (file, _) in files.items() if file in gone}:
-        content["images"] = [image for image in content["images"] if str(image["id"]) not in ids]
+def other_coco_files(changes: Changes, paths: list[str]) -> Rewritten:
+    """Captions and key points take no edit, but must not name a photo that is not there."""
+    folder = changes.files.folder
+    for path in changes.files.marked(".json", coco.MARK, paths) if changes.gone else ():
+        with suppress(Refusal), coco.whole_file(folder, path):
+            if (content := coco.load(folder, path)) and _drop_images(changes, path, content):
+                yield path, json.dumps(content).encode()
+
+
+def _drop_images(changes: Changes, path: str, content: dict[str, Any]) -> bool:
+    images = content["images"]
+    files = coco.files_of(changes.files.folder, path, images)
+    ids = {str(one["id"]) for one, file in zip(images, files, strict=True) if file in changes.gone}
+    content["images"] = [image for image in images if str(image["id"]) not in ids]
+    if entries := content.get("annotations"):
         content["annotations"] = [
-            entry
-            for entry in content.get("annotations") or ()
-            if not isinstance(entry, dict) or str(entry.get("image_id")) not in ids
+            one
+            for one in entries
+            if not isinstance(one, dict) or str(one.get("image_id")) not in ids
         ]
+    return bool(ids)
 
 
 def _edit_coco(
-    content: dict[str, Any],
-    labels: dict[int, str | None],
-    names: dict[str, str],
-    ids: dict[str, int],
-    changes: Changes,
+    changes: Changes, path: str, content: dict[str, Any], names: dict[str, str], ids: dict[str, int]
 ) -> None:
-    """`labels` are by the identity of each usable annotation. Crowds follow their class."""
     before, categories, kept = coco.classes_in(content), content["categories"], []
     for category in categories:
         if names[key := str(category["id"])] != before[key]:
             category["name"] = names[key]
-    for entry in content.get("annotations") or ():
+    for number, entry in enumerate(content["annotations"]):
         key = str(entry.get("category_id")) if isinstance(entry, dict) else ""
-        label = labels.get(id(entry), changes.of_class(before[key]) if key in before else "")
+        label = changes.of_entry(path, number, before.get(key))
         if label and label != names[key]:
             entry["category_id"] = _category(categories, names, label, ids.get(label))
         kept += [entry] * (label is not None)
-    if "annotations" in content:
-        content["annotations"] = kept
-    used = {str(entry.get("category_id")) for entry in kept if isinstance(entry, dict)}
+    content["annotations"] = kept
+    _drop_images(changes, path, content)
+    used = {str(one.get("category_id")) for one in content["annotations"] if isinstance(one, dict)}
     content["categories"] = [
         category
         for category in categories
@@ -88,82 +96,94 @@ def _category(categories: list[Any], names: dict[str, str], label: str, wanted: 
     return wanted
 
 
-def _voc(folder: Folder, paths: Sequence[str], changes: Changes) -> Rewritten:
-    for path in (path for path in paths if path.lower().endswith(".xml")):
-        if (root := voc.parse_voc(folder, path)) is None:
-            continue
-        changes.begin_file()
-        image, before = voc.image_of(folder, path, root) or "", ElementTree.tostring(root)
-        if image in changes.gone:
-            changes.needless.add(path)
-            continue
-        for thing in root.findall("object"):
-            if not (drawn := voc.drawn_in(root, thing, "")):
-                continue
-            if (label := changes.of_box(image, drawn)) is None:
+def _voc(changes: Changes) -> Rewritten:
+    for path in _staying(changes):
+        root, changed = changes.files.xml(path, voc.LARGEST), False
+        for number, thing in enumerate(root.findall("object")):
+            before = label_of(thing.findtext("name")) or ""
+            label = changes.of_entry(path, number, before)
+            changed |= label != before
+            if label is None:
                 root.remove(thing)
-            elif label and label != drawn.label:
+            elif label != before:
                 name = thing.find("name")
                 name = ElementTree.SubElement(thing, "name") if name is None else name
                 name.text = printable(label)
-        if ElementTree.tostring(root) != before:
+        if changed:
+            level = [root]
+            for _ in range(_DEEPEST):
+                level = [child for element in level for child in element]
+            for element in level:
+                del element[:]
+            if level:
+                changes.notes.append(f"{path} has lost what lay over {_DEEPEST} levels deep.")
             yield path, ElementTree.tostring(root, "utf-8")
 
 
-def _yolo(folder: Folder, paths: Sequence[str], changes: Changes) -> Rewritten:
-    """Classes keep their numbers, those that are gone too, so that no other line must change."""
-    configs = [path for path in paths if path.lower().endswith((".yaml", ".yml"))]
-    listed = Reading("yolo")
-    config = yolo.config_in(folder, configs[0], listed) if configs else {}
-    given = yolo.class_names(folder, config, listed)
-    texts = {p: folder.text(p).splitlines(keepends=True) for p in paths if p not in listed.files}
-    boxes = (yolo.drawn_in(line, {}, "") for lines in texts.values() for line in lines)
-    count = max([*given, *(int(box.label or 0) for box in boxes if box)], default=-1) + 1
-    before = {str(number): given.get(number, str(number)) for number in range(count)}
-    names = list(changes.renamed(before).values())
+def _labelme(changes: Changes) -> Rewritten:
+    for path in _staying(changes):
+        content = json.loads(changes.files.folder.content(path))
+        before, shapes, flags = json.dumps(content), content["shapes"] or [], content.get("flags")
+        for number, (name, on) in enumerate(list((flags or {}).items()), len(shapes)):
+            if (label := changes.of_entry(path, number, name)) and label != label_of(name):
+                flags[name] = False
+                flags[label] = flags.get(label) or on
+                if changes.of_class(name) != name:
+                    del flags[name]
+        for number, shape in reversed(list(enumerate(shapes))):
+            old = label_of(shape.get("label")) if isinstance(shape, dict) else None
+            if (label := changes.of_entry(path, number, old)) is None:
+                del shapes[number]
+            elif label and label != old:
+                shape["label"] = label
+        if json.dumps(content) != before:
+            yield path, json.dumps(content, indent=2).encode()
+
+
+def _yolo(changes: Changes) -> Rewritten:
+    """One list of classes serves the whole export, as a trainer expects.
+
+    Those of the first list keep their numbers, even if they are gone, so that few lines change.
+    """
+    files = changes.files
+    configs = yolo_config.configs_in(files, files.reading.files)
+    lists = yolo_config.class_lists(files, configs)
+    drawn = {path: [d for own in files.said[path].values() for d in own] for path in files.said}
+    labels = [one.label or "" for own in drawn.values() for one in own]
+    first = next(filter(None, lists.values()), {})
+    unnamed = {int(n) for n in {*labels} - {*first.values()} if n.isdecimal() and len(n) < 9}
+    count = max((n for n in {*first, *unnamed} if n < MAX_CLASSES), default=-1) + 1
+    before = [first.get(number, str(number)) for number in range(count)]
+    others = dict.fromkeys([*(name for own in lists.values() for name in own.values()), *labels])
+    known = set(before)
+    whole = before + [name for name in others if name not in known]
+    names = list(changes.renamed({str(n): name for n, name in enumerate(whole)}).values())
     names += [label for label in changes.labels if label not in names]
-    for path, lines in texts.items():
-        changes.begin_file()
-        image, kept = yolo.image_of(folder, path) or "", []
-        if image in changes.gone:
-            changes.needless.add(path)
-            continue
-        for line in lines:
-            drawn = yolo.drawn_in(line, given, "", "kpt_shape" in config)
-            label = changes.of_box(image, drawn) if drawn else ""
-            if label and label != names[int(float(line.split()[0]))]:
+    for path in _staying(changes):
+        lines = files.folder.text(path).splitlines(keepends=True)
+        kept = lines.copy()
+        for one in drawn[path]:
+            row = yolo.row_of(lines[number := one.entries[0]])
+            if (label := changes.of_entry(path, number, one.label)) is None:
+                kept[number] = ""
+            elif row and names[row.number : row.number + 1] != [label]:
                 names += [label] * (label not in names)
-                line = re.sub(r"\S+", str(names.index(label)), line, count=1)
-            kept += [line] * (label is not None)
+                kept[number] = re.sub(r"\S+", str(names.index(label)), lines[number], count=1)
         if kept != lines:
             yield path, "".join(kept).encode()
-    if names == list(before.values()):
+    if names == before and all(own == first for own in lists.values()):
         return
-    if in_config := isinstance(config.get("names"), list | dict):
-        yield configs[0], _with_names(folder.text(configs[0]), names).encode()
-    lists = folder.ending_in(".names", "classes.txt")
-    for path in lists or ["classes.txt"] * (not in_config):
+    for path, config in configs.items():
+        numbered = dict(enumerate(names)) if isinstance(config.get("names"), dict) else names
+        values = {"names": numbered} | ({"nc": len(names)} if "nc" in config else {})
+        yield path, with_values(files.folder.text(path), values).encode()
+    for path in lists.keys() - configs.keys() or ["classes.txt"] * (not configs):
         yield path, "".join(" ".join(name.splitlines()) + "\n" for name in names).encode()
 
 
-def _with_names(text: str, names: list[str]) -> str:
-    """Only `names` and `nc` are written anew, so comments and the other keys stay as they are."""
-    for key, node in reversed(yaml.compose(text, yaml.BaseLoader).value):
-        if key.value in ("names", "nc"):
-            numbered = dict(enumerate(names)) if isinstance(node, yaml.MappingNode) else names
-            flow = yaml.safe_dump(
-                numbered, default_flow_style=True, allow_unicode=True, width=10**9
-            )
-            last = node
-            if isinstance(node, yaml.CollectionNode) and not node.flow_style:
-                last = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-            value = flow.strip() if key.value == "names" else len(names)
-            text = f"{text[: key.end_mark.index]}: {value}{text[last.end_mark.index :]}"
-    return text
-
-
-WRITERS: dict[str, Callable[[Folder, Sequence[str], Changes], Rewritten]] = {
+WRITERS: dict[str, Callable[[Changes], Rewritten]] = {
     "coco": _coco,
     "voc": _voc,
     "yolo": _yolo,
+    "labelme": _labelme,
 }

@@ -1,18 +1,21 @@
-"""A set that came as COCO, VOC or YOLO, going back in that form."""
+"""A set that came as COCO, VOC, YOLO or LabelMe, going back in that form."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
+from itertools import chain, count
 from pathlib import Path
 
 from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT, PARTS
 from core.dataset.names import is_outside
+from core.dataset.readers.box_formats import read_boxes
 from core.dataset.readers.reading import Folder
-from core.dataset.walk import list_files
+from core.dataset.walk import folders_under
 from core.exports.dataset.changes import Changes
 from core.exports.dataset.copying import bring
 from core.exports.dataset.entries import MANIFEST, Entry, table_of
-from core.exports.dataset.rewriting import WRITERS
+from core.exports.dataset.pointing import pointed
+from core.exports.dataset.rewriting import WRITERS, other_coco_files
 from core.project.project import Project
 from core.runtime.atomic import replacing
 from core.runtime.errors import Refusal
@@ -43,75 +46,76 @@ def write_coco_file(project: Project, path: Path, progress: Progress) -> list[st
             f"{path} can only take the place of one COCO file, and this set did not come as just "
             "one. Export to a .csv or to a folder."
         )
-    files, notes = _rewritten(Changes(project, set()), project, progress)
+    changes = _changes(project, set(), progress)
     with replacing(path) as file:
-        file.write(files[dataset.label_files[0]])
-    return notes
+        file.write(dict(WRITERS["coco"](changes))[dataset.label_files[0]])
+    return changes.notes
 
 
 def write_own_form(
     project: Project, entries: Sequence[Entry], folder: Path, link: bool, progress: Progress
 ) -> list[str]:
-    """The whole source folder again. Label files are always copies, so that they can be edited."""
-    root, label_files = project.dataset.root, project.dataset.label_files
-    found = project.found
-    gone = {found.items[row].path for row in found.missing} - {entry.item.path for entry in entries}
-    changes = Changes(project, gone)
-    files, notes = _rewritten(changes, project, progress)
-    listing = list_files(root, progress)
+    """The whole source folder again. Only images are ever links, so that the rest can be edited."""
+    root, found = project.dataset.root, project.found
+    absent = {found.items[row].path for row in found.missing} - {one.item.path for one in entries}
+    changes = _changes(project, absent, progress)
+    label_files = [path for path in changes.files.paths if (root / path).is_file()]
     base, outer = _places(root, label_files)
 
     def place(path: str) -> Path:
         return outer[path] if path in outer else base / path
 
-    labels = {*listing.documents, *(path for path in label_files if (root / path).is_file())}
-    inside = [entry for entry in entries if not is_outside(entry.item.path)]
-    images = dict.fromkeys([*listing.images, *(entry.item.path for entry in inside)], link)
-    copies = images | dict.fromkeys(labels - files.keys() - changes.needless, False)
+    inside = [e for e in entries if not is_outside(e.item.path) and e.item.path not in changes.gone]
+    images, dropped = {entry.item.path for entry in inside}, changes.gone | changes.needless
+    paths = sorted({*_files_under(root, progress), *label_files, *images} - dropped)
+    files = dict(WRITERS[found.source](changes))
+    files |= other_coco_files(changes, [path for path in paths if path not in changes.files.said])
+    files |= dict(pointed(changes, paths, files, place))
     each(
-        lambda path: bring(root / path, folder / place(path), copies[path]),
-        list(copies),
+        lambda path: bring(root / path, folder / place(path), link and path in images),
+        [path for path in paths if path not in files],
         progress,
         "Writing images",
     )
     for path, content in files.items():
         (folder / place(path)).parent.mkdir(parents=True, exist_ok=True)
         (folder / place(path)).write_bytes(content)
-    paths = [place(entry.item.path).as_posix() for entry in inside]
-    save_csv(folder / MANIFEST, table_of(inside, paths))
-    if added := len(entries) - len(inside):
-        notes.append(f"{added:,} added images have no boxes, and are not in it.")
-    if any(path.lower().endswith((".yaml", ".yml")) for path in label_files):
-        notes.append("The paths in its YAML are as they were. Change any that are absolute.")
-    return notes
+    taken = {file.name.casefold() for file in folder.iterdir()}
+    names = chain([MANIFEST], (MANIFEST.replace(".", f"-{number}.") for number in count(2)))
+    if (manifest := next(name for name in names if name not in taken)) != MANIFEST:
+        changes.notes.append(f"The set has a {MANIFEST} of its own, so ours is {manifest}.")
+    save_csv(folder / manifest, table_of(inside, [place(e.item.path).as_posix() for e in inside]))
+    if added := sum(is_outside(entry.item.path) for entry in entries):
+        changes.notes.append(f"{added:,} added images have no boxes, and are not in it.")
+    return list(dict.fromkeys(changes.notes))
 
 
-def _rewritten(
-    changes: Changes, project: Project, progress: Progress
-) -> tuple[dict[str, bytes], list[str]]:
+def _files_under(root: Path, progress: Progress) -> Iterator[str]:
+    """Hidden files too, but not what is in hidden folders, such as `.git`."""
+    for home, _, _ in folders_under(root, [], progress):
+        yield from (home + file.name for file in (root / home).iterdir() if file.is_file())
+
+
+def _changes(project: Project, missing: Set[str], progress: Progress) -> Changes:
     if not has_own_form(project):
         raise Refusal(
-            "Only a set that came as COCO, VOC or YOLO has a form of its own to go back in."
+            "Only a set that came as COCO, VOC, YOLO or LabelMe has a form of its own to go back "
+            "in. Export it by class, or as a .csv."
         )
     dataset = project.dataset
-    # Masks and copies were never read, and no label file was matched against them.
-    read = (item.path for item in dataset.items if item.part != PARTS[LEFT_OUT] or item.label)
-    images = [path for path in dict.fromkeys(read) if not is_outside(path)]
+    # Masks, copies and inboxes were never read, and no label file was matched against them.
+    inboxes = tuple(f"{name}/" for name in project.settings.unlabelled)
+    read = (i.path for i in dataset.items if i.part != PARTS[LEFT_OUT] or i.label or i.box)
+    images = [p for p in dict.fromkeys(read) if not is_outside(p) and not p.startswith(inboxes)]
     # A missing image's own label file may well have gone with it.
-    label_files = [path for path in dataset.label_files if (dataset.root / path).exists()]
-    label_files = label_files if len(dataset.missing) and label_files else list(dataset.label_files)
-    documents = dict.fromkeys([*label_files, *list_files(dataset.root, progress).documents])
-    folder = Folder(dataset.root, images, list(documents), project.settings, progress)
-    files = dict(WRITERS[dataset.source](folder, label_files, changes))
-    changes.require_all_made()
-    notes = []
-    if changes.dropped:
-        notes.append(f"{changes.dropped:,} left-out boxes are gone; their images are still there.")
-    if changes.loose:
-        notes.append(
-            f"{changes.loose:,} edits are of images with no box, which this form cannot say."
-        )
-    return files, notes
+    paths = [path for path in dataset.label_files if (dataset.root / path).exists()]
+    if (lost := set(dataset.label_files) - set(paths)) and not (len(dataset.missing) and paths):
+        raise Refusal(f"{dataset.root / min(lost)} is not there any more. Nothing was written.")
+    folder = Folder(dataset.root, images, paths, project.settings, progress)
+    files = read_boxes(dataset.source, folder, paths, given=".")
+    if not files.said:
+        raise Refusal(f"The label files of {dataset.root} hold no boxes now. Nothing was written.")
+    return Changes(project.revision(), files, missing)
 
 
 def _places(root: Path, label_files: Sequence[str]) -> tuple[Path, dict[str, Path]]:
