@@ -24,6 +24,7 @@ BAD_VALUE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, 
 
 _HEAD = 65_536
 _KIND = re.compile(r"(jpe?g|png|im(a?ge?)|photo|picture|label|annotation|xml|json|txt)s?|[ _.-]")
+_MIRRORS = {"labels": "images", "Annotations": "JPEGImages"}
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)""")
 
 
@@ -91,8 +92,8 @@ class BoxFiles:
 
     def inside(self, path: str) -> str:
         """As a path from the folder, for one that is absolute."""
-        root = self.folder.root.absolute().as_posix()
-        return posixpath.relpath(path, root) if is_outside(path) and path[:2] != ".." else path
+        absolute = is_outside(path) and not path.startswith("..")
+        return posixpath.relpath(path, self.folder.root.absolute().as_posix()) if absolute else path
 
     def _near(self, path: str, name: str) -> tuple[int, str] | None:
         """The image beside it, at the path that it gives, or in the folder that mirrors its own."""
@@ -100,13 +101,16 @@ class BoxFiles:
         there, named = posixpath.split(
             posixpath.normpath(posixpath.join(home, name.replace("\\", "/")))
         )
-        keys = (home, own), (there, named), (_bare(home), own), (_bare(home), named)
+        mirror, bare = "/".join(_MIRRORS.get(one, one) for one in home.split("/")), _bare(home)
+        keys = (mirror, own), (home, own), (there, named), (bare, own), (bare, named)
         for rank, (place, wanted) in enumerate(keys):
             found = self._by_place.get((place, wanted.casefold()), [])
             if len(found) > 1:
                 found = [image for image in found if image.rpartition("/")[2] == named]
             if len(found) == 1:
-                return (rank if stem_of(wanted) in (own, stem_of(own)) else rank + 4), found[0]
+                return (
+                    rank if stem_of(wanted) in (own, stem_of(own)) else rank + len(keys)
+                ), found[0]
         return None
 
     @cached_property
@@ -128,8 +132,9 @@ class BoxFiles:
         known = {image for image in drawn if self._drawn.get(image)}
         differing = [i for i in drawn if i in known and _differ(drawn[i], self._drawn[i])]
         if len(differing) > sum(bool(drawn[image]) for image in drawn.keys() - known):
-            first = differing[0]
-            self.reading.unused[path] = f"it disagrees with {self._origin[first]} about {first}"
+            other = self._origin[differing[0]]
+            other = other if len(self.said[other]) > 1 else f"a file in {parent_of(other) or '.'}/"
+            self.reading.unused[path] = f"it disagrees with {other}"
             return
         self.said[path] = drawn
         self.reading.files.append(path)
@@ -147,6 +152,8 @@ class BoxFiles:
             why = "it names no image of this folder" if not self._drawn else "it gives no label"
             why += "".join(f" ({one.path}: {one.reason})" for one in reading.skipped[:1])
             reading.unused = dict.fromkeys(self.said, why) | reading.unused
+            if not reading.mentioned:  # They are about other images, and none of this set.
+                reading.skipped, reading.problems = [], Counter()
         reading.files = [path for path in reading.files if path not in reading.unused]
         return self
 
@@ -163,13 +170,6 @@ class BoxFiles:
                 f"not a whole XML file in {encoding or 'UTF-8'}, or one that declares entities"
             ) from error
         return root
-
-
-def find_all(
-    folder: Folder, names: Sequence[str], near: str = "", part: str | None = None
-) -> list[str | None]:
-    """The images that the names in one file mean."""
-    return [folder.find(name, near, part) for name in names]
 
 
 def label_of(name: object) -> str | None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from core.dataset.items import Box
 from core.dataset.names import Folders, is_outside, some_names
-from core.dataset.readers.box_files import BAD_VALUE, DETECTIONS, BoxFiles, find_all, label_of
+from core.dataset.readers.box_files import BAD_VALUE, DETECTIONS, BoxFiles, label_of
 from core.dataset.readers.boxes import MALFORMED, Drawn, around, rotated
 from core.dataset.readers.parts import part_in
 from core.dataset.readers.reading import NO_IMAGE, Folder, Reading, by_depth, parent_of
@@ -19,6 +19,7 @@ from core.runtime.errors import Refusal, reason
 
 CROWD = "a box around a crowd, not one thing"
 MARK = r'"(images|annotations|categories|licenses)"\s*:\s*\[|"image_id"'
+_RESULTS = re.compile(rb'\W*\[\s*\{(?=.{0,9999}"category_id")(?=.{0,9999}"score")', re.DOTALL)
 _OTHER_KIND = "COCO's captions, key points, regions or bare list of images, not its objects"
 
 
@@ -52,11 +53,13 @@ def read_coco(found: BoxFiles) -> None:
             drawn = {i: [one._replace(part=part) for one in own] for i, own in drawn.items()}
         found.take(path, drawn)
         if path in found.said:
+            reading.doubt = remarks.doubt if len(found.said) == 1 else reading.doubt
             reading.parents |= remarks.parents
             reading.unused |= remarks.unused
             reading.notes += [note for note in remarks.notes if note not in reading.notes]
             reading.skipped += remarks.skipped
             reading.problems += remarks.problems
+            reading.mentioned |= remarks.mentioned
     if len(set(reading.parents.values()) - {()}) < 2:  # Exporters name one for the whole set.
         reading.parents = {}
 
@@ -85,7 +88,7 @@ def load(folder: Folder, path: str) -> Any:
 def _read(found: BoxFiles, path: str) -> list[_File]:
     folder, remarks = found.folder, Reading("coco")
     if not (coco := load(folder, path)):
-        if re.match(rb'\s*\[\s*\{(?=[^}]*"image_id")(?=[^}]*"score")', folder.content(path)):
+        if _RESULTS.match(folder.content(path)):
             found.reading.unused[path] = DETECTIONS
         return []
     entries = coco.get("annotations")
@@ -94,6 +97,7 @@ def _read(found: BoxFiles, path: str) -> list[_File]:
         found.reading.unused[path] = _OTHER_KIND
         return []
     if "score" in keys:
+        remarks.doubt = DETECTIONS
         remarks.notes.append("The COCO boxes have scores, so they may be a model's detections.")
     classes, images = classes_in(coco), _images(folder, path, coco, remarks)
     remarks.parents = _parents(coco)
@@ -130,7 +134,7 @@ def _parents(coco: dict[str, Any]) -> dict[str, Folders]:
 
 
 def files_of(folder: Folder, path: str, images: list[dict[str, Any]]) -> list[str | None]:
-    return find_all(folder, list(map(_name, images)), parent_of(path), _own_part(path, images))
+    return folder.lookup.find(list(map(_name, images)), parent_of(path), _own_part(path, images))
 
 
 def _name(image: dict[str, Any]) -> str:

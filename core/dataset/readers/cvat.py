@@ -5,7 +5,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from core.dataset.items import Box
-from core.dataset.readers.box_files import BAD_VALUE, BoxFiles, find_all, label_of
+from core.dataset.readers.box_files import BAD_VALUE, BoxFiles, label_of
 from core.dataset.readers.boxes import MALFORMED, NO_AREA, Drawn, around, grouped, rotated
 from core.dataset.readers.parts import part_in
 from core.dataset.readers.reading import NO_IMAGE, by_depth, parent_of
@@ -43,7 +43,7 @@ def _files(found: BoxFiles, near: str, images: list[Element]) -> list[str | None
     files: list[str | None] = []
     for subset, own in groupby(images, lambda image: image.get("subset", "")):
         names = [image.attrib["name"] for image in own]
-        loose = find_all(found.folder, names, near, part_in(subset))
+        loose = found.folder.lookup.find(names, near, part_in(subset))
         for name, other in zip(names, loose, strict=True):
             exact = (posixpath.join(near, home, subset, name) for home in ("images", ""))
             files.append(next((path for path in exact if path in found.images), other))

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from core.dataset.readers.box_files import BoxFiles, find_all, label_of
+from core.dataset.readers.box_files import BoxFiles, label_of
 from core.dataset.readers.boxes import MALFORMED, Drawn, around
 from core.dataset.readers.parts import PLAIN_NAMES
 from core.dataset.readers.reading import parent_of
@@ -49,7 +49,7 @@ def _drawn(root: Element, entry: int, thing: Element) -> Drawn | None:
 def listed_in(found: BoxFiles, path: str, lines: list[str]) -> list[str | None]:
     """The images that the lines of a list in `ImageSets` name."""
     near = "" if found.inside(path) != path else path[: path.casefold().index("imagesets/")]
-    return find_all(found.folder, [line.strip() for line in lines], near.rstrip("/"))
+    return found.folder.lookup.find([line.strip() for line in lines], near.rstrip("/"))
 
 
 def _split_lists(found: BoxFiles) -> dict[str, str]:

@@ -11,12 +11,13 @@ from core.dataset.readers import yolo_config
 from core.dataset.readers.box_files import DETECTIONS, BoxFiles
 from core.dataset.readers.boxes import MALFORMED, SHARES, Drawn, around
 from core.dataset.readers.reading import parent_of
-from core.dataset.readers.yolo_config import LARGEST, YAML, nearest
+from core.dataset.readers.yolo_config import LARGEST, YAML, is_above, nearest
 from core.runtime.errors import Refusal
 
 _MARK = r"(?m)^[ \t]*\d[\d.e+]*([ \t]+-?[\d.][\d.,e+-]*){4}"
 _RUN = re.compile(r"(^|/)runs/(detect|segment|pose|obb|track|predict)")  # Where Ultralytics saves.
 _PAST_THE_EDGE = 1.5
+_MORE = "YOLO rows have a confidence or a track's number, so they may be a model's detections."
 
 
 class Row(NamedTuple):
@@ -50,8 +51,11 @@ def read_yolo(found: BoxFiles) -> None:
 
     @cache
     def setting(home: str) -> tuple[_Form, dict[int, str]]:
-        posed = "kpt_shape" in configs.get(nearest(list(configs), home), ())
-        return _form(homes[home], posed), lists.get(nearest(usable, home), {})
+        posed = "kpt_shape" in configs.get(nearest(configs, home), ())
+        names = lists.get(own := nearest(usable, home), {})
+        if not is_above(own, home) and any(lists[other] != names for other in usable):
+            reading.notes.append(f"{home} has no list of classes, so that of {own} is used.")
+        return _form(homes[home], posed), names
 
     doubts = set()
     for path, image in images.items():
@@ -72,6 +76,7 @@ def read_yolo(found: BoxFiles) -> None:
         path: "another file names the classes" for path in lists if lists[path] not in used
     }
     reading.notes += sorted(doubts - {""})
+    reading.doubt = DETECTIONS * (_MORE in doubts and not configs)
     if not all(used):
         reading.notes.append("No data.yaml names the classes, so they are called by their numbers.")
 
@@ -144,8 +149,7 @@ def _box(row: Row, form: _Form) -> tuple[Box, str]:
         return box, ""
     points = values[:-1] if form.tracked or values[-1] > _PAST_THE_EDGE else values
     points = points[: len(points) // 2 * 2]
-    more = "YOLO rows have a confidence or a track's number, so they may be a model's detections."
-    more *= len(points) < len(values) or not form.outlined
+    more = _MORE * (len(points) < len(values) or not form.outlined)
     if len(points) < 6 or not form.outlined:
         return box, more
     if len(points) >= 10 and math.dist(box, around(points[4::2], points[5::2])) < 0.01:

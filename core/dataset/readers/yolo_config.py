@@ -1,19 +1,21 @@
 """What a YOLO set says of itself: `data.yaml` and the lists of its classes and of its split."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
 import yaml
 
-from core.dataset.readers.box_files import BoxFiles, find_all, label_of
+from core.dataset.names import is_outside, shared_parents
+from core.dataset.readers.box_files import BoxFiles, label_of
 from core.dataset.readers.parts import PLAIN_NAMES, holds_pictures, part_in
 from core.dataset.readers.reading import by_depth, parent_of
 from core.runtime.errors import Refusal, reason
 
 LARGEST = 5_000_000
 YAML = (".yaml", ".yml")
+MARK = r"\b(names|nc)\W?\s*:"
 NAME_LISTS = (".names", "classes.txt")
 
 Configs = dict[str, dict[str, Any]]
@@ -23,7 +25,7 @@ def configs_in(found: BoxFiles, paths: Sequence[str]) -> Configs:
     """Every value stays text, so that a class called `no` or `007` keeps its name."""
     configs, paths = {}, [path for path in paths if path.lower().endswith(YAML)]
     usual = {path for path in paths if PurePath(path).stem in ("data", "dataset")} | {found.given}
-    marked = found.marked(YAML, r"\b(names|nc)\W?\s*:", paths)
+    marked = found.marked(YAML, MARK, paths)
     for path in by_depth(sorted({*marked, *usual} & {*paths}, key=lambda p: (p not in usual, p))):
         try:
             config = yaml.load(found.folder.text(path, LARGEST), yaml.BaseLoader)
@@ -57,12 +59,18 @@ def class_lists(found: BoxFiles, configs: Configs) -> dict[str, dict[int, str]]:
     }
 
 
-def nearest(paths: Sequence[str], home: str) -> str:
+def is_above(path: str, home: str) -> bool:
+    """Whether the file lies in that folder or above it. A YAML from outside counts as above all."""
+    outer = is_outside(path) and path.lower().endswith(YAML)
+    return outer or f"{home}/".startswith(path[: path.rfind("/") + 1])
+
+
+def nearest(paths: Iterable[str], home: str) -> str:
     """The file in that folder or the nearest above it, or else in the nearest folder beside it."""
 
-    def closeness(path: str) -> tuple[int, bool]:
-        shared = posixpath.commonprefix([parent_of(path).split("/"), home.split("/")])
-        return len(list(filter(None, shared))), f"{home}/".startswith(path[: path.rfind("/") + 1])
+    def closeness(path: str) -> tuple[bool, int]:
+        folders = (tuple(filter(None, own.split("/"))) for own in (parent_of(path), home))
+        return is_above(path, home), len(shared_parents(folders))
 
     return max(paths, key=closeness, default="")
 
@@ -113,7 +121,7 @@ def listed_in(found: BoxFiles, path: str, lines: list[str]) -> list[str | None]:
     """The images that the lines of a list name."""
     near, names = parent_of(path), [line.strip().replace("\\", "/") for line in lines]
     own = (found.inside(posixpath.normpath(posixpath.join(near, name))) for name in names)
-    pairs = zip(own, find_all(found.folder, names, near), strict=True)
+    pairs = zip(own, found.folder.lookup.find(names, near), strict=True)
     return [exact if exact in found.images else other for exact, other in pairs]
 
 

@@ -42,7 +42,7 @@ class Changes:
         self.gone = {*missing, *left_out}
         self.needless = {path for path, on in files.said.items() if on and on.keys() <= self.gone}
         """The label files that are about no other photo."""
-        if files.said and files.said.keys() == self.needless:
+        if listed <= self.gone:
             raise Refusal(
                 "Every labelled photo has lost a box or is missing, and such photos go out whole. "
                 "Bring some boxes back, or export the crops by class. Nothing was written."

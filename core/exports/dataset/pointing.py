@@ -5,103 +5,102 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
 import yaml
 
+from core.dataset.names import is_outside
 from core.dataset.readers import voc, yolo_config
 from core.dataset.readers.box_files import BoxFiles
 from core.dataset.readers.parts import PLAIN_NAMES, part_in
+from core.dataset.readers.yolo_config import NAME_LISTS, YAML, entries_of, located
 from core.exports.dataset.changes import Changes
 from core.runtime.errors import Refusal
 
-_PLACES = (*PLAIN_NAMES, "minival")
-_DARKNET = re.compile(r"(?m)^([ \t]*(train|valid|test|names|classes)[ \t]*=[ \t]*)([^\r\n]*)")
+_DARKNET = re.compile(r"(?m)^([ \t]*(train|valid|test|names|classes)[ \t]*=[ \t]*)(\S[^\r\n]*)")
 
 
-def pointed(
-    changes: Changes,
-    paths: Sequence[str],
-    written: Mapping[str, bytes],
-    place: Callable[[str], Path],
-) -> Iterator[tuple[str, bytes]]:
-    """Those that change, so that they name what is in the export, by relative paths.
+class Pointing:
+    """Makes them name what is in the export, by relative paths, and no photo that is gone."""
 
-    `paths` are its files, `written` those that have changed already, and `place` where each goes.
-    """
-    read = changes.files
-    texts = [path for path in paths if path.lower().endswith((".txt", ".names"))]
-    texts = [path for path in texts if path not in read.said]
-    found = BoxFiles("", replace(read.folder, documents=texts), paths)
+    def __init__(
+        self, changes: Changes, paths: Sequence[str], place: Callable[[str], Path]
+    ) -> None:
+        """`paths` are the export's files, and `place` says where each goes."""
+        self._changes, self._place, read = changes, place, changes.files
+        texts = [p for p in paths if p.lower().endswith((".txt", ".names")) and p not in read.said]
+        self._found = BoxFiles("", replace(read.folder, documents=texts), paths)
+        self._label_files = set(read.paths)
 
-    def text(path: str) -> str:
-        return written[path].decode() if path in written else found.folder.text(path)
+    def files(self, written: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+        """Those that change. `written` have changed already."""
+        found = self._found
+        kinds: list[tuple[list[str], Callable[[str, str], str]]] = [
+            (found.marked(YAML, yolo_config.MARK), self._config),
+            (found.marked(".data", r"(?m)^\s*classes\s*="), partial(self._darknet, written)),
+            ([p for p in found.folder.documents if not p.lower().endswith(NAME_LISTS)], self._list),
+        ]
+        for paths, rewrite in kinds:
+            for path in paths:
+                with suppress(Refusal):  # It was never read, and is copied as it is.
+                    text = written[path].decode() if path in written else found.folder.text(path)
+                    if (now := rewrite(path, text)) != text:
+                        yield path, now.encode()
 
-    def leading(path: str, entry: str) -> str | None:
-        if target := yolo_config.located(found, path, entry):
-            return _relative(place(target), place(path))
-        changes.notes.append(f"{path} names {entry}, which is not in the set.")
-        return None
+    def _config(self, path: str, text: str) -> str:
+        """With no `path`, Ultralytics starts from the file's folder. `download` gets the source."""
+        config = yolo_config.configs_in(self._found, [path]).get(path, {})
+        given = {key: entries_of(config, key) for key in (*PLAIN_NAMES, "minival")}
+        targets = (located(self._found, path, entry) for own in given.values() for entry in own)
+        if not config or not (path in self._label_files or any(targets)):
+            return text  # It is of another set.
+        values: dict[str, Any] = dict.fromkeys({"path", "download"} & config.keys())
+        for key, entries in given.items():
+            if (now := [own for entry in entries if (own := self._entry(path, entry))]) != entries:
+                values[key] = now if len(now) > 1 else next(iter(now), None)
+        return with_values(text, values)
 
-    for path in found.marked(yolo_config.YAML, r"\b(names|nc)\W?\s*:"):
-        with suppress(Refusal):  # It was not read, and is copied as it is.
-            for config in yolo_config.configs_in(found, [path]).values():
-                # With no `path`, Ultralytics starts from this file. `download` fetches the source.
-                values: dict[str, Any] = {
-                    key: None for key in ("path", "download") if key in config
-                }
-                for key in _PLACES:
-                    before = yolo_config.entries_of(config, key)
-                    now = [own for entry in before if (own := leading(path, entry))]
-                    if now != before:
-                        values[key] = now if len(now) > 1 else next(iter(now), None)
-                if values:
-                    yield path, with_values(text(path), values).encode()
-    for path in found.marked(".data", r"(?m)^\s*classes\s*="):
-        with suppress(Refusal):
-            content = text(path)
-            values = {key: own.strip() for _, key, own in _DARKNET.findall(content)}
-            if (names := yolo_config.located(found, path, values.get("names", "?"))) in written:
-                values["classes"] = str(written[str(names)].count(b"\n"))
-            values |= {k: leading(path, v) or "" for k, v in values.items() if k != "classes"}
-            yield path, _DARKNET.sub(lambda m: m[1] + values[m[2]], content).encode()  # noqa: B023
-    for path in (path for path in texts if not path.lower().endswith(yolo_config.NAME_LISTS)):
-        with suppress(Refusal):
-            lines = text(path).splitlines(keepends=True)
-            if (kept := _list(changes, found, path, lines, place)) != lines:
-                yield path, "".join(kept).encode()
+    def _darknet(self, written: Mapping[str, bytes], path: str, text: str) -> str:
+        values = {key: own.strip() for _, key, own in _DARKNET.findall(text)}
+        if names := written.get(located(self._found, path, values.get("names", "")) or ""):
+            values["classes"] = str(len(names.splitlines()))
+        values |= {key: self._entry(path, own) for key, own in values.items() if key != "classes"}
+        return _DARKNET.sub(lambda line: line[1] + values[line[2]], text)
 
+    def _entry(self, path: str, entry: str) -> str:
+        if target := located(self._found, path, entry):
+            return self._relative(target, path)
+        self._changes.notes.append(f"{path} no longer names {entry}, which is not in the set.")
+        return ""
 
-def _list(
-    changes: Changes, found: BoxFiles, path: str, lines: list[str], place: Callable[[str], Path]
-) -> list[str]:
-    """Without the photos that are gone. Any other text stays as it is."""
-    of_voc = "imagesets/" in path.casefold()
-    named = of_voc or path in changes.files.paths or part_in(PurePath(path).name)
-    if not (
-        named or (lines and "." in lines[0] and yolo_config.listed_in(found, path, lines[:1])[0])
-    ):
-        return lines
-    listed_in = voc.listed_in if of_voc else yolo_config.listed_in
-    # A line may go on after the name, as with the 1 or -1 of VOC's lists for each class.
-    starts = [(line.rsplit(maxsplit=1) or [""])[0] for line in lines]
-    images, begun = listed_in(found, path, lines), listed_in(found, path, starts)
-    of_yolo, kept = changes.files.reading.source == "yolo" and not of_voc and any(images), []
-    for line, image, other in zip(lines, images, begun, strict=True):
-        if (image or other) in changes.gone:
-            continue
-        if of_yolo and image and "." in PurePath(line).name:
-            line = f"./{_relative(place(image), place(path))}\n"  # Or it is taken from the cwd.
-        elif of_yolo and not image and os.path.isabs(line):  # noqa: PTH117
-            changes.notes.append(f"{path} named images that are not in the set.")
-            continue
-        kept.append(line)
-    return kept
+    def _list(self, path: str, text: str) -> str:
+        """Any text that is no list of images stays as it is."""
+        found, changes, lines = self._found, self._changes, text.splitlines(keepends=True)
+        of_voc = "imagesets/" in path.casefold()
+        listed_in = voc.listed_in if of_voc else yolo_config.listed_in
+        named = of_voc or path in self._label_files or part_in(PurePath(path).name)
+        if not lines or not (named or ("." in lines[0] and any(listed_in(found, path, lines[:9])))):
+            return text
+        # A line may go on after the name, as with the 1 or -1 of VOC's lists for each class.
+        starts = [(line.rsplit(maxsplit=1) or [""])[0] for line in lines]
+        images, begun = listed_in(found, path, lines), listed_in(found, path, starts)
+        of_yolo, kept = changes.files.reading.source == "yolo" and not of_voc and any(images), []
+        for line, image, other in zip(lines, images, begun, strict=True):
+            if (image or other) in changes.gone:
+                continue
+            if of_yolo and image and "." in PurePath(line).name:
+                # Without the dot, Ultralytics starts from the working directory.
+                kept.append(f"./{self._relative(image, path)}\n")
+            elif of_yolo and is_outside(line.replace("\\", "/")):
+                changes.notes.append(f"{path} no longer names images that are not in the set.")
+            else:
+                kept.append(line)
+        return "".join(kept)
 
-
-def _relative(target: Path, file: Path) -> str:
-    return Path(os.path.relpath(target, file.parent)).as_posix()
+    def _relative(self, target: str, path: str) -> str:
+        return Path(os.path.relpath(self._place(target), self._place(path).parent)).as_posix()
 
 
 def with_values(text: str, values: Mapping[str, Any]) -> str:

@@ -14,7 +14,7 @@ from core.dataset.walk import folders_under
 from core.exports.dataset.changes import Changes
 from core.exports.dataset.copying import bring
 from core.exports.dataset.entries import MANIFEST, Entry, table_of
-from core.exports.dataset.pointing import pointed
+from core.exports.dataset.pointing import Pointing
 from core.exports.dataset.rewriting import WRITERS, other_coco_files
 from core.project.project import Project
 from core.runtime.atomic import replacing
@@ -41,14 +41,15 @@ def require_unmoved(known: Dataset, now: Dataset) -> None:
 def write_coco_file(project: Project, path: Path, progress: Progress) -> list[str]:
     """Just the labels, for the images where they are."""
     dataset = project.dataset
-    if dataset.source != "coco" or len(dataset.label_files) != 1:
+    own = [file for file in dataset.label_files if file.lower().endswith(".json")]
+    if dataset.source != "coco" or len(own) != 1:
         raise Refusal(
             f"{path} can only take the place of one COCO file, and this set did not come as just "
             "one. Export to a .csv or to a folder."
         )
     changes = _changes(project, set(), progress)
     with replacing(path) as file:
-        file.write(dict(WRITERS["coco"](changes))[dataset.label_files[0]])
+        file.write(dict(WRITERS["coco"](changes))[own[0]])
     return changes.notes
 
 
@@ -70,7 +71,7 @@ def write_own_form(
     paths = sorted({*_files_under(root, progress), *label_files, *images} - dropped)
     files = dict(WRITERS[found.source](changes))
     files |= other_coco_files(changes, [path for path in paths if path not in changes.files.said])
-    files |= dict(pointed(changes, paths, files, place))
+    files |= dict(Pointing(changes, paths, place).files(files))
     each(
         lambda path: bring(root / path, folder / place(path), link and path in images),
         [path for path in paths if path not in files],
@@ -113,7 +114,7 @@ def _changes(project: Project, missing: Set[str], progress: Progress) -> Changes
         raise Refusal(f"{dataset.root / min(lost)} is not there any more. Nothing was written.")
     folder = Folder(dataset.root, images, paths, project.settings, progress)
     files = read_boxes(dataset.source, folder, paths, given=".")
-    if not files.said:
+    if not any(files.said.values()):
         raise Refusal(f"The label files of {dataset.root} hold no boxes now. Nothing was written.")
     return Changes(project.revision(), files, missing)
 
