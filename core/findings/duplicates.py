@@ -55,16 +55,6 @@ def duplicates(project: Project, choice: Choice, progress: Progress) -> Finding:
     return tabulated("Image|Other|Kind|Across|Likeness|Group", rows, note, whole=True)
 
 
-def near_copies(project: Project, progress: Progress) -> dict[tuple[int, int], str]:
-    """The pairs of copies and near copies within the split, and what each lies across."""
-    revision = project.revision()
-    rows = [row for row in project.dataset.used.tolist() if not revision.is_left_out(row)]
-    pairs = _of_one_thing(
-        project, alike(project.collection, rows, progress, similar=False), progress
-    )
-    return {pair[:2]: _across(project, revision, pair) for pair in pairs}
-
-
 def keep_best(project: Project, *, progress: Progress | None = None) -> list[Edit]:
     """The edits that leave out all but the best of each group of copies and near copies."""
     return all_but_best(

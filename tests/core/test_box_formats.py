@@ -248,6 +248,22 @@ def test_each_folder_has_its_own_list_of_classes_unless_the_yaml_has_replaced_th
     assert things(found) == BOTH * 2 and {tmp_path / path for path in found.unused} == {*stale}
 
 
+def test_darknet_gives_its_split_in_lists_and_an_unnamed_class_is_told(tmp_path):
+    for n in range(3):
+        photo(tmp_path / f"obj/{n}.png")
+        write(tmp_path / f"obj/{n}.txt", f"{n}{ROW[1:]}")
+    write(tmp_path / "obj.names", "red\nblue\n")
+    write(tmp_path / "train.txt", "data/obj/0.png\ndata/obj/1.png\n")
+    write(tmp_path / "test.txt", "data/obj/1.png\ndata/obj/2.png\n")
+    found = read(tmp_path, "yolo")
+    assert [item[2:4] for item in found.items] == [
+        ("red", "train"),
+        ("blue", "train"),
+        ("2", "test"),
+    ]
+    assert "by their numbers" in found.notes[0]
+
+
 def test_a_label_file_reaches_only_its_own_image(tmp_path):
     for path in ("vid1/0", "vid1/1", "vid1/2", "vid3/0"):
         photo(tmp_path / f"images/{path}.png")

@@ -17,6 +17,7 @@ from core.runtime.errors import Refusal
 _MARK = r"(?m)^[ \t]*\d[\d.e+]*([ \t]+-?[\d.][\d.,e+-]*){4}"
 _RUN = re.compile(r"(^|/)runs/(detect|segment|pose|obb|track|predict)")  # Where Ultralytics saves.
 _PAST_THE_EDGE = 1.5
+_UNNAMED = "Classes that no data.yaml or list names are called by their numbers."
 _MORE = "YOLO rows have a confidence or a track's number, so they may be a model's detections."
 
 
@@ -66,7 +67,7 @@ def read_yolo(found: BoxFiles) -> None:
                 reading.report(f"{path}, line {number + 1}", MALFORMED)
                 continue
             box, doubt = _box(row, form)
-            doubts.add(doubt)
+            doubts |= {doubt, _UNNAMED * (row.number not in names)}
             label = names.get(row.number, str(row.number))
             drawn.append(Drawn(label, box, part, SHARES, entries=(number,)))
         found.take(path, {image: drawn})
@@ -77,8 +78,6 @@ def read_yolo(found: BoxFiles) -> None:
     }
     reading.notes += sorted(doubts - {""})
     reading.doubt = DETECTIONS * (_MORE in doubts and not configs)
-    if not all(used):
-        reading.notes.append("No data.yaml names the classes, so they are called by their numbers.")
 
 
 def _usable(lists: Mapping[str, dict[int, str]]) -> list[str]:
@@ -87,7 +86,7 @@ def _usable(lists: Mapping[str, dict[int, str]]) -> list[str]:
     others = {tuple(lists[path].values()) for path in lists if path not in configs}
     known = {name for path in configs for name in lists[path].values()}
     replaced = configs and len(others) == 1 and not known.issuperset(*others)
-    return [path for path in (configs if replaced else lists) if lists[path]]
+    return [path for path in (configs if replaced else lists) if lists[path] or not configs]
 
 
 def _rows(found: BoxFiles) -> dict[str, dict[int, Row | None]]:

@@ -83,6 +83,11 @@ def split_of(found: BoxFiles, configs: Configs) -> dict[str, str]:
             for place in filter(None, (located(found, path, e) for e in entries_of(config, key))):
                 for image in _images_at(found, place):
                     parts.setdefault(image, part)  # Many give their training images as val too.
+    for path in () if parts else found.folder.ending_in(".txt"):  # Darknet has only the lists.
+        if (stem := PurePath(path).stem) in PLAIN_NAMES:
+            for image in _images_at(found, path):
+                if image not in parts or PLAIN_NAMES[stem] == "train":
+                    parts[image] = PLAIN_NAMES[stem]
     return parts
 
 
@@ -128,6 +133,6 @@ def listed_in(found: BoxFiles, path: str, lines: list[str]) -> list[str | None]:
 def _images_at(found: BoxFiles, place: str) -> list[str]:
     if place not in found.folder.documents:
         return [image for image in found.folder.images if image.startswith(f"{place}/")]
-    found.reading.files.append(place)
-    lines = found.folder.text(place).splitlines()
-    return list(filter(None, listed_in(found, place, lines)))
+    images = list(filter(None, listed_in(found, place, found.folder.text(place).splitlines())))
+    found.reading.files += [place] * bool(images and place not in found.reading.files)
+    return images
