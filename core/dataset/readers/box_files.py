@@ -137,7 +137,6 @@ class BoxFiles:
             self.reading.unused[path] = f"it disagrees with {other}"
             return
         self.said[path] = drawn
-        self.reading.files.append(path)
         for image in differing:
             self.reading.report(f"{image}, in {path}", "another label file gives it other boxes")
         for image in sorted(drawn.keys() - set(differing)):
@@ -154,7 +153,8 @@ class BoxFiles:
             reading.unused = dict.fromkeys(self.said, why) | reading.unused
             if not reading.mentioned:  # They are about other images, and none of this set.
                 reading.skipped, reading.problems = [], Counter()
-        reading.files = [path for path in reading.files if path not in reading.unused]
+        files = dict.fromkeys([*self.said, *reading.files])
+        reading.files = [path for path in files if path not in reading.unused]
         return self
 
     def xml(self, path: str, limit: int) -> Element:
