@@ -98,7 +98,8 @@ def _of_one_thing(project: Project, pairs: list[Pair], progress: Progress) -> li
 
     @cache
     def edges(path: str) -> Floats:
-        return edges_of(small_grey(decode(root / path, THUMBNAIL_SIDE))[None]).ravel()
+        picture = decode(root / path, project.dataset.scale, THUMBNAIL_SIDE)
+        return edges_of(small_grey(picture)[None]).ravel()
 
     @cache
     def covers(path: str, twin: str) -> bool:

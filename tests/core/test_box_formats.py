@@ -5,10 +5,9 @@ import shutil
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from core import Progress, Refusal, Settings
-from core.dataset.decode import Photo
 from core.dataset.readers import boxes
 from core.dataset.readers.box_files import DETECTIONS
 from core.dataset.readers.box_formats import FINDERS
@@ -145,6 +144,11 @@ def test_each_other_coco_file_agrees_or_is_named(tmp_path):
     assert "detections" in scan(tmp_path, Settings(labels=tmp_path / "a_model.json")).notes[0]
 
 
+def upright(file):
+    with Image.open(file) as stored:
+        return ImageOps.exif_transpose(stored)
+
+
 def box_of_red(picture):
     ys, xs = np.nonzero(np.asarray(picture)[..., 2] == 0)
     return [int(n) for n in (xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1)]
@@ -159,7 +163,7 @@ def test_boxes_of_turned_photos_hold_their_objects(source, on_stored_pixels, tmp
         stored.paste("red", (150, 10, 180, 30) if turn == 6 else (60, 10, 90, 30))
         tags[274] = turn
         stored.save(file := tmp_path / f"{turn}.png", exif=tags)
-        x, y, width, height = box = box_of_red(stored if on_stored_pixels else Photo(file).decode())
+        x, y, width, height = box = box_of_red(stored if on_stored_pixels else upright(file))
         corners = {"xmin": x, "ymin": y, "xmax": x + width, "ymax": y + height}
         if source == "coco":
             coco_file(
@@ -181,7 +185,7 @@ def test_boxes_of_turned_photos_hold_their_objects(source, on_stored_pixels, tmp
             write(file.with_suffix(".xml"), texts[source].format(**corners))
     items = read(tmp_path, source).items
     assert len(items) == 7
-    assert all(list(i.box) == box_of_red(Photo(tmp_path / i.path).decode()) for i in items)
+    assert all(list(i.box) == box_of_red(upright(tmp_path / i.path)) for i in items)
 
 
 @pytest.mark.parametrize("encoding", ["gb2312", "shift_jis", "big5", "utf-16", "utf-8-sig"])
