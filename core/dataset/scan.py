@@ -32,7 +32,7 @@ class Scan:
     vectors: Floats | None = field(default=None, compare=False)
     """One row an item, where the user brought vectors and not images."""
     source: str = "folders"
-    """Of the labels: folders, table, names, coco, voc, yolo or vectors."""
+    """Of the labels: folders, table, names, coco, voc, yolo, labelme, cvat or vectors."""
     label_files: tuple[str, ...] = ()
     """Within the folder, or absolute."""
     unused_label_files: tuple[Skipped, ...] = ()

@@ -32,7 +32,7 @@ def export(
     view: Annotated[str, Option(help=f"{', '.join(_DRAWN + _TAKEN)}.")] = "taxonomy",
     layout: Annotated[
         str,
-        Option(help="Of a data set's folder: classes, groups, or source for COCO, VOC or YOLO."),
+        Option(help="Of a data set's folder: classes, groups, or source for a set of boxes."),
     ] = "classes",
     link: Annotated[
         bool, Option("--link", help="Link a data set's images, and copy none.")

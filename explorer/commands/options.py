@@ -66,7 +66,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
         str,
         f"{', '.join(REPRESENTATIONS)}; + joins them. auto is the best that needs no download.",
     ),
-    "labels": (str | None, "A table, COCO, VOC or YOLO file; or names, folders or none."),
+    "labels": (str | None, "A table, or a file of boxes; or names, folders or none."),
     "image_column": (str | None, "The column of the table that names the images."),
     "label_column": (str | None, "The column of the table that holds the labels."),
     "train_per_class": (int | None, "This many training images a class, and the rest for testing."),

@@ -12,10 +12,10 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import ElementTree
 
 from core.dataset.items import Box
-from core.dataset.names import clean, is_outside
+from core.dataset.names import clean, is_outside, parent_of
 from core.dataset.readers.boxes import Drawn, add_boxes
 from core.dataset.readers.parts import part_in
-from core.dataset.readers.reading import NO_IMAGE, Folder, Reading, parent_of, stem_of
+from core.dataset.readers.reading import NO_IMAGE, Folder, Reading, stem_of
 from core.runtime.errors import Refusal
 
 DETECTIONS = "a model's detections, not labels"

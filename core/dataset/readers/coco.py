@@ -10,11 +10,11 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from core.dataset.items import Box
-from core.dataset.names import Folders, is_outside, some_names
+from core.dataset.names import Folders, is_outside, parent_of, some_names
 from core.dataset.readers.box_files import BAD_VALUE, DETECTIONS, BoxFiles, label_of
 from core.dataset.readers.boxes import MALFORMED, Drawn, around, rotated
 from core.dataset.readers.parts import part_in
-from core.dataset.readers.reading import NO_IMAGE, Folder, Reading, by_depth, parent_of
+from core.dataset.readers.reading import NO_IMAGE, Folder, Reading, by_depth
 from core.runtime.errors import Refusal, reason
 
 CROWD = "a box around a crowd, not one thing"

@@ -5,10 +5,11 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from core.dataset.items import Box
+from core.dataset.names import parent_of
 from core.dataset.readers.box_files import BAD_VALUE, BoxFiles, label_of
 from core.dataset.readers.boxes import MALFORMED, NO_AREA, Drawn, around, grouped, rotated
 from core.dataset.readers.parts import part_in
-from core.dataset.readers.reading import NO_IMAGE, by_depth, parent_of
+from core.dataset.readers.reading import NO_IMAGE, by_depth
 from core.runtime.errors import Refusal
 from core.runtime.limits import MAX_LABEL_BYTES
 

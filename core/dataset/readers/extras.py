@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from core.dataset.items import LEFT_OUT, PARTS, Item
-from core.dataset.names import words_of
+from core.dataset.names import parent_of, words_of
 from core.dataset.readers.parts import holds_pictures, is_no_class, parsed
-from core.dataset.readers.reading import Folder, Reading, parent_of, stem_of
+from core.dataset.readers.reading import Folder, Reading, stem_of
 
 MASK = "a mask of another image"
 PREVIEW = "a preview of another image"

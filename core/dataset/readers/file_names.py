@@ -4,9 +4,9 @@ import re
 from collections import Counter
 
 from core.dataset.items import Item
-from core.dataset.names import clean
+from core.dataset.names import clean, parent_of
 from core.dataset.readers.parts import is_no_class
-from core.dataset.readers.reading import Folder, Reading, parent_of, stem_of
+from core.dataset.readers.reading import Folder, Reading, stem_of
 
 _NUMBER_AFTER = re.compile(r"(.*?[^\W\d_].*?)(?:[ _.-]+\(?\d+\)?)+|(.*[^\W\d_])\(?\d+\)?")
 _NUMBER_BEFORE = re.compile(r"\d+[ _.-]+(\D*[^\W\d_])")

@@ -1,9 +1,10 @@
 """Images in folders that are named as their classes."""
 
 from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED, Item
+from core.dataset.names import parent_of
 from core.dataset.readers import layout
 from core.dataset.readers.parts import is_no_class
-from core.dataset.readers.reading import Folder, Reading, parent_of
+from core.dataset.readers.reading import Folder, Reading
 from core.dataset.walk import Skipped
 
 

@@ -8,8 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from core.dataset.items import Item
-from core.dataset.names import Folders
-from core.dataset.names import parent_of as parent_of
+from core.dataset.names import Folders, parent_of
 from core.dataset.readers.layout import Layout, interpret
 from core.dataset.readers.lookup import Lookup
 from core.dataset.readers.parts import part_in

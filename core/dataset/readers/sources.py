@@ -12,7 +12,8 @@ from core.dataset.names import parent_of, some_names
 from core.dataset.readers import extras, file_names, folders
 from core.dataset.readers.box_formats import FINDERS, given_boxes
 from core.dataset.readers.columns import says_label
-from core.dataset.readers.reading import Folder, Reading
+from core.dataset.readers.parts import holds_pictures
+from core.dataset.readers.reading import Folder, Reading, by_depth
 from core.dataset.readers.table_search import NOT_PLAIN, Tables
 from core.dataset.readers.tables import read_table
 from core.dataset.readers.unused import notes_on, unused_files, why_refused
@@ -33,6 +34,7 @@ def read_labels(folder: Folder, source: str | None) -> Reading:
         )
     else:
         reading = search.reading(source)
+    reading.files = by_depth(reading.files)
     names = some_names([path.rpartition("/")[2] for path in reading.files], 1)
     otherwise = f"the labels come from {names}" * (reading.source != "folders" and bool(names))
     otherwise = "other labels were chosen" if labels else otherwise
@@ -76,10 +78,10 @@ class _Search:
                     f"No table in {folder.root} names its images. Give one with --labels."
                 )
         elif source in self._finders:
-            if not (reading := self._finders[source]()):
+            if not (reading := self._finders[source]()) or not reading.items:
                 raise Refusal(
-                    f"The labels came from {source} files, and {folder.root} has none now. Put "
-                    "them back, or train again with --labels folders."
+                    f"The labels came from {source} files, and {folder.root} has none now that "
+                    "gives any. Put them back, or train again with --labels folders."
                 )
         elif folders.has_classes(folder):
             reading = self._beside_classes(keep=source == "folders")
@@ -112,6 +114,8 @@ class _Search:
                 continue
             if reading:
                 self.reasons |= reading.unused
+                if reading.doubt and any(own.items for own in found):
+                    continue
                 found += [reading] * bool(reading.items or reading.problems)
                 if 2 * len(reading.images()) > len(folder.images):
                     break
@@ -135,7 +139,7 @@ class _Search:
             why = _why_not_before(self._folder, reading, own)
             if not why and not keep:
                 reading.notes.append(
-                    f"The labels come from {some_names(reading.files, 1)}, and not from the "
+                    f"The labels come from {some_names(by_depth(reading.files), 1)}, and not from the "
                     "folders' names. Settings, or --labels folders, chooses those."
                 )
                 return reading
@@ -143,6 +147,8 @@ class _Search:
                 own = _split_by(own, {i.path: i.part for i in reading.items}, reading.files)
             why = why or "this project's labels come from its folders"
             self.reasons |= dict.fromkeys(reading.files, why) | reading.unused
+            if why == AGREES:
+                break
         return self._with_held_out_tables(own)
 
     def _rivals(self, own: Reading, keep: bool) -> Iterator[Reading]:
@@ -221,8 +227,16 @@ def _why_not_before(folder: Folder, reading: Reading, own: Reading) -> str:
     if pairs and _agree(pairs):
         return AGREES
     labels = Counter(item.label for item in reading.items if item.label)
-    if reading.doubt or (reading.source == "table" and len(labels) == labels.total() > 2):
+    if reading.source == "table" and (reading.doubt or len(labels) == labels.total() > 2):
         return f"{NOT_PLAIN}; Settings, or --label-column, names one"
+    if reading.doubt:
+        return reading.doubt
+    if (
+        reading.source != "table"
+        and labels
+        and all(holds_pictures(own.rpartition("/")[2]) for own in folder.parts)
+    ):
+        return ""  # `day1/images` is no class, however few of its images have boxes.
     # Rows with no label do not count where the others only move images among the same classes.
     moves = set(labels) <= set(classes.values())
     named = {item.path for item in reading.items if item.label} if moves else reading.images()

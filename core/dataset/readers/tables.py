@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from core.dataset.decode import Unreadable, size_of
 from core.dataset.items import Item
 from core.dataset.names import Folders, is_outside, parent_of
-from core.dataset.readers.boxes import Drawn, add_boxes
+from core.dataset.readers.boxes import SEVERAL, SHARES, Drawn, add_boxes
 from core.dataset.readers.cells import groups_in, labels_in, parts_in
 from core.dataset.readers.class_names import with_class_names
 from core.dataset.readers.columns import Columns, columns_of, image_column, with_folders
@@ -21,7 +21,6 @@ from core.dataset.readers.table_boxes import boxes_in
 from core.runtime.errors import Question, Refusal
 from core.runtime.table import as_written
 
-SEVERAL = "unlabelled: it has several labels"
 NAMESAKES = "named in the label file, but several images have that name"
 OUTSIDE = "outside the folder; it is taken only if its table is chosen as the labels"
 
@@ -118,7 +117,7 @@ def _rows(folder: Folder, sheet: Sheet, columns: Columns, reading: Reading) -> I
     boxes, shares = boxes_in(folder, sheet, columns.box, paths) if columns.box else ([], False)
     others = groups_in(sheet, columns), boxes or repeat(None), _metadata(sheet, columns)
     folder.progress.report("Reading labels")
-    on = repeat((1, 1) if shares else None)
+    on = repeat(SHARES if shares else None)
     return compress(zip(count(), paths, labels, parts, *others, on, strict=False), paths)
 
 

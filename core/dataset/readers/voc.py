@@ -2,10 +2,10 @@
 
 from xml.etree.ElementTree import Element
 
+from core.dataset.names import parent_of
 from core.dataset.readers.box_files import BoxFiles, label_of
 from core.dataset.readers.boxes import MALFORMED, Drawn, around
 from core.dataset.readers.parts import PLAIN_NAMES
-from core.dataset.readers.reading import parent_of
 from core.runtime.errors import Refusal
 
 UNLISTED = "in none of the lists of the split"

@@ -7,10 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 from core.dataset.items import Box
+from core.dataset.names import parent_of
 from core.dataset.readers import yolo_config
 from core.dataset.readers.box_files import DETECTIONS, BoxFiles
 from core.dataset.readers.boxes import MALFORMED, SHARES, Drawn, around
-from core.dataset.readers.reading import parent_of
 from core.dataset.readers.yolo_config import LARGEST, YAML, is_above, nearest
 from core.runtime.errors import Refusal
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from core.dataset.names import is_outside, shared_parents
+from core.dataset.names import is_outside, parent_of, shared_parents
 from core.dataset.readers.box_files import BoxFiles, label_of
 from core.dataset.readers.parts import PLAIN_NAMES, holds_pictures, part_in
-from core.dataset.readers.reading import by_depth, parent_of
+from core.dataset.readers.reading import by_depth
 from core.runtime.errors import Refusal, reason
 
 LARGEST = 5_000_000
