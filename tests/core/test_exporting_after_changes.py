@@ -32,7 +32,8 @@ def test_an_export_of_renumbered_files_puts_each_under_its_own_label(project, fo
     renumber(folder / "disc")
     swap(folder / "ring/0.png", folder / "bars/0.png")
     core.export_dataset(project, tmp_path / "out")
-    assert {f.read_bytes(): f.parent.name for f in (tmp_path / "out").rglob("*.png")} == before
+    files = (tmp_path / "out").rglob("*.png")  # A class with no test image has a mark.
+    assert {file.read_bytes(): file.parent.name.lstrip("~") for file in files} == before
     core.export_dataset(project, tmp_path / "out.csv")
     rows = rows_of(tmp_path / "out.csv")
     assert {(folder / row["path"]).read_bytes(): row["label"] for row in rows} == before
