@@ -162,7 +162,7 @@ def _name_of(item: Item, ending: str) -> tuple[str, str]:
     if item.box:
         return f"{path.stem}_{item.box.x:.0f}_{item.box.y:.0f}", ending
     if path.suffix.lower().replace("jpeg", "jpg") == ending:
-        return path.stem, path.suffix
+        return path.stem, path.suffix if path.suffix.isupper() else path.suffix.lower()
     return path.stem if path.suffix.lower() in Image.registered_extensions() else path.name, ending
 
 
