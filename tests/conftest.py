@@ -7,6 +7,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 from hypothesis import HealthCheck, settings
 
 import core
+from core.features import bag
 from core.features.backbones.dinov2 import Quick
 from core.features.backbones.siglip import Siglip
 from tests.checkpoints import make_dinov2, make_siglip, published_as
@@ -87,6 +88,19 @@ def real_models(monkeypatch):
 def cold_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def regions_found_once(monkeypatch):
+    """`bag`'s slow detectors see each picture once, however many vocabularies are learned."""
+    known, find = {}, bag.region_descriptors
+
+    def remembered(picture):
+        if (key := (picture.size, picture.tobytes())) not in known:
+            known[key] = find(picture)
+        return known[key]
+
+    monkeypatch.setattr(bag, "region_descriptors", remembered)
 
 
 @pytest.fixture(autouse=True)

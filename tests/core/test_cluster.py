@@ -24,38 +24,44 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
+@pytest.fixture(scope="module")
+def processes(tmp_path_factory):
+    """They are slow to start, so a test takes over those that the last one left alive."""
+    own = SimpleNamespace(folder=tmp_path_factory.mktemp("cluster"), scheduler=None, workers=[])
+    yield own
+    kill(*filter(None, [*own.workers, own.scheduler]))
+
+
+def kill(*processes):
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(processes):
     """A real `dask scheduler` and two workers, on loopback."""
 
     def start(*arguments):
-        command = [
-            sys.executable,
-            "-m",
-            "dask",
-            *arguments,
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ]
+        quiet = "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
         return subprocess.Popen(
-            command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            [sys.executable, "-m", "dask", *arguments, *quiet],
+            cwd=processes.folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
 
-    address = free_address()
-    scheduler = start("scheduler", "--host", address)
-    workers = [
-        start("worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny")
-        for _ in range(2)
-    ]
-    try:
-        with distributed.Client(address, timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield SimpleNamespace(address=address, scheduler=scheduler, workers=workers)
-    finally:
-        for process in (*workers, scheduler):
-            process.kill()
-            process.wait()
+    if not processes.scheduler or processes.scheduler.poll() is not None:
+        kill(*processes.workers)
+        processes.address = free_address()
+        processes.scheduler = start("scheduler", "--host", processes.address)
+    options = "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"
+    processes.workers = [worker for worker in processes.workers if worker.poll() is None]
+    while len(processes.workers) < 2:
+        processes.workers.append(start("worker", processes.address, *options))
+    with distributed.Client(processes.address, timeout=60, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=60)
+    return processes
 
 
 @pytest.fixture(scope="module")
@@ -84,25 +90,10 @@ def test_the_features_are_those_of_a_local_run_though_a_worker_is_killed(
 ):
     files, encoders, local = job
     monkeypatch.setattr("core.features.describe.Photo", None)  # Nothing may be decoded here.
-    progress, counts = midway(cluster.workers[0].kill, cluster.address)
+    progress, counts = midway(lambda: kill(cluster.workers[0]), cluster.address)
     remote, failures = describe(files, encoders, progress)
     assert (counts[-1], failures, cluster.workers[0].poll()) == (400, {}, -9)
     assert all(np.allclose(remote[name], local[name]) for name in local)
-
-
-@pytest.mark.parametrize("lost", ["scheduler", "workers"])
-def test_a_lost_cluster_is_reported_and_the_work_resumes_from_the_cache(
-    lost, cluster, job, cold_cache, monkeypatch
-):
-    monkeypatch.setattr("core.features.cluster._WITHOUT_WORKERS", 1)
-    files, encoders, local = job
-    victims = [cluster.scheduler] if lost == "scheduler" else cluster.workers
-    progress, counts = midway(lambda: [victim.kill() for victim in victims], cluster.address)
-    with pytest.raises(Refusal, match="kept in the cache"):
-        describe(files, encoders, progress)
-    progress, resumed = midway(lambda: None, None)
-    assert np.array_equal(describe(files, encoders, progress)[0]["pyramid"], local["pyramid"])
-    assert resumed[0] > counts[-1]
 
 
 def test_work_on_a_cluster_can_be_cancelled(cluster, job, cold_cache):
@@ -111,7 +102,8 @@ def test_work_on_a_cluster_can_be_cancelled(cluster, job, cold_cache):
         describe(*job[:2], progress)
 
 
-def test_a_scheduler_that_is_not_there_is_named_before_any_work(shapes):
+def test_a_scheduler_that_is_not_there_is_named_before_any_work(shapes, monkeypatch):
+    monkeypatch.setattr("core.features.cluster._PATIENCE", 0.3)
     address, stages = free_address(), set()
     with pytest.raises(Refusal, match=f"No Dask scheduler answers at {address}"):
         core.train(
@@ -123,7 +115,7 @@ def test_a_scheduler_that_is_not_there_is_named_before_any_work(shapes):
 def test_one_worker_thread_is_used_and_gets_paths_that_it_can_find(
     cluster, shapes, project, monkeypatch
 ):
-    cluster.workers[0].kill()
+    kill(cluster.workers[0])
     with distributed.Client(cluster.address, set_as_default=False) as client:
         while len(client.nthreads()) > 1:
             time.sleep(0.05)
@@ -132,3 +124,18 @@ def test_one_worker_thread_is_used_and_gets_paths_that_it_can_find(
     monkeypatch.setattr("core.features.describe.Photo", None)  # Nothing may be decoded here.
     remote = project.classify("round/disc", progress=Progress(scheduler=cluster.address))
     assert [(one.path, one.label) for one in remote] == [(one.path, one.label) for one in local]
+
+
+@pytest.mark.parametrize("lost", ["workers", "scheduler"])
+def test_a_lost_cluster_is_reported_and_the_work_resumes_from_the_cache(
+    lost, cluster, job, cold_cache, monkeypatch
+):
+    monkeypatch.setattr("core.features.cluster._WITHOUT_WORKERS", 1)
+    files, encoders, local = job
+    victims = [cluster.scheduler] if lost == "scheduler" else cluster.workers
+    progress, counts = midway(lambda: kill(*victims), cluster.address)
+    with pytest.raises(Refusal, match="kept in the cache"):
+        describe(files, encoders, progress)
+    progress, resumed = midway(lambda: None, None)
+    assert np.array_equal(describe(files, encoders, progress)[0]["pyramid"], local["pyramid"])
+    assert resumed[0] > counts[-1]

@@ -1,5 +1,7 @@
 """The headline figures, on one split. `./run benchmark accuracy` has all of them, over several."""
 
+from pathlib import Path
+
 import pytest
 
 from core import Choice, Settings
@@ -35,8 +37,13 @@ def cheap_enough(points, flat, loss, measure):
     )
 
 
-def test_caltech101(data):
-    project = trained(data / "caltech101", PAPERS)
+def test_caltech101(data, tmp_path):
+    """On 30 images of each class, half of which test. The benchmarks take them all."""
+    for folder in filter(Path.is_dir, (data / "caltech101").iterdir()):
+        (tmp_path / folder.name).mkdir()
+        for file in sorted(folder.iterdir())[:30]:
+            (tmp_path / folder.name / file.name).symlink_to(file.absolute())
+    project = trained(tmp_path, PAPERS)
     flat, relaxed = (
         project.point(FLAT),
         [project.point(Choice("relaxed", a, d)) for a in (0, 0.7, 0.8) for d in (None, 4, 5)],

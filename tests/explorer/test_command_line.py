@@ -197,6 +197,7 @@ def test_findings(run, sample_file):
 
 
 @pytest.mark.heavy
+@pytest.mark.usefixtures("regions_found_once")
 def test_every_experiment_gives_a_figure_and_a_table(run, shapes, tmp_path):
     status, _, err = run(
         "experiment",
@@ -204,6 +205,8 @@ def test_every_experiment_gives_a_figure_and_a_table(run, shapes, tmp_path):
         shapes,
         "--features",
         "pyramid",
+        "--words",
+        20,
         "--repeats",
         2,
         "--class",
@@ -230,6 +233,7 @@ def test_every_experiment_gives_a_figure_and_a_table(run, shapes, tmp_path):
 
 
 @pytest.mark.heavy
+@pytest.mark.usefixtures("regions_found_once")
 def test_each_papers_protocol_is_set_beside_its_figures(run, tmp_path):
     root = make_shapes(tmp_path, SHAPES[::2], 17)
     first, *_ = parsed(run("paper", "ms", root, "--json"))

@@ -155,6 +155,7 @@ def test_work_done_while_another_folder_trains_is_asked_about_too(user, shapes, 
 
 
 def test_a_moved_folder_is_located_and_covers_come_from_a_folder(user, tmp_path):
+    user.preferences.setValue("features", "colour")
     user.open(make_shapes(tmp_path / "here", count=4))
     shutil.move(tmp_path / "here", tmp_path / "there")
     user.do("locate")

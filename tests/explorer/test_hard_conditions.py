@@ -178,11 +178,11 @@ def test_huge_pictures_with_a_clear_ground_take_the_memory_of_one(shapes_file, t
 
 @on_linux
 @pytest.mark.heavy
-def test_the_whole_heatmap_of_600_classes_fits_in_little_memory(tmp_path):
+def test_the_whole_heatmap_of_600_classes_fits_in_little_memory(run, tmp_path):
     features, labels = blobs(600, 3, 0.1)
     np.savez(tmp_path / "set.npz", features=features, labels=labels)
     training = "train", tmp_path / "set.npz", "--method", "flat", "-o", tmp_path / "p.taxo"
-    python("-m", "explorer", *training, check=True)
+    assert run(*training)[0] == 0
     whole = "--view", "confusion", "--whole", "-o", tmp_path / "h.png"
     assert peak_gigabytes("export", tmp_path / "p.taxo", *whole) < 0.7
     assert Image.open(tmp_path / "h.png").width > 11 * 600
