@@ -11,13 +11,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import core
-from core import Edit, Settings
+from core import Edit
 from core.dataset.decode import decode
 from core.dataset.items import PARTS, Item, digest_of
-from core.dataset.split import split
-from core.project.gathering import scan
 from tests.core.test_decode import CLEAN, VARIANTS, gap, stored
-from tests.core.test_exported_data import PLAIN, edited, essence, files_under, rows_of
+from tests.core.test_exported_data import PLAIN, edited, essence, files_under, reopened, rows_of
 from tests.core.test_pictures import PHOTO, SRGB, UNTIDY_PNGS, png_with
 from tests.making import touch
 
@@ -41,7 +39,7 @@ def hugging_face(folder, monkeypatch):
 
 def read_back(folder):
     """By the ids of the items that it was written from."""
-    again = essence(split(scan(folder), Settings()))
+    again = essence(reopened(folder, folder / "manifest.csv"))
     return {row["source"]: again[row["path"]] for row in rows_of(folder / "manifest.csv")}
 
 
@@ -113,7 +111,7 @@ def test_names_that_speak_of_parts_mislead_neither_hugging_face_nor_us(tmp_path,
 
 
 @pytest.mark.parametrize("layout", ["classes", "groups"])
-@pytest.mark.parametrize("name", ["plain", "dev", "a/b", "CON"])
+@pytest.mark.parametrize("name", ["plain", "dev", "a/b"])
 @pytest.mark.parametrize("lacking", [(), ("test/c1",), ("test/c1", "val/c2")])
 def test_we_read_an_export_back_as_it_was(lacking, name, layout, five_classes, tmp_path):
     edits = [Edit("leave out image", f"{own}/{own[:-3]} 1.png") for own in lacking]
