@@ -273,7 +273,7 @@ class Office(RuleBasedStateMachine):
     def export(self, who):
         person, out = self.person(who), Path(tempfile.mkdtemp(dir=self.top))
         notes = " ".join(core.export_dataset(person.document.project, out))
-        written = {number_in(file): file.parent.name for file in out.rglob("*.png")}
+        written = {number_in(file): file.parent.name.lstrip("~") for file in out.rglob("*.png")}
         project = person.document.project
         for row, item in enumerate(project.found.items):
             number = BY_HASH[item.digest]
