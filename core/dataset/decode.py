@@ -71,12 +71,6 @@ def size_of(path: Path) -> tuple[int, int]:
     return _read(path, _upright_size)
 
 
-def ending_of(path: Path) -> str:
-    """The usual one for what the file holds, whatever it is called."""
-    kind = _read(path, lambda stored: str(stored.format))
-    return {"JPEG": ".jpg", "MPO": ".jpg", "JPEG2000": ".jp2"}.get(kind, f".{kind.lower()}")
-
-
 def has_deep_samples(source: Source) -> bool:
     """Whether its picture depends on a `Scale`. A file that cannot be read has none."""
     with suppress(OSError, ValueError), _file(source) as file:

@@ -86,9 +86,8 @@ class Deep(ImageFile.ImageFile):
         if self.format == "TIFF":
             return tiffs.levels_of(imagecodecs.tiff_decode(content), self.tag_v2)
         if self.format == "PPM":
-            cv2.utils.logging.setLogLevel(
-                cv2.utils.logging.LOG_LEVEL_SILENT
-            )  # Or it prints damage.
+            # Or it would print what is damaged.
+            cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
             read = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
             if read is None:
                 raise ValueError("its samples cannot be read")

@@ -35,7 +35,7 @@ def export(
         Option(help="Of a data set's folder: classes, groups, or source for a set of boxes."),
     ] = "classes",
     link: Annotated[
-        bool, Option("--link", help="Link a data set's images, and copy none.")
+        bool, Option("--link", help="Link the images that need no converting.")
     ] = False,
     all_images: Annotated[
         bool, Option("--all-images", help="Train the model on every labelled image.")

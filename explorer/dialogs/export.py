@@ -106,7 +106,7 @@ class ExportSheet(QDialog):
         for name, field in zip(("Format", "Show", "Size", "Width", "Height"), fields, strict=True):
             field.setAccessibleName(name)
             self._fields[field] = panel(column(label(name, kind="small"), field))
-        self.link = QCheckBox("&Link to the images, and copy none")
+        self.link = QCheckBox("&Link to the images that need no converting")
         self.all_images = QCheckBox("&Train on all labelled images first")
         self.title, self.hint = label(kind="title"), label(muted=True, wrap=True)
         self.picture, self.table, self.message = _Picture(), TableView("Preview"), label(wrap=True)

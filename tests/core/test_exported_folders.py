@@ -39,7 +39,7 @@ def hugging_face(folder, monkeypatch):
 
 def read_back(folder):
     """By the ids of the items that it was written from."""
-    again = essence(reopened(folder, folder / "manifest.csv"))
+    again = essence(reopened(folder, None))
     return {row["source"]: again[row["path"]] for row in rows_of(folder / "manifest.csv")}
 
 

@@ -139,12 +139,14 @@ class _Search:
             why = _why_not_before(self._folder, reading, own)
             if not why and not keep:
                 reading.notes.append(
-                    f"The labels come from {some_names(by_depth(reading.files), 1)}, and not from the "
-                    "folders' names. Settings, or --labels folders, chooses those."
+                    f"The labels come from {some_names(by_depth(reading.files), 1)}, and not "
+                    "from the folders' names. Settings, or --labels folders, chooses those."
                 )
                 return reading
             if why == AGREES and reading.source != "table":
                 own = _split_by(own, {i.path: i.part for i in reading.items}, reading.files)
+            elif why == AGREES and self._tables.are_ours(reading.files):
+                own = _named_by(own, reading)
             why = why or "this project's labels come from its folders"
             self.reasons |= dict.fromkeys(reading.files, why) | reading.unused
             if why == AGREES:
@@ -218,6 +220,17 @@ def _split_by(reading: Reading, parts: Mapping[str, str], files: list[str]) -> R
     if _has_split(items) and any(item.label and item.part == "train" for item in items):
         return replace(reading, items=items, files=[*dict.fromkeys(reading.files + files)])
     return reading
+
+
+def _named_by(own: Reading, manifest: Reading) -> Reading:
+    """An export's folders cannot spell every class or group. Its manifest has them exactly."""
+    exact = {item.path: item.label for item in manifest.items if item.label}
+    names = {item.label: exact[item.path] for item in own.items if item.path in exact}
+    names.pop(None, None)
+    items = [item._replace(label=names.get(item.label, item.label)) for item in own.items]
+    parents = {names.get(name, name): groups for name, groups in own.parents.items()}
+    groups = {name: above for name, above in manifest.parents.items() if name in parents}
+    return replace(own, items=items, parents=parents | groups)
 
 
 def _why_not_before(folder: Folder, reading: Reading, own: Reading) -> str:

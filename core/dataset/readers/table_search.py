@@ -71,6 +71,9 @@ class Tables:
         reading.doubt = "" if column or _is_plain(*tables[0]) else NOT_PLAIN
         return reading
 
+    def are_ours(self, paths: Collection[str]) -> bool:
+        return {sheet.path for sheet, _ in self._sheets if sheet.is_ours} >= set(paths)
+
     def have_label_columns(self) -> bool:
         return any(label_headings(sheet) for sheet, _ in self._sheets)
 

@@ -95,9 +95,8 @@ def _class_folders(entries: Sequence[Entry], nested: bool) -> _Homes:
     taken = defaultdict[Folders, Names](lambda: Names(class_folder))
     groups = {above: taken[above].take_all(names) for above, names in inside.items()}
     homes: _Homes = {}
-    for name in Names(class_folder).take_all(
-        ways
-    ):  # In its order, so that legal names stay themselves.
+    # In its order, so that legal names stay themselves.
+    for name in Names(class_folder).take_all(ways):
         *above, own = way = ways[name]
         folders = [groups[way[:level]][group] for level, group in enumerate(above)]
         homes[name] = (*folders, taken[way[:-1]].take(own))
