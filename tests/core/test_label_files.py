@@ -8,7 +8,7 @@ from PIL import Image
 
 import core
 from core import Settings
-from core.dataset.readers.sources import AGREES
+from core.dataset.readers.agreement import AGREES
 from core.project.gathering import scan
 from core.runtime.errors import Question
 from tests.making import make_shapes, touch

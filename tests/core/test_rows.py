@@ -45,6 +45,7 @@ CASES = {
         "",
         {"x.png": "x.png", "more/x.png": "more/x.png"},
     ),
+    "the same from a folder of tables": (["x.png", "more/x.png"], "meta", {"x.png": "x.png"}),
     "the same from outside": (["x.png", "more/x.png"], "/tables", {"x.png": "x.png", "X": "x.png"}),
     "a table among its images": (VIDEOS, "vid3", {"p0.png": "vid3/p0.png", "p1.png": None}),
     "a table whose images have gone": (VIDEOS[:2], "vid2", {"p0.png": None}),

@@ -85,7 +85,7 @@ def with_folders(sheet: Sheet, image: str, lookup: Lookup) -> Sheet:
     is_listing = is_ambiguous and len(names) > lookup.size / 2
     others = [name for name in sheet.columns if name not in (image, split_column(sheet))]
     others = [name for name in others if is_listing or not says_label(name)]
-    levels = {name: lookup.level_of(set(sheet.columns[name][:_SAMPLE])) for name in others}
+    levels = {name: lookup.folders.level_of(set(sheet.columns[name][:_SAMPLE])) for name in others}
     nearest = {level: name for name in reversed(others) if (level := levels[name]) is not None}
     chain = [sheet.columns[nearest[level]] for level in sorted(nearest, reverse=True)]
     best, most = sheet, len(set(lookup.find(names)) - {None}) if chain else 0

@@ -1,6 +1,5 @@
 """Where a folder's labels come from: its class folders, or files of boxes, or tables."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -10,16 +9,14 @@ from pathlib import Path
 from core.dataset.items import PARTS, UNLABELLED, Item
 from core.dataset.names import parent_of, some_names
 from core.dataset.readers import extras, file_names, folders
+from core.dataset.readers.agreement import AGREES, named_by, why_folders_win
 from core.dataset.readers.box_formats import FINDERS, given_boxes
 from core.dataset.readers.columns import says_label
-from core.dataset.readers.parts import holds_pictures
 from core.dataset.readers.reading import Folder, Reading, by_depth
-from core.dataset.readers.table_search import NOT_PLAIN, Tables
+from core.dataset.readers.table_search import Tables
 from core.dataset.readers.tables import read_table
 from core.dataset.readers.unused import notes_on, unused_files, why_refused
 from core.runtime.errors import Question, Refusal
-
-AGREES = "it agrees with the class folders"
 
 
 def read_labels(folder: Folder, source: str | None) -> Reading:
@@ -67,8 +64,10 @@ class _Search:
         self._folder = folder
         self.reasons: dict[str, str] = {}
         """For the files that were read and lost."""
-        self._finders = {name: partial(find, folder) for name, find in FINDERS.items()}
-        self._finders["table"] = partial(self._table)
+        self._finders: dict[str, Callable[[], Reading | None]] = {
+            name: partial(find, folder) for name, find in FINDERS.items()
+        }
+        self._finders["table"] = self._table
 
     def reading(self, source: str | None) -> Reading:
         folder, settings = self._folder, self._folder.settings
@@ -136,7 +135,7 @@ class _Search:
         """A label file wins over the folders if it names most images, and says otherwise."""
         own = folders.read_folders(self._folder)
         for reading in self._rivals(own, keep):
-            why = _why_not_before(self._folder, reading, own)
+            why = why_folders_win(self._folder, reading, own)
             if not why and not keep:
                 reading.notes.append(
                     f"The labels come from {some_names(by_depth(reading.files), 1)}, and not "
@@ -146,7 +145,7 @@ class _Search:
             if why == AGREES and reading.source != "table":
                 own = _split_by(own, {i.path: i.part for i in reading.items}, reading.files)
             elif why == AGREES and self._tables.are_ours(reading.files):
-                own = _named_by(own, reading)
+                own = named_by(own, reading)
             why = why or "this project's labels come from its folders"
             self.reasons |= dict.fromkeys(reading.files, why) | reading.unused
             if why == AGREES:
@@ -175,7 +174,7 @@ class _Search:
         for column in filter(says_label, question.answers.values()):
             with suppress(Refusal):
                 readings += filter(None, [self._tables.labels(column)])
-        reasons = [_why_not_before(self._folder, reading, own) for reading in readings]
+        reasons = [why_folders_win(self._folder, reading, own) for reading in readings]
         if AGREES not in reasons and not all(reasons):
             raise question
         yield from [readings[reasons.index(AGREES)]] if AGREES in reasons else readings[:1]
@@ -220,61 +219,3 @@ def _split_by(reading: Reading, parts: Mapping[str, str], files: list[str]) -> R
     if _has_split(items) and any(item.label and item.part == "train" for item in items):
         return replace(reading, items=items, files=[*dict.fromkeys(reading.files + files)])
     return reading
-
-
-def _named_by(own: Reading, manifest: Reading) -> Reading:
-    """An export's folders cannot spell every class or group. Its manifest has them exactly."""
-    exact = {item.path: item.label for item in manifest.items if item.label}
-    names = {item.label: exact[item.path] for item in own.items if item.path in exact}
-    names.pop(None, None)
-    items = [item._replace(label=names.get(item.label, item.label)) for item in own.items]
-    parents = {names.get(name, name): groups for name, groups in own.parents.items()}
-    groups = {name: above for name, above in manifest.parents.items() if name in parents}
-    return replace(own, items=items, parents=parents | groups)
-
-
-def _why_not_before(folder: Folder, reading: Reading, own: Reading) -> str:
-    """Why the class folders win over it. Empty if they do not."""
-    classes = {item.path: item.label for item in own.items if item.label}
-    pairs = {(classes[i.path], i.label) for i in reading.items if i.label and i.path in classes}
-    if pairs and _agree(pairs):
-        return AGREES
-    labels = Counter(item.label for item in reading.items if item.label)
-    if reading.source == "table" and (reading.doubt or len(labels) == labels.total() > 2):
-        return f"{NOT_PLAIN}; Settings, or --label-column, names one"
-    if reading.doubt:
-        return reading.doubt
-    if (
-        reading.source != "table"
-        and labels
-        and all(holds_pictures(own.rpartition("/")[2]) for own in folder.parts)
-    ):
-        return ""  # `day1/images` is no class, however few of its images have boxes.
-    # Rows with no label do not count where the others only move images among the same classes.
-    moves = set(labels) <= set(classes.values())
-    named = {item.path for item in reading.items if item.label} if moves else reading.images()
-    wanted = classes.keys() - extras.previews_of(folder, reading)
-    if 2 * len(named & wanted) <= len(wanted):
-        count = f"{len(named & wanted):,} of {len(wanted):,}"
-        return f"it names only {count} images; Settings, or --labels, chooses it"
-    return "it has only one class" * (len(labels) < 2)
-
-
-def _agree(pairs: Iterable[tuple[str, str]]) -> bool:
-    """Whether each folder has one label of its own, which is a number or much like its name."""
-    by_folder, by_label = defaultdict(set), defaultdict(set)
-    for name, label in pairs:
-        by_folder[name].add(_letters(label))
-        by_label[_letters(label)].add(name)
-    if any(len(own) > 1 for own in by_folder.values()):
-        return False
-    return all(
-        label == _letters(name)
-        or (len(names) == 1 and (label.isdigit() or label in _letters(name)))
-        for label, names in by_label.items()
-        for name in names
-    )
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold())) or name
