@@ -15,9 +15,10 @@ FORMS = {
     "no endings": ("images/i{n}.jpg", "i{n}"),
     "no endings or folders": ("c{folder}/i{n}.jpg", "i{n}"),
     "another machine's paths": ("c{folder}/i{n}.jpg", "C:\\me\\c{folder}\\i{n}.jpg"),
+    "another case and ending": ("c{folder}/i{n}.jpg", "C{folder}/i{n}.png"),
     "shared names, whole paths": ("c{folder}/i{place}.jpg", "c{folder}/i{place}.jpg"),
     "shared names, another machine's": ("c{folder}/i{place}.jpg", "/me/c{folder}/i{place}.jpg"),
-    "shared names, other endings": ("c{folder}/i{place}.jpg", "C{folder}/i{place}.png"),
+    "shared names, another case": ("c{folder}/i{place}.jpg", "C{folder}/i{place}.png"),
     "one name, whole paths": ("s{n}/image.jpg", "s{n}/image.jpg"),
 }
 

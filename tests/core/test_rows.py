@@ -110,7 +110,7 @@ def test_a_name_reaches_only_its_own_image(case):
     assert Lookup(Path("/sets/pets"), images).find([*wanted], near) == [*wanted.values()]
 
 
-@pytest.mark.parametrize("form", ["i{}.png", "I{}", "c/i{}", "C:\\x\\c\\i{}.png"])
+@pytest.mark.parametrize("form", ["i{}.png", "I{}", "c/i{}", "C:\\x\\c\\i{}.png", "C/i{}.JPG"])
 def test_a_long_list_gives_what_a_short_one_does(form):
     images = [f"c/i{n}.png" for n in range(2_000)] + ["d/other.png"]
     names = [form.format(n) for n in range(1, 2_100)]

@@ -96,17 +96,18 @@ class Lookup:
 
     def _alike(self, names: Sequence[str]) -> _Paths:
         """The quick way, where all names differ from their paths as one of the first does."""
-        get = self._by_path.get
-        if "\\" in names[0]:
-            names = [name.replace("\\", "/") for name in names]
-        start = _shared_folders(names)
-        cuts = [slash.end() for slash in re.finditer("/", start)]
+        names = [name.replace("\\", "/") for name in names] if "\\" in names[0] else names
+        cuts = [slash.end() for slash in re.finditer("/", _shared_folders(names))]
         starts = [(0, ""), (0, self._wrapper), *((cut, "") for cut in cuts)]
-        for name, (cut, above), ending in product(names[:5], starts, ("", self._ending)):
-            if get(above + name[cut:] + ending) and not (
-                cut and ("/" not in name[cut:] or self.folders.is_another(parent_of(name)))
-            ):
-                return [get(f"{above}{name[cut:]}{ending}") for name in names]
+        ends = [(None, ""), (None, self._ending)]
+        if self._ending and has_ending(own := "x" + _shared_ending(names).casefold()):
+            ends.append((1 - len(own), self._ending))
+        for folded, name, (cut, above), (end, ending) in product((0, 1), names[:5], starts, ends):
+            if cut and ("/" not in name[cut:] or self.folders.is_another(parent_of(name))):
+                continue
+            get, spell = (self._by_folded.get, str.casefold) if folded else (self._by_path.get, str)
+            if get(spell(above + name[cut:end] + ending)):
+                return [get(spell(f"{above}{name[cut:end]}{ending}")) for name in names]
         return []
 
     def _inexactly(
@@ -188,9 +189,13 @@ class Lookup:
 
     @cached_property
     def _ending(self) -> str:
-        """The one that all images have, if they do."""
-        ending = posixpath.splitext(self._images[0])[1] if self._images else ""
-        return ending if all(path.endswith(ending) for path in self._images) else ""
+        return _shared_ending(self._images)
+
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        """Empty if two paths differ only in case."""
+        folded = dict(zip(map(str.casefold, self._images), self._images, strict=True))
+        return folded if len(folded) == self.size else {}
 
 
 def _path_in(name: str) -> str:
@@ -198,6 +203,11 @@ def _path_in(name: str) -> str:
     if "?" in name or "://" in name:
         name = _ADDRESS.sub(lambda address: unquote(address[1]), name.strip())
     return (_UPLOAD.sub("", name) if "-" in name else name).replace("\\", "/")
+
+
+def _shared_ending(paths: Sequence[str]) -> str:
+    ending = posixpath.splitext(paths[0])[1] if paths else ""
+    return ending if all(path.endswith(ending) for path in paths) else ""
 
 
 def _shared_folders(paths: Sequence[str]) -> str:
