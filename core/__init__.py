@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from core.curation.accepting import accept_sure, classify_surely
     from core.curation.checking import spot_check
     from core.curation.discovery import groups_of
+    from core.curation.importing.changes import LabelChanges, label, label_changes
     from core.curation.labelling import discover
     from core.curation.map import map_of
     from core.curation.words import search
@@ -45,6 +46,7 @@ __all__ = [
     "Choice",
     "Edit",
     "Failure",
+    "LabelChanges",
     "Point",
     "Prediction",
     "Progress",
@@ -64,6 +66,8 @@ __all__ = [
     "finding",
     "groups_of",
     "keep_best",
+    "label",
+    "label_changes",
     "load",
     "map_of",
     "retrain",
@@ -75,6 +79,7 @@ __all__ = [
 
 _HOMES = {
     "curation.discovery": ["groups_of"],
+    "curation.importing.changes": ["LabelChanges", "label", "label_changes"],
     "curation.labelling": ["discover"],
     "curation.map": ["map_of"],
     "curation.accepting": ["accept_sure", "classify_surely"],

@@ -131,7 +131,7 @@ def sure_nodes(
     project: Project, predictions: Suggestions, sure: float, progress: Progress
 ) -> dict[int, str]:
     """For the unlabelled rows whose class is in doubt, the node that is not."""
-    rows = project.found.unlabelled
+    rows = project.revision().inbox()
     rows = rows[rows < len(predictions.labels)]
     rows = rows[(predictions.labels[rows] >= 0) & ~predictions.sure_ones(sure)[rows]]
     groups = sure_groups(project, predictions, rows, sure, progress) if len(rows) else []

@@ -109,12 +109,6 @@ def by_suggestion(rows: Sequence[int] | Ints, predictions: Suggestions) -> Listi
     return _grouped(surest, predictions.labels, titles, "No suggestion")
 
 
-def waiting(revision: Revision, rows: Sequence[int] | Ints) -> list[int]:
-    """Those that are still in the inbox."""
-    labels = revision.labels
-    return [int(row) for row in rows if labels[row] is None and not revision.is_left_out(row)]
-
-
 def _marked(revision: Revision, predictions: Suggestions, mark: str) -> Mask:
     match mark:
         case "edited":

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.dataset.dataset import Dataset
-from core.dataset.items import LEFT_OUT, MISSING, TEST, TRAIN, UNLABELLED
+from core.dataset.items import LEFT_OUT, MISSING, PARTS, TEST, TRAIN, UNLABELLED, VAL
 from core.dataset.names import Folders, clean, natural
 from core.dataset.placing import Placing
 from core.dataset.spot_check import Decisions
 from core.runtime.arrays import Ints, Mask
 from core.runtime.errors import Refusal
 
+_MOVES = {f"move to {PARTS[part]}": part for part in (TRAIN, VAL, TEST)}
 # Each action, and the word that links its target to its `into` if it takes one.
 ACTIONS = {
     "leave out image": "",
@@ -22,11 +23,13 @@ ACTIONS = {
     "relabel": " as ",
     "accept": " as ",
     "confirm": "",
+    "unlabel": "",
+    **dict.fromkeys(_MOVES, ""),
     "merge": " into ",
     "rename": " to ",
     "add class": "",
 }
-_OF_IMAGES = ("leave out image", "bring back", "relabel", "accept", "confirm")
+_OF_IMAGES = ("leave out image", "bring back", "relabel", "accept", "confirm", "unlabel", *_MOVES)
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,14 @@ class Revision:
         """By row, the label that it had when it was last confirmed."""
         self.reviewed: set[int] = set()
         """The rows about which the user has decided: confirmed, relabelled or left out."""
+        self.had: set[tuple[int, str]] = set()
+        """Each row with every label that an edit has taken from it."""
+        self.moved: dict[int, int] = {}
+        """By row, the part of the split that the user has chosen for it."""
+        self.placed: set[int] = set()
+        """The rows that an edit has ever left out, brought back or moved."""
+        self.cleared: set[int] = set()
+        """The rows whose label an edit has ever taken away."""
         self._decisions = Decisions()
         self.edits = tuple(edits)
         """Those that it was made with."""
@@ -102,13 +113,16 @@ class Revision:
             later.apply(edit)
         return later
 
-    def count_waiting(self) -> int:
-        """How many items have no label, and are not left out."""
+    def inbox(self) -> Ints:
+        """The rows that have no label, and are not left out."""
         waiting = self.source.parts == UNLABELLED
         touched = list(self._brought_in)
         waiting[touched] = [self.labels[row] is None for row in touched]
         waiting[list(self._out_alone)] = waiting[self.source.missing] = False
-        return int(waiting.sum())
+        return np.flatnonzero(waiting)
+
+    def count_waiting(self) -> int:
+        return len(self.inbox())
 
     def plainly_trains(self) -> bool:
         """Whether two classes keep a training image, and one of them a test image.
@@ -118,7 +132,7 @@ class Revision:
 
         def keeps(name: str, part: int) -> bool:
             return any(
-                self.source.parts[row] == part
+                self.moved.get(row, self.source.parts[row]) == part
                 and row not in self.accepted
                 and not self.is_left_out(row)
                 for row in self._members[name]
@@ -187,6 +201,7 @@ class Revision:
             case "leave out image":
                 self._out_alone.update(rows := self._items(edit.target))
                 self.reviewed.update(rows)
+                self.placed.update(rows)
                 self._decisions.decide(rows)
             case "bring back":
                 self._bring_back(self._items(edit.target))
@@ -198,15 +213,20 @@ class Revision:
                 if edit.action == "accept":
                     self.accepted.update(rows)
                     self._decisions.accept(rows)
-                for former in self._former.values():
-                    former.difference_update(rows)
-                self._out_with_class.difference_update(rows)
-                self._brought_in.update(rows)
-                self._move(rows, name)
+                self._relabel(rows, name)
                 if edit.action == "relabel":
                     self._vouch(rows)
+            case "unlabel":
+                self._relabel(rows := self._items(edit.target), None)
+                self.cleared.update(rows)
+                self.accepted.difference_update(rows)
+                self.reviewed.difference_update(rows)
+            case move if move in _MOVES:
+                self.moved |= dict.fromkeys(rows := self._items(edit.target), _MOVES[move])
+                self.placed.update(rows)
             case "leave out class":
-                self._out_with_class |= self._images(edit.target)
+                self._out_with_class |= (images := self._images(edit.target))
+                self.placed |= images
                 self._closed.add(edit.target)
             case "merge":
                 self._join(edit.target, self.became(self._name(edit.into)))
@@ -214,6 +234,13 @@ class Revision:
                 self._rename(edit.target, self._name(edit.into))
             case "add class":
                 self._add(self._name(edit.target))
+
+    def _relabel(self, rows: Sequence[int], name: str | None) -> None:
+        for former in self._former.values():
+            former.difference_update(rows)
+        self._out_with_class.difference_update(rows)
+        self._brought_in.update(rows)
+        self._move(rows, name)
 
     def _vouch(self, rows: Sequence[int]) -> None:
         self.vouched.update(rows)
@@ -227,6 +254,7 @@ class Revision:
         self._out_with_class.difference_update(rows)
         self._brought_in.update(rows)
         self._brought_back.update(rows)
+        self.placed.update(rows)
         self.reviewed.difference_update(set(rows) - self.vouched)
         self._closed.difference_update(self.labels[row] for row in rows)
 
@@ -253,15 +281,17 @@ class Revision:
         self._former.pop(name, None)
         self._closed.discard(name)
 
-    def _move(self, rows: Iterable[int], name: str) -> None:
-        members = self._members.setdefault(name, set())
+    def _move(self, rows: Iterable[int], name: str | None) -> None:
+        members = set() if name is None else self._members.setdefault(name, set())
         for row in rows:
             if (old := self.labels[row]) is not None:
                 self._members[old].remove(row)
+                self.had.add((row, old))
             members.add(row)
             self.labels[row] = name
             if name in self._closed:
                 self._out_with_class.add(row)
+                self.placed.add(row)
 
     def _join(self, old: str, new: str) -> None:
         rows = self._images(old)
@@ -292,7 +322,7 @@ class Revision:
     def marked(self, dataset: Dataset) -> Dataset:
         """With a note of whose its labels are."""
         checked = self._decisions.latest_check(self.source, self._open_rows())
-        rows = np.array([row for row in checked if row not in self.accepted], np.int64)
+        rows = np.array([r for r in checked if self.labelled_by(r) == "user"], np.int64)
         return replace(
             dataset,
             model_labelled=np.array(sorted(self.accepted), np.int64),
@@ -308,6 +338,8 @@ class Revision:
     def dataset(self, seed: int = 0) -> Dataset:
         """Rows keep their sides of the split, so that before and after can be compared."""
         source, parts = self.marked(self.source), self.source.parts.copy()
+        chosen = self._chosen_parts()
+        parts[[row for row in self.cleared if self.labels[row] is None]] = UNLABELLED
         parts[list(self._out_alone | self._out_with_class)] = LEFT_OUT
         arrivals = [
             row
@@ -317,12 +349,23 @@ class Revision:
         parts[arrivals] = UNLABELLED
         placing = Placing(source, self.labels, parts, seed)
         placing.arrivals([row for row in arrivals if self.labels[row]], bool(len(self.source.test)))
+        parts[list(chosen)] = list(chosen.values())
         placing.accepted([row for row in self.accepted if not self.is_set_aside(row)])
         returned = {self.labels[row] for row in self._brought_back}
         for name in self._members.keys() - (set(self.source.classes) - returned):
             placing.give_training_images(self._members[name])
+        parts[list(chosen)] = list(chosen.values())  # No rule moves them again.
         parts[self.source.missing] = MISSING  # Last, so that their absence moves no other image.
         return replace(source, groups=self.groups).assigned(parts, self.labels)
+
+    def _chosen_parts(self) -> dict[int, int]:
+        """Those of `moved` that hold: only a person's label can be held out."""
+        val = TEST if self.moved and tests_on_val(self.source) else VAL
+        return {
+            row: val if part == VAL else part
+            for row, part in self.moved.items()
+            if self.labels[row] and row not in self.accepted and not self.is_set_aside(row)
+        }
 
 
 class Revisions:
@@ -349,6 +392,12 @@ class Revisions:
         if dataset.why_unavailable() and not edited(self.source, earlier, seed).why_unavailable():
             lack = "no image to test on" if len(dataset.classes) > 1 else "fewer than two classes"
             raise Refusal(f"These edits leave {lack}. Undo some.")
+
+
+def tests_on_val(source: Dataset) -> bool:
+    """Whether it came with `val` and no `test`, so that the first stands in for the second."""
+    given = {item.part for item in source.items if not item.missing}
+    return "val" in given and "test" not in given
 
 
 def item_by_item(dataset: Dataset, edits: Iterable[Edit]) -> list[Edit]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
+from core.curation.importing.standing import FOUND, SEAL, Fact, seal_of, standings
 from core.curation.suggestions import Suggestions, suggestions_of
 from core.dataset.names import as_text, path_from
 from core.exports.tables import PREDICTION_COLUMNS
@@ -39,21 +40,23 @@ def write_predictions(
     failures = [one for one in asked if isinstance(one, Failure)]
     files = (path_from(project.found.folder, one) for one in asked if isinstance(one, Path))
     dropped = [row for file in files for row in project.found.targets.get(file, ())]
-    new = (row for row, item in enumerate(items) if not item.label)
+    new = (row for row, item in enumerate(items) if not (item.label and revision.labels[row]))
     wanted = [row for row in dict.fromkeys([*dropped, *new]) if not revision.is_left_out(row)]
     if not (said := suggestions_of(project, progress)):
         raise Refusal("There are no predictions yet. Label some images of at least two classes.")
     rows: list[Sequence[Cell]] = []
+    now = standings(project)
     for row in wanted:
         name, own, by = as_text(items[row].id), revision.labels[row], revision.labelled_by(row)
         if own and (by != "model" or own != said.label(row)):
-            rows.append((name, own, *[None] * 5, by))
-        elif said.label(row):
-            rows.append((name, *_answer(said, row), None, "model"))
+            rows.append((name, own, *[None] * 5, seal_of(items[row], now[row]), by))
+        elif suggested := said.label(row):
+            seal = seal_of(items[row], now[row]._replace(label=Fact(suggested, FOUND)))
+            rows.append((name, *_answer(said, row), None, seal, "model"))
         else:
-            rows.append((name, *[None] * 5, "it cannot be read", None))
-    rows += [(failure.path, *[None] * 5, failure.error, None) for failure in failures]
-    Table("Predictions", (*PREDICTION_COLUMNS, "labelled_by"), rows).save(path)
+            rows.append((name, *[None] * 5, "it cannot be read", None, None))
+    rows += [(failure.path, *[None] * 5, failure.error, None, None) for failure in failures]
+    Table("Predictions", (*PREDICTION_COLUMNS, SEAL, "labelled_by"), rows).save(path)
     advice = f"{said.why_check} A spot check would tell how many of them are right."
     empty = "It has no rows, since every image came with a label. Add new images first."
     return [advice] * bool(said.why_check) + [empty] * (not rows) + missing_note(project)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from core.curation.browsing import waiting
 from core.dataset.edits import Revision
 from core.findings.catalogue import FINDINGS
 from core.findings.finding import Finding
@@ -41,7 +40,7 @@ def queue(topic: str, found: Mapping[str, Sequence[Batch]], revision: Revision) 
     stays whole. Pictures that are merely similar are under Duplicates only.
     """
     if topic == INBOX:
-        rows = waiting(revision, revision.source.unlabelled)
+        rows = revision.inbox().tolist()
         return [Batch(INBOX, "No label yet", rows)] if rows else []
     if topic != EVERYTHING:
         return [one for batch in found.get(topic, ()) if (one := _open(batch, revision))]

@@ -91,38 +91,47 @@ def add(
 
 def label(
     file: ProjectFile,
-    table: Annotated[Path, Argument(help="With the columns path and label.")],
+    table: Annotated[Path, Argument(help="Of images and labels, or one that was exported.")],
     output: Annotated[Path, OUTPUT],
+    image_column: Annotated[str | None, Option(help="The column that names the images.")] = None,
+    label_column: Annotated[str | None, Option(help="The column of the labels to give.")] = None,
+    similar_names: Annotated[
+        str | None, Option(metavar="same|new", help="What Red is, beside a class red.")
+    ] = None,
+    prefer: Annotated[
+        str | None,
+        Option(metavar="mine|table", help="Which wins where the table and your edits disagree."),
+    ] = None,
     discard: Replace = False,
     as_json: Json = False,
     jobs: Jobs = None,
 ) -> None:
-    """Give images the labels in a table, and train."""
+    """Give images the labels, parts and groups in a table, and train."""
     import core
-    from core.curation.labelling import edits_from
     from core.findings.cautions import cautions
-    from core.project.summary import averaging, dataset_summary, skipped_summary
+    from core.project.summary import averaging, dataset_summary
     from core.runtime.atomic import require_writable
+    from core.runtime.table import Table
 
     require_writable(output, [table])
     with working(jobs) as progress:
         project = core.load(file, progress=progress)
-        edits, skipped = edits_from(project, table, progress)
-        project = core.retrain(project, [*project.annotations.edits, *edits], progress=progress)
+        given = image_column, label_column, similar_names, prefer
+        project, found = core.label(project, table, *given, progress=progress)
         flat = project.point(FLAT, progress=progress) if project.has_classifier else None
         check = core.spot_check(project, progress=progress)
         project.save(output, discard, progress=progress)
     dataset = project.dataset
-    warnings = skipped_summary(tuple(skipped)) + (
+    warnings = found.warnings() + (
         [caution.text for caution in cautions(project)]
         if flat
         else [dataset.why_unavailable() if len(dataset.model_labelled) else _TOO_FEW]
     )
     warn(warnings)
     result: dict[str, Any] = {
-        "labelled": sum(edit.action in ("relabel", "confirm", "accept") for edit in edits),
+        "labelled": sum(one.what == "label" and bool(one.table) for one in found.made),
         "unlabelled": len(dataset.unlabelled),
-        "skipped": [one._asdict() for one in skipped],
+        **found.to_json(),
         "n_classes": len(dataset.classes),
         "n_train": len(dataset.train),
         "n_val": len(dataset.val),
@@ -134,7 +143,13 @@ def label(
     if as_json:
         print_json(result)
     else:
-        print(f"{result['labelled']:,} labelled.", dataset_summary(dataset, project.settings)[0])
+        taken = set(found.taken)
+        rows = [
+            (c.title, *c.sides, "the table" if c in taken else "yours") for c in found.conflicts
+        ]
+        if rows:
+            print_table(Table("", ("conflict", "your edit", "in the table", "kept"), rows))
+        print(f"Changed: {found.summary()}.", dataset_summary(dataset, project.settings)[0])
         if flat:
             print(f"Flat gets {flat.accuracy:.1%}. {averaging(flat)}")
         print(*[check] * bool(check), f"Saved as {output}.")

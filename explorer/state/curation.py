@@ -10,7 +10,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.curation.accepting import accepting, sure_nodes
-from core.curation.browsing import SURE, waiting
+from core.curation.browsing import SURE
 from core.curation.suggestions import Suggester, Suggestions
 from core.curation.words import sorted_into
 from core.dataset.edits import Edit, Revision
@@ -138,8 +138,8 @@ class Curation(QObject):
         """Those in the inbox whose suggestions are sure enough."""
         if not (self.revision and self.suggestions):
             return []
-        rows = self.revision.source.unlabelled
-        return waiting(self.revision, rows[self.suggestions.sure_ones(self.sure)[rows]])
+        rows = self.revision.inbox()
+        return list(rows[self.suggestions.sure_ones(self.sure)[rows]].tolist())
 
     def sort_into(self, words: Sequence[str]) -> None:
         self.words, self._wanted = tuple(words), True

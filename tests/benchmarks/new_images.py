@@ -9,7 +9,6 @@ import numpy as np
 
 import core
 from core import Edit, Progress, Settings
-from core.curation.browsing import waiting
 from core.curation.suggestions import suggestions_of
 from core.dataset.decode import decode
 from core.runtime.metrics import mean_class_accuracy
@@ -29,7 +28,7 @@ def class_of(item):
 def inbox_answers(project):
     """For the images that have no label: their classes, the suggestions, and the sure ones."""
     said, revision = suggestions_of(project, Progress()), project.revision()
-    rows = waiting(revision, project.found.unlabelled)
+    rows = revision.inbox().tolist()
     truth = np.array([class_of(project.found.items[row]) for row in rows])
     return truth, np.array([said.label(row) for row in rows]), said.sure_ones(SURE)[rows], said
 

@@ -9,7 +9,6 @@ from sklearn.neighbors import NearestNeighbors
 import core
 from core import Edit, Progress, Refusal, Settings
 from core.curation.discovery import Grouping, tree_of
-from core.curation.labelling import edits_from
 from core.curation.suggestions import Suggester
 from core.dataset.items import SPARE, TEST, TRAIN
 from core.evaluation.ranking import ranked
@@ -73,9 +72,9 @@ def test_one_answer_for_each_group_labels_the_rest(heap, tmp_path):
     assert sorted(map(shape_of, asked)) == sorted(FOUR)
     rows = [f"{image},{shape_of(image)}" for image in asked]
     (table := tmp_path / "t.csv").write_text("\n".join(["path,label", *rows, "gone.png,disc"]))
-    edits, skipped = edits_from(project, table, Progress())
-    assert [one.path for one in skipped] == ["gone.png"]
-    core.retrain(project, edits).save(tmp_path / "p.taxo")
+    project, found = core.label(project, table)
+    assert [one.path for one in found.unused] == ["gone.png"]
+    project.save(tmp_path / "p.taxo")
     again = core.load(tmp_path / "p.taxo")
     assert not set(asked) & {row["image"] for row in core.finding(again, "next").records()}
     assert {answer.label for answer in again.classify(heap / "dots")} == {"dots"}

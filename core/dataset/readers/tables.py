@@ -176,7 +176,8 @@ def read_tables(folder: Folder, tables: Sequence[tuple[Sheet, Columns]]) -> Read
 def _metadata(sheet: Sheet, columns: Columns) -> Iterator[_Metadata]:
     """For each row, its filled cells in the columns that have no other use."""
     used = {columns.image, *columns.labels, columns.split, columns.groups, *columns.box}
-    used.update(("original_label", "labelled_by", "source") * sheet.is_ours, columns.ranks)
+    own = "original_label", "as_exported", "labelled_by", "source"
+    used.update(own * sheet.is_ours, columns.ranks)
     if not (names := sorted(sheet.columns.keys() - used)):
         return repeat(())
     return (

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from core.dataset.dataset import Dataset
-from core.dataset.items import LEFT_OUT, PARTS, SPARE, TEST, UNLABELLED, VAL, Item
+from core.curation.importing.standing import SEAL, seal_of, standings
+from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED, Item
 from core.dataset.names import Folders, as_text
 from core.dataset.readers.cells import groups_cell
 from core.dataset.readers.sheets import OWN_COLUMNS
@@ -24,6 +24,7 @@ class Entry(NamedTuple):
     groups: Folders
     labelled_by: str
     """`source`, `user` or `model`; empty where there is no label."""
+    seal: str
 
 
 def entries_of(project: Project) -> list[Entry]:
@@ -31,54 +32,32 @@ def entries_of(project: Project) -> list[Entry]:
 
     One whose path is now another item's has no entry: its label would land on other pixels.
     """
-    revision = project.revision()
-    dataset = revision.dataset(project.settings.seed)
+    revision, items = project.revision(), project.found.items
     groups = revision.grouped(project.annotations.groups)
-    taken = {item.path for item in dataset.items if not item.missing}
+    taken = {item.path for item in items if not item.missing}
     entries = []
-    for row, split in enumerate(_splits(dataset)):
-        item, label = dataset.items[row], dataset.label_of(row)
-        # The model's label must neither test nor bring a test image's scene into training.
-        if item.missing or (row in revision.accepted and dataset.parts[row] == SPARE):
-            split = PARTS[LEFT_OUT]
+    for row, (item, now) in enumerate(zip(items, standings(project), strict=True)):
         if not (item.missing and item.path in taken):
+            label, by = revision.labels[row], revision.labelled_by(row)
             above = groups.get(label or "", ())
-            entries.append(Entry(item, label, split, above, revision.labelled_by(row)))
+            entries.append(Entry(item, label, now.split.value, above, by, seal_of(item, now)))
     return entries
-
-
-def _splits(dataset: Dataset) -> Iterator[str]:
-    """Images past a cap train, unless their source or their scene holds them out."""
-    items, parts = dataset.items, dataset.parts.tolist()
-    names = list(PARTS)
-    given = {item.part for item in items if not item.missing}
-    if "val" in given and "test" not in given:
-        names[TEST] = "val"  # It stood in for a test set, and goes back as what it was.
-    scenes = dataset.scenes.tolist()
-    held = {scene: part for scene, part in zip(scenes, parts, strict=True) if part in (VAL, TEST)}
-    for item, scene, part in zip(items, scenes, parts, strict=True):
-        if part != SPARE:
-            yield names[part]
-        elif item.part in ("val", "test"):
-            yield item.part
-        else:
-            yield names[held[scene]] if scene in held and not dataset.given_split else "train"
 
 
 def table_of(entries: Sequence[Entry], paths: Sequence[str]) -> Iterator[Sequence[Cell]]:
     """The heading, and then the rows."""
     boxed = any(entry.item.box for entry in entries)
-    yield (*OWN_COLUMNS, *("x", "y", "width", "height") * boxed, "labelled_by")
+    yield (*OWN_COLUMNS, *("x", "y", "width", "height") * boxed, SEAL, "labelled_by")
     for entry, path in zip(entries, paths, strict=True):
         box = entry.item.box or (None,) * 4
-        yield (*_cells(entry, path), *box * boxed, entry.labelled_by)
+        yield (*_cells(entry, path), *box * boxed, entry.seal, entry.labelled_by)
 
 
 def manifest_of(entries: Sequence[Entry], paths: Sequence[str]) -> Iterator[Sequence[Cell]]:
     """The table of a folder in which each entry has become a file of its own."""
-    yield (*OWN_COLUMNS, "labelled_by", "source")
+    yield (*OWN_COLUMNS, SEAL, "labelled_by", "source")
     for entry, path in zip(entries, paths, strict=True):
-        yield (*_cells(entry, path), entry.labelled_by, as_text(entry.item.id))
+        yield (*_cells(entry, path), entry.seal, entry.labelled_by, as_text(entry.item.id))
 
 
 def _cells(entry: Entry, path: str) -> tuple[Cell, ...]:

@@ -1,0 +1,1 @@
+"""Taking the labels, parts and groups of a table into a project."""

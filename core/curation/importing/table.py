@@ -1,0 +1,266 @@
+"""A table that is to change a project: which of its columns say what, and of which items."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from core.curation.importing.standing import SEAL, Seal, seal_in
+from core.dataset.dataset import Dataset
+from core.dataset.names import as_text, loosely, path_from, words_of
+from core.dataset.readers.boxes import Drawn, add_boxes
+from core.dataset.readers.columns import Columns, columns_of, correction_of, says_label
+from core.dataset.readers.reading import Folder, Reading
+from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, key_of
+from core.dataset.readers.tables import Row, rows_of, with_image_column
+from core.project.changes import OtherSet
+from core.project.project import Project
+from core.runtime.errors import Question, Refusal
+from core.runtime.progress import Progress
+from core.runtime.table import as_written
+from core.settings import Settings
+
+_PREDICTED = ("runner_up", "runner_up_probability", "unfamiliar", "error", "accepted", "group")
+_EXPORTED = {
+    *OWN_COLUMNS, "x", "y", "width", "height", SEAL, "labelled_by", "source", "confidence",
+    *_PREDICTED,
+}  # fmt: skip
+_FINDINGS = (
+    ("Image", "Label", "Suggested", "Suspicion", "Part"),
+    ("Image", "Label", "Reason", "Oddness"),
+    ("Image", "Other", "Kind", "Across", "Likeness", "Group"),
+    ("Image", "Stands for"),
+)
+_OF_CLASSES = {"Taken for", "Leave-one-out", "Splits met", "Images lost", "Nearest sibling", "Into"}
+_NO_CORRECTIONS = {
+    "old", "original", "previous", "before", "was", "predicted", "prediction", "pred", "suggested",
+    "note", "notes", "comment", "comments", "remark", "remarks", "unnamed", "accepted",
+}  # fmt: skip
+"""Words in the heading of a column that is plainly not the new label."""
+
+
+class Options(NamedTuple):
+    """The answers to all that a table may leave open."""
+
+    image_column: str | None = None
+    label_column: str | None = None
+    similar_names: str | None = None
+    """`same` or `new`: what `Red` is, beside a class `red`."""
+
+    def answering(self, question: Question, answer: str) -> "Options":
+        return self._replace(**{question.setting: answer})
+
+
+class Unused(NamedTuple):
+    row: int
+    """From 1, under the headings."""
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    folder: Folder
+    sheet: Sheet
+    columns: Columns
+    """Its `labels` are those that a person has given, if any."""
+    is_ours: bool
+    shown: str | None
+    """In one of our own tables, the column that we filled with labels."""
+    former: list[str]
+    """The other columns that hold classes: the labels that its writer saw."""
+    notes: list[str]
+    unused: list[Unused] = field(default_factory=list)
+
+    def cell(self, heading: str | None, place: int) -> str:
+        return (
+            as_written(self.sheet.columns[heading][place]) if heading in self.sheet.columns else ""
+        )
+
+    def set_aside(self, place: int, reason: str) -> None:
+        self.unused.append(Unused(place + 1, self.cell(self.columns.image, place).strip(), reason))
+
+    def rows(self, found: Dataset) -> Iterator[tuple[Row, int, Seal | None]]:
+        """Each with the item that it is about. One that names a photo is about all its boxes."""
+        columns, by_path = self.columns, defaultdict[str, list[int]](list)
+        for item in sorted(range(len(found.items)), key=lambda item: found.items[item].missing):
+            by_path[found.items[item].path].append(item)
+        columns = columns._replace(labels=columns.labels or (next(iter(self.sheet.columns)),))
+        reading, named = Reading("table"), set[int]()
+        rows = {row.place: row for row in rows_of(self.folder, self.sheet, columns, reading)}
+        self.notes.extend(reading.notes)
+        for place, name in enumerate(self.sheet.columns[columns.image]):
+            if not (row := rows.get(place)) or row.path not in found.targets:
+                if name.strip() != columns.image:  # Tables that were joined repeat their headings.
+                    self.set_aside(place, "it names no image of the project, or several")
+                continue
+            seal, items = seal_in(self.cell(SEAL, place)), found.targets[row.path]
+            if row.box and any(found.items[item].box for item in by_path[row.path]):
+                items = self._boxes(found, row, by_path[row.path])
+            if seal and items:
+                same = [i for i in items if found.items[i].digest.startswith(seal.digest)]
+                if not (items := [i for i in same if i not in named][:1] or same[:1]):
+                    self.set_aside(place, f"its {SEAL} is of another image than has this name now")
+                named.update(items)
+            elif not items:
+                self.set_aside(place, "its image has no such box in the project")
+            yield from ((row, item, seal) for item in items)
+        if not rows:
+            raise _other_set(self.sheet.path, found)
+
+    def _boxes(self, found: Dataset, row: Row, items: Sequence[int]) -> list[int]:
+        """The nearest, to within a pixel: as it is written, or else once cut to its picture."""
+
+        def near(box: Sequence[float]) -> list[int]:
+            gaps = {
+                item: max(abs(a - b) for a, b in zip(own, box, strict=True))
+                for item in items
+                if (own := found.items[item].box)
+            }
+            return [item for item, gap in gaps.items() if gap <= min(1, *gaps.values())]
+
+        if row.box and not row.on and (same := near(row.box)):
+            return same
+        drawn = Drawn(None, row.box or (), "", row.on)
+        add_boxes(self.folder, reading := Reading("table"), {row.path: [drawn]})
+        return [item for cut in reading.items if cut.box for item in near(cut.box)]
+
+
+def label_table(project: Project, path: Path, options: Options, progress: Progress) -> LabelTable:
+    if not path.is_file():
+        raise Refusal(f"There is no table {path}. It needs the columns path and label.")
+    found, settings = project.found, Settings(image_column=options.image_column)
+    folder = Folder(found.root, list(found.targets), (), settings, progress)
+    sheet, image = with_image_column(folder, path.absolute().as_posix())
+    headings = sheet.columns.keys()
+    if not headings:
+        raise Refusal(f"{path} has no rows. It needs one for each image, with its label.")
+    if headings & _OF_CLASSES and not (options.image_column and options.label_column):
+        raise Refusal(f"{path} is a finding about classes or edits, and gives no image a label.")
+    own = _own_columns(headings)
+    if not options.image_column:
+        image = next((heading for heading in ("path", "Image") if heading in own), image)
+    if not image:
+        raise _other_set(str(path), found)
+    sheet = sheet._replace(columns=sheet.columns | {image: _ids(sheet, image, found)})
+    # Whichever column is named here, the others are told apart the same way.
+    columns = columns_of(sheet, image, options.label_column or image)
+    taken = {image, columns.split, columns.groups, *columns.box, *own}
+    taken.update(name for item in found.items for name, _ in item.metadata if own)
+    others = [h for h in headings if h not in taken and any(map(str.strip, sheet.columns[h]))]
+    known = {loosely(name) for name in (*found.names, *project.revision().classes)}
+    former = [heading for heading in others if _holds_classes(sheet.columns[heading], known)]
+    shown = next((heading for heading in ("label", "Label") if heading in own), None)
+    if options.label_column:
+        labels = columns.labels
+    elif corrections := [h for h in headings if h not in taken and correction_of([h])]:
+        labels = tuple(h for h in corrections if h in others) or tuple(corrections[:1])
+        if len(labels) > 1:
+            raise _which(sheet, labels)
+    elif own:
+        labels = _added(sheet, others, former, shown)
+    else:
+        labels = _usual(sheet, image, former)
+    if not (labels or shown or columns.split or columns.groups):
+        raise Refusal(
+            f"{path} has no column of labels among {', '.join(headings)}. Add one, or name it "
+            "with --label-column."
+        )
+    notes = [f"The column {h} is not used." for h in others if own and h not in labels]
+    columns = columns._replace(labels=() if labels == (shown,) else labels)
+    former = [heading for heading in (*former, shown) if heading and heading not in labels]
+    return LabelTable(folder, sheet, columns, bool(own), shown, former, notes)
+
+
+def _own_columns(headings: Collection[str]) -> set[str]:
+    """Those that we wrote; none if the table is not one of ours. Some may have been deleted."""
+    telling = {SEAL, "labelled_by", "runner_up", "unfamiliar"}.intersection(headings)
+    if telling or {"confidence", "accepted"} <= set(headings) or set(OWN_COLUMNS) <= set(headings):
+        return _EXPORTED.intersection(headings)
+    fitting = (own for own in _FINDINGS if set(own[2:] or own) <= set(headings))
+    return set(next(fitting, ())).intersection(headings)
+
+
+def _ids(sheet: Sheet, image: str, found: Dataset) -> Sequence[str]:
+    """A path may start at the table or, from `classify`, where that was run.
+
+    Those of a manifest are of the copies, and its `source` names the items.
+    """
+    names, paths = set(map(as_text, found.targets)), sheet.columns[image]
+    if sheet.is_ours:
+        choices = paths, sheet.columns.get("source", ())
+        return max(
+            choices,
+            key=lambda own: (
+                sum(as_written(c) in names for c in own),
+                own is not paths and bool(own),
+            ),
+        )
+    starts = [*[Path()] * sheet.is_predictions, Path(sheet.path).parent]
+
+    @cache
+    def folders(above: str) -> list[str]:
+        return [path_from(found.folder, start / above / "_")[:-1] for start in starts]
+
+    def named(cell: str) -> str:
+        above, slash, name = as_written(cell).rpartition("/")
+        if as_written(cell) in names or "\0" in cell:
+            return cell
+        return next((f + name for f in folders(above + slash) if f + name in names), cell)
+
+    return [*map(named, paths)]
+
+
+def _holds_classes(cells: Sequence[str], known: Collection[str]) -> bool:
+    filled = [loosely(as_written(cell)) for cell in cells if cell.strip()]
+    return 2 * sum(cell in known for cell in filled) >= len(filled)
+
+
+def _may_correct(sheet: Sheet, heading: str) -> bool:
+    is_index = heading == "column 1" == next(iter(sheet.columns))
+    return not is_index and _NO_CORRECTIONS.isdisjoint(words_of(heading))
+
+
+def _added(
+    sheet: Sheet, others: Sequence[str], of_classes: Sequence[str], shown: str | None
+) -> tuple[str, ...]:
+    """The column that a person has added to one of our tables, whatever it is called."""
+    added = [heading for heading in others if _may_correct(sheet, heading)]
+    likely = [h for h in added if h in of_classes or says_label(h)]
+    if len(chosen := likely or added) > 1 or (added and shown and not likely):
+        raise _which(sheet, [*chosen, *[shown or ""] * bool(shown)])
+    return tuple(chosen)
+
+
+def _usual(sheet: Sheet, image: str, of_classes: Sequence[str]) -> tuple[str, ...]:
+    """As a folder's table is read, unless another column gives other classes of the project."""
+    rest = {name: cells for name, cells in sheet.columns.items() if key_of(name) != "accepted"}
+    labels = columns_of(sheet._replace(columns=rest), image, None).labels
+    rivals = [
+        heading
+        for heading in of_classes
+        if len(labels) == 1
+        and _may_correct(sheet, heading)
+        and sheet.columns[heading] != sheet.columns[labels[0]]
+        and not all(map(str.isdigit, filter(None, sheet.columns[heading])))
+    ]
+    if rivals:
+        raise _which(sheet, [*labels, *rivals])
+    return labels
+
+
+def _which(sheet: Sheet, headings: Sequence[str]) -> Question:
+    return Question(
+        f"It is not clear which column of {sheet.path} holds the labels to give: "
+        f"{', '.join(headings)}. Choose one with --label-column.",
+        f"Which column of {Path(sheet.path).name} holds the labels to give?",
+        "label_column",
+        {heading: heading for heading in headings},
+    )
+
+
+def _other_set(path: str, found: Dataset) -> OtherSet:
+    example = as_text(found.items[0].id)
+    return OtherSet(f"No column of {path} names this project's images, such as {example}.")
