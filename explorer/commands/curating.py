@@ -127,6 +127,11 @@ def label(
         if flat
         else [dataset.why_unavailable() if len(dataset.model_labelled) else _TOO_FEW]
     )
+    if found.conflicts:
+        warnings.append(
+            f"The table disagrees with {len(found.conflicts):,} of your edits, and replaces "
+            f"{len(found.taken):,}. --prefer mine or --prefer table settles them all."
+        )
     warn(warnings)
     result: dict[str, Any] = {
         "labelled": sum(one.what == "label" and bool(one.table) for one in found.made),

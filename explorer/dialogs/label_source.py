@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from core.dataset.names import as_text
 from core.dataset.readers.examples import SHOWN, Examples, examples
 from core.runtime.errors import Question
+from core.runtime.progress import Progress
 from core.settings import Settings
 from explorer.dialogs import questions
 from explorer.drawing.painting import framed
@@ -45,13 +46,12 @@ class LabelQuestion(QDialog):
     def __init__(
         self,
         parent: QWidget,
-        path: Path,
-        settings: Settings,
         question: Question,
-        answered: Callable[[Settings], object],
+        find: Callable[[Progress], Examples],
+        answered: Callable[[str], object],
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Where are the labels?")
+        self.setWindowTitle("Which labels are meant?")
         self.grid, self.choices = QGridLayout(), dict[str, QRadioButton]()
         self.grid.setSpacing(GAP)
         self.grid.setRowMinimumHeight(0, _SIDE)
@@ -74,8 +74,8 @@ class LabelQuestion(QDialog):
         self.setLayout(column(prompt, (rows, 1), buttons, margin=MARGIN, spacing=MARGIN))
         self.runner = JobRunner(self)
         self.finished.connect(self.runner.close)
-        self.accepted.connect(lambda: answered(settings.answering(question, self._answer())))
-        self.runner.run(partial(examples, path, settings, question), self._show)
+        self.accepted.connect(lambda: answered(self._answer()))
+        self.runner.run(find, self._show)
 
     def _answer(self) -> str:
         return next(answer for answer, choice in self.choices.items() if choice.isChecked())
@@ -99,6 +99,22 @@ class LabelQuestion(QDialog):
                 put(line, place, name or "no label", "" if name else "muted")
             if count := found.n_classes.get(answer):
                 put(line, SHOWN + 1, f"{count:,} {'class' if count == 1 else 'classes'}", "muted")
+
+
+def ask_for_source(
+    parent: QWidget,
+    path: Path,
+    settings: Settings,
+    question: Question,
+    answered: Callable[[Settings], object],
+) -> None:
+    """Of a folder that is being opened."""
+
+    def settle(answer: str) -> None:
+        answered(settings.answering(question, answer))
+
+    find = partial(examples, path, settings, question)
+    questions.opened(LabelQuestion(parent, question, find, settle))
 
 
 class LabelSource(QObject):

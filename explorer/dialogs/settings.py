@@ -26,8 +26,8 @@ from core.project.planning import every_class, features_account, planned_split
 from core.project.summary import dataset_summary, skipped_summary
 from core.runtime.table import Table
 from core.settings import DEFAULT_MODEL, VOCABULARIES, WITH_VOCABULARY, Settings
-from explorer.dialogs.label_source import LabelQuestion, LabelSource
-from explorer.dialogs.questions import NameList, ok_and_cancel, opened
+from explorer.dialogs.label_source import LabelSource, ask_for_source
+from explorer.dialogs.questions import NameList, ok_and_cancel
 from explorer.drawing.theme import GAP, MARGIN
 from explorer.state.jobs import JobRunner
 from explorer.widgets.layout import column, panel
@@ -161,9 +161,7 @@ class SettingsDialog(QDialog):
     def _list(self, found: Scan, kept: set[str]) -> None:
         if question := found.question:
             self._show_refusal(question.prompt)
-            opened(
-                LabelQuestion(self, self._path, self.settings(), question, self.labels.change_to)
-            )
+            ask_for_source(self, self._path, self.settings(), question, self.labels.change_to)
             return
         self._found = found
         names = [f"{name}  ({count:,})" for name, count in found.counts.items()]

@@ -38,12 +38,12 @@ _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 class Conflicts(QTreeWidget):
     """A row for each image, in which one of its two labels is ticked."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, other: str = "On disk") -> None:
         super().__init__()
         self._project = project
         self._rows: dict[Conflict, QTreeWidgetItem] = {}
-        self.setAccessibleName("Images on which the disk and your edits disagree")
-        self.setHeaderLabels(["Image", "Your edit", "On disk"])
+        self.setAccessibleName(f"Your edits, and what is {other.lower()}")
+        self.setHeaderLabels(["Image", "Your edit", other])
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setIconSize(QSize(_SIDE, _SIDE))
@@ -76,6 +76,14 @@ class Conflicts(QTreeWidget):
         for item in self._rows.values():
             item.setCheckState(side, _ON)
 
+    def with_buttons(self, question: str, all_theirs: str) -> QWidget:
+        """Under a line with the buttons that settle all."""
+        self.mine = button("All Mine", partial(self.choose_all, EDIT))
+        self.theirs = button(all_theirs, partial(self.choose_all, DISK))
+        whole = QWidget()
+        whole.setLayout(column(row((label(question, wrap=True), 1), self.mine, self.theirs), self))
+        return whole
+
     def _tick_the_other(self, item: QTreeWidgetItem, side: int) -> None:
         with QSignalBlocker(self):
             _tick(item, side if item.checkState(side) == _ON else EDIT + DISK - side)
@@ -100,11 +108,7 @@ class UpdateDialog(QDialog):
         self.runner = JobRunner(self)
         self.summary, self.table = label(wrap=True), TableView("Changes")
         self.conflicts, self.folders = Conflicts(project), QListWidget()
-        self.mine = button("All Mine", partial(self.conflicts.choose_all, EDIT))
-        self.disk = button("All as on Disk", partial(self.conflicts.choose_all, DISK))
-        self._disputed = QWidget()
-        heading = row((label("Which label is right?", wrap=True), 1), self.mine, self.disk)
-        self._disputed.setLayout(column(heading, (self.conflicts, 1)))
+        self._disputed = self.conflicts.with_buttons("Which label is right?", "All as on Disk")
         buttons = ok_and_cancel(self, "Update")
         (self.go,) = (one for one in buttons.buttons() if one.text() == "Update")
         kept = label("Your edits stay with their images. No file is touched.", muted=True)

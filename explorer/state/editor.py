@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from core.curation.document import Document
+from core.dataset.annotations import Annotations
 from core.dataset.edits import Edit
 from core.project.groups import Groups
 from core.runtime.errors import Refusal
@@ -41,6 +42,11 @@ class Editor(QObject):
         """One step, however many edits."""
         if (document := self._document()) and edits:
             self._annotate(document, edits=(*document.project.annotations.edits, *edits))
+
+    def take(self, work: Annotations) -> None:
+        """These edits and groups in place of the project's, as one step."""
+        if document := self._document():
+            self._annotate(document, edits=work.edits, groups=work.groups)
 
     def merge(self, classes: list[str], into: str) -> None:
         """Into a class that the user has picked, or has typed to make it."""

@@ -36,6 +36,7 @@ RUNNERS = (
     "choosing",
     "reading",
     "covers",
+    "importing",
     "answering",
     "adding",
     "findings",

@@ -129,6 +129,8 @@ _FILES: tuple[A, ...] = (
       about="Classify them, and keep them in the inbox."),
     A("add folder", "Add a Folder of Images…", lambda w: w.files.ask_for_unlabelled_folder(),
       _is_open, "Ctrl+Shift+I", about="Classify them, and keep them in the inbox."),
+    A("import labels", "Import Labels from a Table…", lambda w: w.files.tables.ask(), _is_open,
+      about="Such as an export that you or a colleague have corrected. It shows what will change."),
     A("paste", "Paste Image", lambda w: w.files.paste(), keys="Ctrl+V"),
     A("update", "Update from Folder…", lambda w: w.documents.propose_update(), _is_open, "Ctrl+U"),
     A("locate", "Locate Moved Folder…", lambda w: w.files.locate(), _is_open),
@@ -252,8 +254,8 @@ def main_menu(w: Shell) -> QMenu:
         recent.addSeparator()
         recent.addActions([w.commands[name] for name in ("open sample", *SETS)])
 
-    files = "open folder", "open file", "", "add images", "update", "", "save", "save as"
-    edits = "", "undo", "redo", "retrain", "", layout.DISCOVER, "find", ""
+    files = "open folder", "open file", "", "add images", "import labels", "update", ""
+    edits = "save", "save as", "", "undo", "redo", "retrain", "", layout.DISCOVER, "find", ""
     menu = w.commands.menu(w, (*files, *edits))
     recent = QMenu("Open Recent or an Example", menu)
     recent.aboutToShow.connect(list_recent)

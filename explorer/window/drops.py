@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QMimeData
 
 from core.dataset.readers.vectors import holds_vectors
+from core.dataset.walk import TABLE_ENDINGS, is_label_file
 from core.project.training import is_to_open
 from core.runtime.errors import Refusal
 from explorer.state.queries import Arrival
@@ -20,6 +21,7 @@ _WEB = ("http://", "https://", "www.")
 class Dropped(NamedTuple):
     to_open: Path | None = None
     to_classify: tuple[Arrival, ...] = ()
+    to_import: Path | None = None
 
 
 def acceptable(data: QMimeData) -> bool:
@@ -27,9 +29,14 @@ def acceptable(data: QMimeData) -> bool:
 
 
 def interpret(data: QMimeData, has_project: bool) -> Dropped:
-    """What brings labels, and a project, is opened; all else is classified, and kept."""
+    """A table goes into the open project. Other labels, and projects, are opened.
+
+    All else is classified, and kept.
+    """
     paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
     if len(paths) == 1 and is_to_open(paths[0], has_project):
+        if has_project and is_label_file(paths[0]) and paths[0].suffix.lower() in TABLE_ENDINGS:
+            return Dropped(to_import=paths[0])
         return Dropped(to_open=paths[0])
     pictures = [] if paths and all(path.exists() for path in paths) else mime_images.pictures(data)
     if not pictures and not paths:

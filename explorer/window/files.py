@@ -20,7 +20,7 @@ from core.project.project import Project
 from core.project.training import is_project
 from core.settings import NO_DOWNLOAD, Settings
 from explorer.dialogs import questions
-from explorer.dialogs.label_source import LabelQuestion
+from explorer.dialogs.label_source import ask_for_source
 from explorer.dialogs.settings import SettingsDialog
 from explorer.dialogs.update import UpdateDialog
 from explorer.state import ExplorerState
@@ -29,6 +29,7 @@ from explorer.state.queries import Arrival
 from explorer.window import drops
 from explorer.window.exports import Exports
 from explorer.window.features import FeatureChoice
+from explorer.window.tables import Tables
 
 _RECENT = 8
 _OPENED = " ".join(f"*{ending}" for ending in (".taxo", ".npz", *WHOLE_SET_ENDINGS))
@@ -43,6 +44,7 @@ class Files(QObject):
         self._window, self._state, self._preferences = window, state, preferences
         self._documents = documents
         self.exports = Exports(window, state, documents)
+        self.tables = Tables(window, state, self.open)
         self.features = FeatureChoice(window, preferences)
         self.features.runner.crashed.connect(state.crashed)
         self._given_up: object = None
@@ -52,7 +54,7 @@ class Files(QObject):
         state.opened.connect(self._forget_given_up)
         documents.proposed.connect(self._look_over)
         documents.collided.connect(self._offer_both, Qt.ConnectionType.QueuedConnection)
-        documents.asked.connect(lambda *asked: questions.opened(LabelQuestion(window, *asked)))
+        documents.asked.connect(partial(ask_for_source, window))
         documents.inbox.held.connect(self._offer_networks, Qt.ConnectionType.QueuedConnection)
 
     # Opening
@@ -160,7 +162,9 @@ class Files(QObject):
 
         def act() -> None:
             dropped = drops.interpret(data, self._state.project is not None)
-            if dropped.to_open:
+            if dropped.to_import:
+                self.tables.take(dropped.to_import, or_open=True)
+            elif dropped.to_open:
                 QTimer.singleShot(0, self, partial(self.open, dropped.to_open))
             else:
                 self._documents.inbox.receive(dropped.to_classify)

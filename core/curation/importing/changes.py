@@ -120,12 +120,17 @@ class LabelChanges:
             f"{len(own):,} row{'s' * (len(own) > 1)} not used ({why}): {some_names(own)}."
             for why, own in by_reason.items()
         ]
-        if self.conflicts:
-            lines.append(
-                f"The table disagrees with {len(self.conflicts):,} of your edits, and replaces "
-                f"{len(self.taken):,}. --prefer mine or --prefer table settles them all."
-            )
         return self.notes + lines
+
+    def rows(self) -> list[tuple[str, str, str]]:
+        """For people to read, less the conflicts: what happens, to which image, and more."""
+        rows = [("not used", one.path, f"row {one.row:,}: {one.reason}") for one in self.unused]
+        for one in self.changes:
+            more = (
+                f"as {one.table}" if one.mine == one.table else "from {} to {}".format(*one.sides)
+            )
+            rows.append((one.kind, one.title, more))
+        return rows
 
     def to_json(self) -> dict[str, list[Any]]:
         def named(one: Change) -> dict[str, Any]:

@@ -11,10 +11,17 @@ from core.curation.importing.standing import SEAL, Seal, seal_in
 from core.dataset.dataset import Dataset
 from core.dataset.names import as_text, loosely, path_from, words_of
 from core.dataset.readers.boxes import Drawn, add_boxes
-from core.dataset.readers.columns import Columns, columns_of, correction_of, says_label
+from core.dataset.readers.columns import (
+    Columns,
+    columns_of,
+    correction_of,
+    image_column,
+    says_label,
+    with_folders,
+)
 from core.dataset.readers.reading import Folder, Reading
-from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, key_of
-from core.dataset.readers.tables import Row, rows_of, with_image_column
+from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, key_of, read_sheet
+from core.dataset.readers.tables import Row, rows_of
 from core.project.changes import OtherSet
 from core.project.project import Project
 from core.runtime.errors import Question, Refusal
@@ -131,21 +138,20 @@ class LabelTable:
 def label_table(project: Project, path: Path, options: Options, progress: Progress) -> LabelTable:
     if not path.is_file():
         raise Refusal(f"There is no table {path}. It needs the columns path and label.")
-    found, settings = project.found, Settings(image_column=options.image_column)
-    folder = Folder(found.root, list(found.targets), (), settings, progress)
-    sheet, image = with_image_column(folder, path.absolute().as_posix())
+    found = project.found
+    lookup = (folder := Folder(found.root, list(found.targets), (), Settings(), progress)).lookup
+    sheet = read_sheet(folder, path.absolute().as_posix(), lambda c: lookup.namesakes([c])[0])
     headings = sheet.columns.keys()
     if not headings:
         raise Refusal(f"{path} has no rows. It needs one for each image, with its label.")
     if headings & _OF_CLASSES and not (options.image_column and options.label_column):
         raise Refusal(f"{path} is a finding about classes or edits, and gives no image a label.")
     own = _own_columns(headings)
-    if not options.image_column:
-        image = next((heading for heading in ("path", "Image") if heading in own), image)
-    if not image:
+    named = options.image_column or next((h for h in ("path", "Image") if h in own), None)
+    if not (image := image_column(sheet, named, lookup)):
         raise _other_set(str(path), found)
+    sheet = sheet if own else with_folders(sheet, image, lookup)
     sheet = sheet._replace(columns=sheet.columns | {image: _ids(sheet, image, found)})
-    # Whichever column is named here, the others are told apart the same way.
     columns = columns_of(sheet, image, options.label_column or image)
     taken = {image, columns.split, columns.groups, *columns.box, *own}
     taken.update(name for item in found.items for name, _ in item.metadata if own)
@@ -153,7 +159,7 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     known = {loosely(name) for name in (*found.names, *project.revision().classes)}
     former = [heading for heading in others if _holds_classes(sheet.columns[heading], known)]
     shown = next((heading for heading in ("label", "Label") if heading in own), None)
-    if options.label_column:
+    if options.label_column:  # Else `columns` has only a stand-in for the labels.
         labels = columns.labels
     elif corrections := [h for h in headings if h not in taken and correction_of([h])]:
         labels = tuple(h for h in corrections if h in others) or tuple(corrections[:1])
