@@ -33,8 +33,9 @@ class ImportDialog(QDialog):
         disputes = {Conflict(c.row, c.title, *reversed(c.sides)): c for c in found.conflicts}
         counts = (len(disputes), "in conflict with your edits"), (len(found.unused), "not used")
         more = [f"{count:,} {words}" for count, words in counts if count]
-        summary = ", ".join([found.summary()] * bool(found.changes or not more) + more)
-        self.summary = label(" ".join([f"In the table: {summary}.", *found.notes]), wrap=True)
+        news = ", ".join([found.summary()] * bool(found.changes) + more)
+        summary = f"In the table: {news}." if news else "The table changes nothing."
+        self.summary = label(" ".join([summary, *found.notes]), wrap=True)
         self.conflicts, self.table = Conflicts(found.project, "In the table"), TableView("Changes")
         self.conflicts.present(list(disputes))
         disputed = self.conflicts.with_buttons("Which is right?", "All as in the Table")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QPixmap
@@ -31,7 +32,7 @@ from explorer.widgets.text import label, tip
 
 EDIT, DISK = 1, 2
 """The columns of the two sides of a conflict."""
-_MOST_PICTURES, _SIDE, _NAME = 300, 48, 160
+_IN_VIEW, _SIDE, _NAME = 25, 48, 160
 _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
@@ -52,22 +53,30 @@ class Conflicts(QTreeWidget):
         self.setColumnWidth(0, 300)
         self.setColumnWidth(EDIT, _NAME + 3 * MARGIN)
         self.itemChanged.connect(self._tick_the_other)
+        self.setVerticalScrollMode(self.ScrollMode.ScrollPerItem)
+        self.verticalScrollBar().valueChanged.connect(self._show_pictures)
 
     def present(self, conflicts: Sequence[Conflict]) -> None:
-        chosen = self.for_disk()
+        chosen = set(self.for_disk())
+        self._rows = {}  # Clearing deletes their items, and may scroll.
         self.clear()
         self._rows = {one: QTreeWidgetItem([as_text(one.path)]) for one in conflicts}
         names = (name for one in conflicts for name in (one.edit, one.disk))
         short, metrics = ShortNames([*names, *self._project.classes]), self.fontMetrics()
         shown = cache(lambda name: short.of(name, lambda t: metrics.horizontalAdvance(t) <= _NAME))
-        for place, (one, item) in enumerate(self._rows.items()):
+        for one, item in self._rows.items():
             for side, name in ((EDIT, one.edit), (DISK, one.disk)):
                 item.setText(side, shown(name))
                 item.setToolTip(side, tip(name))
             _tick(item, DISK if one in chosen else EDIT)
-            if place < _MOST_PICTURES and (jpeg := self._project.thumbnail(one.row)):
-                item.setIcon(0, QPixmap.fromImage(framed(jpeg, _SIDE)))
         self.addTopLevelItems(list(self._rows.values()))
+        self._show_pictures(0)
+
+    def _show_pictures(self, top: int) -> None:
+        for one, item in islice(self._rows.items(), top, top + _IN_VIEW):
+            if item.icon(0).isNull() and (jpeg := self._project.thumbnail(one.row)):
+                with QSignalBlocker(self):
+                    item.setIcon(0, QPixmap.fromImage(framed(jpeg, _SIDE)))
 
     def for_disk(self) -> list[Conflict]:
         return [one for one, item in self._rows.items() if item.checkState(DISK) == _ON]

@@ -60,7 +60,9 @@ def part_of(project, image):
     return PARTS[project.revision().dataset().parts[project.found.targets[image][0]]]
 
 
-@pytest.mark.parametrize("headings", ["old_label,new_label", "label,corrected", "class,true_class"])
+@pytest.mark.parametrize(
+    "headings", ["old_label,new_label", "label,corrected", "class,true_class", "before,after"]
+)
 def test_a_correction_wins_and_a_blank_or_a_repeat_changes_nothing(project, table, headings):
     text = f"path,{headings}\n{DISC},disc,ring\n{RING},disc,\n{MODELS},disc,disc"
     assert applied(project, table, text)[0] == [f"relabel {DISC} as ring"]
@@ -72,7 +74,7 @@ def test_a_column_of_any_name_corrects_a_finding(project, table, heading):
     rewrite(table, {DISC: {heading: "ring", "notes": "blurred"}, RING: {heading: "ring"}})
     edits, _, found = applied(project, table)
     assert sorted(edits) == [f"confirm {RING}", f"relabel {DISC} as ring"]
-    assert found.notes == ["The column notes is not used."]
+    assert found.notes == ["Columns not used: notes."]
 
 
 def test_a_finding_may_be_corrected_in_place_and_an_old_one_undoes_no_edit(project, table):
@@ -178,6 +180,16 @@ def test_the_models_label_becomes_a_persons_only_by_hand(project, table):
         core.export_dataset(project, table)
         rewrite(table, {MODELS: cells})
         assert applied(project, table)[0] == [f"confirm {MODELS}"]
+
+
+@pytest.mark.parametrize("export", [core.export_dataset, core.export_predictions])
+def test_a_copy_of_the_whole_column_of_labels_confirms_none(project, table, export):
+    export(project, table)
+    with table.open(encoding="utf-8-sig") as file:
+        cells = {row["path"]: {"fixed": row["label"]} for row in csv.DictReader(file)}
+    rewrite(table, cells | {NEW: {"fixed": "dots"}})
+    edits, _, found = applied(project, table, label_column="fixed")
+    assert edits == [f"relabel {NEW} as dots"] and "only repeat the model's" in found.notes[0]
 
 
 def test_an_export_without_its_seals_is_read_by_the_labels_that_images_have_had(project, table):

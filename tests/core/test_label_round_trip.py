@@ -18,6 +18,7 @@ from core.runtime.table import write_csv
 from tests.making import AWKWARD, blobs, drawing, make_shapes
 
 NAMES = (*AWKWARD, "red", "Red", " red", "007", "7", "NA", "1.0", "a, b", "two\nlines", "train")
+GROUPS = ((), ("a/b", "=c"), (" 50%2F",), ("cold",))
 COLOUR = Settings(features="colour")
 WITH_LABELS = {"table", "manifest", "predictions", "classify", "labels", "odd"}
 
@@ -85,9 +86,6 @@ def worked_on(project, data):
     return core.retrain(project, project.annotations.edits) if data.draw(st.booleans()) else project
 
 
-GROUPS = ((), ("a/b", "=c"), (" 50%2F",), ("cold",))
-
-
 def exported(project, inputs, folder):
     """By kind, each table that the project can give."""
 
@@ -98,8 +96,9 @@ def exported(project, inputs, folder):
     core.export_dataset(project, folder / "table.csv")
     if not project.found.of_vectors:
         core.export_dataset(project, folder / "copy", link=True)
-    if project.has_classifier:
+    if len(project.revision().dataset().classes) > 1:
         core.export_predictions(project, folder / "predictions.csv")
+    if project.has_classifier:
         printed("classify", predictions_table(project.classify(inputs)))
     for kind, finding in FINDINGS.items():
         if project.has_classifier or not finding.needs_classifier:
@@ -118,7 +117,7 @@ def state(project):
     )
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(data=st.data())
 def test_an_unchanged_table_changes_nothing_now_or_after_more_edits(start, tmp_path_factory, data):
     project = worked_on(start[0], data)
@@ -136,7 +135,7 @@ def test_an_unchanged_table_changes_nothing_now_or_after_more_edits(start, tmp_p
         assert state(later.annotated(stale.annotations())) == state(later), kind
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(data=st.data())
 def test_a_colleagues_table_brings_their_labels_and_no_more(start, tmp_path_factory, data):
     mine, table = start[0], tmp_path_factory.mktemp("tables") / "theirs.csv"

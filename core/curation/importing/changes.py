@@ -252,17 +252,18 @@ def _differences(
         if name:
             name = name if by == TYPED else revision.became(name)
         mine = groups.get(name, Fact("", FOUND)) if name else getattr(now[row], what)
-        is_older = False
+        is_mine = mine.by == EDIT or (what == "split" and row in revision.placed)
         if what == "label":
             value = value if by == TYPED else revision.became(value)
-            is_older = by != TYPED and (row, claim.value) in revision.had
+            is_older = (row, claim.value) in revision.had if value else row in revision.cleared
+            is_mine |= by != TYPED and is_older
             if by == MODEL and not (informed or mine == ("", FOUND)):
                 continue  # The model's label replaces nothing.
         if value == mine.value:
             if not (confirms and value and by != MODEL and revision.labelled_by(row) != "user"):
                 continue
             informed = True
-        is_conflict = (mine.by == EDIT or is_older) and not informed
+        is_conflict = is_mine and not informed
         name = name or project.found.items[row].id
         yield Change(what, row, name, mine.value, value, by, is_conflict, above), place
 

@@ -28,7 +28,8 @@ IN_USE = "in use"
 """As a part: wherever the split puts it."""
 _NO_VALUE = re.compile(r"NA|nan|NaN|#?N/A|null|NULL|<NA>")
 _MAY_BE_THE_MODELS = "its label may be another classifier's; give yours in a column of their own"
-_SAME_ANSWER = 0.01  # How far probabilities may differ, relatively, in one model's answers.
+# How far one classifier's probabilities may differ, relatively. A spreadsheet keeps six digits.
+_SAME_ANSWER = 1e-4
 
 
 class Claim(NamedTuple):
@@ -74,16 +75,18 @@ class Claims:
         )
         table.notes.extend(notes)
         self._exported = {line.shown for line in lines if line.is_sealed}
-        # A list of every label, people's too, is an export that has lost its other columns.
-        rows = {r for r, name in enumerate(revision.labels) if name and not revision.is_left_out(r)}
-        self._is_copy = rows <= {line.item for line in lines} and not rows <= revision.accepted
+        self._is_copy, repeats = self._lists_all({line.item for line in lines if line.given}), 0
         for done, (row, item, seal, given, shown, is_sealed) in enumerate(lines):
             if not done % 200:
                 self._progress.report("Comparing labels", done, len(lines))
             given, shown = spelled.get(given, given), spelled.get(shown, shown)
             is_sealed |= bool(seal and seal.holds("label", shown))
-            line = _Line(row, item, seal, given, shown, is_sealed)
-            label = self._given(line) if given else self._shown(line) if table.shown else None
+            is_echo = self._is_copy and (given == shown or (seal and seal.holds("label", given)))
+            line = _Line(row, item, seal, "" if is_echo else given, shown, is_sealed)
+            label = self._given(line) if line.given else self._shown(line) if table.shown else None
+            if given and not (label and label.confirms):
+                mine = self._now[item].label
+                repeats += mine == (given, MODEL) or bool(is_echo and not mine.value)
             verdict = table.cell("accepted", row.place).strip()
             is_corrected = table.is_ours and label and label.by == TYPED
             if verdict and not is_yes(verdict) and not is_corrected:
@@ -92,6 +95,21 @@ class Claims:
             if self._is_unlabelled(line) and (given or shown) == self._now[item].label.value != "":
                 label = Claim("label", item, row.place, "", TYPED, informed=True)
             yield from filter(None, (label, self._split(line, label), self._groups(line, label)))
+        if repeats:
+            table.notes.append(
+                f"{repeats:,} rows only repeat the model's label. To make one yours, give it in a "
+                "table of just the images that you have checked."
+            )
+
+    def _lists_all(self, items: set[int]) -> bool:
+        """Whether a column is filled for all that we export: it is then a copy of ours."""
+        revision, sheet = self._revision, self._table.sheet
+        rows = {row for row, name in enumerate(revision.labels) if name}
+        if sheet.is_predictions:
+            rows = revision.accepted.union(revision.inbox().tolist())
+        rows = {row for row in rows if not revision.is_left_out(row)}
+        is_export = sheet.is_ours or sheet.is_predictions
+        return rows <= items and (is_export or not rows <= revision.accepted)
 
     def _line(self, row: Row, item: int, seal: Seal | None) -> _Line | None:
         table, labels = self._table, self._table.columns.labels
@@ -179,7 +197,8 @@ class Claims:
                 other, theirs = answer.runners_up[0], [float(confidence), float(second)]
                 own = [answer.confidence, other.probability]
                 is_same = other.label == rival and np.allclose(own, theirs, _SAME_ANSWER, 0)
-                if is_same and line.shown not in self._other_names:
+                is_tie = np.isclose(own[0], own[1], 10 * _SAME_ANSWER, 0)
+                if is_same and not is_tie and line.shown not in self._other_names:
                     return TYPED
         if not self._table.cell("accepted", place):
             self._table.set_aside(place, _MAY_BE_THE_MODELS)

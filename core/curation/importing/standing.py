@@ -41,6 +41,9 @@ class Seal(NamedTuple):
     marks: dict[str, str]
     """For each field of `Standing`, its `by` and then the `checksum` of its value."""
 
+    def fits(self, item: Item) -> bool:
+        return not item.digest or item.digest.startswith(self.digest)
+
     def by(self, what: str) -> str:
         return self.marks[what][0]
 
@@ -56,12 +59,15 @@ def standings(project: Project) -> list[Standing]:
         name, is_accepted = revision.labels[row] or "", row in revision.accepted
         is_edited = name != (item.label or "") or row in revision.vouched or row in revision.cleared
         label = Fact(name, MODEL if is_accepted else EDIT if is_edited else FOUND)
-        part = Fact(split, EDIT if row in revision.placed else FOUND)
         # The model's label must neither test nor bring a test image's scene into training.
         if item.missing or (is_accepted and dataset.parts[row] == SPARE):
-            part = Fact(PARTS[LEFT_OUT], EDIT if revision.is_set_aside(row) else FOUND)
+            split = PARTS[LEFT_OUT]
         elif revision.moved.get(row) == dataset.parts[row] == TEST:
-            part = Fact(PARTS[TEST], EDIT)
+            split = PARTS[TEST]
+        is_chosen = row in revision.placed and revision.is_set_aside(row) == (
+            split == PARTS[LEFT_OUT]
+        )
+        part = Fact(split, EDIT if is_chosen else FOUND)
         found.append(Standing(label, part, groups.get(name, Fact("", FOUND))))
     return found
 

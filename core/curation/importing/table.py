@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from core.curation.importing.standing import SEAL, Seal, seal_in
 from core.dataset.dataset import Dataset
-from core.dataset.names import as_text, loosely, path_from, words_of
+from core.dataset.names import as_text, loosely, path_from, some_names, words_of
 from core.dataset.readers.boxes import Drawn, add_boxes
 from core.dataset.readers.columns import (
     Columns,
@@ -20,7 +20,7 @@ from core.dataset.readers.columns import (
     with_folders,
 )
 from core.dataset.readers.reading import Folder, Reading
-from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, key_of, read_sheet
+from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, read_sheet
 from core.dataset.readers.tables import Row, rows_of
 from core.project.changes import OtherSet
 from core.project.project import Project
@@ -107,7 +107,7 @@ class LabelTable:
             if row.box and any(found.items[item].box for item in by_path[row.path]):
                 items = self._boxes(found, row, by_path[row.path])
             if seal and items:
-                same = [i for i in items if found.items[i].digest.startswith(seal.digest)]
+                same = [i for i in items if seal.fits(found.items[i])]
                 if not (items := [i for i in same if i not in named][:1] or same[:1]):
                     self.set_aside(place, f"its {SEAL} is of another image than has this name now")
                 named.update(items)
@@ -146,7 +146,7 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
         raise Refusal(f"{path} has no rows. It needs one for each image, with its label.")
     if headings & _OF_CLASSES and not (options.image_column and options.label_column):
         raise Refusal(f"{path} is a finding about classes or edits, and gives no image a label.")
-    own = _own_columns(headings)
+    own = _own_columns(sheet)
     named = options.image_column or next((h for h in ("path", "Image") if h in own), None)
     if not (image := image_column(sheet, named, lookup)):
         raise _other_set(str(path), found)
@@ -174,16 +174,18 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
             f"{path} has no column of labels among {', '.join(headings)}. Add one, or name it "
             "with --label-column."
         )
-    notes = [f"The column {h} is not used." for h in others if own and h not in labels]
+    idle = [h for h in others if h not in (*labels, "accepted") and (own or h not in former)]
+    notes = [f"Columns not used: {some_names(idle, 10)}."] * bool(idle)
     columns = columns._replace(labels=() if labels == (shown,) else labels)
     former = [heading for heading in (*former, shown) if heading and heading not in labels]
     return LabelTable(folder, sheet, columns, bool(own), shown, former, notes)
 
 
-def _own_columns(headings: Collection[str]) -> set[str]:
+def _own_columns(sheet: Sheet) -> set[str]:
     """Those that we wrote; none if the table is not one of ours. Some may have been deleted."""
-    telling = {SEAL, "labelled_by", "runner_up", "unfamiliar"}.intersection(headings)
-    if telling or {"confidence", "accepted"} <= set(headings) or set(OWN_COLUMNS) <= set(headings):
+    headings, authors = sheet.columns.keys(), set(sheet.columns.get("labelled_by", ())) - {""}
+    is_marked = SEAL in headings or (authors and authors <= {"source", "user", "model"})
+    if sheet.is_ours or sheet.is_predictions or is_marked or {"confidence", "accepted"} <= headings:
         return _EXPORTED.intersection(headings)
     fitting = (own for own in _FINDINGS if set(own[2:] or own) <= set(headings))
     return set(next(fitting, ())).intersection(headings)
@@ -225,7 +227,7 @@ def _holds_classes(cells: Sequence[str], known: Collection[str]) -> bool:
 
 
 def _may_correct(sheet: Sheet, heading: str) -> bool:
-    is_index = heading == "column 1" == next(iter(sheet.columns))
+    is_index = heading == "column 1" and sheet.has_headings
     return not is_index and _NO_CORRECTIONS.isdisjoint(words_of(heading))
 
 
@@ -242,7 +244,7 @@ def _added(
 
 def _usual(sheet: Sheet, image: str, of_classes: Sequence[str]) -> tuple[str, ...]:
     """As a folder's table is read, unless another column gives other classes of the project."""
-    rest = {name: cells for name, cells in sheet.columns.items() if key_of(name) != "accepted"}
+    rest = {h: cells for h, cells in sheet.columns.items() if h == image or _may_correct(sheet, h)}
     labels = columns_of(sheet._replace(columns=rest), image, None).labels
     rivals = [
         heading
