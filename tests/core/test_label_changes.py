@@ -268,10 +268,10 @@ def test_spellings_that_are_new_or_a_spreadsheets_make_no_second_class(project, 
 
 
 def test_rows_that_cannot_be_used_are_reported_as_rows(project, table):
-    rows = [f"{DISC},ring", f"{DISC},disc", "gone.png,disc", f"{NEW},ring", f"{NEW},ring"]
+    rows = [f"{OUT},ring", f"{OUT},disc", "gone.png,disc", f"{NEW},ring", f"{NEW},ring"]
     edits, _, found = applied(project, table, "\n".join(["path,label", *rows]))
     assert edits == [f"relabel {NEW} as ring"]
-    assert [one[:2] for one in found.unused] == [(1, DISC), (2, DISC), (3, "gone.png")]
+    assert [one[:2] for one in found.unused] == [(1, OUT), (2, OUT), (3, "gone.png")]
     assert found.warnings()[0].startswith("2 rows not used (another row gives its image another")
     core.export_dataset(project, table)
     rewrite(table, {DISC: {"groups": "a"}, "disc/1.png": {"groups": "b"}, RING: {"path": NEW}})
@@ -279,6 +279,18 @@ def test_rows_that_cannot_be_used_are_reported_as_rows(project, table):
     assert later.annotations == project.annotations and len(found.unused) == 3
     with pytest.raises(Refusal, match="names this project's images"):
         applied(project, table, "path,label\ngone.png,disc")
+
+
+def test_a_row_reaches_no_namesake_but_an_added_image_by_its_path(project, table, monkeypatch):
+    drawing("dots", 0).save(added := table.with_name("0.png"))
+    project = core.add(project, added)[0]
+    wanted = [f"relabel {project.found.items[-1].id} as dots"]
+    edits, _, found = applied(project, table, "path,label\n./0.png,dots\nother/1.png,dots")
+    assert edits == wanted and [one.path for one in found.unused] == ["other/1.png"]
+    monkeypatch.chdir(added.parent.parent)
+    predictions_table(project.classify(f"{added.parent.name}/0.png")).save(table)
+    rewrite(table, {f"{added.parent.name}/0.png": {"label": "dots"}})
+    assert applied(project, table)[0] == wanted
 
 
 def test_a_row_reaches_its_own_box(tmp_path):

@@ -212,16 +212,20 @@ def _agreed(claims: Iterable[Claim], table: LabelTable) -> list[Claim]:
     about = defaultdict[tuple[str, int | str], list[Claim]](list)
     for claim in claims:
         about[claim.what, claim.groups[0] or claim.item].append(claim)
-    kept = []
+    kept, torn = list[Claim](), set[int]()
     for (what, _), own in about.items():
         own = [claim for claim in own if claim.by == TYPED] or own
         if len({claim.value for claim in own} - {IN_USE}) > 1:
-            whose = "its class other groups" if what == "groups" else f"its image another {what}"
+            why = f"another row gives its image another {what}"
+            if what == "groups":
+                why = "another row gives its class other groups, so only its label and part count"
+            else:
+                torn.update(claim.place for claim in own)
             for claim in own:
-                table.set_aside(claim.place, f"another row gives {whose}")
+                table.set_aside(claim.place, why)
         else:
             kept.append(min(own, key=lambda claim: claim.value == IN_USE))
-    return kept
+    return [claim for claim in kept if claim.place not in torn]
 
 
 def _as_named_groups(

@@ -28,6 +28,7 @@ IN_USE = "in use"
 """As a part: wherever the split puts it."""
 _NO_VALUE = re.compile(r"NA|nan|NaN|#?N/A|null|NULL|<NA>")
 _MAY_BE_THE_MODELS = "its label may be another classifier's; give yours in a column of their own"
+_ANSWER = "runner_up", "confidence", "runner_up_probability"
 # How far one classifier's probabilities may differ, relatively. A spreadsheet keeps six digits.
 _SAME_ANSWER = 1e-4
 
@@ -97,8 +98,8 @@ class Claims:
             yield from filter(None, (label, self._split(line, label), self._groups(line, label)))
         if repeats:
             table.notes.append(
-                f"{repeats:,} rows only repeat the model's label. To make one yours, give it in a "
-                "table of just the images that you have checked."
+                f"Rows that only repeat the model's label: {repeats:,}. To make one yours, give it "
+                "in a table of just the images that you have checked."
             )
 
     def _lists_all(self, items: set[int]) -> bool:
@@ -109,7 +110,7 @@ class Claims:
             rows = revision.accepted.union(revision.inbox().tolist())
         rows = {row for row in rows if not revision.is_left_out(row)}
         is_export = sheet.is_ours or sheet.is_predictions
-        return rows <= items and (is_export or not rows <= revision.accepted)
+        return bool(rows) and rows <= items and (is_export or not rows <= revision.accepted)
 
     def _line(self, row: Row, item: int, seal: Seal | None) -> _Line | None:
         table, labels = self._table, self._table.columns.labels
@@ -178,15 +179,11 @@ class Claims:
     def _author_of_prediction(self, line: _Line) -> str:
         """A person's, if the classifier gives the rest of the row with another label."""
         project, place = self._project, line.row.place
-        rival, confidence, second = (
-            self._table.cell(heading, place).replace(",", "." if heading != "runner_up" else ",")
-            for heading in ("runner_up", "confidence", "runner_up_probability")
-        )
+        rival, *numbers = (self._table.cell(heading, place) for heading in _ANSWER)
         if line.shown == rival:
             return TYPED
-        if len(project.classes) < 2 or project.collection.describe(
-            np.array([line.item]), self._progress
-        ):
+        failure = project.collection.describe(np.array([line.item]), self._progress.quiet())
+        if failure or len(project.classes) < 2:
             return FOUND
         for choice in dict.fromkeys((project.choice, FLAT)):
             predictor = project.answering.predictor(choice, self._progress)
@@ -194,7 +191,7 @@ class Claims:
             if answer.label in (line.shown, self._revision.became(line.shown)):
                 return FOUND
             with suppress(ValueError, IndexError):
-                other, theirs = answer.runners_up[0], [float(confidence), float(second)]
+                other, theirs = answer.runners_up[0], [float(n.replace(",", ".")) for n in numbers]
                 own = [answer.confidence, other.probability]
                 is_same = other.label == rival and np.allclose(own, theirs, _SAME_ANSWER, 0)
                 is_tie = np.isclose(own[0], own[1], 10 * _SAME_ANSWER, 0)
