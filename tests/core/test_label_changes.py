@@ -140,6 +140,14 @@ def test_each_changed_cell_of_an_export_takes_effect(project, tmp_path, form):
     assert core.load(tmp_path / "p.taxo").annotations == later.annotations
 
 
+def test_an_export_is_known_with_its_headings_in_other_words(project, table):
+    core.export_dataset(project, table)
+    rewrite(table, {NEW: {"label": "ring"}})
+    heading, rest = table.read_text().split("\n", 1)
+    text = f"{heading.replace('_', ' ').title()}\n{rest}"
+    assert applied(project, table, text)[0] == [f"relabel {NEW} as ring"]
+
+
 def test_a_cleared_label_sends_its_image_to_the_inbox(project, table):
     core.export_dataset(project, table)
     rewrite(table, {DISC: {"label": ""}, MODELS: {"label": " "}, RING: {"split": "unlabelled"}})

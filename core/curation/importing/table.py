@@ -20,7 +20,7 @@ from core.dataset.readers.columns import (
     with_folders,
 )
 from core.dataset.readers.reading import Folder, Reading
-from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, read_sheet
+from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, key_of, read_sheet
 from core.dataset.readers.tables import Row, rows_of
 from core.project.changes import OtherSet
 from core.project.project import Project
@@ -34,6 +34,8 @@ _EXPORTED = {
     *OWN_COLUMNS, "x", "y", "width", "height", SEAL, "labelled_by", "source", "confidence",
     *_PREDICTED,
 }  # fmt: skip
+_TELLING = ((SEAL,), OWN_COLUMNS, ("confidence", "runner_up"), ("confidence", "accepted"))
+"""Any of these sets of headings shows that we exported a table."""
 _FINDINGS = (
     ("Image", "Label", "Suggested", "Suspicion", "Part"),
     ("Image", "Label", "Reason", "Oddness"),
@@ -141,12 +143,12 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     found = project.found
     lookup = (folder := Folder(found.root, list(found.targets), (), Settings(), progress)).lookup
     sheet = read_sheet(folder, path.absolute().as_posix(), lambda c: lookup.namesakes([c])[0])
+    sheet, own = _as_written(sheet)
     headings = sheet.columns.keys()
     if not headings:
         raise Refusal(f"{path} has no rows. It needs one for each image, with its label.")
     if headings & _OF_CLASSES and not (options.image_column and options.label_column):
         raise Refusal(f"{path} is a finding about classes or edits, and gives no image a label.")
-    own = _own_columns(sheet)
     named = options.image_column or next((h for h in ("path", "Image") if h in own), None)
     if not (image := image_column(sheet, named, lookup)):
         raise _other_set(str(path), found)
@@ -181,14 +183,25 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     return LabelTable(folder, sheet, columns, bool(own), shown, former, notes)
 
 
-def _own_columns(sheet: Sheet) -> set[str]:
-    """Those that we wrote; none if the table is not one of ours. Some may have been deleted."""
-    headings, authors = sheet.columns.keys(), set(sheet.columns.get("labelled_by", ())) - {""}
-    is_marked = SEAL in headings or (authors and authors <= {"source", "user", "model"})
-    if sheet.is_ours or sheet.is_predictions or is_marked or {"confidence", "accepted"} <= headings:
-        return _EXPORTED.intersection(headings)
-    fitting = (own for own in _FINDINGS if set(own[2:] or own) <= set(headings))
-    return set(next(fitting, ())).intersection(headings)
+def _as_written(sheet: Sheet) -> tuple[Sheet, set[str]]:
+    """If it is one of ours: with the headings that we wrote spelled as we did, and which they are.
+
+    Some may have been deleted.
+    """
+    by_key = {key_of(heading): heading for heading in reversed(sheet.columns)}
+    authors = set(sheet.columns.get(by_key.get("labelledby", ""), ())) - {""}
+    is_marked = set() < authors <= {"source", "user", "model"}
+    kinds: list[tuple[Sequence[str], set[str]]]
+    kinds = [(telling, _EXPORTED) for telling in ([()] if is_marked else _TELLING)]
+    kinds += [(own[2:] or own, set(own)) for own in _FINDINGS]
+    own = next((own for telling, own in kinds if by_key.keys() >= set(map(key_of, telling))), ())
+    names = {
+        name if name in sheet.columns else by_key[key_of(name)]: name
+        for name in own
+        if key_of(name) in by_key
+    }
+    columns = {names.get(heading, heading): cells for heading, cells in sheet.columns.items()}
+    return sheet._replace(columns=columns), set(names.values())
 
 
 def _ids(sheet: Sheet, image: str, found: Dataset) -> Sequence[str]:
