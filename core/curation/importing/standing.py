@@ -57,7 +57,8 @@ def standings(project: Project) -> list[Standing]:
     dataset = revision.dataset(project.settings.seed)
     for row, (item, split) in enumerate(zip(dataset.items, _splits(dataset), strict=True)):
         name, is_accepted = revision.labels[row] or "", row in revision.accepted
-        is_edited = name != (item.label or "") or row in revision.vouched or row in revision.cleared
+        is_edited = name != (item.label or "") or row in revision.cleared
+        is_edited |= revision.labelled_by(row) == "user"
         label = Fact(name, MODEL if is_accepted else EDIT if is_edited else FOUND)
         # The model's label must neither test nor bring a test image's scene into training.
         if item.missing or (is_accepted and dataset.parts[row] == SPARE):
