@@ -87,6 +87,13 @@ def test_a_finding_may_be_corrected_in_place_and_an_old_one_undoes_no_edit(proje
     ]
 
 
+def test_the_list_of_edits_is_no_table_of_labels(project, table):
+    edits = Edit("merge", "disc", "oval"), Edit("accept", NEW, "ring"), Edit("accept", DISC, "ring")
+    core.finding(project.annotated(replace(project.annotations, edits=edits)), "edits").save(table)
+    with pytest.raises(Refusal, match="about classes or edits"):
+        applied(project, table)
+
+
 def test_columns_that_may_each_be_the_label_are_asked_about(project, table):
     for headings in ("label,anna", "new_label,final_label"):
         with pytest.raises(Question, match=headings.replace(",", ", ") + ".*--label-column"):

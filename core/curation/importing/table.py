@@ -1,5 +1,6 @@
 """A table that is to change a project: which of its columns say what, and of which items."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -147,7 +148,10 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     headings = sheet.columns.keys()
     if not headings:
         raise Refusal(f"{path} has no rows. It needs one for each image, with its label.")
-    if headings & _OF_CLASSES and not (options.image_column and options.label_column):
+    with path.open(encoding="utf-8", errors="replace") as file:
+        # Where no heading speaks of images, a later row may have been taken for the headings.
+        first = re.split(r'[,;\t"\n]', file.readline(200))
+    if _OF_CLASSES & {*headings, *first} and not (options.image_column and options.label_column):
         raise Refusal(f"{path} is a finding about classes or edits, and gives no image a label.")
     named = options.image_column or next((h for h in ("path", "Image") if h in own), None)
     if not (image := image_column(sheet, named, lookup)):
