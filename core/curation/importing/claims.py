@@ -20,7 +20,7 @@ from core.dataset.readers.tables import Row
 from core.project.project import Project
 from core.runtime.progress import Progress
 from core.runtime.table import as_written
-from core.settings import FLAT
+from core.settings import FLAT, Choice
 
 TYPED = "t"
 """A person wrote it in this table. `EDIT` is for an edit of the project that exported it."""
@@ -31,6 +31,7 @@ _MAY_BE_THE_MODELS = "its label may be another classifier's; give yours in a col
 _ANSWER = "runner_up", "confidence", "runner_up_probability"
 # How far one classifier's probabilities may differ, relatively. A spreadsheet keeps six digits.
 _SAME_ANSWER = 1e-4
+_TRIED, _NEARLY_ALL = 40, 0.8
 
 
 class Claim(NamedTuple):
@@ -66,7 +67,7 @@ class Claims:
     ) -> None:
         self._project, self._now, self._table, self._progress = project, now, table, progress
         self._revision = project.revision()
-        self._is_copy, self._exported = False, set[str]()
+        self._lines, self._is_copy, self._exported = list[_Line](), False, set[str]()
 
     def read(self, similar_names: str | None) -> Iterator[Claim]:
         table, revision = self._table, self._revision
@@ -75,7 +76,7 @@ class Claims:
             (one.given or one.shown for one in lines), revision, similar_names
         )
         table.notes.extend(notes)
-        self._exported = {line.shown for line in lines if line.is_sealed}
+        self._lines, self._exported = lines, {line.shown for line in lines if line.is_sealed}
         self._is_copy, repeats = self._lists_all({line.item for line in lines if line.given}), 0
         for done, (row, item, seal, given, shown, is_sealed) in enumerate(lines):
             if not done % 200:
@@ -177,29 +178,44 @@ class Claims:
         return MODEL if whose == "model" and mine.by != MODEL else TYPED
 
     def _author_of_prediction(self, line: _Line) -> str:
-        """A person's, if the classifier gives the rest of the row with another label."""
-        project, place = self._project, line.row.place
-        rival, *numbers = (self._table.cell(heading, place) for heading in _ANSWER)
-        if line.shown == rival:
+        """A person's, if the classifier that wrote the table gives its row another label."""
+        place = line.row.place
+        if line.shown == self._table.cell("runner_up", place):
             return TYPED
-        failure = project.collection.describe(np.array([line.item]), self._progress.quiet())
-        if failure or len(project.classes) < 2:
-            return FOUND
-        for choice in dict.fromkeys((project.choice, FLAT)):
-            predictor = project.answering.predictor(choice, self._progress)
-            answer = predictor.predict("", project.vector(line.item))
-            if answer.label in (line.shown, self._revision.became(line.shown)):
+        for choice in dict.fromkeys((self._project.choice, FLAT)):
+            label, is_same = self._answer(line, choice)
+            if label in (line.shown, self._revision.became(line.shown)):
                 return FOUND
-            with suppress(ValueError, IndexError):
-                other, theirs = answer.runners_up[0], [float(n.replace(",", ".")) for n in numbers]
-                own = [answer.confidence, other.probability]
-                is_same = other.label == rival and np.allclose(own, theirs, _SAME_ANSWER, 0)
-                is_tie = np.isclose(own[0], own[1], 10 * _SAME_ANSWER, 0)
-                if is_same and not is_tie and line.shown not in self._other_names:
-                    return TYPED
+            if is_same and choice in self._writers and line.shown not in self._other_names:
+                return TYPED
         if not self._table.cell("accepted", place):
             self._table.set_aside(place, _MAY_BE_THE_MODELS)
         return FOUND
+
+    def _answer(self, line: _Line, choice: Choice) -> tuple[str, bool]:
+        """The classifier's label, and whether the rest of its answer is the row's."""
+        project, quiet = self._project, self._progress.quiet()
+        if len(project.classes) < 2 or project.collection.describe(np.array([line.item]), quiet):
+            return "", False
+        answer = project.answering.predictor(choice, quiet).predict("", project.vector(line.item))
+        rival, *numbers = (self._table.cell(heading, line.row.place) for heading in _ANSWER)
+        with suppress(ValueError, IndexError):
+            other, theirs = answer.runners_up[0], [float(n.replace(",", ".")) for n in numbers]
+            own = answer.confidence, other.probability
+            is_close = np.allclose(own, theirs, _SAME_ANSWER, 0)
+            is_tie = np.isclose(*own, 10 * _SAME_ANSWER, 0)
+            return answer.label, other.label == rival and is_close and not is_tie
+        return answer.label, False
+
+    @cached_property
+    def _writers(self) -> list[Choice]:
+        """The operating points that give nearly all of some rows. One row can agree by chance."""
+        some = self._lines[:: len(self._lines) // _TRIED + 1]
+        return [
+            choice
+            for choice in {self._project.choice, FLAT}
+            if np.mean([self._answer(line, choice)[1] for line in some]) >= _NEARLY_ALL
+        ]
 
     @cached_property
     def _other_names(self) -> set[str]:
