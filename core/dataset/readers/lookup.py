@@ -99,7 +99,7 @@ class Lookup:
         names = [name.replace("\\", "/") for name in names] if "\\" in names[0] else names
         cuts = [slash.end() for slash in re.finditer("/", _shared_folders(names))]
         starts = [(0, ""), (0, self._wrapper), *((cut, "") for cut in cuts)]
-        ends = [(None, ""), (None, self._ending)]
+        ends: list[tuple[int | None, str]] = [(None, ""), (None, self._ending)]
         if self._ending and has_ending(own := "x" + _shared_ending(names).casefold()):
             ends.append((1 - len(own), self._ending))
         for folded, name, (cut, above), (end, ending) in product((0, 1), names[:5], starts, ends):

@@ -47,17 +47,17 @@ def entries_of(project: Project) -> list[Entry]:
 def table_of(entries: Sequence[Entry], paths: Sequence[str]) -> Iterator[Sequence[Cell]]:
     """The heading, and then the rows."""
     boxed = any(entry.item.box for entry in entries)
-    yield (*OWN_COLUMNS, *("x", "y", "width", "height") * boxed, SEAL, "labelled_by")
+    yield (*OWN_COLUMNS, *("x", "y", "width", "height") * boxed, "labelled_by", SEAL)
     for entry, path in zip(entries, paths, strict=True):
         box = entry.item.box or (None,) * 4
-        yield (*_cells(entry, path), *box * boxed, entry.seal, entry.labelled_by)
+        yield (*_cells(entry, path), *box * boxed, entry.labelled_by, entry.seal)
 
 
 def manifest_of(entries: Sequence[Entry], paths: Sequence[str]) -> Iterator[Sequence[Cell]]:
     """The table of a folder in which each entry has become a file of its own."""
-    yield (*OWN_COLUMNS, SEAL, "labelled_by", "source")
+    yield (*OWN_COLUMNS, "labelled_by", "source", SEAL)
     for entry, path in zip(entries, paths, strict=True):
-        yield (*_cells(entry, path), entry.seal, entry.labelled_by, as_text(entry.item.id))
+        yield (*_cells(entry, path), entry.labelled_by, as_text(entry.item.id), entry.seal)
 
 
 def _cells(entry: Entry, path: str) -> tuple[Cell, ...]:
