@@ -49,14 +49,14 @@ def write_predictions(
     for row in wanted:
         name, own, by = as_text(items[row].id), revision.labels[row], revision.labelled_by(row)
         if own and (by != "model" or own != said.label(row)):
-            rows.append((name, own, *[None] * 5, by, seal_of(items[row], now[row])))
+            rows.append((name, own, *[None] * 5, seal_of(items[row], now[row]), by))
         elif suggested := said.label(row):
             seal = seal_of(items[row], now[row]._replace(label=Fact(suggested, FOUND)))
-            rows.append((name, *_answer(said, row), None, "model", seal))
+            rows.append((name, *_answer(said, row), None, seal, "model"))
         else:
             rows.append((name, *[None] * 5, "it cannot be read", None, None))
     rows += [(failure.path, *[None] * 5, failure.error, None, None) for failure in failures]
-    Table("Predictions", (*PREDICTION_COLUMNS, "labelled_by", SEAL), rows).save(path)
+    Table("Predictions", (*PREDICTION_COLUMNS, SEAL, "labelled_by"), rows).save(path)
     advice = f"{said.why_check} A spot check would tell how many of them are right."
     empty = "It has no rows, since every image came with a label. Add new images first."
     return [advice] * bool(said.why_check) + [empty] * (not rows) + missing_note(project)
