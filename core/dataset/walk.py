@@ -27,7 +27,10 @@ UNREAD_LABELS = {
     ".geojson": "GeoJSON", ".pbtxt": "Protocol Buffers",
 }  # fmt: skip
 """Formats in which people keep labels, and that we do not read."""
-LABEL_ENDINGS = (*WHOLE_SET_ENDINGS, ".xml", ".txt", ".lst", ".names", *UNREAD_LABELS)
+LABEL_ENDINGS = (
+    *WHOLE_SET_ENDINGS, ".xml", ".txt", ".lst", ".list", ".names", ".cls", ".dat", ".manifest",
+    ".xmp", ".label", ".labels", ".ann", *UNREAD_LABELS,
+)  # fmt: skip
 
 _CLUTTER = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "$recycle.bin", "__pycache__"}
 # A file with one of these endings is reported if it gives no picture. Any other file is used if
@@ -77,7 +80,7 @@ def list_files(root: Path, progress: Progress) -> Listing:
                         files.append(path)
                     elif why := unread_format(entry.name, head):
                         skipped.append(Skipped(path, why))
-                    elif path.lower().endswith(LABEL_ENDINGS):
+                    elif path.lower().endswith(LABEL_ENDINGS) or "." not in entry.name:
                         documents.append(path)
                 elif entry.is_symlink():
                     skipped.append(Skipped(path, "a link to something that is not there"))

@@ -61,6 +61,9 @@ WINNING = {
     },
     "a file that is called labels": {"labels.csv": lines("{name};{label}", LABELS, "Foto;Art")},
     "a list": {"train.txt": lines("{path} {label}", LABELS)},
+    "a column of labels with scores": {
+        "survey.csv": lines("{path},{label},0.8", LABELS, "file,species,confidence")
+    },
     "COCO": {"result.json": coco(LABELS)},
     "YOLO": {"classes.txt": "fox\ndeer"}
     | {f"{p[:-4]}.txt": f"{KINDS.index(label)} .5 .5 1 1" for p, label in LABELS.items()},
@@ -78,6 +81,18 @@ def test_a_label_file_wins_over_cameras(how, tmp_path):
     assert labels_of(found) == LABELS and not found.unused_label_files and not found.skipped
     assert "--labels folders" in found.notes[0]
     assert scan(tmp_path, Settings(labels="folders")).counts == {"cam0": 4, "cam1": 4}
+
+
+def test_a_label_file_wins_over_clips_that_each_show_one_class(tmp_path):
+    labels = {f"clip{n // 2}/{n}.png": KINDS[n // 2 % 2] for n in range(8)}
+    assert labels_of(found_in(tmp_path, labels, {"all.json": coco(labels)})) == labels
+
+
+def test_breeds_stay_beside_a_file_that_only_tells_their_species(tmp_path):
+    breeds = ("red_fox", "roe", "fennec", "sika")
+    species = {f"{breeds[n % 4]}/{n}.png": KINDS[n % 2] for n in range(8)}
+    found = found_in(tmp_path, species, {"all.json": coco(species)})
+    assert found.counts.keys() == set(breeds) and "groups" in found.unused_label_files[0].reason
 
 
 SWAPPED = dict(zip(SORTED, sorted(SORTED.values()), strict=True))
@@ -102,6 +117,45 @@ LOSING = {
         lines("{path},{label},1,x", SWAPPED, "path,label,confidence,runner_up"),
         "predictions",
     ),
+    "another model's": (
+        "out.csv",
+        lines("{path},{label},0.7", SWAPPED, "path,class,confidence"),
+        "a model's",
+    ),
+    "a model's, by its name": ("preds.csv", lines("{path},{label}", SWAPPED, "f,label"), "model's"),
+    "MegaDetector's": (
+        "md.json",
+        {
+            "images": [
+                {"file": p, "detections": [{"category": n // 4, "conf": 0.9, "bbox": [0, 0, 1, 1]}]}
+                for n, p in enumerate(SORTED)
+            ]
+        },
+        "a model's",
+    ),
+    "their numbers, but for one": (
+        "train.txt",
+        lines("{name} {code}", SORTED).replace("0.png 0", "0.png 1"),
+        "but for 1 ",
+    ),
+    "boxes with no class": (
+        "boxes.csv",
+        lines("{name},0,0,2,2,{held}", SORTED, "file,x,y,w,h,n_faces"),
+        "plainly",
+    ),
+    "notes": ("annotations.csv", lines("{name},by {held}", SORTED, "file,photographer"), "plainly"),
+    "tags": ("scraped.csv", lines("{name},sun {held}", SORTED, "file,tags"), "plainly"),
+    "flags": ("t.csv", lines("{name},{held},{code}", SORTED, "file,blurry,night"), "plainly"),
+    "folds": ("split.csv", lines("{name},{held}", SORTED, "file,fold"), "no labels"),
+    "ids of other things": (
+        "t.csv",
+        "id,label\n" + "".join(f"{n},{'abc'[n % 3]}\n" for n in range(70)),
+        "other things",
+    ),
+    "ids of no image": ("t.csv", lines("x{n}y,{label}", SORTED, "id,label"), "names these images"),
+    "a rare ending": ("labels.dat", lines("{name} {label}", SWAPPED), "COCO"),
+    "no ending": ("labels", lines("{name} {label}", SWAPPED), "COCO"),
+    "SageMaker's": ("output.manifest", lines('{{"source-ref": "{path}"}}', SWAPPED), "COCO"),
     "places": ("t.csv", lines("{name},{n},{held}", SORTED, "file,x,y"), "plainly"),
     "another encoding": ("t.csv", lines("{name},é{label}", SWAPPED).encode("cp1252"), "not UTF-8"),
     "a list in it": ("t.txt", lines("{name} é{label}", SWAPPED).encode("cp1252"), "not UTF-8"),
@@ -121,10 +175,83 @@ def test_folders_win_and_the_file_is_named_with_the_reason(how, tmp_path):
     assert (why == AGREES) != any(name in note for note in found.notes)
 
 
+@pytest.mark.parametrize(
+    ("ending", "form"),
+    [
+        (".txt", "{}\n"),
+        (".cls", "{}"),
+        (".xmp", "<dc:subject><rdf:Bag><rdf:li>{}</rdf:li></rdf:Bag></dc:subject>"),
+        ("", "<annotation><object><name>{}</name></object></annotation>"),
+    ],
+)
+def test_a_label_beside_each_image_is_named(ending, form, tmp_path):
+    files = {path[:-4] + ending: form.format(label) for path, label in FLAT.items()}
+    assert dict(found_in(tmp_path, FLAT, files).unused_label_files).keys() == files.keys()
+
+
+def test_a_file_that_lists_names_with_spaces_is_named(tmp_path):
+    labels = {f"photo {letter} x.png": "fox" for letter in "abcd"}
+    files = {"export.xml": "<a>" + lines('<b c="{name}" d="{label}"/>', labels) + "</a>"}
+    assert dict(found_in(tmp_path, labels, files).unused_label_files).keys() == files.keys()
+
+
+def test_two_models_answers_beside_class_folders_raise_no_question(tmp_path):
+    pair = {"a.csv": SORTED, "b.csv": SWAPPED}
+    files = {n: lines("{path},{label},0.7", own, "path,label,score") for n, own in pair.items()}
+    found = found_in(tmp_path, SORTED, files)
+    assert labels_of(found) == SORTED and len(found.unused_label_files) == 2
+
+
+def test_a_model_s_answers_yield_to_labels(tmp_path):
+    table = lines("{name},{label}", FLAT, "file,label")
+    files = {"a.csv": lines("{name},owl,0.7", FLAT, "file,label,score"), "b.csv": table}
+    assert labels_of(found_in(tmp_path, FLAT, files)) == FLAT
+
+
+def test_a_training_log_labels_no_numbered_images(tmp_path):
+    labels = {f"{n}.png": "" for n in range(8)}
+    assert not found_in(
+        tmp_path, labels, {"history.csv": lines("{n},0.{code}1", labels, "epoch,lr")}
+    ).labelled
+
+
+def test_trimaps_are_masks(tmp_path):
+    masks = [path.replace("images", "annotations/trimaps") for path in FLAT]
+    files = {"annotations/list.txt": lines("{stem} {label}", FLAT)}
+    assert labels_of(found_in(tmp_path, [*FLAT, *masks], files)) == FLAT
+
+
+CODED = {f"train/n0{n % 2}/{n}.png": f"n0{n % 2}" for n in range(4)}
+LOOSE = {f"test/t{n}.png": f"n0{n % 2}" for n in range(4)}
+HELD_OUT = {
+    "a file of names": {
+        "test/notes.txt": lines("{name}\t{label}\t0\t0\t2\t2", LOOSE),
+        "words.txt": "n00\tfox\nn01\tdeer",
+    },
+    "boxes": {
+        "Test.csv": lines(
+            "0,0,2,2,{label},{path}", LOOSE, "Roi.X1,Roi.Y1,Roi.X2,Roi.Y2,ClassId,Path"
+        )
+    },
+    "a model's answers": {
+        "a_preds.csv": lines("{path},n00", LOOSE, "file,label"),
+        "truth.csv": lines("{path},{label}", LOOSE, "file,label"),
+    },
+}
+
+
+@pytest.mark.parametrize("beside", HELD_OUT)
+def test_a_table_labels_the_test_images_as_the_folders_do(beside, tmp_path):
+    found = found_in(tmp_path, CODED | LOOSE, HELD_OUT[beside])
+    assert labels_of(found) == CODED | LOOSE and not any(item.box for item in found.items)
+
+
 def test_notes_and_captions_are_not_taken_for_labels(tmp_path):
     files = {f"{path[:-4]}.txt": f"A {label} at dusk." for path, label in SORTED.items()}
     files |= {f"{path}.json": {"title": path[-5:], "views": 2} for path in SORTED}
     files |= {"README.txt": "Labels: see fox/0.png", "costs.csv": "item,price\ntripod,30\n"}
+    files |= {"test_metrics.json": {"f1": 0.9}, "train.yaml": "epochs: 3", "train_log.txt": "done"}
+    files |= {"LICENSE": "Free to use.", "Makefile": "labels:\n\tsort"}
     found = found_in(tmp_path, SORTED, files)
     assert labels_of(found) == SORTED and not found.unused_label_files and not found.notes
 
@@ -165,12 +292,27 @@ def test_a_folder_column_and_a_file_column_name_the_image(tmp_path):
     assert labels_of(found_in(tmp_path / "b", labels, {"t.csv": table})) == labels
 
 
+def test_a_row_whose_folder_column_names_an_absent_folder_reaches_no_other(tmp_path):
+    table = "folder,file,label\nvid1,p0.png,fox\nvid2,p1.png,owl\nvid2,p2.png,owl\n"
+    found = found_in(tmp_path, [f"vid1/p{n}.png" for n in range(3)], {"t.csv": table})
+    assert labels_of(found) == {"vid1/p0.png": "fox"}
+
+
 NUMBERED = lines("{name} {code}", FLAT)
 STEMS = {path[7:-4]: label for path, label in FLAT.items()}
 FORMS = {
     "names by line": {"train.txt": NUMBERED, "synsets.txt": "fox\ndeer\n"},
     "names from one": {"train.txt": lines("{name} {from_one}", FLAT), "classes.txt": "fox\ndeer"},
     "numbered names": {"train.txt": NUMBERED, "classes.csv": "id,name\n1,deer\n0,fox\n"},
+    "names under a heading": {"train.txt": NUMBERED, "classes.csv": "name\nfox\ndeer\n"},
+    "names from pandas": {
+        "train.txt": lines("{name} {from_one}", FLAT),
+        "classes.csv": ",id,name\n0,2,deer\n1,1,fox\n2,3,owl\n",
+    },
+    "names among columns": {
+        "train.txt": NUMBERED,
+        "classes.csv": "colour;name;id;count\nred;deer;1;40\nblue;fox;0;30\n",
+    },
     "names in JSON": {"train.txt": NUMBERED, "label_map.json": {"0": "fox", "1": "deer"}},
     "names with their numbers": {"train.txt": NUMBERED, "class_to_idx.json": {"deer": 1, "fox": 0}},
     "codes": {
@@ -184,9 +326,8 @@ FORMS = {
     },
     "two related tables": {
         "media.csv": lines("m{n},{path}", FLAT, "mediaID,filePath"),
-        "observations.csv": lines(
-            "o{n},m{n},{label}", FLAT, "observationID,mediaID,scientificName"
-        ),
+        "observations.csv": lines("o{n},m{n},{label}", FLAT, "observationID,mediaID,scientificName")
+        + "o9,,owl\n",
     },
     "FiftyOne": {
         "labels.json": {"classes": KINDS, "labels": {k: KINDS.index(v) for k, v in STEMS.items()}}
@@ -205,6 +346,8 @@ FORMS = {
         ]
     },
     "Python's lists": {"t.csv": lines("{name},['{label}']", FLAT, "image,labels")},
+    "a tick": {"t.csv": lines("{name},{label},yes", FLAT, "image,label,correct")},
+    "dashes for no correction": {"t.csv": lines("{name},{label},-", FLAT, "image,label,new_label")},
     "corrections": {
         "t.csv": lines("{name},{label},", FLAT, "image,label,new_label").replace(
             "i0.png,fox,", "i0.png,owl,fox"
@@ -223,6 +366,21 @@ def test_numbers_stay_where_their_names_are_in_doubt(tmp_path):
     files = {"train.txt": lines("{name} {from_one}", FLAT), "classes.txt": "owl\nfox\ndeer"}
     found = found_in(tmp_path, FLAT, files)
     assert found.counts == {"1": 4, "2": 4} and found.unused_label_files[0].path == "classes.txt"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("class_counts.csv", "class,count\n0,4\n1,4\n"),
+        ("class_colours.json", {"0": "red", "1": "blue"}),
+        ("stop_words.txt", "a\nthe\n"),
+        ("site_names.txt", "north\nsouth\n"),
+        ("environment.yaml", "seed: 0\nworkers: 1\n"),
+    ],
+)
+def test_numbers_take_no_names_from_a_file_about_other_things(name, content, tmp_path):
+    found = found_in(tmp_path, FLAT, {"train.txt": NUMBERED, name: content})
+    assert found.counts == {"0": 4, "1": 4}
 
 
 def test_a_label_in_a_list_is_the_rest_of_the_line(tmp_path):
@@ -250,6 +408,13 @@ SPLITS = {
         "test.txt": lines("{path} {code}", TESTING),
     },
     "a column": {"t.csv": lines("{name},{held}", SORTED, "image,is_train")},
+    "a column of another name": {
+        "t.csv": lines("{path},train", TRAINING, "path,type") + lines("{path},Test", TESTING)
+    },
+    "a mapping": {"splits.json": {"train": [*TRAINING], "test": [*TESTING]}},
+    "CelebA's numbers": {
+        "list_eval_partition.txt": lines("{name} 0", TRAINING) + lines("{name} 2", TESTING)
+    },
     "the first of several": {
         "train1.txt": lines("{path}", TRAINING),
         "test1.txt": lines("{path}", TESTING),
@@ -263,6 +428,15 @@ SPLITS = {
 def test_class_folders_take_their_split_from_files(how, tmp_path):
     found = found_in(tmp_path, SORTED, SPLITS[how])
     assert found.source == "folders" and labels_of(found) == SORTED
+    assert {item.path for item in found.items if item.part == "test"} == TESTING.keys()
+
+
+@pytest.mark.parametrize("how", ["a column of another name", "a mapping", "CelebA's numbers"])
+def test_a_table_takes_its_split_from_them_too(how, tmp_path):
+    labels = {path: f"{label} {path[0]}" for path, label in SWAPPED.items()}
+    files = SPLITS[how] | {"z.csv": lines("{name},{label}", labels, "file,label")}
+    found = found_in(tmp_path, SORTED, files)
+    assert labels_of(found) == labels
     assert {item.path for item in found.items if item.part == "test"} == TESTING.keys()
 
 
@@ -361,6 +535,10 @@ BOXES = {
         "labels.json",
         {"labels": {"a": [{"label": "fox", "bounding_box": [0.6, 0.2, 0.3, 0.4]}]}},
     ),
+    "VIA, with an attribute of any name": (
+        "t.csv",
+        'filename,region_count,region_shape_attributes,region_attributes\na.png,1,"{""name"":""rect"",""x"":120,""y"":20,""width"":60,""height"":40}","{""animal"":""fox""}"',
+    ),
     "VIA": (
         "t.csv",
         'filename,region_shape_attributes,region_attributes\na.png,"{""name"":""rect"",""x"":120,""y"":20,""width"":60,""height"":40}","{""class"":""fox""}"',
@@ -373,6 +551,17 @@ def test_boxes_in_a_table(how, tmp_path):
     Image.new("RGB", (200, 100)).save(tmp_path / "a.png")
     found = found_in(tmp_path, (), dict([BOXES[how]]))
     assert [(item.label, item.box) for item in found.items] == [("fox", (120, 20, 60, 40))]
+
+
+def test_a_list_of_boxes_for_keras_yolo(tmp_path):
+    for name in ("a b.png", "c.png"):
+        Image.new("RGB", (200, 100)).save(tmp_path / name)
+    rows = "c.png\na b.png 120,20,180,60,1 5,5,40,40,0\n"
+    found = found_in(tmp_path, (), {"_annotations.txt": rows, "_classes.txt": "fox\ndeer\n"})
+    assert [(item.label, item.box) for item in found.labelled] == [
+        ("deer", (120, 20, 60, 40)),
+        ("fox", (5, 5, 35, 35)),
+    ]
 
 
 def test_two_spellings_of_a_class_are_pointed_out(tmp_path):

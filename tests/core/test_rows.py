@@ -9,6 +9,7 @@ from core import Settings
 from core.dataset.readers import tables
 from core.dataset.readers.lookup import Lookup
 from core.project.gathering import scan
+from tests.core.test_label_files import KINDS, coco, found_in, labels_of
 from tests.making import make_shapes, touch
 
 VIDEOS = ["vid1/p0.png", "vid1/p1.png", "vid3/p0.png", "vid3/p7.png"]
@@ -39,6 +40,18 @@ CASES = {
         "",
         {"red/0.png": "red/0.png", "new/red/1.png": None},
     ),
+    "a new folder above, on another machine": (
+        ["red/0.png", "red/1.png"],
+        "",
+        {"/u/old/red/1.png": None, "/u/red/0.png": "red/0.png"},
+    ),
+    "two other machines": (
+        ["red/0.png", "red/1.png"],
+        "",
+        {"/u/red/1.png": "red/1.png", "D:/v/red/0.png": "red/0.png"},
+    ),
+    "recordings among photos": (["3.png", "4.png"], "", {"3.png": "3.png", "4.MP4": None}),
+    "recordings, drawn": (["3.png", "4.png"], "", {"3.wav": "3.png", "4.wav": "4.png"}),
     "another part": (PARTS[:2], "", {"test/1.png": None, "test/2.png": None}),
     "a path that is also a name": (
         ["x.png", "more/x.png"],
@@ -124,6 +137,49 @@ def test_a_row_s_part_tells_namesakes_apart(tmp_path):
     found = scan(tmp_path)
     assert {i.path: i.label for i in found.items} == dict(zip(PARTS, "abb", strict=True))
     assert [one.path for one in found.skipped] == ["2.png"]
+
+
+OWN = {"1.png": "a", "2.png": "b"}
+OTHERS = {"1.png": "b", "2.png": "b", "3.png": "a"}
+
+
+def table(rows, heading="file,label", end=""):
+    return "".join([f"{heading}\n", *(f"{name},{label}{end}\n" for name, label in rows.items())])
+
+
+def boxes(rows):
+    return coco({name: KINDS[label == "a"] for name, label in rows.items()})
+
+
+ABSENT = {
+    "val": ("train", {"train.csv": table(OWN), "val.csv": table(OTHERS)}),
+    "train": ("test", {"train.csv": table(OTHERS), "test.csv": table(OWN)}),
+    "rows": (
+        "train",
+        {"t.csv": table(OTHERS, "file,label,split", ",test") + table(OWN, "", ",train")},
+    ),
+    "site": ("north", {"north/labels.csv": table(OWN), "east/labels.csv": table(OTHERS)}),
+    "COCO's train": ("val", {"train.json": boxes(OTHERS), "val.json": boxes(OWN)}),
+    "COCO's val": ("train", {"train.json": boxes(OWN), "val.json": boxes(OTHERS)}),
+}
+
+
+@pytest.mark.parametrize("absent", ABSENT)
+def test_labels_of_absent_images_do_not_land_on_their_namesakes(absent, tmp_path):
+    folder, files = ABSENT[absent]
+    found = found_in(tmp_path, [f"{folder}/{name}" for name in OTHERS], files)
+    first, second = ("deer", "fox") if "COCO" in absent else "ab"
+    assert labels_of(found) == {f"{folder}/1.png": first, f"{folder}/2.png": second}
+
+
+def test_a_table_of_training_labels_does_not_label_the_test_folder(tmp_path):
+    assert not found_in(tmp_path, ["test/1.png", "test/2.png"], {"train.csv": table(OWN)}).labelled
+
+
+def test_a_list_may_hold_out_images_of_the_training_folder(tmp_path):
+    files = {"train.csv": table(OWN), "val.csv": table({"3.png": "a"})}
+    found = found_in(tmp_path, [f"train/{name}" for name in OTHERS], files)
+    assert [item.part for item in found.labelled] == ["train", "train", "val"]
 
 
 def test_a_row_about_a_folder_that_is_set_aside_reaches_no_other(tmp_path):

@@ -1,28 +1,37 @@
 """Whether a label file or the class folders beside it give the labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from core.dataset.names import words_of
 from core.dataset.readers import extras
+from core.dataset.readers.doubts import NOT_PLAIN
 from core.dataset.readers.parts import holds_pictures
-from core.dataset.readers.reading import Folder, Reading
-from core.dataset.readers.table_search import NOT_PLAIN
+from core.dataset.readers.reading import SCORED, Folder, Reading
 
 AGREES = "it agrees with the class folders"
+_CHOICE = "Settings, or --labels, chooses it"
+_STRAYS = 0.15  # The share of images that someone may have moved since the file was written.
 
 
 def why_folders_win(folder: Folder, reading: Reading, own: Reading) -> str:
     """`own` is what the folders give. Empty if `reading` wins."""
     classes = {item.path: item.label for item in own.items if item.label}
-    pairs = {(classes[i.path], i.label) for i in reading.items if i.label and i.path in classes}
+    pairs = Counter(
+        (classes[i.path], i.label) for i in reading.items if i.label and i.path in classes
+    )
     if pairs and _agree(pairs):
         return AGREES
     labels = Counter(item.label for item in reading.items if item.label)
-    if reading.source == "table" and (reading.doubt or len(labels) == labels.total() > 2):
+    if reading.doubt == NOT_PLAIN or (
+        reading.source == "table" and len(labels) == labels.total() > 2
+    ):
         return f"{NOT_PLAIN}; Settings, or --label-column, names one"
-    if reading.doubt:
-        return reading.doubt
+    moves = set(labels) <= set(classes.values())
+    says_more = not moves and _are_serial(set(classes.values()))
+    if reading.doubt and not (says_more and reading.doubt == SCORED):
+        return f"{reading.doubt}; {_CHOICE}"
     if (
         reading.source != "table"
         and labels
@@ -30,13 +39,33 @@ def why_folders_win(folder: Folder, reading: Reading, own: Reading) -> str:
     ):
         return ""  # `day1/images` is no class, however few of its images have boxes.
     # Rows with no label do not count where the others only move images among the same classes.
-    moves = set(labels) <= set(classes.values())
     named = {item.path for item in reading.items if item.label} if moves else reading.images()
     wanted = classes.keys() - extras.previews_of(folder, reading)
     if 2 * len(named & wanted) <= len(wanted):
         count = f"{len(named & wanted):,} of {len(wanted):,}"
-        return f"it names only {count} images; Settings, or --labels, chooses it"
-    return "it has only one class" * (len(labels) < 2)
+        return f"it names only {count} images; {_CHOICE}"
+    if len(labels) < 2:
+        return "it has only one class"
+    return "" if moves or says_more else _why_it_adds_nothing(pairs)
+
+
+def _are_serial(names: Collection[str]) -> bool:
+    """Whether little but numbers tells them apart, as with cameras, hauls and days."""
+    words = {tuple(word for word in words_of(name) if len(word) > 3) for name in names}
+    return 2 * len(words) <= len(names) and all(any(map(str.isdigit, name)) for name in names)
+
+
+def _why_it_adds_nothing(pairs: Counter[tuple[str, str]]) -> str:
+    """If nearly all of each folder has one label, which is a mere number or not its alone."""
+    usual = dict(pair for pair, _ in reversed(pairs.most_common()))
+    others = pairs.total() - sum(pairs[pair] for pair in usual.items())
+    if others > _STRAYS * pairs.total():
+        return ""
+    if len(set(usual.values())) < len(usual) and not set(usual.values()) & usual.keys():
+        return f"it only groups the class folders; {_CHOICE}"
+    if all(label.isdigit() for label in usual.values()):
+        return f"its numbers stand for the class folders, but for {others:,} of its labels"
+    return ""
 
 
 def _agree(pairs: Iterable[tuple[str, str]]) -> bool:

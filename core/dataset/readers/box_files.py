@@ -127,11 +127,14 @@ class BoxFiles:
                 found[_bare(home), own].append(image)
         return found
 
-    def take(self, path: str, drawn: Mapping[str, Sequence[Drawn]]) -> None:
+    def take(
+        self, path: str, drawn: Mapping[str, Sequence[Drawn]], must_agree: bool = False
+    ) -> None:
         """The first file to give an image boxes wins. One that mostly disagrees is not used."""
         known = {image for image in drawn if self._drawn.get(image)}
         differing = [i for i in drawn if i in known and _differ(drawn[i], self._drawn[i])]
-        if len(differing) > sum(bool(drawn[image]) for image in drawn.keys() - known):
+        new = sum(bool(drawn[image]) for image in drawn.keys() - known)
+        if len(differing) > (0 if must_agree else new):
             other = self._origin[differing[0]]
             other = other if len(self.said[other]) > 1 else f"a file in {parent_of(other) or '.'}/"
             self.reading.unused[path] = f"it disagrees with {other}"

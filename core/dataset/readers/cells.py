@@ -6,7 +6,7 @@ from functools import cache
 from itertools import repeat
 
 from core.dataset.items import PARTS
-from core.dataset.names import Folders, clean, loosely
+from core.dataset.names import Folders, clean
 from core.dataset.readers.columns import Columns, is_yes
 from core.dataset.readers.parts import TO_PREDICT, parsed
 from core.dataset.readers.reading import Reading
@@ -15,6 +15,8 @@ from core.dataset.readers.sheets import Sheet, key_of
 from core.runtime.errors import Refusal
 from core.runtime.table import as_written
 
+NO_CHANGE = frozenset({"-", "--", "–", "—", "?", "n/a"})
+"""What people type in place of a correction. It counts unless a class is called so."""
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 _NEVER_A_VALUE = frozenset({"", "nan", "NaN", "N/A", "#N/A", "<NA>"})
 _YES_AND_NO = {
@@ -36,7 +38,10 @@ def labels_in(sheet: Sheet, columns: Columns, reading: Reading) -> Iterator[tupl
     heading, cells = columns.labels[0], sheet.columns[columns.labels[0]]
     if columns.former:
         pairs = zip(cells, sheet.columns[columns.former], strict=True)
-        cells = [new if _text(new) else old for new, old in pairs]
+        marks_of_none = NO_CHANGE.difference(sheet.columns[columns.former])
+        cells = [
+            new if _text(new) and new.strip() not in marks_of_none else old for new, old in pairs
+        ]
     if sheet.is_ours:
         return ((clean(as_written(cell)),) * bool(cell) for cell in cells)
     cells = _with_genus(sheet, columns, _if_confirmed(sheet, cells, reading))
@@ -134,11 +139,14 @@ def parts_in(sheet: Sheet, heading: str | None, reading: Reading) -> Sequence[st
         return [""] * sheet.length
     cells = sheet.columns[heading]
 
+    if key_of(heading) == "partition" and "2" in cells and set(cells) <= {"0", "1", "2"}:  # CelebA.
+        return [PARTS[int(cell)] for cell in cells]
+
     def part(cell: str) -> str | None:
         if sides := _YES_AND_NO.get(key_of(heading)):
             return sides[not is_yes(cell)] if cell.strip() else ""
-        if loosely(cell) in ("leftout", "pastthecap"):
-            return next(name for name in PARTS if loosely(name) == loosely(cell))
+        if key_of(cell) in ("leftout", "pastthecap"):
+            return next(name for name in PARTS if key_of(name) == key_of(cell))
         found = parsed(cell)[0]
         return "" if found == TO_PREDICT or not cell.strip() or cell.strip() == heading else found
 

@@ -1,10 +1,12 @@
 """Labels that are numbers or codes, and the file that gives their names."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from operator import attrgetter
+from pathlib import PurePath
 
 import yaml
 
@@ -14,10 +16,9 @@ from core.dataset.readers.records import parsed_json
 from core.dataset.readers.sheets import Sheet, is_number
 from core.runtime.errors import Refusal
 
-_WORDS = frozenset({
-    "class", "classes", "classnames", "label", "labels", "labelmap", "name", "names", "synset",
-    "synsets", "categories", "category", "words", "map", "mapping", "species",
-})  # fmt: skip
+_OF_CLASSES = re.compile("class(es|names)?|label(s|map)?|synsets?|categor(y|ies)|species")
+_OF_NAMES = frozenset({"name", "names", "words", "map", "mapping", "to", "id", "idx", "cat"})
+_OF_ELSE = re.compile("count|weight|colou?r|freq")
 _CODE = re.compile(r"[a-zA-Z]?\d+|/[mg]/\w+")  # WordNet's and Open Images' among them.
 _FIRST = re.compile(r"""["']?([^\s,;:"']+)["']?\s*[\s,;:]\s*(.+)""")
 _LAST = re.compile(r"(.+?)\s*[\s,;:]\s*(\d+)")
@@ -34,6 +35,8 @@ def with_class_names(folder: Folder, reading: Reading, sheet: Sheet) -> Reading:
         return _renamed(reading, {code: listed.get(code, code) for code in codes})
     if not codes or not all(map(_CODE.fullmatch, codes)):
         return reading
+    if codes <= folder.layout.parents.keys() and not folder.settings.labels:
+        return reading  # The class folders go by these codes too.
     found = {
         path: {code: names[code] for code in codes}
         for path, names in _files_of_names(folder, reading, codes)
@@ -63,18 +66,16 @@ def _files_of_names(
     folder: Folder, reading: Reading, codes: Collection[str]
 ) -> Iterator[tuple[str, _Names]]:
     paths = folder.ending_in(".txt", ".names", ".csv", ".tsv", ".json", ".yaml", ".yml")
-    named = (
-        p
-        for p in paths
-        if p.endswith(".yaml") or _WORDS.intersection(words_of(p.rpartition("/")[2]))
-    )
+    named = (p for p in paths if p.endswith((".yaml", ".names")) or _is_called_names(p))
     for path in by_depth(path for path in named if path not in reading.files)[:20]:
-        with suppress(Refusal, ValueError, RecursionError, yaml.YAMLError):
+        with suppress(Refusal, ValueError, RecursionError, csv.Error, yaml.YAMLError):
             text = folder.text(path, _LARGEST)
             if path.lower().endswith((".json", ".yaml", ".yml")):
                 is_json = path.lower().endswith(".json")
                 content = parsed_json(text, False) if is_json else yaml.load(text, yaml.BaseLoader)
-                names = _in_structure(content, codes)
+                names = _in_structure(content, codes, _is_called_names(path))
+            elif path.lower().endswith((".csv", ".tsv")):
+                names = _in_table(text.strip("\r\n").splitlines(), codes)
             else:
                 names = _in_lines([line.strip() for line in text.strip().splitlines()], codes)
             some = [names[code] for code in codes if code in names]
@@ -82,18 +83,47 @@ def _files_of_names(
                 yield path, names
 
 
-def _in_structure(content: object, codes: Collection[str]) -> _Names:
-    if isinstance(content, list):
+def _is_called_names(path: str) -> bool:
+    words = words_of(name := PurePath(path).stem)
+    of_classes = any(map(_OF_CLASSES.fullmatch, words)) and not _OF_ELSE.search(name.casefold())
+    return of_classes or (bool(words) and _OF_NAMES.issuperset(words))
+
+
+def _in_structure(content: object, codes: Collection[str], is_names: bool) -> _Names:
+    """Unless it `is_names` as a whole, they must stand under a key that says so."""
+    if isinstance(content, list) and is_names:
         return _by_place([str(name) for name in content if isinstance(name, str)], codes)
     if not isinstance(content, dict):
         return {}
     for key in ("names", "classes", "labels", "id2label"):
         if isinstance(content.get(key), list | dict):
-            return _in_structure(content[key], codes)
+            return _in_structure(content[key], codes, True)
+    if not is_names:
+        return {}
     pairs = {key: own[-1] if isinstance(own, list) and own else own for key, own in content.items()}
     if pairs.keys() >= set(codes):
         return {key: own for key, own in pairs.items() if isinstance(own, str)}
     return {str(own): key for key, own in pairs.items()}
+
+
+def _in_table(lines: list[str], codes: Collection[str]) -> _Names:
+    """By a column that has each code once, and the column of text that is headed as names."""
+    rows = [
+        *csv.reader(filter(str.strip, lines), delimiter=max(",;\t", key="".join(lines[:1]).count))
+    ]
+    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=False)]
+
+    def merit(column: list[str]) -> tuple[bool, bool]:
+        words = words_of(column[0])
+        return "name" in words, any(map(_OF_CLASSES.fullmatch, words))
+
+    if len(columns) == 1:
+        return _by_place(columns[0][any(merit(columns[0])) :], codes)
+    keys = [own for own in columns if len(set(own[1:])) == len(own) - 1 and set(own) >= set(codes)]
+    keys = [own for own in keys if not _OF_ELSE.search(own[0].casefold())]
+    key = min(keys, key=lambda own: not own[0], default=[])  # Pandas heads its index with nothing.
+    texts = [own for own in columns if own is not key and not all(map(is_number, own[1:]))]
+    return dict(zip(key, max(texts, key=merit, default=[]), strict=False))
 
 
 def _in_lines(lines: list[str], codes: Collection[str]) -> _Names:

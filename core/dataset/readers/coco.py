@@ -14,7 +14,7 @@ from core.dataset.names import Folders, is_outside, parent_of, some_names
 from core.dataset.readers.box_files import BAD_VALUE, DETECTIONS, BoxFiles, label_of
 from core.dataset.readers.boxes import MALFORMED, Drawn, around, rotated
 from core.dataset.readers.parts import part_in
-from core.dataset.readers.reading import NO_IMAGE, Folder, Reading, by_depth
+from core.dataset.readers.reading import NO_IMAGE, SCORED, Folder, Reading, by_depth
 from core.runtime.errors import Refusal, reason
 
 CROWD = "a box around a crowd, not one thing"
@@ -51,7 +51,7 @@ def read_coco(found: BoxFiles) -> None:
     for _, path, part, drawn, remarks in sorted(files, key=lambda file: file.rank):
         if split and part:
             drawn = {i: [one._replace(part=part) for one in own] for i, own in drawn.items()}
-        found.take(path, drawn)
+        found.take(path, drawn, must_agree=_has_no_folder(found.folder, part))
         if path in found.said:
             reading.doubt = remarks.doubt if len(found.said) == 1 else reading.doubt
             reading.parents |= remarks.parents
@@ -97,7 +97,7 @@ def _read(found: BoxFiles, path: str) -> list[_File]:
         found.reading.unused[path] = _OTHER_KIND
         return []
     if "score" in keys:
-        remarks.doubt = DETECTIONS
+        remarks.doubt = SCORED
         remarks.notes.append("The COCO boxes have scores, so they may be a model's detections.")
     classes, images = classes_in(coco), _images(folder, path, coco, remarks)
     remarks.parents = _parents(coco)
@@ -116,8 +116,14 @@ def _read(found: BoxFiles, path: str) -> list[_File]:
         except BAD_VALUE:
             remarks.report(f"{path}, annotation {number + 1}", MALFORMED)
     own_part = _own_part(path, coco["images"])
-    rank = "score" in keys, "instances" not in path, not own_part, -len(entries)
+    away = _has_no_folder(folder, own_part)
+    rank = "score" in keys, "instances" not in path, not own_part, away, -len(entries)
     return [_File(rank, path, own_part, drawn, remarks)]
+
+
+def _has_no_folder(folder: Folder, part: str | None) -> bool:
+    """Where other parts have one. Its images may be among theirs, or be absent namesakes."""
+    return bool(part) and any(folder.parts.values()) and part not in folder.parts.values()
 
 
 def classes_in(coco: dict[str, Any]) -> dict[str, str]:

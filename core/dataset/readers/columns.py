@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from core.dataset.names import loosely, words_of
 from core.dataset.readers.lookup import Lookup
+from core.dataset.readers.parts import are_parts
 from core.dataset.readers.sheets import IMAGE_WORDS, Sheet, key_of
 from core.dataset.readers.table_boxes import box_columns
 from core.runtime.errors import Question, Refusal
@@ -19,15 +20,16 @@ _LESSER_LABEL = re.compile(
     "|annotation|groundtruth|(rectangle|polygon)labels"
 )
 _ANEW = "(new|correct(ed)?|fixed|final|true|revised|updated|verified|reviewed)"
-_CORRECTION = re.compile(
-    f"{_ANEW}{_NOUN}(name)?|{_NOUN}(name)?{_ANEW}|correct(ed|ion)|relabel(l?ed)?(as|to)?"
-)
+_MENDED = "correct(ed|ion)|relabel(l?ed)?"
+_CORRECTION = re.compile(f"{_ANEW}{_NOUN}(name)?|{_NOUN}(name)?{_ANEW}|({_MENDED})(as|to)?")
 _FORMER = re.compile(f"(old|original|previous|current){_NOUN}|{_NOUN}old")
 _RANKS = ("kingdom", "phylum", "class", "order", "family", "genus")
 _SPLITS = (
     "split", "set", "subset", "partition", "usage", "dataset", "phase", "stage", "isvalid",
     "istrain", "istraining", "istest",
 )  # fmt: skip
+_NEVER_LABELS = ("fold", "kfold", "filesize", "regioncount", "regionid")
+_FOLDER = re.compile("(sub)?(folder|dir|directory)(name)?|relativepath|video|clip|sequence")
 _YES_OR_NO = re.compile(r"\s*([01]([.,]0*)?|true|false|)\s*", re.IGNORECASE)
 _SAMPLE = 3_000
 
@@ -76,10 +78,11 @@ def image_column(sheet: Sheet, given: str | None, lookup: Lookup) -> str | None:
 
 
 def with_folders(sheet: Sheet, image: str, lookup: Lookup) -> Sheet:
-    """Where names repeat, and another column has their folders, the two together name the image."""
+    """A column of folders helps to name the image, if its heading says so or the names repeat."""
     names = sheet.columns[image]
     is_ambiguous = any(map(lookup.is_ambiguous, names[:: len(names) // 50 + 1]))
-    if not is_ambiguous and len(set(names)) == len(names):
+    told = {name for name in sheet.columns if _FOLDER.fullmatch(key_of(name))}
+    if not (is_ambiguous or told) and len(set(names)) == len(names):
         return sheet
     # A label may be a correction, which says where an image belongs and not where it is.
     is_listing = is_ambiguous and len(names) > lookup.size / 2
@@ -87,10 +90,11 @@ def with_folders(sheet: Sheet, image: str, lookup: Lookup) -> Sheet:
     others = [name for name in others if is_listing or not says_label(name)]
     levels = {name: lookup.folders.level_of(set(sheet.columns[name][:_SAMPLE])) for name in others}
     nearest = {level: name for name in reversed(others) if (level := levels[name]) is not None}
-    chain = [sheet.columns[nearest[level]] for level in sorted(nearest, reverse=True)]
-    best, most = sheet, len(set(lookup.find(names)) - {None}) if chain else 0
-    for start in range(len(chain)):
-        paths = ["/".join(row).removeprefix("/") for row in zip(*chain[start:], names, strict=True)]
+    above = [sheet.columns[nearest[level]] for level in sorted(nearest, reverse=True)]
+    may_do_without = above and told.isdisjoint(nearest.values())
+    best, most = sheet, len(set(lookup.find(names)) - {None}) if may_do_without else 1
+    for start in range(len(above)):
+        paths = ["/".join(row).removeprefix("/") for row in zip(*above[start:], names, strict=True)]
         if (count := len(set(lookup.find(paths)) - {None})) > most - (best is sheet):
             best, most = sheet._replace(columns=sheet.columns | {image: paths}), count
     return best
@@ -112,6 +116,7 @@ def columns_of(sheet: Sheet, image: str, label: str | None, known: Collection[st
         if key_of(given) in _RANKS:
             ranks = [n for n in ranks if _RANKS.index(key_of(n)) < _RANKS.index(key_of(given))]
         return Columns(image, (given,), split, groups, box, tuple(ranks))
+    others = [name for name in others if not is_tick(sheet, name)]
     if correction := correction_of(others):
         former = [n for n in others if _LABEL.fullmatch(key_of(n)) or _FORMER.fullmatch(key_of(n))]
         return Columns(image, (correction,), split, groups, box, (), next(iter(former), None))
@@ -125,11 +130,13 @@ def columns_of(sheet: Sheet, image: str, label: str | None, known: Collection[st
 
 def split_column(sheet: Sheet, taken: Collection[str | None] = ()) -> str | None:
     keys = {key_of(name): name for name in reversed(sheet.columns) if name not in taken}
-    return next((keys[key] for key in _SPLITS if key in keys), None)
+    by_cells = (n for n in keys.values() if are_parts(sheet.columns[n]) and not says_label(n))
+    return next(chain((keys[key] for key in _SPLITS if key in keys), by_cells), None)
 
 
 def _label_columns(sheet: Sheet, others: Sequence[str], known: Collection[str]) -> tuple[str, ...]:
     step = sheet.length // _SAMPLE + 1
+    others = [name for name in others if key_of(name) not in _NEVER_LABELS]
     values = {
         name: {cell.strip() for cell in sheet.columns[name][::step]} - {""} for name in others
     }
@@ -145,7 +152,7 @@ def _label_columns(sheet: Sheet, others: Sequence[str], known: Collection[str]) 
     flags = [
         name for name in others if values[name] and all(map(_YES_OR_NO.fullmatch, values[name]))
     ]
-    if not told and len(flags) > 1 and _mostly_one(sheet.columns[name][::step] for name in flags):
+    if not told and len(flags) > 1 and share_with_one(sheet, flags) >= 0.5:
         return tuple(flags)
     rows = len(range(0, sheet.length, step))
     repeating = [name for name in others if 1 < len(values[name]) < rows]
@@ -166,10 +173,18 @@ def correction_of(headings: Iterable[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
+def is_tick(sheet: Sheet, heading: str) -> bool:
+    """Whether, like `corrected` with `yes` in it, it only says that a label was changed."""
+    cells = set(sheet.columns[heading]) if re.fullmatch(_MENDED, key_of(heading)) else set()
+    words = {cell.strip().casefold() for cell in cells} - {""}
+    return bool(words) and words <= {"yes", "no", "true", "false", "y", "n", "x"}
+
+
 def label_headings(sheet: Sheet) -> list[str]:
-    """Those that say so. Beside an `x`, `y` is a place."""
-    is_point = any(key_of(name) == "x" for name in sheet.columns)
-    return [n for n in sheet.columns if says_label(n) and not (is_point and key_of(n) == "y")]
+    """Those that say so, or else VIA's attributes. Beside an `x`, `y` is a place."""
+    ends = {name: key_of(name.rpartition(".")[2]) for name in sheet.columns}
+    named = [n for n in ends if says_label(n) and not (ends[n] == "y" and "x" in ends.values())]
+    return named or [name for name in sheet.columns if "region_attributes." in name]
 
 
 def says_label(heading: str) -> bool:
@@ -179,9 +194,11 @@ def says_label(heading: str) -> bool:
     return "predict" not in heading and any(p.fullmatch(key) for p in patterns for key in keys)
 
 
-def _mostly_one(columns: Iterable[Sequence[str]]) -> bool:
+def share_with_one(sheet: Sheet, flags: Iterable[str]) -> float:
+    """Of the rows, that in which just one of these columns says yes."""
+    columns = (sheet.columns[name][:: sheet.length // _SAMPLE + 1] for name in flags)
     counts = [sum(map(is_yes, cells)) for cells in zip(*columns, strict=True)]
-    return 2 * counts.count(1) >= len(counts)
+    return counts.count(1) / len(counts)
 
 
 def is_yes(cell: str) -> bool:

@@ -45,10 +45,11 @@ def masks_among(images: Sequence[str]) -> set[str]:
         parent, _, name = folder.rpartition("/")
         if _MASK_WORDS.isdisjoint(words_of(name)):
             continue
+        is_inner = not _MASK_WORDS.isdisjoint(words_of(parent))  # As `annotations/trimaps` is.
         twins = [parent] + [
             other
             for other in trees
-            if parent_of(other) == parent
+            if parent_of(other) in (parent, parent_of(parent) if is_inner else parent)
             and other != folder
             and _mirrors(other.rpartition("/")[2], name)
         ]

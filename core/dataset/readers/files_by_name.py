@@ -10,6 +10,7 @@ from core.dataset.names import clean
 Found = str | list[str] | None
 """One image, several, or none."""
 
+NAMES_AN_IMAGE = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|gif|heic|avif)$", re.IGNORECASE)
 _NUMBER = re.compile(r"0*(\d+?)(?:[.,]0+)?")
 _ENDING = re.compile(r"(?<=.)\.[a-z][a-z\d]{1,3}$")
 _NOT_IN_UPLOADS = re.compile(r"[^-\w.]")

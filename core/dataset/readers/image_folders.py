@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from core.dataset.names import Folders, parent_of, path_from, words_of
 from core.dataset.readers.files_by_name import keys_of
-from core.dataset.readers.parts import is_no_class, parsed, part_in
+from core.dataset.readers.parts import is_held_out, is_no_class, parsed, part_in
 
 WHOLE, END, LONGER, OTHER = range(4)
 """A row's folders are the image's; or the last of those; or those under some more; or others."""
@@ -76,7 +76,12 @@ class ImageFolders:
         beside = {own[len(near) :].lstrip("/").partition("/")[0] for own in folders if child}
         if any(_differ_in_number(child, name) for name in beside):
             return frozenset()  # `vid2` has lost its images, and those of `vid1` are others.
-        folders = [own for own in folders if part and part_in(own) == part] or folders
+        if part:
+            # Some of `train` may be held out, but a training file is never about `test`.
+            others = [
+                own for own in folders if part != "train" or not is_held_out(own[len(near) :])
+            ]
+            folders = [own for own in folders if part_in(own) == part] or others
         return None if len(folders) == len(self.images) else frozenset(folders)
 
     def level_of(self, names: Iterable[str]) -> int | None:

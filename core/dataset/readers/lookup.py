@@ -13,7 +13,13 @@ from typing import cast
 from urllib.parse import unquote
 
 from core.dataset.names import as_text, is_outside, parent_of, shared_parents
-from core.dataset.readers.files_by_name import FilesByName, Found, has_ending, keys_of
+from core.dataset.readers.files_by_name import (
+    NAMES_AN_IMAGE,
+    FilesByName,
+    Found,
+    has_ending,
+    keys_of,
+)
 from core.dataset.readers.image_folders import (
     END,
     LONGER,
@@ -24,13 +30,15 @@ from core.dataset.readers.image_folders import (
     is_absolute,
     may_have_become,
 )
-from core.dataset.readers.parts import part_in
+from core.dataset.readers.parts import is_held_out, part_in
 
 _Paths = list[str | None]
 
 _LONG = 1_000
 _NEARLY_ALL = 0.9
 _MOST_WEIGHED = 50  # Nothing tells more namesakes than these apart.
+# Such a name means a picture drawn from it, as a spectrogram is, unless the file names pictures.
+_RECORDING = re.compile(r"\.(mp[34]|avi|mov|mkv|wav|ogg)$", re.IGNORECASE | re.MULTILINE)
 _ADDRESS = re.compile(r"^(?:\w+://|.*\?d=)([^?]*).*")
 # Label Studio puts eight hex digits before an upload's name. Eight decimal ones may be a date.
 _UPLOAD = re.compile(r"^(?:.*upload/(?:\d+/)?|(?!\d{8}))[\da-f]{8}-(?=[^/]+$)")
@@ -58,14 +66,15 @@ class Lookup:
             found = [get(f"{near}/{name}") or get(name if "/" in name else "") for name in names]
         else:
             found = [*map(get, names)]
-        as_given = any(found)
-        if not (as_given or near) and len(names) > 1:
-            found = self._alike(names) or found
+        if not (any(found) or near) and len(names) > 1:
+            found = self._alike(names, part) or found
         if all(found):
             return found
         rest = dict.fromkeys(name for name, path in zip(names, found, strict=True) if not path)
+        if _RECORDING.search("\n".join(rest)) and any(map(NAMES_AN_IMAGE.search, names)):
+            rest = {name: None for name in rest if not _RECORDING.search(name)}
         exact = dict(compress(zip(names, found, strict=True), found))
-        reached = self._inexactly(rest, exact, as_given, near, part)
+        reached = self._inexactly(rest, exact, near, part)
         return [path or reached.get(name) for name, path in zip(names, found, strict=True)]
 
     def exactly(self, path: str) -> str | None:
@@ -88,17 +97,20 @@ class Lookup:
         """The quick way for a long list with no folders, if no two spellings reach one image."""
         if len(names) < _LONG or re.search(r"[/\\]", "".join(names)) or _UPLOAD.match(names[0]):
             return []
+        if any(map(_RECORDING.search, {name[-4:] for name in names})):
+            return []
         found = self._reach(names, Fit(END, None), near, part)
         reached = set(found) - {None}
         if len(reached) == len(names) or len(reached) == len(set(compress(names, found))):
             return found
         return []
 
-    def _alike(self, names: Sequence[str]) -> _Paths:
+    def _alike(self, names: Sequence[str], part: str | None) -> _Paths:
         """The quick way, where all names differ from their paths as one of the first does."""
         names = [name.replace("\\", "/") for name in names] if "\\" in names[0] else names
         cuts = [slash.end() for slash in re.finditer("/", _shared_folders(names))]
-        starts = [(0, ""), (0, self._wrapper), *((cut, "") for cut in cuts)]
+        wrapper = "" if part == "train" and is_held_out(self._wrapper) else self._wrapper
+        starts = [(0, ""), (0, wrapper), *((cut, "") for cut in cuts)]
         ends: list[tuple[int | None, str]] = [(None, ""), (None, self._ending)]
         if self._ending and has_ending(own := "x" + _shared_ending(names).casefold()):
             ends.append((1 - len(own), self._ending))
@@ -114,11 +126,10 @@ class Lookup:
         self,
         names: Iterable[str],
         exact: dict[str, str | None],
-        as_given: bool,
         near: str,
         part: str | None,
     ) -> dict[str, str]:
-        """By name. Other rows have been found, in `exact`, perhaps just `as_given`."""
+        """By name. Other rows have been found, in `exact`."""
         groups: dict[str, dict[str, str]] = defaultdict(dict)
         for name in names:
             given, _, own = _path_in(name).rpartition("/")
@@ -127,12 +138,14 @@ class Lookup:
         found: dict[str, str] = {}
         elsewhere: dict[str, str] = {}
         for given, fit in fits.items():
-            if fit.kind == LONGER and as_given and not is_absolute(given):
-                continue  # `new/red` is not `red`, in a file that also says `red`.
             own_part = None if part and part_in(given) else part
             paths = self._reach([*groups[given].values()], fit, near, own_part)
             pairs = [(name, path) for name, path in zip(groups[given], paths, strict=True) if path]
             (elsewhere if fit.kind == OTHER else found).update(pairs)
+        if longer := {given for given, fit in fits.items() if fit.kind == LONGER}:
+            reached = {name: path for name, path in (*exact.items(), *found.items()) if path}
+            for name in (name for given in longer & _deeper(reached) for name in groups[given]):
+                found.pop(name, None)
         if not (found or exact):
             found = self._if_moved(elsewhere, fits)
         taken = set(exact.values())
@@ -203,6 +216,22 @@ def _path_in(name: str) -> str:
     if "?" in name or "://" in name:
         name = _ADDRESS.sub(lambda address: unquote(address[1]), name.strip())
     return (_UPLOAD.sub("", name) if "-" in name else name).replace("\\", "/")
+
+
+def _deeper(found: dict[str, str]) -> set[str]:
+    """The folders in names that lie deeper than the set, by the other names.
+
+    `new/red` is not `red` in a file that also says `red`, nor `/u/new/red` beside `/u/red`.
+    """
+    pairs = {(parent_of(_path_in(n)), parent_of(p)) for n, p in found.items() if "?" not in n}
+    tops = {given: given[: max(len(given) - len(own), 0)].rstrip("/") for given, own in pairs}
+    distinct = set(tops.values())
+
+    def is_deeper(top: str) -> bool:
+        above = [top[: slash.start()] for slash in re.finditer("(?<=.)/", top)]
+        return not distinct.isdisjoint(above if is_absolute(top) else ["", *above])
+
+    return {given for given, top in tops.items() if top and is_deeper(top)}
 
 
 def _shared_ending(paths: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from core.dataset.names import Folders, words_of
 
@@ -52,6 +52,19 @@ def part_in(path: str) -> str | None:
         return None
     parts = (parsed(name)[0] for name in reversed(path.split("/")))
     return next((part for part in parts if part and part != TO_PREDICT), None)
+
+
+def is_held_out(path: str) -> bool:
+    """Whether one of its folders is called just that, as `val2017` is and `test_tube` is not."""
+    return any(parsed(name) in (("val", ()), ("test", ())) for name in path.split("/"))
+
+
+def are_parts(cells: Sequence[str]) -> bool:
+    """Whether they name several parts of a split, and nothing else."""
+    if next(filter(str.strip, cells), "").strip().casefold() not in _WORDS:
+        return False
+    names = {cell.strip().casefold() for cell in set(cells)} - {""}
+    return len(names) > 1 and names <= _WORDS.keys()
 
 
 def holds_pictures(name: str) -> bool:

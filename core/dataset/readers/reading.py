@@ -19,6 +19,7 @@ from core.runtime.progress import Progress
 from core.settings import Settings
 
 NO_IMAGE = "named in the label file, but there is no such image"
+SCORED = "it looks like a model's answers"
 _MOST_LISTED = 10_000
 
 

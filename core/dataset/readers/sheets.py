@@ -11,6 +11,7 @@ from typing import NamedTuple
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from core.dataset.names import words_of
+from core.dataset.readers.files_by_name import NAMES_AN_IMAGE
 from core.dataset.readers.parts import PLAIN_NAMES, parsed
 from core.dataset.readers.reading import Folder
 from core.dataset.readers.records import LIST_MARK, Cells, cells_in, parsed_json, unfolded
@@ -26,7 +27,7 @@ NO_VALUE = frozenset({"NA", "null", "NULL"})
 """What R and databases write for none. In quotes, and in JSON, they are text."""
 
 _SAMPLE = 200
-_NAMES_AN_IMAGE = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|gif|heic|avif)$", re.IGNORECASE)
+_LISTED_BOX = re.compile(r"\.[a-zA-Z]{3,4} +(-?[\d.]+,){4}\d+(\s|$)")
 _TYPES = ("[t]", "[f]")  # EcoTaxa has a row of them under the heading.
 _MOST_COLUMNS = 5_000
 
@@ -94,14 +95,25 @@ def unread_labels(ending: str) -> str:
 
 def _text_table(text: str, is_image: _IsImage) -> Cells:
     if text.startswith(",".join(OWN_COLUMNS)):
-        return _columns(_filled(_rows(text, ",")), 1)
+        return _columns(_whole_rows(text, ","), 1)
+    if _LISTED_BOX.search(text[:10_000]):
+        return _listed_boxes(text)
     delimiter = _delimiter(text, is_image)
-    rows = _filled(_rows(text, delimiter))
+    rows = _whole_rows(text, delimiter)
     if delimiter == " ":
         rows = _as_list(rows, is_image)
     if (width := max(map(len, rows), default=0)) * len(rows) > 20 * len(text):
         raise ValueError(f"a row has {width:,} cells")
     return unfolded(_columns(rows, _first_data_row(rows, is_image)))
+
+
+def _listed_boxes(text: str) -> Cells:
+    """As Keras's YOLO has them: an image, and then each of its boxes as `x1,y1,x2,y2,class`."""
+    rows = [["image", "x1", "y1", "x2", "y2", "class"]]
+    for line in filter(str.strip, text.splitlines()):
+        name, *boxes = re.split(r" +(?=-?[\d.]+,)", line.strip())
+        rows += ([name, *box.split(",")] for box in boxes or [""])
+    return _columns(rows, 1)
 
 
 def _workbook(content: bytes, is_image: _IsImage) -> Cells:
@@ -163,6 +175,13 @@ def _filled(rows: Iterable[Sequence[str]]) -> _Rows:
     return [tuple(row) for row in rows if (row and row[0].strip()) or "".join(row).strip()]
 
 
+def _whole_rows(text: str, delimiter: str) -> _Rows:
+    rows = _filled(_rows(text, delimiter))
+    if rows and "\n" in rows[-1][-1] and text.count('"') % 2:
+        raise ValueError(f"a quote in the row that begins {rows[-1][0][:60]!r} is never closed")
+    return rows
+
+
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
@@ -187,14 +206,12 @@ def _delimiter(text: str, is_image: _IsImage) -> str:
 def _is_heading(row: Sequence[str]) -> bool:
     """Even where a file is called image.jpg."""
     cells = [cell.strip().casefold() for cell in row]
-    return any(cell in IMAGE_WORDS for cell in cells) and not any(
-        map(_NAMES_AN_IMAGE.search, cells)
-    )
+    return any(cell in IMAGE_WORDS for cell in cells) and not any(map(NAMES_AN_IMAGE.search, cells))
 
 
 def _with_whole_name(words: list[str], is_image: _IsImage) -> list[str]:
     """A file's name may have spaces in it, and a number before it."""
-    last = next((place for place, word in enumerate(words) if _NAMES_AN_IMAGE.search(word)), 0)
+    last = next((place for place, word in enumerate(words) if NAMES_AN_IMAGE.search(word)), 0)
     if last and not (is_image(words[last]) and (last == len(words) - 1 or words[0].isdigit())):
         for first in (0, 1):
             if is_image(name := " ".join(words[first : last + 1])):
@@ -233,7 +250,7 @@ def _first_data_row(rows: Sequence[Sequence[str]], is_image: _IsImage) -> int:
     """The heading stands just above it, under any title. It is 0 if there is no heading."""
 
     def names_a_file(row: Sequence[str]) -> bool:
-        if any(_NAMES_AN_IMAGE.search(cell.strip()) for cell in row):
+        if any(NAMES_AN_IMAGE.search(cell.strip()) for cell in row):
             return True
         return not _is_heading(row) and any(map(is_image, row))
 

@@ -1,5 +1,6 @@
 """Where a folder's labels come from: its class folders, or files of boxes, or tables."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -189,8 +190,11 @@ class _Search:
         }
         with suppress(Refusal):  # The classes are known, so a table of no use is not needed.
             more = self._tables.labels(known=reading.parents) if loose else None
-            items = (item for item in more.items if item.label and not item.box) if more else ()
-            if more and (labelled := {item.path: item for item in items if item.path in loose}):
+            rows = (item for item in more.items if item.label) if more else ()
+            whole = {i._replace(box=None, metadata=()) if i.box else i for i in rows}
+            said = Counter(item.path for item in whole)
+            labelled = {i.path: i for i in whole if i.path in loose and said[i.path] == 1}
+            if more and labelled:
                 reading.items = [labelled.get(item.path, item) for item in reading.items]
                 reading.skipped = [one for one in reading.skipped if one.path not in labelled]
                 reading.files = more.files

@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from itertools import compress
 from json import JSONDecodeError
 from pathlib import PurePath
 
 from core.dataset.names import words_of
+from core.dataset.readers import doubts
 from core.dataset.readers.cells import parts_in
 from core.dataset.readers.columns import (
     Columns,
@@ -17,13 +19,13 @@ from core.dataset.readers.columns import (
 )
 from core.dataset.readers.parts import parsed
 from core.dataset.readers.reading import Folder, Reading, by_depth
-from core.dataset.readers.sheets import Sheet, is_number, key_of
+from core.dataset.readers.records import Cells
+from core.dataset.readers.sheets import Sheet, key_of
 from core.dataset.readers.tables import images_in, part_of, read_tables, with_image_column
-from core.dataset.readers.unused import speaks_of_labels, why_refused
+from core.dataset.readers.unused import why_refused
 from core.dataset.walk import TABLE_ENDINGS, WORKBOOK_ENDINGS
 from core.runtime.errors import Question, Refusal
 
-NOT_PLAIN = "none of its columns is plainly a label"
 _MOST_IN_VAIN = 40  # Of one ending. Thousands of captions may lie beside the images.
 
 
@@ -38,7 +40,7 @@ class Tables:
         self._joined: dict[str, list[str]] = defaultdict(list)
         opened = [*self._opened()]
         # Ids may look like the names of numbered files.
-        by_ids = [s for s, image in opened if not image or all(map(is_number, s.columns[image]))]
+        by_ids = [s for s, image in opened if not image or doubts.goes_by_numbers(s, image)]
         sheets = [(self._with(by_ids, sheet, image), image) for sheet, image in opened if image]
         joined = {path for paths in self._joined.values() for path in paths}
         self._sheets = [(sheet, image) for sheet, image in sheets if sheet.path not in joined]
@@ -49,6 +51,10 @@ class Tables:
         column = column or self._folder.settings.label_column
         tables: list[tuple[Sheet, Columns]] = []
         for sheet, image in self._sheets:
+            if doubts.is_scored(sheet) and (
+                known or (tables and not doubts.is_scored(tables[0][0]))
+            ):
+                continue
             if tables and not known:
                 same = {key_of(name): name for name in sheet.columns if name != image}
                 own = [same[key] for key in map(key_of, tables[0][1].labels) if key in same]
@@ -57,7 +63,7 @@ class Tables:
                     former = first.former if first.former in sheet.columns else None
                     columns = columns_of(sheet, image, own[0])
                     tables.append((sheet, columns._replace(labels=tuple(own), former=former)))
-            elif column or not sheet.is_document or _is_of_labels(self._folder, sheet, image):
+            elif column or not sheet.is_document or doubts.is_of_labels(self._folder, sheet, image):
                 columns = columns_of(sheet, image, column, known)
                 tables += [(sheet, columns)] * bool(columns.labels)
         if not known and (
@@ -68,14 +74,14 @@ class Tables:
             return None
         reading = read_tables(self._folder, tables)
         reading.files += [path for sheet, _ in tables for path in self._joined[sheet.path]]
-        reading.doubt = "" if column or _is_plain(*tables[0]) else NOT_PLAIN
+        reading.doubt = "" if column else doubts.doubt_about(*tables[0], reading)
         return reading
 
     def are_ours(self, paths: Collection[str]) -> bool:
         return {sheet.path for sheet, _ in self._sheets if sheet.is_ours} >= set(paths)
 
     def have_label_columns(self) -> bool:
-        return any(label_headings(sheet) for sheet, _ in self._sheets)
+        return any(label_headings(s) and not doubts.is_scored(s) for s, _ in self._sheets)
 
     def split(self) -> tuple[dict[str, str], list[str]]:
         """By image, its part; and the files that say so. Of several splits, the first."""
@@ -101,22 +107,26 @@ class Tables:
         return {}, []
 
     def _opened(self) -> Iterator[tuple[Sheet, str | None]]:
-        paths = by_depth(self._folder.ending_in(*TABLE_ENDINGS, ".txt", ".lst", ".json"))
+        paths = by_depth(self._folder.ending_in(*TABLE_ENDINGS, ".txt", ".lst", ".list", ".json"))
         paths.sort(key=lambda path: not path.lower().endswith(TABLE_ENDINGS))
         in_vain = Counter[str]()
-        for path in sorted(paths, key=lambda path: not _is_promising(path)):
+        for path in sorted(paths, key=lambda path: not doubts.is_promising(path)):
             if in_vain[ending := PurePath(path).suffix.lower()] >= _MOST_IN_VAIN:
                 continue
             in_vain[ending] += 1
             try:
                 sheet, image = with_image_column(self._folder, path)
             except Refusal as refusal:
-                is_broken = isinstance(refusal.__cause__, JSONDecodeError) and _is_promising(path)
+                is_broken = isinstance(refusal.__cause__, JSONDecodeError)
+                is_broken = is_broken and doubts.is_promising(path)
                 if ending in TABLE_ENDINGS or isinstance(refusal, Question) or is_broken:
                     self.unused[path] = why_refused(self._folder, path, refusal)
                     self._refusals += [refusal] * (ending in {*TABLE_ENDINGS} - {*WORKBOOK_ENDINGS})
                 continue
-            if why := _why_no_labels(sheet):
+            image = None if image and doubts.is_chance(sheet, image) else image
+            if not image and ending in TABLE_ENDINGS and label_headings(sheet):
+                self.unused[path] = "none of its columns names these images"
+            if why := doubts.why_no_labels(sheet):
                 self.unused |= {path: why} if image else {}
             else:
                 in_vain[ending] -= bool(
@@ -138,10 +148,11 @@ def _headed(sheet: Sheet, image: str | None) -> Sheet:
     if sheet.has_headings or len(sheet.columns) != 2 or image == "column 2":
         return sheet
     keys, values = sheet.columns.values()
-    if "split" in words_of(PurePath(sheet.path).stem) and set(values) == {"0", "1"}:
+    words = words_of(PurePath(sheet.path).stem)
+    if "partition" in words:
+        return sheet._replace(columns={"column 1": keys, "partition": values})
+    if "split" in words and set(values) == {"0", "1"}:
         return sheet._replace(columns={"column 1": keys, "is_train": values})
-    if all(parsed(value)[0] for value in set(values)) and len(set(values)) > 1:
-        return sheet._replace(columns={"column 1": keys, "split": values})
     return sheet
 
 
@@ -158,50 +169,19 @@ def _joined(sheet: Sheet, image: str, other: Sheet) -> Sheet | None:
         if own == image or not key or not key_of(own).endswith(("id", "column1")):
             continue
         places = {one.strip(): place for place, one in enumerate(ids)}
-        rows = [places[one] for one in map(str.strip, cells[key]) if one in places]
+        given = [*map(str.strip, cells[key])]  # Camtrap DP leaves it empty for a whole event.
+        rows = [places[one] for one in given if one in places]
         if (
             len(places) == len(ids)
-            and len(rows) == other.length
+            and 0 < len(rows) == sum(map(bool, given))
             and (own != "column 1" or len(rows) == len(ids))
         ):
             left = {name: [column[row] for row in rows] for name, column in sheet.columns.items()}
-            return sheet._replace(columns=cells | left, blanks=other.blanks)
+            right: Cells = {name: [*compress(column, given)] for name, column in cells.items()}
+            return sheet._replace(columns=right | left, blanks=other.blanks)
     return None
 
 
-def _why_no_labels(sheet: Sheet) -> str:
-    if sheet.is_predictions or sheet.columns.keys() >= {"image_id", "bbox", "score"}:
-        return "it holds a model's predictions"
-    return "it is a contest's sample of answers" * ("submission" in sheet.path.casefold())
-
-
-def _precedence(sheet: Sheet) -> tuple[bool, bool, int]:
+def _precedence(sheet: Sheet) -> tuple[bool, bool, bool, int]:
     named = any(map(says_label, sheet.columns))
-    return part_of(sheet) not in (None, "train"), not named, -sheet.length
-
-
-def _is_promising(path: str) -> bool:
-    name = PurePath(path).stem
-    return speaks_of_labels(name) or bool(parsed(name)[0])
-
-
-def _is_of_labels(folder: Folder, sheet: Sheet, image: str) -> bool:
-    """Whether a JSON object is mostly about images, and names their labels or has a few values."""
-    if 2 * sum(map(bool, folder.lookup.namesakes(sheet.columns[image]))) <= sheet.length:
-        return False
-    if sheet.has_headings or len(sheet.columns) != 2:
-        return any(map(says_label, sheet.columns))
-    return 1 < min(len(set(cells)) for cells in sheet.columns.values()) <= sheet.length / 2
-
-
-def _is_plain(sheet: Sheet, columns: Columns) -> bool:
-    """By the column's name, or else by the file's."""
-    if (
-        columns.labels[1:]
-        or columns.box
-        or columns.ranks
-        or columns.labels[0] in label_headings(sheet)
-    ):
-        return True
-    name = PurePath(sheet.path).stem
-    return speaks_of_labels(name) or (not sheet.has_headings and bool(parsed(name)[0]))
+    return doubts.is_scored(sheet), part_of(sheet) not in (None, "train"), not named, -sheet.length

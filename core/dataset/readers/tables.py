@@ -1,7 +1,7 @@
 """Tables of image and label: from their rows to items."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import compress, count, repeat
 from pathlib import PurePath
@@ -17,6 +17,7 @@ from core.dataset.readers.columns import Columns, columns_of, image_column, with
 from core.dataset.readers.parts import part_in
 from core.dataset.readers.reading import NO_IMAGE, Folder, Reading
 from core.dataset.readers.sheets import Sheet, read_sheet
+from core.dataset.readers.strays import Claim, strays_among
 from core.dataset.readers.table_boxes import boxes_in
 from core.runtime.errors import Question, Refusal
 from core.runtime.table import as_written
@@ -136,11 +137,9 @@ def read_tables(folder: Folder, tables: Sequence[tuple[Sheet, Columns]]) -> Read
     by_image: dict[str, tuple[tuple[str, ...], str, _Metadata, str]] = {}
     drawn: dict[str, list[Drawn]] = defaultdict(list)
     in_parts = any(folder.parts.values())
-    for sheet, columns in tables:
+    for sheet, rows in _at_home(folder, tables, reading):
         own_part, file = part_of(sheet) if len(tables) > 1 else None, sheet.path
-        for _, path, labels, part, groups, box, metadata, on in _rows(
-            folder, sheet, columns, reading
-        ):
+        for _, path, labels, part, groups, box, metadata, on in rows:
             part = part or own_part or (in_parts and folder.parts.get(parent_of(path))) or "train"
             if groups and len(labels) == 1:
                 reading.parents[labels[0]] = groups
@@ -171,6 +170,28 @@ def read_tables(folder: Folder, tables: Sequence[tuple[Sheet, Columns]]) -> Read
     ):
         reading.notes.append(f"{outside:,} of the table's images lie outside the folder.")
     return reading if tables[0][0].is_ours else with_class_names(folder, reading, tables[0][0])
+
+
+def _at_home(
+    folder: Folder, tables: Sequence[tuple[Sheet, Columns]], reading: Reading
+) -> Iterator[tuple[Sheet, Iterable[Any]]]:
+    """Each table's rows, without the strays."""
+    if len(tables) == 1 and not (tables[0][1].split and any(folder.parts.values())):
+        yield tables[0][0], _rows(folder, *tables[0], reading)
+        return
+    every = [(s, part_of(s) or "", [*_rows(folder, s, columns, reading)]) for s, columns in tables]
+    said = (
+        (sheet.path, part or own_part, path, (labels, box))
+        for sheet, own_part, rows in every
+        for _, path, labels, part, _, box, _, _ in rows
+    )
+    strays = strays_among(said, folder.parts)
+    for sheet, own_part, rows in every:
+        for place, row in enumerate(map(Row._make, rows) if strays else ()):
+            if Claim(sheet.path, row.part or own_part, parent_of(row.path)) in strays:
+                reading.report(f"{sheet.path}, row {row.place + 1}", NO_IMAGE)
+                rows[place] = None
+        yield sheet, filter(None, rows)
 
 
 def _metadata(sheet: Sheet, columns: Columns) -> Iterator[_Metadata]:

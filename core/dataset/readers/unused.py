@@ -22,10 +22,13 @@ _WORDS = frozenset({
 _OF_TABLES = (".parquet", ".arrow", ".feather", ".mat", ".numbers", ".xlsb", ".tfrecord", ".ddb")
 _MARKS = re.compile(
     r"""["'<](label|labels|class|classTitle|category|bbox|bndbox|shapes|objects?|regions)\W"""
+    r"|<dc:subject"
     r"|^\w+([ ,]-?\d+\.?\d*){4,}",
     re.MULTILINE,
 )
 _WORD = re.compile(r"[^\s,;|\"'<>=:()\[\]{}]+")
+_QUOTED = re.compile(r"""(?<=["'>])[^"'<>\n]+ [^"'<>\n]+\.\w{3,4}(?=["'<])""")
+_ONE_LABEL = re.compile(r"\s*[^\s.{]+( [^\s.]+){0,2}\s*")  # A caption has more words.
 _HEAD = 100_000
 _LOOKED_AT = 5  # Of many files of one kind in one folder.
 
@@ -80,15 +83,19 @@ def _among(
 
 def _why(folder: Folder, path: str, ending: str, otherwise: str, is_sidecar: bool) -> str:
     """Empty if it does not look like labels."""
-    named = speaks_of_labels(path) or (not is_sidecar and bool(parsed(PurePath(path).stem)[0]))
+    part, other_words = parsed(PurePath(path).stem)
+    is_part = part and not (other_words or is_sidecar or ending in (".yaml", ".yml"))
+    named = speaks_of_labels(path) or bool(is_part)
     if ending in UNREAD_LABELS:
         return f"it is {unread_labels(ending)}" * (named or ending in _OF_TABLES)
     head = ""
     with suppress(OSError), (folder.root / path).open("rb") as file:
         head = file.read(_HEAD).replace(b"\0", b"").decode("latin-1")  # Enough to know names by.
-    words = [word for word in set(_WORD.findall(head)) if not word.isdigit() or len(word) > 3]
-    images = {str(found) for found in folder.lookup.namesakes(words) if found}
-    looks = named or len(images) > 2 or ((is_sidecar or ending != ".txt") and _MARKS.search(head))
+    words = {*_WORD.findall(head), *_QUOTED.findall(head)}
+    words = {word for word in words if not word.isdigit() or len(word) > 3}
+    images = {str(found) for found in folder.lookup.namesakes([*words]) if found}
+    marked = (is_sidecar or ending not in (".txt", "")) and _MARKS.search(head)
+    looks = named or len(images) > 2 or marked or (is_sidecar and _ONE_LABEL.fullmatch(head))
     if not head.strip() or not looks or "readme" in path.casefold():
         return ""
     try:
@@ -96,8 +103,6 @@ def _why(folder: Folder, path: str, ending: str, otherwise: str, is_sidecar: boo
     except Refusal as refusal:
         if ending != ".xml" and ending not in WORKBOOK_ENDINGS:
             return why_refused(folder, path, refusal)
-    if otherwise:
-        return otherwise
-    if ending in (".json", ".xml", ".yaml", ".yml"):
-        return "its layout is not one that is read; export it as COCO, VOC, YOLO or CSV"
-    return "it gives no labels for these images"
+    return otherwise or (
+        "no labels for these images were found in it; COCO, VOC, YOLO and tables are read"
+    )
