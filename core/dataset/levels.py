@@ -13,7 +13,7 @@ from core.runtime.cache import Cache
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
-_KIND = "span-1"  # Raise the number when `span_of` changes.
+_KIND = "span-2"  # Raise the number when `span_of` changes.
 
 
 def measured_span(source: Source, digest: str, cache: Cache) -> Span | None:
@@ -53,6 +53,17 @@ def spoiled_note(dataset: Dataset, rows: Sequence[int], progress: Progress) -> l
         f"The set's deep samples are shown from {scale.black:g} to {scale.white:g}, which loses "
         f"the detail of {some_names(paths)}. Convert these to that range, or train a new project."
     ] * bool(paths)
+
+
+def why_blank(source: Source, scale: Scale) -> str:
+    """Why a new picture gets no answer, if the scale would leave nothing of it."""
+    with suppress(Unreadable, OSError):
+        if has_deep_samples(source) and (span := span_in(source)) and scale.blanks(span):
+            return (
+                f"its levels, {span[0]:g} to {span[1]:g}, all lie beyond the project's scale of "
+                f"{scale.black:g} to {scale.white:g}; convert it to that range"
+            )
+    return ""
 
 
 def _spans(dataset: Dataset, rows: Sequence[int], progress: Progress) -> dict[str, Span]:

@@ -39,7 +39,12 @@ class Scale(NamedTuple):
     def spoils(self, span: Span) -> bool:
         """Whether a picture lies well beyond it, or all its levels get one grey."""
         (low, high), width = span, self.white - self.black
-        return max(self.black - low, high - self.white) > width / 4 or 0 < high - low < width / 255
+        is_beyond = max(self.black - low, high - self.white) > width / 4 or self.blanks(span)
+        return is_beyond or 0 < high - low < width / 255
+
+    def blanks(self, span: Span) -> bool:
+        """Whether all of a picture lies beyond it."""
+        return span[0] > self.white or span[1] < self.black
 
 
 def scaled_key(content: str, scale: Scale | None) -> str:
@@ -66,7 +71,7 @@ def scale_for(spans: Collection[Span]) -> Scale:
 def span_of(levels: Array) -> Span | None:
     """Of `levels`, shape (height, width, channels), less stray pixels. None if all is no data.
 
-    A level counts if a patch of 3 × 3 pixels reaches it, or one pixel in a hundred, as lines do.
+    A level counts if a patch of 2 × 2 pixels reaches it, or one pixel in a hundred, as lines do.
     """
     import cv2
 
@@ -84,6 +89,6 @@ def span_of(levels: Array) -> Span | None:
     rest = values.ravel() if known.all() else values[known].ravel()
     low, high = np.quantile(rest[:: len(rest) // 10**5 * 6 + 1], (0.01, 0.99), method="nearest")
     values[~known] = low
-    patch = np.ones((3, 3), np.uint8)
-    darkest, brightest = cv2.dilate(values, patch).min(), cv2.erode(values, patch).max()
-    return float(min(low, darkest)), float(max(high, brightest))
+    patch = np.ones((2, 2), np.uint8)  # In the first row and column it is cut short.
+    darkest, brightest = cv2.dilate(values, patch)[1:, 1:], cv2.erode(values, patch)[1:, 1:]
+    return float(darkest.min(initial=low)), float(brightest.max(initial=high))

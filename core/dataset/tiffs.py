@@ -22,7 +22,8 @@ def first_tags(file: IO[bytes]) -> Tags:
     """Those of the first picture, whether or not Pillow can read it."""
     file.seek(0)
     header = file.read(8)
-    tags = Tags(header + file.read(8) if header[2] == 43 else header)
+    is_big = 43 in header[2:4]  # Pillow knows a BigTIFF only by its little-endian mark.
+    tags = Tags(b"II+\0" + header[4:] + file.read(8) if is_big else header, prefix=header[:2])
     file.seek(tags.next)
     tags.load(file)
     return tags

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from core.dataset.decode import Unreadable, decode
+from core.dataset.levels import why_blank
 from core.dataset.readers.vectors import as_features, finite_rows, holds_vectors, read_vectors
 from core.dataset.scales import Scale
 from core.dataset.walk import EMPTY, list_images
@@ -17,7 +18,7 @@ from core.features.encoder import Encoder, File
 from core.features.kernels import Kernel, Vectors
 from core.runtime.arrays import Array, blocks
 from core.runtime.errors import Refusal, reason
-from core.runtime.parallel import one_blas_thread
+from core.runtime.parallel import each, one_blas_thread
 from core.runtime.progress import Progress
 
 NEEDS_VECTORS = "this project was trained on vectors, so it classifies an .npz and not images"
@@ -84,6 +85,9 @@ class Inputs:
         # A cluster's workers start elsewhere.
         files = [File(path.absolute(), "", self.scale) for path in paths]
         features, failures = describe(files, self.encoders, progress, cached=False, rounds=rounds)
+        if scale := self.scale:
+            reasons = each(lambda path: why_blank(path, scale), paths, progress.quiet(), "")
+            failures |= {row: why for row, why in enumerate(reasons) if why}
         vectors = self.kernel.pack(features)
         described = iter(
             Failure(str(path), failures[row])
@@ -119,6 +123,8 @@ class Inputs:
             pictures = [decode(content, self.scale)]
         except Unreadable as error:
             return Failure(name, str(error))
+        if self.scale and (why := why_blank(content, self.scale)):
+            return Failure(name, why)
         with one_blas_thread():  # Its other threads would spin on while the answer is drawn.
             features = {e.name: e.encode(pictures, progress) for e in self.encoders}
         return Described(name, self.kernel.pack(features))

@@ -1,7 +1,7 @@
 """Copies, near copies and very similar pictures, in groups of which one is the best."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -29,7 +29,7 @@ def duplicates(project: Project, choice: Choice, progress: Progress) -> Finding:
     pairs = _of_one_thing(project, alike(project.collection, kept, progress), progress)
     family = components(len(items), [(a, b) for a, b, kind, _ in pairs if kind != "similar"])
     families = members(family, int(family.max(initial=0)) + 1)
-    merit = _merits(project, revision)
+    merit = _merits(project, revision, families)
     trained = {name: label for label, name in enumerate(project.classes)}
 
     def urgency(pair: Pair) -> tuple[bool, bool, bool, float]:
@@ -71,7 +71,7 @@ def certain(found: Finding) -> list[Sequence[int]]:
 def all_but_best(project: Project, groups: Sequence[Sequence[int]]) -> list[Edit]:
     """Groups of rows may overlap. Each is judged on the images that the earlier ones left."""
     revision, items = project.revision(), project.dataset.items
-    merit = _merits(project, revision)
+    merit = _merits(project, revision, groups)
     dropped: dict[int, None] = {}
     for group in dict.fromkeys(map(tuple, groups)):
         left = {row for row in group if row not in dropped and not revision.is_left_out(row)}
@@ -121,15 +121,21 @@ def _of_one_thing(project: Project, pairs: list[Pair], progress: Progress) -> li
     return list(filter(is_one, pairs))
 
 
-def _merits(project: Project, revision: Revision) -> Callable[[int], tuple[object, ...]]:
+def _merits(
+    project: Project, revision: Revision, groups: Iterable[Iterable[int]]
+) -> Callable[[int], tuple[object, ...]]:
     """Least for the best: a person's label, the most pixels, a place in the split, most bytes.
 
+    Where the labels in one of the `groups` differ, the user's own comes before all.
     Boxes go by their photo first, so that one copy of it keeps all its boxes.
     """
     dataset = project.dataset
     boxed = [row for row, item in enumerate(dataset.items) if item.box]
     kept = (row for row in boxed if revision.labels[row] and not revision.is_left_out(row))
     counts = Counter(dataset.items[row].path for row in kept)
+    disputed = (own for own in groups if len({revision.labels[row] for row in own} - {None}) > 1)
+    settled = revision.vouched.intersection(row for own in disputed for row in own)
+    edits = Counter(dataset.items[row].path for row in settled)
 
     @cache
     def merit(row: int) -> tuple[object, ...]:
@@ -140,16 +146,18 @@ def _merits(project: Project, revision: Revision) -> Callable[[int], tuple[objec
                 pixels, size = width * height, dataset.file(row).stat().st_size
         unlabelled = revision.labels[row] is None or row in revision.accepted
         if item.box:
-            photo = -counts[item.path], -pixels, -size, item.path
+            photo = -edits[item.path], -counts[item.path], -pixels, -size, item.path
             return (
                 not counts[item.path],
                 0,
                 *photo,
                 unlabelled,
+                row not in settled,
                 -item.box.width * item.box.height,
                 row,
             )
-        return unlabelled, 1, -pixels, bool(dataset.parts[row] >= LEFT_OUT), -size, row
+        is_aside = bool(dataset.parts[row] >= LEFT_OUT)
+        return unlabelled, 1, row not in settled, -pixels, is_aside, -size, row
 
     return merit
 

@@ -42,7 +42,8 @@ def update(
             _print(found)
         if output:
             require_writable(output, found.scan.files() if found.scan else ())
-            project = updated(project, found, progress)
+            known, project = project.found.notes, updated(project, found, progress)
+            warn(note for note in project.found.notes if note not in known)
             project.save(output, discard, progress=progress)
     if as_json:
         print_json(found.to_json())

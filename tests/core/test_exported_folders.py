@@ -167,7 +167,8 @@ def test_every_loader_sees_the_picture_that_we_see(link, tmp_path, monkeypatch):
     for name, make in AWKWARD_FILES.items():
         (root / "a" / name).write_bytes(make())
     project = core.train(root, PLAIN)
-    (note,) = core.export_dataset(project, out := tmp_path / "out", link=link)
+    of_levels, note = core.export_dataset(project, out := tmp_path / "out", link=link)
+    assert "the detail of a/float to 1, a/float to 255." in of_levels
     scale = project.dataset.scale
     sources = {out / row["path"]: root / row["source"] for row in rows_of(out / "manifest.csv")}
     kept = {old.name for new, old in sources.items() if new.read_bytes() == old.read_bytes()}

@@ -242,9 +242,10 @@ def test_of_predictions_only_a_changed_row_is_a_persons(tmp_path, table, form):
     assert {e for e in applied(swapped, table)[0] if "accept" not in e} <= set(edits)
 
 
-def test_a_row_that_is_not_accepted_is_no_label(project, table):
+@pytest.mark.parametrize("heading", ["accepted", "Accepted"])
+def test_a_row_that_is_not_accepted_is_no_label(project, table, heading):
     edits, _, found = applied(
-        project, table, f"path,label,accepted\n{NEW},disc,no\n{DISC},ring,yes"
+        project, table, f"path,label,{heading}\n{NEW},disc,no\n{DISC},ring,yes"
     )
     assert edits == [f"relabel {DISC} as ring"] and found.unused == [(1, NEW, "it is not accepted")]
 
@@ -308,6 +309,47 @@ def test_a_row_reaches_no_namesake_but_an_added_image_by_its_path(project, table
     assert applied(project, table)[0] == wanted
 
 
+@pytest.mark.parametrize(
+    ("heading", "changed", "others"),
+    [
+        ("label_id", "1", "0"),
+        ("corrected", "yes", ""),
+        ("corrected", "True", "False"),
+        ("new_label", "ring", "-"),
+        ("new_label", "ring", "n/a"),
+        ("groups", "NA", "NA"),
+    ],
+)
+def test_marks_beside_a_changed_label_are_no_classes(project, table, heading, changed, others):
+    core.export_dataset(project, table)
+    cells = {path: {heading: others} for path in project.found.paths}
+    rewrite(table, cells | {DISC: {heading: changed, "label": "ring"}})
+    edits, later, _ = applied(project, table)
+    assert edits == [f"relabel {DISC} as ring"] and not later.annotations.groups
+
+
+def test_an_export_cut_to_two_columns_brings_no_image_back(project, table):
+    every = zip(project.found.paths, project.revision().labels, strict=True)
+    text = "\n".join(["path,label", *(f"{path},{name or ''}" for path, name in every)])
+    assert applied(project, table, text)[0] == []
+
+
+def test_a_spreadsheets_error_and_an_open_quote_are_no_labels(project, table):
+    core.export_dataset(project, table)
+    rewrite(
+        table, {DISC: {"label": "#N/A"}, RING: {"label": "#REF!"}, MODELS: {"split": "left_out"}}
+    )
+    edits, _, found = applied(project, table)
+    assert edits == [f"leave out image {MODELS}"] and len(found.unused) == 2
+    with pytest.raises(Refusal, match="never closed"):
+        applied(project, table, f'path,label\n{DISC},"ring\n{RING},disc\n')
+
+
+def test_a_number_that_has_lost_a_zero_is_asked_about(project, table):
+    with pytest.raises(Question, match=r"'0\.5' beside '0\.50'"):
+        applied(edited(project, Edit("rename", "disc", "0.50")), table, f"path,label\n{RING},0.5")
+
+
 def test_a_row_reaches_its_own_box(tmp_path):
     rows = ["path,label,x,y,width,height"]
     for n in range(3):
@@ -319,6 +361,12 @@ def test_a_row_reaches_its_own_box(tmp_path):
     edits, _, found = applied(project, tmp_path / "t.csv", text)
     assert edits == ["relabel 0.png#xywh=0,0,40.4,40 as c", "relabel 1.png#xywh=60,60,36,36 as c"]
     assert "no such box" in found.unused[0].reason
+    core.export_dataset(project, table := tmp_path / "t.csv")
+    row = next(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
+    edits, _, found = applied(
+        project, table, f"path,label,as_exported\n0.png,c,{row['as_exported']}"
+    )
+    assert not edits and "several boxes" in found.unused[0].reason
 
 
 def test_an_import_is_one_step_that_a_crash_does_not_lose(project, table):

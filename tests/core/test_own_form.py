@@ -102,6 +102,52 @@ def test_keep_the_best_keeps_each_object_once(tmp_path):
     assert [item.path[0] for item in again.items] == [*"000111222333"]
 
 
+@pytest.mark.parametrize("corrected", ["train/0.png", "train/copy.png"])
+@pytest.mark.parametrize("of_boxes", [True, False])
+def test_keep_the_best_keeps_the_copy_that_was_corrected(of_boxes, corrected, tmp_path):
+    names = [f"train/{name}.png" for name in ("0", "1", "2", "3", "copy")]
+    (root := tmp_path / "set").joinpath("train").mkdir(parents=True)
+    for n, name in enumerate(names):
+        texture(n % 4).save(root / name)
+    rows = (f"{name},{'ab'[n % 2]}" + ",5,5,50,50" * of_boxes for n, name in enumerate(names))
+    write(root / "labels.csv", "\n".join(["path,label" + ",x,y,w,h" * of_boxes, *rows]))
+    project = edited(core.train(root, PLAIN), Edit("relabel", corrected, "b"))
+    (edit,) = core.keep_best(project)
+    assert edit.target.partition("#")[0] in {names[0], names[-1]} - {corrected}
+
+
+@pytest.mark.parametrize("make", [coco, voc, yolo, labelme])
+def test_a_photo_whose_box_has_lost_its_label_goes_whole(make, tmp_path):
+    make(tmp_path / "set", PARTS)
+    project = core.train(tmp_path / "set", PLAIN)
+    out, notes = exported(project, Edit("unlabel", project.found.items[0].id))
+    assert scan(out).counts == {"red": 5, "blue": 5} and "1 photo goes out whole" in notes
+
+
+@pytest.mark.parametrize(
+    "edit", [Edit("relabel", "train/0.png", "red"), Edit("rename", "red", "rose")]
+)
+def test_a_class_keeps_its_id_beside_an_unused_category_of_its_name(edit, tmp_path):
+    coco(root := tmp_path / "set", PARTS)
+    for file in root.rglob("*.json"):
+        write(file, file.read_text().replace("unused", "red"))
+    for file in exported(core.train(root, PLAIN), edit)[0].rglob("*.json"):
+        ids = {one["category_id"] for one in json.loads(file.read_text())["annotations"]}
+        assert ids == {1, 2}
+
+
+def test_what_takes_no_edit_is_left_out_or_named(tmp_path):
+    coco(root := tmp_path / "set", PARTS)
+    for image in [*root.rglob("*.png")]:
+        write(image.with_suffix(".txt"), "0 0.15 0.35 0.2 0.3")
+    write(root / "classes.txt", "red\nblue")
+    project = core.train(root, PLAIN)
+    edits = Edit("rename", "red", "rose"), Edit("move to train", "test/4.png")
+    out, notes = exported(project, *edits)
+    assert [file.name for file in out.rglob("*.txt")] == ["classes.txt"]
+    assert all(name in notes for name in ("test/4.txt", "classes.txt", "part of test/4.png"))
+
+
 def test_a_photo_that_is_said_to_show_a_class_is_no_background(tmp_path):
     yolo(root := tmp_path / "set", PARTS)
     for n in (7, 8):

@@ -47,6 +47,7 @@ def in_planes(levels):
 FORMS = {
     "png": png,
     "pnm": pnm,
+    "big-endian BigTIFF": lambda levels: compressed(levels, bigtiff=True, byteorder=">"),
     "pnm with its own white": lambda levels: pnm(levels, max(levels.max(), 256)),
     "jpeg 2000": lambda levels: imagecodecs.jpeg2k_encode(levels.astype("u2"), level=0),
     "zstandard": lambda levels: compressed(levels, compression="zstd"),
@@ -107,7 +108,7 @@ def test_hot_pixels_and_no_data_do_not_set_the_scale_but_small_things_and_lines_
     dim = np.random.default_rng(0).integers(0, 1000, (200, 200))
     hot, border, spot, lines = (dim.copy() for _ in range(4))
     hot[::40, ::40], hot[:, 7], border[:150] = 60_000, 40_000, 65535
-    spot[50:53, 50:53] = lines[::20] = 9000
+    spot[50:52, 50:52] = lines[::20] = 9000
     assert [white(one) for one in (hot, border, spot, lines)] == [1023, 1023, 16383, 16383]
     assert white(np.where(dim < 100, 7000, 65535)) == 65535
     assert decode(png(border)).getpixel((0, 0)) == (255, 255, 255)
@@ -197,6 +198,15 @@ def test_the_cache_keeps_scales_apart_and_8_bit_files_keep_their_keys(tmp_path):
 def test_an_image_that_the_scale_leaves_blank_is_named(tmp_path):
     (deep_set(tmp_path, a=300, b=900) / "a/shares.tif").write_bytes(compressed(GREY / 255, "f4"))
     assert any("detail of a/shares.tif." in one for one in core.train(tmp_path, COLOUR).found.notes)
+
+
+def test_an_image_that_lies_wholly_beyond_the_scale_gets_no_answer(tmp_path):
+    project = core.train(root := deep_set(tmp_path / "set", a=300, b=900), COLOUR)
+    (new := tmp_path / "new.png").write_bytes(png(RAMP + 1100))
+    assert "1100 to 1355" in project.classify(new)[0].error
+    assert "beyond" in project.inputs.of_content("pasted", new.read_bytes(), Progress()).error
+    shutil.copy(new, root / "b")
+    assert "b/new.png" in core.export_dataset(core.update(project)[0], tmp_path / "out")[0]
 
 
 def test_test_images_have_no_say(tmp_path):

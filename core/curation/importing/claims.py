@@ -13,7 +13,7 @@ from core.curation.importing.standing import EDIT, FOUND, MODEL, Seal, Standing
 from core.curation.importing.table import LabelTable
 from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED
 from core.dataset.names import Folders, clean
-from core.dataset.readers.cells import groups_cell
+from core.dataset.readers.cells import NO_CHANGE, groups_cell
 from core.dataset.readers.columns import is_yes
 from core.dataset.readers.sheets import key_of
 from core.dataset.readers.tables import Row
@@ -27,6 +27,7 @@ TYPED = "t"
 IN_USE = "in use"
 """As a part: wherever the split puts it."""
 _NO_VALUE = re.compile(r"NA|nan|NaN|#?N/A|null|NULL|<NA>")
+_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0|SPILL)!)")
 _MAY_BE_THE_MODELS = "its label may be another classifier's; give yours in a column of their own"
 _ANSWER = "runner_up", "confidence", "runner_up_probability"
 # How far one classifier's probabilities may differ, relatively. A spreadsheet keeps six digits.
@@ -118,6 +119,14 @@ class Claims:
         given = table.cell(labels[0] if len(labels) == 1 else None, row.place)
         shown = table.cell(table.shown, row.place)
         is_sealed = bool(seal and seal.holds("label", shown))
+        if given.strip() in NO_CHANGE and not self._revision.knows(given.strip()):
+            row, given = row._replace(labels=()), ""
+        cells = (given * (given != "#N/A"), shown * (not is_sealed))  # A lookup that found nothing.
+        if error := next(
+            (c for c in cells if _ERROR.fullmatch(c) and not self._revision.knows(c)), ""
+        ):
+            table.set_aside(row.place, f"its label is a spreadsheet's error, {error}")
+            return None
         is_class = self._revision.knows(given) and (row.labels or _NO_VALUE.fullmatch(given))
         if table.is_ours or is_class or not labels:
             shown = shown if is_sealed else self._tidy(shown)
@@ -244,7 +253,9 @@ class Claims:
         cell = self._table.cell(self._table.columns.split, line.row.place)
         mine, place, part = self._now[line.item].split.value, line.row.place, line.row.part
         if part not in PARTS[: LEFT_OUT + 1]:
-            is_wanted = key_of(cell).startswith("unlabel") or (label and label.by == TYPED)
+            is_echo = self._is_copy and label and label.value == self._now[line.item].label.value
+            is_labelled = label and label.by == TYPED and not is_echo
+            is_wanted = key_of(cell).startswith("unlabel") or is_labelled
             if not (is_wanted and self._revision.is_set_aside(line.item)):
                 return None
             part = IN_USE
@@ -259,6 +270,8 @@ class Claims:
         name = label.value if label and label.by == TYPED else line.given or line.shown
         name = name if self._table.shown or name else mine.label.value
         if not (self._table.columns.groups and name and (cell or line.seal)):
+            return None
+        if line.seal and line.seal.holds("groups", "") and _NO_VALUE.fullmatch(cell):
             return None
         by = self._by(line, "groups", cell)
         is_changed = by == TYPED if line.seal else cell != mine.groups.value

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from decimal import Decimal
 
 from core.dataset.edits import Revision
 from core.dataset.names import loosely, some_names
 from core.runtime.errors import Question, Refusal
 
 _ANSWERS = {"The same class": "same", "Another class": "new"}
-_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0+)?")
+_NUMBER = re.compile(r"\d{1,20}([.,]\d{1,8})?")
 
 
 def respelled(
@@ -49,7 +50,7 @@ def respelled(
 
 
 def _key(name: str) -> str:
-    """A spreadsheet turns 007 into 7. A zero-width space and its like do not show."""
+    """A spreadsheet turns 007 into 7, and 0.50 into 0.5. A zero-width space does not show."""
     shown = (c for c in unicodedata.normalize("NFKC", name) if unicodedata.category(c) != "Cf")
     key = re.sub(r"(?<=[^\W_])[_-](?=[^\W\d_])", "", loosely("".join(shown)))
-    return number[1] if (number := _NUMBER.fullmatch(key)) else key
+    return str(Decimal(key.replace(",", ".")).normalize()) if _NUMBER.fullmatch(key) else key

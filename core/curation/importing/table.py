@@ -17,11 +17,12 @@ from core.dataset.readers.columns import (
     columns_of,
     correction_of,
     image_column,
+    is_tick,
     says_label,
     with_folders,
 )
 from core.dataset.readers.reading import Folder, Reading
-from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, key_of, read_sheet
+from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, is_number, key_of, read_sheet
 from core.dataset.readers.tables import Row, rows_of
 from core.project.changes import OtherSet
 from core.project.project import Project
@@ -44,8 +45,10 @@ _FINDINGS = (
     ("Image", "Stands for"),
 )
 _OF_CLASSES = {"Taken for", "Leave-one-out", "Splits met", "Images lost", "Nearest sibling", "Into"}
+_OF_CODES = {"id", "idx", "index", "code", "codes"}
+_OF_GUESSES = {"predicted", "prediction", "pred", "suggested"}
 _NO_CORRECTIONS = {
-    "old", "original", "previous", "before", "was", "predicted", "prediction", "pred", "suggested",
+    "old", "original", "previous", "before", "was", *_OF_GUESSES,
     "note", "notes", "comment", "comments", "remark", "remarks", "unnamed", "accepted",
 }  # fmt: skip
 """Words in the heading of a column that is plainly not the new label."""
@@ -109,6 +112,9 @@ class LabelTable:
             seal, items = seal_in(self.cell(SEAL, place)), found.targets[row.path]
             if row.box and any(found.items[item].box for item in by_path[row.path]):
                 items = self._boxes(found, row, by_path[row.path])
+            if seal and len({found.items[item].box for item in items}) > 1:
+                self.set_aside(place, "its image has several boxes, and it does not say which")
+                continue
             if seal and items:
                 same = [i for i in items if seal.fits(found.items[i])]
                 if not (items := [i for i in same if i not in named][:1] or same[:1]):
@@ -159,6 +165,8 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     sheet = sheet if own else with_folders(sheet, image, lookup)
     sheet = sheet._replace(columns=sheet.columns | {image: _ids(sheet, image, found)})
     columns = columns_of(sheet, image, options.label_column or image)
+    if columns.split in own - {"split"}:  # A finding's `Part` is for reading.
+        columns = columns._replace(split=None)
     taken = {image, columns.split, columns.groups, *columns.box, *own}
     taken.update(name for item in found.items for name, _ in item.metadata if own)
     others = [h for h in headings if h not in taken and any(map(str.strip, sheet.columns[h]))]
@@ -167,7 +175,11 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     shown = next((heading for heading in ("label", "Label") if heading in own), None)
     if options.label_column:  # Else `columns` has only a stand-in for the labels.
         labels = columns.labels
-    elif corrections := [h for h in headings if h not in taken and correction_of([h])]:
+    elif corrections := [
+        h
+        for h in headings
+        if h not in taken and correction_of([h]) and (h in former or not is_tick(sheet, h))
+    ]:
         labels = tuple(h for h in corrections if h in others) or tuple(corrections[:1])
         if len(labels) > 1:
             raise _which(sheet, labels)
@@ -180,7 +192,8 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
             f"{path} has no column of labels among {', '.join(headings)}. Add one, or name it "
             "with --label-column."
         )
-    idle = [h for h in others if h not in (*labels, "accepted") and (own or h not in former)]
+    seen = [] if own else [h for h in former if _OF_GUESSES.isdisjoint(words_of(h))]
+    idle = [h for h in others if h not in (*labels, "accepted", *seen)]
     notes = [f"Columns not used: {some_names(idle, 10)}."] * bool(idle)
     columns = columns._replace(labels=() if labels == (shown,) else labels)
     former = [heading for heading in (*former, shown) if heading and heading not in labels]
@@ -201,11 +214,11 @@ def _as_written(sheet: Sheet) -> tuple[Sheet, set[str]]:
     own = next((own for telling, own in kinds if by_key.keys() >= set(map(key_of, telling))), ())
     names = {
         name if name in sheet.columns else by_key[key_of(name)]: name
-        for name in own
+        for name in (*own, "accepted")
         if key_of(name) in by_key
     }
     columns = {names.get(heading, heading): cells for heading, cells in sheet.columns.items()}
-    return sheet._replace(columns=columns), set(names.values())
+    return sheet._replace(columns=columns), set(names.values()).intersection(own)
 
 
 def _ids(sheet: Sheet, image: str, found: Dataset) -> Sequence[str]:
@@ -252,8 +265,15 @@ def _added(
     sheet: Sheet, others: Sequence[str], of_classes: Sequence[str], shown: str | None
 ) -> tuple[str, ...]:
     """The column that a person has added to one of our tables, whatever it is called."""
-    added = [heading for heading in others if _may_correct(sheet, heading)]
-    likely = [h for h in added if h in of_classes or says_label(h)]
+    added = [
+        heading
+        for heading in others
+        if _may_correct(sheet, heading)
+        and _OF_CODES.isdisjoint(words_of(heading))
+        and (heading in of_classes or not is_tick(sheet, heading))
+    ]
+    named = [h for h in added if not all(map(is_number, filter(None, sheet.columns[h])))]
+    likely = [h for h in added if h in of_classes or (h in named and says_label(h))]
     if len(chosen := likely or added) > 1 or (added and shown and not likely):
         raise _which(sheet, [*chosen, *[shown or ""] * bool(shown)])
     return tuple(chosen)

@@ -62,6 +62,11 @@ class Changes:
             self.notes.append(
                 f"{loose:,} edits are of images with no box, which this form cannot say."
             )
+        if moved := sorted({items[row].path for row in revision.moved} - self.gone):
+            self.notes.append(
+                "The set keeps its own folders and lists, so only the manifest has the new part "
+                f"of {some_names(moved)}."
+            )
         self.labels = sorted({name for row in placed - self._out if (name := revision.labels[row])})
         """Those that some box now has in place of its first."""
         self._rows = self._rows_by_entry(stay)
@@ -75,6 +80,8 @@ class Changes:
     def _is_out(self, row: int) -> bool:
         """By an edit. What `--exclude` or the split has set aside is still true of its photo."""
         revision = self._revision
+        if revision.source.items[row].label and not revision.labels[row]:
+            return True  # No format has a box without a class.
         return revision.is_set_aside(row) and (
             revision.source.parts[row] != LEFT_OUT
             or row in revision.reviewed

@@ -8,6 +8,7 @@ import numpy as np
 
 from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT
+from core.dataset.levels import deep_rows, spoiled_note
 from core.dataset.names import is_outside, some_names
 from core.dataset.stamps import NO_STAMP, stamp_of
 from core.dataset.walk import list_images
@@ -90,6 +91,7 @@ def export_dataset(
     with filling(path) as folder:
         if layout == "source":
             return notes + write_own_form(now, there, folder, link, progress)
+        notes += spoiled_note(dataset, deep_rows(dataset) if dataset.scale else (), progress)
         return notes + write_folders(dataset, there, folder, layout == "groups", link, progress)
 
 

@@ -29,8 +29,13 @@ def _coco(changes: Changes) -> Rewritten:
     """A renamed class keeps its id, and a new one gets the same id in every file."""
     folder = changes.files.folder
     files = {path: coco.load(folder, path) for path in _staying(changes)}
-    known = {path: changes.renamed(coco.classes_in(content)) for path, content in files.items()}
-    ids = {name: int(key) for own in known.values() for key, name in own.items() if key.isdecimal()}
+    used = set[str]().union(*map(_used_ids, files.values()))
+    known, ids = {}, dict[str, int]()
+    for path, content in files.items():
+        # Roboflow's first category has no boxes, and may be called as a class is.
+        pairs = sorted(coco.classes_in(content).items(), key=lambda pair: pair[0] not in used)
+        known[path] = changes.renamed(dict(pairs))
+        ids |= {name: int(key) for key, name in reversed(known[path].items()) if key.isdecimal()}
     for name in changes.labels:
         ids.setdefault(name, max(ids.values(), default=0) + 1)
     for path, content in files.items():
@@ -76,7 +81,7 @@ def _edit_coco(
         kept += [entry] * (label is not None)
     content["annotations"] = kept
     _drop_images(changes, path, content)
-    used = {str(one.get("category_id")) for one in content["annotations"] if isinstance(one, dict)}
+    used = _used_ids(content)
     content["categories"] = [
         category
         for category in categories
@@ -84,11 +89,14 @@ def _edit_coco(
     ]
 
 
+def _used_ids(content: dict[str, Any]) -> set[str]:
+    return {str(one.get("category_id")) for one in content["annotations"] if isinstance(one, dict)}
+
+
 def _category(categories: list[Any], names: dict[str, str], label: str, wanted: int | None) -> Any:
     """The id of the class in this file, which gains it if need be."""
-    for category in categories:
-        if names[str(category["id"])] == label:
-            return category["id"]
+    if known := next((key for key, name in names.items() if name == label), None):
+        return next(category["id"] for category in categories if str(category["id"]) == known)
     if wanted is None or str(wanted) in names:
         wanted = max((int(key) for key in names if key.isdecimal()), default=0) + 1
     names[str(wanted)] = label

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, count
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT, PARTS
-from core.dataset.names import is_outside
-from core.dataset.readers.box_formats import read_boxes
+from core.dataset.names import is_outside, some_names
+from core.dataset.readers.box_formats import FINDERS, read_boxes
 from core.dataset.readers.reading import Folder
-from core.dataset.walk import folders_under
+from core.dataset.readers.unused import speaks_of_labels
+from core.dataset.walk import LABEL_ENDINGS, folders_under
 from core.exports.dataset.changes import Changes
 from core.exports.dataset.copying import bring
 from core.exports.dataset.entries import MANIFEST, Entry, table_of
@@ -70,6 +73,8 @@ def write_own_form(
     images, dropped = {entry.item.path for entry in inside}, changes.gone | changes.needless
     paths = sorted({*_files_under(root, progress), *label_files, *images} - dropped)
     files = dict(WRITERS[found.source](changes))
+    if changes.labels:
+        paths = _without_old_labels(changes, found.source, paths, files.keys())
     files |= other_coco_files(changes, [path for path in paths if path not in changes.files.said])
     files |= dict(Pointing(changes, paths, place).files(files))
     each(
@@ -89,6 +94,24 @@ def write_own_form(
     if added := sum(is_outside(entry.item.path) for entry in entries):
         changes.notes.append(f"{added:,} added images have no boxes, and are not in it.")
     return list(dict.fromkeys(changes.notes))
+
+
+def _without_old_labels(
+    changes: Changes, source: str, paths: Sequence[str], rewritten: Set[str]
+) -> list[str]:
+    """Less the same boxes in other formats, whose old labels a trainer would learn."""
+    others = {path for path in paths if path.lower().endswith(LABEL_ENDINGS)}
+    others -= {*changes.files.paths, *rewritten}
+    folder, stale = replace(changes.files.folder, documents=sorted(others)), set[str]()
+    for other in FINDERS.keys() - {source}:
+        with suppress(Refusal):
+            found = read_boxes(other, folder, folder.documents)
+            stale.update(found.said if found.reading.items else ())
+    kept = [path for path in others - stale if speaks_of_labels(PurePath(path).stem)]
+    for what, own in (("Left out", stale), ("Copied as they are", kept)):
+        if own:
+            changes.notes.append(f"{what}, since they take no edits: {some_names(sorted(own))}.")
+    return [path for path in paths if path not in stale]
 
 
 def _files_under(root: Path, progress: Progress) -> Iterator[str]:
