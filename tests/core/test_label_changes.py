@@ -334,6 +334,14 @@ def test_an_export_cut_to_two_columns_brings_no_image_back(project, table):
     assert applied(project, table, text)[0] == []
 
 
+def test_predictions_cut_to_three_columns_are_still_the_models(project, table):
+    core.export_predictions(project, table)
+    rows = csv.DictReader(table.read_text("utf-8-sig").splitlines())
+    cut = [(r["path"], "dots" if r["path"] == NEW else r["label"], r["confidence"]) for r in rows]
+    text = "\n".join(["path,label,confidence", *map(",".join, cut)])
+    assert applied(project, table, text)[0] == [f"relabel {NEW} as dots"]
+
+
 def test_a_spreadsheets_error_and_an_open_quote_are_no_labels(project, table):
     core.export_dataset(project, table)
     rewrite(

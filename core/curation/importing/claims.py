@@ -27,6 +27,7 @@ TYPED = "t"
 IN_USE = "in use"
 """As a part: wherever the split puts it."""
 _NO_VALUE = re.compile(r"NA|nan|NaN|#?N/A|null|NULL|<NA>")
+_EXACT_SHARE = re.compile(r"0[.,]\d{3}")
 _ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0|SPILL)!)")
 _MAY_BE_THE_MODELS = "its label may be another classifier's; give yours in a column of their own"
 _ANSWER = "runner_up", "confidence", "runner_up_probability"
@@ -78,13 +79,15 @@ class Claims:
         )
         table.notes.extend(notes)
         self._lines, self._exported = lines, {line.shown for line in lines if line.is_sealed}
-        self._is_copy, repeats = self._lists_all({line.item for line in lines if line.given}), 0
+        writers, repeats = self._hidden_writers(), 0
+        self._is_copy = bool(writers) or self._lists_all({one.item for one in lines if one.given})
         for done, (row, item, seal, given, shown, is_sealed) in enumerate(lines):
             if not done % 200:
                 self._progress.report("Comparing labels", done, len(lines))
             given, shown = spelled.get(given, given), spelled.get(shown, shown)
             is_sealed |= bool(seal and seal.holds("label", shown))
             is_echo = self._is_copy and (given == shown or (seal and seal.holds("label", given)))
+            is_echo = is_echo or any(self._answer(lines[done], c) == (given, True) for c in writers)
             line = _Line(row, item, seal, "" if is_echo else given, shown, is_sealed)
             label = self._given(line) if line.given else self._shown(line) if table.shown else None
             if given and not (label and label.confirms):
@@ -201,6 +204,11 @@ class Claims:
             self._table.set_aside(place, _MAY_BE_THE_MODELS)
         return FOUND
 
+    def _hidden_writers(self) -> list[Choice]:
+        """Cut down to `label` and `confidence`, our predictions look like anyone's table."""
+        cells = () if self._table.is_ours else self._table.sheet.columns.get("confidence", ())
+        return self._writers if any(map(_EXACT_SHARE.match, cells)) else []
+
     def _answer(self, line: _Line, choice: Choice) -> tuple[str, bool]:
         """The classifier's label, and whether the rest of its answer is the row's."""
         project, quiet = self._project, self._progress.quiet()
@@ -209,21 +217,22 @@ class Claims:
         answer = project.answering.predictor(choice, quiet).predict("", project.vector(line.item))
         rival, *numbers = (self._table.cell(heading, line.row.place) for heading in _ANSWER)
         with suppress(ValueError, IndexError):
-            other, theirs = answer.runners_up[0], [float(n.replace(",", ".")) for n in numbers]
+            other, theirs = answer.runners_up[0], [float(n.replace(",", ".")) for n in numbers if n]
             own = answer.confidence, other.probability
-            is_close = np.allclose(own, theirs, _SAME_ANSWER, 0)
+            is_close = bool(theirs) and np.allclose(own[: len(theirs)], theirs, _SAME_ANSWER, 0)
             is_tie = np.isclose(*own, 10 * _SAME_ANSWER, 0)
-            return answer.label, other.label == rival and is_close and not is_tie
+            return answer.label, rival in (other.label, "") and is_close and not is_tie
         return answer.label, False
 
     @cached_property
     def _writers(self) -> list[Choice]:
         """The operating points that give nearly all of some rows. One row can agree by chance."""
-        some = self._lines[:: len(self._lines) // _TRIED + 1]
+        some = [line for line in self._lines if self._table.cell("confidence", line.row.place)]
+        some = some[:: len(some) // _TRIED + 1]
         return [
             choice
             for choice in {self._project.choice, FLAT}
-            if np.mean([self._answer(line, choice)[1] for line in some]) >= _NEARLY_ALL
+            if some and np.mean([self._answer(line, choice)[1] for line in some]) >= _NEARLY_ALL
         ]
 
     @cached_property
