@@ -29,9 +29,9 @@ def opened(dialog: Dialog) -> Dialog:
 
 
 def ok_and_cancel(dialog: QDialog, ok: str = "OK") -> QDialogButtonBox:
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    buttons = QDialogButtonBox()
     buttons.addButton(ok, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
-    buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
+    buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole).setAutoDefault(False)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     return buttons
