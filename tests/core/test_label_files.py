@@ -138,6 +138,16 @@ LOSING = {
         lines("{name} {code}", SORTED).replace("0.png 0", "0.png 1"),
         "but for 1 ",
     ),
+    "other names": (
+        "t.csv",
+        lines("{name},{label}", SORTED, "f,dx").replace(",fox", ",v"),
+        "names",
+    ),
+    "attributes": (
+        "labels.txt",
+        lines("{path} {label}", SORTED).replace("0.png fox", "0.png fox deer"),
+        AGREES,
+    ),
     "boxes with no class": (
         "boxes.csv",
         lines("{name},0,0,2,2,{held}", SORTED, "file,x,y,w,h,n_faces"),
@@ -233,6 +243,10 @@ HELD_OUT = {
             "0,0,2,2,{label},{path}", LOOSE, "Roi.X1,Roi.Y1,Roi.X2,Roi.Y2,ClassId,Path"
         )
     },
+    "numbers for the folders": {
+        "train.txt": lines("{name} {code}", CODED),
+        "test.txt": lines("{name} {code}", LOOSE),
+    },
     "a model's answers": {
         "a_preds.csv": lines("{path},n00", LOOSE, "file,label"),
         "truth.csv": lines("{path},{label}", LOOSE, "file,label"),
@@ -312,6 +326,19 @@ FORMS = {
     "names among columns": {
         "train.txt": NUMBERED,
         "classes.csv": "colour;name;id;count\nred;deer;1;40\nblue;fox;0;30\n",
+    },
+    "names under a title": {
+        "train.txt": NUMBERED,
+        "classes.csv": "Our classes\nid,name\n---,---\n0.0,fox\n1.0,deer\n",
+    },
+    "names on numbered lines": {"train.txt": NUMBERED, "classes.txt": "1  fox \n2  deer \n"},
+    "FiftyOne's own": {
+        "samples.json": {
+            "samples": [
+                {"filepath": path, "tags": [f"day {path}"], "ground_truth": {"label": label}}
+                for path, label in FLAT.items()
+            ]
+        }
     },
     "names in JSON": {"train.txt": NUMBERED, "label_map.json": {"0": "fox", "1": "deer"}},
     "names with their numbers": {"train.txt": NUMBERED, "class_to_idx.json": {"deer": 1, "fox": 0}},
@@ -415,6 +442,11 @@ SPLITS = {
     "CelebA's numbers": {
         "list_eval_partition.txt": lines("{name} 0", TRAINING) + lines("{name} 2", TESTING)
     },
+    "one for each site": {
+        f"{kind}_{part}.txt": lines("{path}", {p: k for p, k in own.items() if k == kind})
+        for kind in KINDS
+        for part, own in (("train", TRAINING), ("test", TESTING))
+    },
     "the first of several": {
         "train1.txt": lines("{path}", TRAINING),
         "test1.txt": lines("{path}", TESTING),
@@ -438,6 +470,22 @@ def test_a_table_takes_its_split_from_them_too(how, tmp_path):
     found = found_in(tmp_path, SORTED, files)
     assert labels_of(found) == labels
     assert {item.path for item in found.items if item.part == "test"} == TESTING.keys()
+
+
+def test_a_list_of_mistakes_is_no_split(tmp_path):
+    found = found_in(tmp_path, SORTED, {"test_errors.txt": lines("{path}", TESTING)})
+    assert {item.part for item in found.items} == {"train"}
+
+
+def test_a_workbook_with_a_tab_for_each_site(tmp_path):
+    labels = {f"site{n // 3}/p{n % 3}.png": KINDS[n % 2] for n in range(6)}
+    book = openpyxl.Workbook()
+    for site in ("site0", "site1"):
+        tab = book.create_sheet(site)
+        for row in [("file", "label"), *((p[6:], k) for p, k in labels.items() if site in p)]:
+            tab.append(row)
+    book.save(touch(tmp_path, *labels) / "survey.xlsx")
+    assert labels_of(scan(tmp_path)) == labels
 
 
 def test_a_workbook(tmp_path):

@@ -104,6 +104,14 @@ CASES = {
             "/data/local-files/?d=red/c.png": "red/c.png",
         },
     ),
+    "names that begin as uploads do": (
+        ["a/0a1b2c3d-63f0-cd0e.png", "a/9f8e7d6c-c.png", "a/c.png"],
+        "",
+        {
+            "0a1b2c3d-63f0-cd0e": "a/0a1b2c3d-63f0-cd0e.png",
+            "/upload/3/9f8e7d6c-c.png": "a/9f8e7d6c-c.png",
+        },
+    ),
     "uploads": (
         ["red/a (1).png", "red/b.png", "red/c.png"],
         "",
@@ -154,6 +162,7 @@ def boxes(rows):
 ABSENT = {
     "val": ("train", {"train.csv": table(OWN), "val.csv": table(OTHERS)}),
     "train": ("test", {"train.csv": table(OTHERS), "test.csv": table(OWN)}),
+    "a list": ("train", {"train.csv": table(OWN), "test.csv": "file\n1.png\n"}),
     "rows": (
         "train",
         {"t.csv": table(OTHERS, "file,label,split", ",test") + table(OWN, "", ",train")},
@@ -170,6 +179,7 @@ def test_labels_of_absent_images_do_not_land_on_their_namesakes(absent, tmp_path
     found = found_in(tmp_path, [f"{folder}/{name}" for name in OTHERS], files)
     first, second = ("deer", "fox") if "COCO" in absent else "ab"
     assert labels_of(found) == {f"{folder}/1.png": first, f"{folder}/2.png": second}
+    assert len({item.part for item in found.labelled}) == 1
 
 
 def test_a_table_of_training_labels_does_not_label_the_test_folder(tmp_path):

@@ -1,10 +1,11 @@
 """Whether a label file or the class folders beside it give the labels."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from core.dataset.names import words_of
+from core.dataset.names import some_names, words_of
 from core.dataset.readers import extras
 from core.dataset.readers.doubts import NOT_PLAIN
 from core.dataset.readers.parts import holds_pictures
@@ -12,6 +13,7 @@ from core.dataset.readers.reading import SCORED, Folder, Reading
 
 AGREES = "it agrees with the class folders"
 _CHOICE = "Settings, or --labels, chooses it"
+_NUMBERED = re.compile(r"\d|[a-z][A-Z]$|[ _-][a-zA-Z]$")
 _STRAYS = 0.15  # The share of images that someone may have moved since the file was written.
 
 
@@ -21,7 +23,7 @@ def why_folders_win(folder: Folder, reading: Reading, own: Reading) -> str:
     pairs = Counter(
         (classes[i.path], i.label) for i in reading.items if i.label and i.path in classes
     )
-    if pairs and _agree(pairs):
+    if pairs and (_agree(pairs) or _are_attributes(pairs, set(classes.values()))):
         return AGREES
     labels = Counter(item.label for item in reading.items if item.label)
     if reading.doubt == NOT_PLAIN or (
@@ -46,23 +48,31 @@ def why_folders_win(folder: Folder, reading: Reading, own: Reading) -> str:
         return f"it names only {count} images; {_CHOICE}"
     if len(labels) < 2:
         return "it has only one class"
-    return "" if moves or says_more else _why_it_adds_nothing(pairs)
+    return "" if moves or says_more or reading.is_ours else _why_it_adds_nothing(pairs)
+
+
+def _are_attributes(pairs: Iterable[tuple[str, str]], classes: set[str]) -> bool:
+    """Whether each label lists its folder's class, and perhaps some others, as DTD's do."""
+    return all(name in label.split() and classes.issuperset(label.split()) for name, label in pairs)
 
 
 def _are_serial(names: Collection[str]) -> bool:
     """Whether little but numbers tells them apart, as with cameras, hauls and days."""
     words = {tuple(word for word in words_of(name) if len(word) > 3) for name in names}
-    return 2 * len(words) <= len(names) and all(any(map(str.isdigit, name)) for name in names)
+    return 2 * len(words) <= len(names) and all(map(_NUMBERED.search, names))
 
 
 def _why_it_adds_nothing(pairs: Counter[tuple[str, str]]) -> str:
-    """If nearly all of each folder has one label, which is a mere number or not its alone."""
+    """If nearly all of each folder has one label, so that the folders say as much."""
     usual = dict(pair for pair, _ in reversed(pairs.most_common()))
     others = pairs.total() - sum(pairs[pair] for pair in usual.items())
     if others > _STRAYS * pairs.total():
         return ""
-    if len(set(usual.values())) < len(usual) and not set(usual.values()) & usual.keys():
-        return f"it only groups the class folders; {_CHOICE}"
+    if len(set(usual.values())) < len(usual):
+        is_merging = set(usual.values()) & usual.keys()
+        return "" if is_merging else f"it only groups the class folders; {_CHOICE}"
+    if not others:
+        return f"it only gives the class folders other names; {_CHOICE}"
     if all(label.isdigit() for label in usual.values()):
         return f"its numbers stand for the class folders, but for {others:,} of its labels"
     return ""
@@ -90,6 +100,24 @@ def _is_like(label: str, name: str) -> bool:
 
 def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+def in_folders_words(own: Reading, agreeing: Reading) -> Reading:
+    """Its items under the names of the folders that their labels stand for."""
+    classes = {item.path: item.label for item in own.items if item.label}
+    names = {item.label: classes[item.path] for item in agreeing.items if item.path in classes}
+    items = [
+        i._replace(label=names[i.label]) for i in agreeing.items if i.label and i.label in names
+    ]
+    return replace(agreeing, items=items, mentioned=set())
+
+
+def moved_among(own: Reading, reading: Reading) -> str:
+    """For a note, where a file has the folders' classes: the images that it puts in another."""
+    classes = {item.path: item.label for item in own.items if item.label}
+    others = [i for i in reading.items if i.label in own.parents and i.path in classes]
+    paths = [*dict.fromkeys(i.path for i in others if i.label != classes[i.path])]
+    return f", which differ for {some_names(paths, 1)}" * bool(paths)
 
 
 def named_by(own: Reading, manifest: Reading) -> Reading:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from operator import attrgetter
 from pathlib import PurePath
+from statistics import mode
 
 import yaml
 
@@ -66,14 +67,14 @@ def _files_of_names(
     folder: Folder, reading: Reading, codes: Collection[str]
 ) -> Iterator[tuple[str, _Names]]:
     paths = folder.ending_in(".txt", ".names", ".csv", ".tsv", ".json", ".yaml", ".yml")
-    named = (p for p in paths if p.endswith((".yaml", ".names")) or _is_called_names(p))
+    named = (p for p in paths if p.endswith((".yaml", ".names")) or is_called_names(p))
     for path in by_depth(path for path in named if path not in reading.files)[:20]:
         with suppress(Refusal, ValueError, RecursionError, csv.Error, yaml.YAMLError):
             text = folder.text(path, _LARGEST)
             if path.lower().endswith((".json", ".yaml", ".yml")):
                 is_json = path.lower().endswith(".json")
                 content = parsed_json(text, False) if is_json else yaml.load(text, yaml.BaseLoader)
-                names = _in_structure(content, codes, _is_called_names(path))
+                names = _in_structure(content, codes, is_called_names(path))
             elif path.lower().endswith((".csv", ".tsv")):
                 names = _in_table(text.strip("\r\n").splitlines(), codes)
             else:
@@ -83,7 +84,7 @@ def _files_of_names(
                 yield path, names
 
 
-def _is_called_names(path: str) -> bool:
+def is_called_names(path: str) -> bool:
     words = words_of(name := PurePath(path).stem)
     of_classes = any(map(_OF_CLASSES.fullmatch, words)) and not _OF_ELSE.search(name.casefold())
     return of_classes or (bool(words) and _OF_NAMES.issuperset(words))
@@ -108,10 +109,11 @@ def _in_structure(content: object, codes: Collection[str], is_names: bool) -> _N
 
 def _in_table(lines: list[str], codes: Collection[str]) -> _Names:
     """By a column that has each code once, and the column of text that is headed as names."""
-    rows = [
-        *csv.reader(filter(str.strip, lines), delimiter=max(",;\t", key="".join(lines[:1]).count))
-    ]
-    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=False)]
+    rows = [*csv.reader(lines, delimiter=max(",;\t", key="".join(lines).count))]
+    rows = [row for row in rows if any(map(str.isalnum, "".join(row)))]
+    width = mode(map(len, rows))  # A title has fewer cells.
+    cells = zip(*(row for row in rows if len(row) >= width), strict=False)
+    columns = [[" ".join(cell.split()).removesuffix(".0") for cell in own] for own in cells]
 
     def merit(column: list[str]) -> tuple[bool, bool]:
         words = words_of(column[0])
@@ -123,7 +125,8 @@ def _in_table(lines: list[str], codes: Collection[str]) -> _Names:
     keys = [own for own in keys if not _OF_ELSE.search(own[0].casefold())]
     key = min(keys, key=lambda own: not own[0], default=[])  # Pandas heads its index with nothing.
     texts = [own for own in columns if own is not key and not all(map(is_number, own[1:]))]
-    return dict(zip(key, max(texts, key=merit, default=[]), strict=False))
+    pairs = zip(key, max(texts, key=merit, default=[]), strict=False)
+    return {code: name for code, name in pairs if name}
 
 
 def _in_lines(lines: list[str], codes: Collection[str]) -> _Names:
@@ -133,6 +136,8 @@ def _in_lines(lines: list[str], codes: Collection[str]) -> _Names:
         names = {match[code]: match[name].strip("\"', ") for match in pairs}
         if names.keys() >= set(codes):
             return names if len(names) == len(pairs) else {}
+        if [*names] == [str(number + 1) for number in range(len(lines))]:
+            return _by_place([*names.values()], codes)  # Its lines are numbered, and labels from 0.
     return _by_place([line for line in lines if line], codes)
 
 

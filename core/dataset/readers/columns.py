@@ -130,7 +130,8 @@ def columns_of(sheet: Sheet, image: str, label: str | None, known: Collection[st
 
 def split_column(sheet: Sheet, taken: Collection[str | None] = ()) -> str | None:
     keys = {key_of(name): name for name in reversed(sheet.columns) if name not in taken}
-    by_cells = (n for n in keys.values() if are_parts(sheet.columns[n]) and not says_label(n))
+    unnamed = (name for key, name in keys.items() if key == "tags" or not says_label(name))
+    by_cells = (name for name in unnamed if are_parts(sheet.columns[name]))
     return next(chain((keys[key] for key in _SPLITS if key in keys), by_cells), None)
 
 
@@ -148,6 +149,7 @@ def _label_columns(sheet: Sheet, others: Sequence[str], known: Collection[str]) 
         )
     named = [name for name in label_headings(sheet) if name in others]
     named = [name for name in named if values[name]] or named
+    named = [name for name in named if key_of(name) != "tags"] or named
     told = [name for name in named if _LABEL.fullmatch(key_of(name))] or named
     flags = [
         name for name in others if values[name] and all(map(_YES_OR_NO.fullmatch, values[name]))

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from core.dataset.names import words_of
+from core.dataset.readers.class_names import is_called_names
 from core.dataset.readers.columns import Columns, label_headings, says_label, share_with_one
 from core.dataset.readers.parts import parsed
 from core.dataset.readers.reading import NO_IMAGE, SCORED, Folder, Reading
@@ -20,6 +21,8 @@ _SAMPLE = 50
 def why_no_labels(sheet: Sheet) -> str:
     if sheet.is_predictions or sheet.columns.keys() >= {"image_id", "bbox", "score"}:
         return "it holds a model's predictions"
+    if any(cells[0].startswith("<loc") for cells in sheet.columns.values() if cells):
+        return "it is in PaliGemma's form, which is not read; export it as COCO"
     return "it is a contest's sample of answers" * ("submission" in sheet.path.casefold())
 
 
@@ -38,6 +41,7 @@ def is_scored(sheet: Sheet) -> bool:
         return True
     return not _is_called_labels(sheet) and any(
         _SCORE.fullmatch(key_of(heading.rpartition(".")[2]))
+        and not heading.startswith("predictions.")  # FiftyOne's lie beside the true labels.
         and any(map(_FRACTION.match, cells[:: len(cells) // _SAMPLE + 1]))
         for heading, cells in sheet.columns.items()
     )
@@ -54,7 +58,11 @@ def goes_by_numbers(sheet: Sheet, image: str) -> bool:
 
 def is_chance(sheet: Sheet, image: str) -> bool:
     """Whether nothing but its numbers ties it to the images, as with the epochs in a log."""
-    return goes_by_numbers(sheet, image) and not (
+    if not goes_by_numbers(sheet, image):
+        return False
+    if is_called_names(sheet.path) and "label" not in sheet.path.casefold():
+        return all(len(set(cells)) == len(cells) for cells in sheet.columns.values())
+    return not (
         not sheet.has_headings
         or label_headings(sheet)
         or set(words_of(image)) & set(IMAGE_WORDS)

@@ -87,17 +87,25 @@ class Lookup:
         """For each, its image, or else those of its name in any folder."""
         if all(found := [*map(self._by_path.get, names)]):
             return [*found]
-        return self._files(None).look_up([_path_in(name).rpartition("/")[2] for name in names])
+        return self._files(None).look_up([self._parted(name)[1] for name in names])
 
     @property
     def size(self) -> int:
         return len(self._images)
 
+    def _parted(self, name: str) -> tuple[str, str]:
+        """Its folders and its file's name. That keeps an upload's digits if a file has them."""
+        given, _, own = _path_in(name).rpartition("/")
+        if "-" in name and (whole := _address_in(name).rpartition("/")[2]) != own:
+            return given, whole if self._files(None).look_up([whole])[0] else own
+        return given, own
+
     def _by_names_alone(self, names: Sequence[str], near: str, part: str | None) -> _Paths:
         """The quick way for a long list with no folders, if no two spellings reach one image."""
-        if len(names) < _LONG or re.search(r"[/\\]", "".join(names)) or _UPLOAD.match(names[0]):
+        if len(names) < _LONG or re.search(r"[/\\]", "".join(names)):
             return []
-        if any(map(_RECORDING.search, {name[-4:] for name in names})):
+        endings = {name[-4:] for name in names}
+        if self._parted(names[0])[1] != names[0] or any(map(_RECORDING.search, endings)):
             return []
         found = self._reach(names, Fit(END, None), near, part)
         reached = set(found) - {None}
@@ -132,7 +140,7 @@ class Lookup:
         """By name. Other rows have been found, in `exact`."""
         groups: dict[str, dict[str, str]] = defaultdict(dict)
         for name in names:
-            given, _, own = _path_in(name).rpartition("/")
+            given, own = self._parted(name)
             groups[given][name] = own
         fits = {given: self.folders.fit(given, near) for given in groups}
         found: dict[str, str] = {}
@@ -212,10 +220,15 @@ class Lookup:
 
 
 def _path_in(name: str) -> str:
-    """With forward slashes, and without what a web address or an upload adds."""
+    """Without what an upload adds."""
+    return _UPLOAD.sub("", _address_in(name)) if "-" in name else _address_in(name)
+
+
+def _address_in(name: str) -> str:
+    """With forward slashes, and without what a web address adds."""
     if "?" in name or "://" in name:
         name = _ADDRESS.sub(lambda address: unquote(address[1]), name.strip())
-    return (_UPLOAD.sub("", name) if "-" in name else name).replace("\\", "/")
+    return name.replace("\\", "/")
 
 
 def _deeper(found: dict[str, str]) -> set[str]:

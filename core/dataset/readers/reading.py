@@ -34,6 +34,8 @@ class Reading:
     files: list[str] = field(default_factory=list)
     doubt: str = ""
     """Why it would not be put before class folders."""
+    is_ours: bool = False
+    """Whether it is a project's exported table, whose names are those that the user chose."""
     unused: dict[str, str] = field(default_factory=dict)
     """Files of its format that gave no labels, each with the reason."""
     notes: list[str] = field(default_factory=list)

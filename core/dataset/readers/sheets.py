@@ -117,7 +117,7 @@ def _listed_boxes(text: str) -> Cells:
 
 
 def _workbook(content: bytes, is_image: _IsImage) -> Cells:
-    """The tabs that name images, one under another. Their titles may be the split."""
+    """The tabs that name images, one under another. Their titles may be the split, or folders."""
     book, tabs = CalamineWorkbook.from_filelike(io.BytesIO(content)), dict[str, Cells]()
     for tab in book.sheets_metadata:
         if tab.visible == SheetVisibleEnum.Visible:
@@ -137,8 +137,11 @@ def _workbook(content: bytes, is_image: _IsImage) -> Cells:
         ]
         for name in dict.fromkeys(name for cells in naming.values() for name in cells)
     }
+    titles = [title for title in naming for _ in range(lengths[title])]
     if all(parsed(title)[0] for title in naming):
-        stacked.setdefault("split", [title for title in naming for _ in range(lengths[title])])
+        stacked.setdefault("split", titles)
+    elif any(isinstance(is_image(cells[0]), list) for cells in stacked.values()):
+        stacked.setdefault("folder", titles)  # Several images have that name.
     return stacked
 
 

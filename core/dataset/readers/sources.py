@@ -10,7 +10,13 @@ from pathlib import Path
 from core.dataset.items import PARTS, UNLABELLED, Item
 from core.dataset.names import parent_of, some_names
 from core.dataset.readers import extras, file_names, folders
-from core.dataset.readers.agreement import AGREES, named_by, why_folders_win
+from core.dataset.readers.agreement import (
+    AGREES,
+    in_folders_words,
+    moved_among,
+    named_by,
+    why_folders_win,
+)
 from core.dataset.readers.box_formats import FINDERS, given_boxes
 from core.dataset.readers.columns import says_label
 from core.dataset.readers.reading import Folder, Reading, by_depth
@@ -135,23 +141,26 @@ class _Search:
     def _beside_classes(self, keep: bool) -> Reading:
         """A label file wins over the folders if it names most images, and says otherwise."""
         own = folders.read_folders(self._folder)
+        agreeing = None
         for reading in self._rivals(own, keep):
             why = why_folders_win(self._folder, reading, own)
             if not why and not keep:
                 reading.notes.append(
                     f"The labels come from {some_names(by_depth(reading.files), 1)}, and not "
-                    "from the folders' names. Settings, or --labels folders, chooses those."
+                    f"from the folders' names{moved_among(own, reading)}. Settings, or "
+                    "--labels folders, chooses those."
                 )
                 return reading
             if why == AGREES and reading.source != "table":
                 own = _split_by(own, {i.path: i.part for i in reading.items}, reading.files)
-            elif why == AGREES and self._tables.are_ours(reading.files):
+            elif why == AGREES and reading.is_ours:
                 own = named_by(own, reading)
             why = why or "this project's labels come from its folders"
             self.reasons |= dict.fromkeys(reading.files, why) | reading.unused
             if why == AGREES:
+                agreeing = reading
                 break
-        return self._with_held_out_tables(own)
+        return self._with_held_out(own, agreeing)
 
     def _rivals(self, own: Reading, keep: bool) -> Iterator[Reading]:
         for find in self._finders.values():
@@ -180,25 +189,26 @@ class _Search:
             raise question
         yield from [readings[reasons.index(AGREES)]] if AGREES in reasons else readings[:1]
 
-    def _with_held_out_tables(self, reading: Reading) -> Reading:
-        """Where only the training images are in class folders, a table may label val or test."""
+    def _with_held_out(self, own: Reading, agreeing: Reading | None) -> Reading:
+        """Where only the training images are in class folders, a file may label val or test."""
         loose = {
             item.path
-            for item in reading.items
+            for item in own.items
             if item.part == PARTS[UNLABELLED]
             and self._folder.parts[parent_of(item.path)] in ("val", "test")
         }
-        with suppress(Refusal):  # The classes are known, so a table of no use is not needed.
-            more = self._tables.labels(known=reading.parents) if loose else None
-            rows = (item for item in more.items if item.label) if more else ()
-            whole = {i._replace(box=None, metadata=()) if i.box else i for i in rows}
-            said = Counter(item.path for item in whole)
-            labelled = {i.path: i for i in whole if i.path in loose and said[i.path] == 1}
-            if more and labelled:
-                reading.items = [labelled.get(item.path, item) for item in reading.items]
-                reading.skipped = [one for one in reading.skipped if one.path not in labelled]
-                reading.files = more.files
-        return reading
+        more = in_folders_words(own, agreeing) if agreeing and loose else None
+        if loose and not (more and loose & more.images()):
+            with suppress(Refusal):  # The classes are known, so a table of no use is not needed.
+                more = self._tables.labels(known=own.parents)
+        rows = (item for item in more.items if item.label and item.path in loose) if more else ()
+        whole = {item._replace(box=None, metadata=()) if item.box else item for item in rows}
+        said = Counter(item.path for item in whole)
+        if more and (labelled := {item.path: item for item in whole if said[item.path] == 1}):
+            own.items = [labelled.get(item.path, item) for item in own.items]
+            own.skipped = [one for one in own.skipped if one.path not in labelled]
+            own.files = more.files
+        return own
 
     def _with_split(self, reading: Reading) -> Reading:
         with suppress(Refusal):

@@ -46,7 +46,9 @@ def box_columns(sheet: Sheet) -> tuple[str, ...]:
     if not sheet.has_headings and len(headings := [*sheet.columns]) == 6:
         # Image, four numbers, class: as RetinaNet's lists have it.
         numeric = [any(map(is_number, sheet.columns[name][:_SAMPLE])) for name in headings]
-        return tuple(headings[1:5]) * (numeric[1:] == [True] * 4 + [False])
+        rows = zip(*(sheet.columns[name][:_SAMPLE] for name in headings[1:5]), strict=True)
+        corners = (n and n[0] < n[2] > 1 and n[1] < n[3] > 1 for n in map(_numbers, rows))
+        return tuple(headings[1:5]) * (all(numeric[1:5]) and (not numeric[5] or all(corners)))
     return ()
 
 

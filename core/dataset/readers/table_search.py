@@ -9,7 +9,6 @@ from pathlib import PurePath
 
 from core.dataset.names import words_of
 from core.dataset.readers import doubts
-from core.dataset.readers.cells import parts_in
 from core.dataset.readers.columns import (
     Columns,
     columns_of,
@@ -21,7 +20,8 @@ from core.dataset.readers.parts import parsed
 from core.dataset.readers.reading import Folder, Reading, by_depth
 from core.dataset.readers.records import Cells
 from core.dataset.readers.sheets import Sheet, key_of
-from core.dataset.readers.tables import images_in, part_of, read_tables, with_image_column
+from core.dataset.readers.split_lists import parts_by
+from core.dataset.readers.tables import part_of, read_tables, with_image_column
 from core.dataset.readers.unused import why_refused
 from core.dataset.walk import TABLE_ENDINGS, WORKBOOK_ENDINGS
 from core.runtime.errors import Question, Refusal
@@ -74,37 +74,29 @@ class Tables:
             return None
         reading = read_tables(self._folder, tables)
         reading.files += [path for sheet, _ in tables for path in self._joined[sheet.path]]
+        reading.is_ours = all(sheet.is_ours for sheet, _ in tables)
         reading.doubt = "" if column else doubts.doubt_about(*tables[0], reading)
         return reading
-
-    def are_ours(self, paths: Collection[str]) -> bool:
-        return {sheet.path for sheet, _ in self._sheets if sheet.is_ours} >= set(paths)
 
     def have_label_columns(self) -> bool:
         return any(label_headings(s) and not doubts.is_scored(s) for s, _ in self._sheets)
 
     def split(self) -> tuple[dict[str, str], list[str]]:
-        """By image, its part; and the files that say so. Of several splits, the first."""
+        """By image, its part; and the files that say so. Of splits that overlap, the first."""
         families = defaultdict(list)
         for sheet, image in sorted(self._sheets, key=lambda own: (len(own[0].path), own[0].path)):
             heading, name = split_column(sheet, [image]), PurePath(sheet.path).stem
             if not sheet.is_ours and (heading or parsed(name)[0] in ("train", "val", "test")):
                 family = sheet.path if heading else (parsed(name)[1], *re.findall(r"\d+", name))
                 families[family].append((sheet, image, heading))
+        found, files = dict[str, str](), list[str]()
         for lists in families.values():
-            parts: dict[str, str] = {}
-            for sheet, image, heading in lists:
-                told = parts_in(sheet, heading, Reading("table"))
-                for path, part in zip(
-                    images_in(self._folder, sheet, image, told), told, strict=True
-                ):
-                    if path and parts.get(path, "train") == "train":
-                        parts[path] = part or part_of(sheet) or "train"
-            if {"val", "test"} & set(parts.values()):
-                paths = [sheet.path for sheet, _, _ in lists]
-                splits = (p for own in paths for p in self._joined[own] if "split" in p.casefold())
-                return parts, [*paths, *splits]
-        return {}, []
+            parts = parts_by(self._folder, lists)
+            if {"val", "test"} & set(parts.values()) and found.keys().isdisjoint(parts):
+                found |= parts
+                files += (sheet.path for sheet, _, _ in lists)
+        splits = [p for own in files for p in self._joined[own] if "split" in p.casefold()]
+        return found, files + splits
 
     def _opened(self) -> Iterator[tuple[Sheet, str | None]]:
         paths = by_depth(self._folder.ending_in(*TABLE_ENDINGS, ".txt", ".lst", ".list", ".json"))
@@ -119,7 +111,9 @@ class Tables:
             except Refusal as refusal:
                 is_broken = isinstance(refusal.__cause__, JSONDecodeError)
                 is_broken = is_broken and doubts.is_promising(path)
-                if ending in TABLE_ENDINGS or isinstance(refusal, Question) or is_broken:
+                is_sidecar = self._folder.lookup.namesakes([PurePath(path).stem])[0]
+                is_asked = isinstance(refusal, Question) and not is_sidecar
+                if ending in TABLE_ENDINGS or is_asked or is_broken:
                     self.unused[path] = why_refused(self._folder, path, refusal)
                     self._refusals += [refusal] * (ending in {*TABLE_ENDINGS} - {*WORKBOOK_ENDINGS})
                 continue

@@ -16,7 +16,7 @@ from core.runtime.errors import Refusal, reason
 LARGEST = 5_000_000
 YAML = (".yaml", ".yml")
 MARK = r"\b(names|nc)\W?\s*:"
-NAME_LISTS = (".names", "classes.txt")
+NAME_LISTS = (".names", "classes.txt", "darknet.labels")
 
 Configs = dict[str, dict[str, Any]]
 
