@@ -442,6 +442,15 @@ SPLITS = {
     "CelebA's numbers": {
         "list_eval_partition.txt": lines("{name} 0", TRAINING) + lines("{name} 2", TESTING)
     },
+    "index files that go by UUIDs": {
+        "images.txt": lines("0a1b2c3{n}-63f0-cd0e-873a-0000c6d07ef7 {path}", SORTED),
+        "train_test_split.txt": lines("0a1b2c3{n}-63f0-cd0e-873a-0000c6d07ef7 {held}", SORTED),
+    },
+    "the first of several folds": {
+        "folds.csv": lines("1,train,{path}", TRAINING, "fold,grp,filename")
+        + lines("1,test,{path}", TESTING)
+        + lines("2,test,{path}", TRAINING)
+    },
     "one for each site": {
         f"{kind}_{part}.txt": lines("{path}", {p: k for p, k in own.items() if k == kind})
         for kind in KINDS

@@ -60,6 +60,8 @@ def is_chance(sheet: Sheet, image: str) -> bool:
     """Whether nothing but its numbers ties it to the images, as with the epochs in a log."""
     if not goes_by_numbers(sheet, image):
         return False
+    if set(sheet.columns[image]) == {"0", "1"} and sheet.length > 2 and not sheet.has_headings:
+        return True
     if is_called_names(sheet.path) and "label" not in sheet.path.casefold():
         return all(len(set(cells)) == len(cells) for cells in sheet.columns.values())
     return not (

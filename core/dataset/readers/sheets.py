@@ -28,6 +28,7 @@ NO_VALUE = frozenset({"NA", "null", "NULL"})
 
 _SAMPLE = 200
 _LISTED_BOX = re.compile(r"\.[a-zA-Z]{3,4} +(-?[\d.]+,){4}\d+(\s|$)")
+_ID = re.compile(r"\d+|[\da-f]{8}-[\da-f-]{27}")
 _TYPES = ("[t]", "[f]")  # EcoTaxa has a row of them under the heading.
 _MOST_COLUMNS = 5_000
 
@@ -196,7 +197,7 @@ def _delimiter(text: str, is_image: _IsImage) -> str:
     for delimiter in ",;\t| ":
         rows = [*islice(_rows(text[:100_000], delimiter), _SAMPLE)]
         if delimiter == " ":
-            listed = (r for r in rows if r and (r[0].isdigit() or not is_image(" ".join(r))))
+            listed = (r for r in rows if r and (_ID.fullmatch(r[0]) or not is_image(" ".join(r))))
             rows = [_with_whole_name(row, is_image) for row in listed]
         cut = [row for row in rows if len(row) > 1]
         naming = (any(map(is_image, row)) for row in cut if not _is_heading(row))
@@ -213,9 +214,9 @@ def _is_heading(row: Sequence[str]) -> bool:
 
 
 def _with_whole_name(words: list[str], is_image: _IsImage) -> list[str]:
-    """A file's name may have spaces in it, and a number before it."""
+    """A file's name may have spaces in it, and an id before it."""
     last = next((place for place, word in enumerate(words) if NAMES_AN_IMAGE.search(word)), 0)
-    if last and not (is_image(words[last]) and (last == len(words) - 1 or words[0].isdigit())):
+    if last and not (is_image(words[last]) and (last == len(words) - 1 or _ID.fullmatch(words[0]))):
         for first in (0, 1):
             if is_image(name := " ".join(words[first : last + 1])):
                 return [*words[:first], name, *words[last + 1 :]]

@@ -29,7 +29,8 @@ def parts_by(folder: Folder, lists: Sequence[tuple[Sheet, str, str | None]]) -> 
                 continue
         elif "trainval" not in sheet.path.casefold():
             training.update(path for path, _ in said)
-        for path, part in said:
+        # A table of several folds lists each image again.
+        for path, part in dict(reversed(said)).items():
             if parts.get(path, "train") == "train":
                 parts[path] = part
     return parts
