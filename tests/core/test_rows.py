@@ -9,7 +9,7 @@ from core import Settings
 from core.dataset.readers import tables
 from core.dataset.readers.lookup import Lookup
 from core.project.gathering import scan
-from tests.core.test_label_files import KINDS, coco, found_in, labels_of
+from tests.core.labelled_folders import KINDS, coco, found_in, labels_of
 from tests.making import make_shapes, touch
 
 VIDEOS = ["vid1/p0.png", "vid1/p1.png", "vid3/p0.png", "vid3/p7.png"]
