@@ -124,12 +124,11 @@ class Claims:
         is_sealed = bool(seal and seal.holds("label", shown))
         if given.strip() in NO_CHANGE and not self._revision.knows(given.strip()):
             row, given = row._replace(labels=()), ""
-        cells = (given * (given != "#N/A"), shown * (not is_sealed))  # A lookup that found nothing.
-        if error := next(
-            (c for c in cells if _ERROR.fullmatch(c) and not self._revision.knows(c)), ""
-        ):
-            table.set_aside(row.place, f"its label is a spreadsheet's error, {error}")
-            return None
+        # In a column of corrections, #N/A is a lookup that found none.
+        for cell in ("" if given == "#N/A" else given, "" if is_sealed else shown):
+            if _ERROR.fullmatch(cell) and not self._revision.knows(cell):
+                table.set_aside(row.place, f"its label is a spreadsheet's error, {cell}")
+                return None
         is_class = self._revision.knows(given) and (row.labels or _NO_VALUE.fullmatch(given))
         if table.is_ours or is_class or not labels:
             shown = shown if is_sealed else self._tidy(shown)

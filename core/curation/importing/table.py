@@ -173,18 +173,15 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     known = {loosely(name) for name in (*found.names, *project.revision().classes)}
     former = [heading for heading in others if _holds_classes(sheet.columns[heading], known)]
     shown = next((heading for heading in ("label", "Label") if heading in own), None)
+    ticks = {heading for heading in others if heading not in former and is_tick(sheet, heading)}
     if options.label_column:  # Else `columns` has only a stand-in for the labels.
         labels = columns.labels
-    elif corrections := [
-        h
-        for h in headings
-        if h not in taken and correction_of([h]) and (h in former or not is_tick(sheet, h))
-    ]:
+    elif corrections := [h for h in headings if h not in taken | ticks and correction_of([h])]:
         labels = tuple(h for h in corrections if h in others) or tuple(corrections[:1])
         if len(labels) > 1:
             raise _which(sheet, labels)
     elif own:
-        labels = _added(sheet, others, former, shown)
+        labels = _added(sheet, [h for h in others if h not in ticks], former, shown)
     else:
         labels = _usual(sheet, image, former)
     if not (labels or shown or columns.split or columns.groups):
@@ -265,13 +262,7 @@ def _added(
     sheet: Sheet, others: Sequence[str], of_classes: Sequence[str], shown: str | None
 ) -> tuple[str, ...]:
     """The column that a person has added to one of our tables, whatever it is called."""
-    added = [
-        heading
-        for heading in others
-        if _may_correct(sheet, heading)
-        and _OF_CODES.isdisjoint(words_of(heading))
-        and (heading in of_classes or not is_tick(sheet, heading))
-    ]
+    added = [h for h in others if _may_correct(sheet, h) and _OF_CODES.isdisjoint(words_of(h))]
     named = [h for h in added if not all(map(is_number, filter(None, sheet.columns[h])))]
     likely = [h for h in added if h in of_classes or (h in named and says_label(h))]
     if len(chosen := likely or added) > 1 or (added and shown and not likely):

@@ -14,21 +14,20 @@ from core.dataset.readers.reading import SCORED, Folder, Reading
 AGREES = "it agrees with the class folders"
 _CHOICE = "Settings, or --labels, chooses it"
 _NUMBERED = re.compile(r"\d|[a-z][A-Z]$|[ _-][a-zA-Z]$")
-_STRAYS = 0.15  # The share of images that someone may have moved since the file was written.
+_MOVED = 0.15  # The share of images that someone may have moved since the file was written.
 
 
 def why_folders_win(folder: Folder, reading: Reading, own: Reading) -> str:
     """`own` is what the folders give. Empty if `reading` wins."""
-    classes = {item.path: item.label for item in own.items if item.label}
+    classes = _labels(own)
     pairs = Counter(
         (classes[i.path], i.label) for i in reading.items if i.label and i.path in classes
     )
     if pairs and (_agree(pairs) or _are_attributes(pairs, set(classes.values()))):
         return AGREES
     labels = Counter(item.label for item in reading.items if item.label)
-    if reading.doubt == NOT_PLAIN or (
-        reading.source == "table" and len(labels) == labels.total() > 2
-    ):
+    all_differ = reading.source == "table" and len(labels) == labels.total() > 2
+    if reading.doubt == NOT_PLAIN or all_differ:
         return f"{NOT_PLAIN}; Settings, or --label-column, names one"
     moves = set(labels) <= set(classes.values())
     says_more = not moves and _are_serial(set(classes.values()))
@@ -51,6 +50,10 @@ def why_folders_win(folder: Folder, reading: Reading, own: Reading) -> str:
     return "" if moves or says_more or reading.is_ours else _why_it_adds_nothing(pairs)
 
 
+def _labels(reading: Reading) -> dict[str, str]:
+    return {item.path: item.label for item in reading.items if item.label}
+
+
 def _are_attributes(pairs: Iterable[tuple[str, str]], classes: set[str]) -> bool:
     """Whether each label lists its folder's class, and perhaps some others, as DTD's do."""
     return all(name in label.split() and classes.issuperset(label.split()) for name, label in pairs)
@@ -66,7 +69,7 @@ def _why_it_adds_nothing(pairs: Counter[tuple[str, str]]) -> str:
     """If nearly all of each folder has one label, so that the folders say as much."""
     usual = dict(pair for pair, _ in reversed(pairs.most_common()))
     others = pairs.total() - sum(pairs[pair] for pair in usual.items())
-    if others > _STRAYS * pairs.total():
+    if others > _MOVED * pairs.total():
         return ""
     if len(set(usual.values())) < len(usual):
         is_merging = set(usual.values()) & usual.keys()
@@ -104,7 +107,7 @@ def _letters(name: str) -> str:
 
 def in_folders_words(own: Reading, agreeing: Reading) -> Reading:
     """Its items under the names of the folders that their labels stand for."""
-    classes = {item.path: item.label for item in own.items if item.label}
+    classes = _labels(own)
     names = {item.label: classes[item.path] for item in agreeing.items if item.path in classes}
     items = [
         i._replace(label=names[i.label]) for i in agreeing.items if i.label and i.label in names
@@ -114,7 +117,7 @@ def in_folders_words(own: Reading, agreeing: Reading) -> Reading:
 
 def moved_among(own: Reading, reading: Reading) -> str:
     """For a note, where a file has the folders' classes: the images that it puts in another."""
-    classes = {item.path: item.label for item in own.items if item.label}
+    classes = _labels(own)
     others = [i for i in reading.items if i.label in own.parents and i.path in classes]
     paths = [*dict.fromkeys(i.path for i in others if i.label != classes[i.path])]
     return f", which differ for {some_names(paths, 1)}" * bool(paths)
@@ -122,7 +125,7 @@ def moved_among(own: Reading, reading: Reading) -> str:
 
 def named_by(own: Reading, manifest: Reading) -> Reading:
     """An export's folders cannot spell every class or group. Its manifest has them exactly."""
-    exact = {item.path: item.label for item in manifest.items if item.label}
+    exact = _labels(manifest)
     names = {item.label: exact[item.path] for item in own.items if item.path in exact}
     names.pop(None, None)
     items = [item._replace(label=names.get(item.label, item.label)) for item in own.items]

@@ -86,7 +86,8 @@ def with_folders(sheet: Sheet, image: str, lookup: Lookup) -> Sheet:
         return sheet
     # A label may be a correction, which says where an image belongs and not where it is.
     is_listing = is_ambiguous and len(names) > lookup.size / 2
-    others = [name for name in sheet.columns if name not in (image, split_column(sheet))]
+    taken = image, split_column(sheet)
+    others = [name for name in sheet.columns if name not in taken]
     others = [name for name in others if is_listing or not says_label(name)]
     levels = {name: lookup.folders.level_of(set(sheet.columns[name][:_SAMPLE])) for name in others}
     nearest = {level: name for name in reversed(others) if (level := levels[name]) is not None}

@@ -15,6 +15,7 @@ NOT_PLAIN = "none of its columns is plainly a label"
 _SCORE = re.compile("conf(idence)?|prob(ability)?|score")
 _FRACTION = re.compile(r"\s*0?[.,]\d*[1-9]")
 _PLAIN_FILE = re.compile("labels?|class(es)?|gt|(ground)?truth")
+_OF_BOXES = ("name", "object", "objectname", "type")  # Beside a box, these say its class.
 _SAMPLE = 50
 
 
@@ -64,13 +65,10 @@ def is_chance(sheet: Sheet, image: str) -> bool:
         return True
     if is_called_names(sheet.path) and "label" not in sheet.path.casefold():
         return all(len(set(cells)) == len(cells) for cells in sheet.columns.values())
-    return not (
-        not sheet.has_headings
-        or label_headings(sheet)
-        or set(words_of(image)) & set(IMAGE_WORDS)
-        or speaks_of_labels(sheet.path)
-        or (is_promising(sheet.path) and not parsed(PurePath(sheet.path).stem)[1])
-    )
+    if not sheet.has_headings or label_headings(sheet) or speaks_of_labels(sheet.path):
+        return False
+    part, other_words = parsed(PurePath(sheet.path).stem)
+    return set(words_of(image)).isdisjoint(IMAGE_WORDS) and not (part and not other_words)
 
 
 def is_of_labels(folder: Folder, sheet: Sheet, image: str) -> bool:
@@ -91,12 +89,7 @@ def _is_plain(sheet: Sheet, columns: Columns) -> bool:
         return share_with_one(sheet, columns.labels) >= 0.9
     if not sheet.has_headings:
         return bool(columns.box) or is_promising(sheet.path)
-    if columns.box and key_of(heading.rpartition(".")[2]) in (
-        "name",
-        "object",
-        "objectname",
-        "type",
-    ):
+    if columns.box and key_of(heading.rpartition(".")[2]) in _OF_BOXES:
         return True
     return heading in label_headings(sheet) and key_of(heading) != "tags"  # A photo site's.
 

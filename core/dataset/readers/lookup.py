@@ -221,7 +221,8 @@ class Lookup:
 
 def _path_in(name: str) -> str:
     """Without what an upload adds."""
-    return _UPLOAD.sub("", _address_in(name)) if "-" in name else _address_in(name)
+    path = _address_in(name)
+    return _UPLOAD.sub("", path) if "-" in name else path
 
 
 def _address_in(name: str) -> str:

@@ -16,19 +16,18 @@ def parts_by(folder: Folder, lists: Sequence[tuple[Sheet, str, str | None]]) -> 
     parts: dict[str, str] = {}
     training: set[str] = set()
     for sheet, image, heading in sorted(lists, key=lambda own: part_of(own[0]) != "train"):
-        told = parts_in(sheet, heading, Reading("table"))
+        told, own_part = parts_in(sheet, heading, Reading("table")), part_of(sheet) or "train"
         said = [
-            (path, part or part_of(sheet) or "train")
+            (path, part or own_part)
             for path, part in zip(images_in(folder, sheet, image, told), told, strict=True)
             if path
         ]
+        paths = {path for path, _ in said}
         if not heading and part_of(sheet) != "train":
-            if not _holds_out(
-                folder, sheet, image, {path for path, _ in said}, training, bool(parts)
-            ):
+            if not _holds_out(folder, sheet, image, paths, training, bool(parts)):
                 continue
         elif "trainval" not in sheet.path.casefold():
-            training.update(path for path, _ in said)
+            training |= paths
         # A table of several folds lists each image again.
         for path, part in dict(reversed(said)).items():
             if parts.get(path, "train") == "train":

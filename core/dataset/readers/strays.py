@@ -9,7 +9,7 @@ from typing import NamedTuple
 from core.dataset.names import parent_of
 
 
-class Claim(NamedTuple):
+class Reach(NamedTuple):
     """A table's rows of one part, as far as they reach one folder of images."""
 
     file: str
@@ -23,19 +23,19 @@ class Claim(NamedTuple):
 
 def strays_among(
     rows: Iterable[tuple[str, str, str, object]], parts: Mapping[str, str | None]
-) -> set[Claim]:
+) -> set[Reach]:
     """Each row has its file, its part, its image and what it says. `parts` are the folders'."""
     first: dict[str, tuple[str, str, str, object]] = {}
     disputes = set()
     for row in rows:
         other = first.setdefault(row[2], row)
         if other[3] != row[3]:
-            one, two = (Claim(*own[:2], parent_of(row[2])) for own in (row, other))
+            one, two = (Reach(*own[:2], parent_of(row[2])) for own in (row, other))
             disputes |= {(one, two), (two, one)}
     return {one for one, other in disputes if _yields(one, other, parts.get(one.folder))}
 
 
-def _yields(one: Claim, other: Claim, part: str | None) -> bool:
+def _yields(one: Reach, other: Reach, part: str | None) -> bool:
     if one.part and one.part != other.part == part:
         return True
     return other.is_inside and not one.is_inside and bool(parent_of(one.file))

@@ -51,9 +51,8 @@ class Tables:
         column = column or self._folder.settings.label_column
         tables: list[tuple[Sheet, Columns]] = []
         for sheet, image in self._sheets:
-            if doubts.is_scored(sheet) and (
-                known or (tables and not doubts.is_scored(tables[0][0]))
-            ):
+            has_better = known or (tables and not doubts.is_scored(tables[0][0]))
+            if has_better and doubts.is_scored(sheet):
                 continue
             if tables and not known:
                 same = {key_of(name): name for name in sheet.columns if name != image}
@@ -91,6 +90,8 @@ class Tables:
                 families[family].append((sheet, image, heading))
         found, files = dict[str, str](), list[str]()
         for lists in families.values():
+            if len(found) == len(self._folder.images):
+                break
             parts = parts_by(self._folder, lists)
             if {"val", "test"} & set(parts.values()) and found.keys().isdisjoint(parts):
                 found |= parts

@@ -17,7 +17,7 @@ from core.dataset.readers.columns import Columns, columns_of, image_column, with
 from core.dataset.readers.parts import part_in
 from core.dataset.readers.reading import NO_IMAGE, Folder, Reading
 from core.dataset.readers.sheets import Sheet, read_sheet
-from core.dataset.readers.strays import Claim, strays_among
+from core.dataset.readers.strays import Reach, strays_among
 from core.dataset.readers.table_boxes import boxes_in
 from core.runtime.errors import Question, Refusal
 from core.runtime.table import as_written
@@ -188,7 +188,7 @@ def _at_home(
     strays = strays_among(said, folder.parts)
     for sheet, own_part, rows in every:
         for place, row in enumerate(map(Row._make, rows) if strays else ()):
-            if Claim(sheet.path, row.part or own_part, parent_of(row.path)) in strays:
+            if Reach(sheet.path, row.part or own_part, parent_of(row.path)) in strays:
                 reading.report(f"{sheet.path}, row {row.place + 1}", NO_IMAGE)
                 rows[place] = None
         yield sheet, filter(None, rows)

@@ -27,7 +27,10 @@ _MARKS = re.compile(
     re.MULTILINE,
 )
 _WORD = re.compile(r"[^\s,;|\"'<>=:()\[\]{}]+")
-_QUOTED = re.compile(r"""(?<=["'>])[^"'<>\n]+ [^"'<>\n]+\.\w{3,4}(?=["'<])""")
+# A path with spaces. Its length is checked first, or a mask's long line would take seconds.
+_QUOTED = re.compile(
+    r"""(?<=["'>])(?=[^"'<>\n]{1,1000}["'<])[^"'<>\n]+ [^"'<>\n]+\.\w{3,4}(?=["'<])"""
+)
 _ONE_LABEL = re.compile(r"\s*[^\s.{]+( [^\s.]+){0,2}\s*")  # A caption has more words.
 _HEAD = 100_000
 _LOOKED_AT = 5  # Of many files of one kind in one folder.
