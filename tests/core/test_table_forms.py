@@ -50,6 +50,7 @@ FORMS = {
         "train.txt": NUMBERED,
         "classes.csv": "colour;name;id;count\nred;deer;1;40\nblue;fox;0;30\n",
     },
+    "names of countries": {"train.txt": NUMBERED, "country_classes.txt": "fox\ndeer\n"},
     "names under a title": {
         "train.txt": NUMBERED,
         "classes.csv": "Our classes\nid,name\n---,---\n0.0,fox\n1.0,deer\n",
@@ -110,6 +111,11 @@ FORMS = {
 def test_labels_as_tools_write_them(how, tmp_path):
     found = found_in(tmp_path, FLAT, FORMS[how])
     assert labels_of(found) == FLAT and not found.skipped and not found.unused_label_files
+
+
+def test_a_first_name_that_looks_like_a_heading_is_a_name(tmp_path):
+    files = {"train.txt": NUMBERED, "classes.csv": "Class A\nClass B\nClass C\n"}
+    assert found_in(tmp_path, FLAT, files).counts == {"Class A": 4, "Class B": 4}
 
 
 def test_numbers_stay_where_their_names_are_in_doubt(tmp_path):

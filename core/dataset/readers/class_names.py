@@ -19,7 +19,7 @@ from core.runtime.errors import Refusal
 
 _OF_CLASSES = re.compile("class(es|names)?|label(s|map)?|synsets?|categor(y|ies)|species")
 _OF_NAMES = frozenset({"name", "names", "words", "map", "mapping", "to", "id", "idx", "cat"})
-_OF_ELSE = re.compile("count|weight|colou?r|freq")
+_OF_ELSE = re.compile("count(?!r|y|ies)|weight|colou?r|freq")
 _CODE = re.compile(r"[a-zA-Z]?\d+|/[mg]/\w+")  # WordNet's and Open Images' among them.
 _FIRST = re.compile(r"""["']?([^\s,;:"']+)["']?\s*[\s,;:]\s*(.+)""")
 _LAST = re.compile(r"(.+?)\s*[\s,;:]\s*(\d+)")
@@ -120,7 +120,9 @@ def _in_table(lines: list[str], codes: Collection[str]) -> _Names:
         return "name" in words, any(map(_OF_CLASSES.fullmatch, words))
 
     if len(columns) == 1:
-        return _by_place(columns[0][any(merit(columns[0])) :], codes)
+        (names,) = columns
+        is_headed = any(merit(names)) and not any(merit(names[1:] or [""]))  # Unlike `Class A`.
+        return _by_place(names[is_headed:], codes)
     keys = [own for own in columns if len(set(own[1:])) == len(own) - 1 and set(own) >= set(codes)]
     keys = [own for own in keys if not _OF_ELSE.search(own[0].casefold())]
     key = min(keys, key=lambda own: not own[0], default=[])  # Pandas heads its index with nothing.
