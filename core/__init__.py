@@ -14,6 +14,7 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 if TYPE_CHECKING:
     from core.curation.accepting import accept_sure, classify_surely
     from core.curation.checking import spot_check
+    from core.curation.counting import counts
     from core.curation.discovery import groups_of
     from core.curation.importing.changes import LabelChanges, label, label_changes
     from core.curation.labelling import discover
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from core.dataset.edits import Edit
     from core.evaluation.prediction import Prediction
     from core.evaluation.tradeoff import Point
+    from core.exports.counts import export_counts
     from core.exports.dataset.forms import export_dataset
     from core.exports.model import export_model
     from core.exports.predictions import export_predictions
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from core.project.changes import Changes, changes
     from core.project.loading import load
     from core.project.project import Project
+    from core.project.taxonomy_files import Placement, with_taxonomy
     from core.project.training import retrain, train
     from core.project.updating import update
     from core.runtime.errors import Cancelled, Refusal
@@ -47,6 +50,7 @@ __all__ = [
     "Edit",
     "Failure",
     "LabelChanges",
+    "Placement",
     "Point",
     "Prediction",
     "Progress",
@@ -58,7 +62,9 @@ __all__ = [
     "add",
     "changes",
     "classify_surely",
+    "counts",
     "discover",
+    "export_counts",
     "export_dataset",
     "export_model",
     "export_predictions",
@@ -75,9 +81,12 @@ __all__ = [
     "spot_check",
     "train",
     "update",
+    "with_taxonomy",
 ]
 
 _HOMES = {
+    "curation.counting": ["counts"],
+    "project.taxonomy_files": ["Placement", "with_taxonomy"],
     "curation.discovery": ["groups_of"],
     "curation.importing.changes": ["LabelChanges", "label", "label_changes"],
     "curation.labelling": ["discover"],
@@ -86,6 +95,7 @@ _HOMES = {
     "curation.checking": ["spot_check"],
     "curation.words": ["search"],
     "exports.dataset.forms": ["export_dataset"],
+    "exports.counts": ["export_counts"],
     "exports.model": ["export_model"],
     "exports.predictions": ["export_predictions"],
     "exports.report.page": ["export_report"],

@@ -26,7 +26,14 @@ CLOSER_STOPS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0)
 GUIDED = "guided"
 VOCABULARIES = ("kmeans", "gmm")
 DEFAULT_MODEL = "facebook/dinov2-small"
-_OF_THE_SPLIT = ("train_per_class", "max_per_class", "first_images", "group_bursts", "seed")
+_OF_THE_SPLIT = (
+    "train_per_class",
+    "max_per_class",
+    "first_images",
+    "group_bursts",
+    "split_by",
+    "seed",
+)
 _OF_THE_FEATURES = ("features", "words", "vocabulary", "model")
 
 # A number of levels, None for no limit, or "auto" for that of the opening picture.
@@ -53,6 +60,8 @@ class Settings:
     """Take the folders this many levels down as the classes, with all that lies below them."""
     group_bursts: bool | None = None
     """Keep each scene on one side of the split. By default, all but the papers' protocols do."""
+    split_by: str | None = None
+    """A column of metadata, such as a site. Each of its values stays on one side of the split."""
     words: int | None = None
     """Vocabulary size: by default 200 for `pyramid` and 8,000 for `bag`."""
     vocabulary: str = "kmeans"

@@ -19,6 +19,7 @@ TRIAL_IMAGES = 3_000
 _SHRINKAGES = (0.7, 0.5, 0.3, 0.1, 1e-2, 1e-3, 1e-5, 1e-8)
 _WORSE = 1.02  # Once the log loss has risen by this factor, less shrinkage is not tried.
 _SLIGHT_LEVERAGE = 0.005
+_LARGE_SCENE = 512
 _FEW_POINTS = 0.7  # For each dimension. Below this, decomposing their own products is quicker.
 _LEAST_GAIN = 0.004  # A tie goes to the earlier candidate, which is the cheaper or the safer.
 
@@ -95,7 +96,10 @@ class Discriminant:
         """The scores of whitened training points, each as if its whole scene were unseen."""
 
         def rank(rows: Ints) -> Ranking:
-            scores = self._without_scenes(points[rows], labels[rows])
+            if rows.shape[1] > max(points.shape[1], _LARGE_SCENE):
+                scores = self._without_large_scene(points[rows[0]], labels[rows[0]])
+            else:
+                scores = self._without_scenes(points[rows], labels[rows])
             return Ranking.of(scores.reshape(rows.size, -1), labels[rows.ravel()])
 
         stacks = list(groups_by_size(scenes))
@@ -133,6 +137,19 @@ class Discriminant:
         own = np.where(left[:, None] > 0, own, scores.min(axis=2, keepdims=True) - 1)
         np.put_along_axis(scores, np.broadcast_to(labels[:, None], own.shape), own, axis=2)
         return scores
+
+    def _without_large_scene(self, points: Floats, labels: Ints) -> Floats:
+        """The same for one scene, such as a site, that has more points than dimensions."""
+        sizes, counts = self.scatter.sizes, np.bincount(labels, minlength=len(self.means))
+        deviations, left = points - self.means[labels], sizes - counts
+        sums = np.zeros(self.means.shape)
+        np.add.at(sums, labels, deviations)
+        steps = sums / np.maximum(left, 1)[:, None]
+        lost = (deviations.T @ deviations + sums.T @ steps) * (1 - self.shrinkage) / sizes.sum()
+        moved = self.means - steps
+        turned = np.linalg.solve(np.eye(len(lost)) - lost, moved.T)
+        scores = self._scores(points @ turned, (moved * turned.T).sum(axis=1))
+        return np.where(left > 0, scores, scores.min(axis=1, keepdims=True) - 1).astype(np.float32)
 
     def _with_means(self, stack: Floats) -> Floats:
         """As one product, which is far faster than one for each scene."""

@@ -36,6 +36,10 @@ class Filter:
     """One of `ORDERS`."""
     like: int | None = None
     """The row to which `likeness` refers."""
+    column: str = ""
+    """Of metadata. Without another `order`, the images are sorted by it."""
+    value: str = ""
+    """One of that column's values, or of its ranges."""
 
     @property
     def needs_suggestions(self) -> bool:
@@ -74,6 +78,9 @@ def listed(
         ]
     if criteria.label:
         rows = rows[np.array([revision.labels[row] == criteria.label for row in rows], bool)]
+    column = project.found.metadata[criteria.column] if criteria.column else None
+    if column and criteria.value in (values := column.coarse.values):
+        rows = rows[column.coarse.codes[rows] == values.index(criteria.value)]
     if criteria.mark == "suspect":
         rows = rows[suspects(project, revision, predictions, progress).listed[rows]]
     elif criteria.mark:
@@ -87,6 +94,11 @@ def listed(
             return Listing(_by(rows, -(fit + 2 * named)))
         rows = rows[named[rows]]
     match criteria.order:
+        case "" if column:
+            titles = [f"{column.name}: {value}" for value in column.coarse.values]
+            return _grouped(
+                _by(rows, column.codes), column.coarse.codes, titles, f"No {column.name}"
+            )
         case "label":
             names = sorted({name for name in revision.labels if name}, key=str.casefold)
             return _grouped(rows, _numbered(revision, names), names, "No label")

@@ -10,10 +10,12 @@ import numpy as np
 
 from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, MISSING, SPARE, TEST, TRAIN, UNLABELLED, VAL, Item
+from core.dataset.metadata import Metadata
 from core.dataset.names import Folders, natural
 from core.dataset.scales import Scale, scaled_key
 from core.dataset.scan import NOT_USED, files_of, not_about
 from core.dataset.scenes import same_picture, scenes_of
+from core.dataset.sites import by_site, likely_site
 from core.dataset.stamps import holds
 from core.dataset.walk import Skipped
 from core.runtime.arrays import Ints
@@ -46,10 +48,13 @@ class Dataset:
     notes: tuple[str, ...] = ()
     source: str = "folders"
     label_files: tuple[str, ...] = ()
+    metadata_files: tuple[str, ...] = ()
     fingerprint: str = ""
     """Of the folder as it was last scanned."""
     plain: bool = False
     """Whether it was split, and is tested, with no regard to scenes."""
+    split_by: str | None = None
+    """The column of metadata whose values are its scenes."""
     model_labelled: Ints = field(default_factory=lambda: np.arange(0))
     checked: Ints = field(default_factory=lambda: np.arange(0))
     """The rows of the latest spot check."""
@@ -72,7 +77,7 @@ class Dataset:
         """It keeps what it has found of its scenes, which is slow to find again."""
         other, kept = (
             replace(self, groups=groups),
-            ("scenes", "held_out_copies", "repeated_in_test"),
+            ("scenes", "held_out_copies", "repeated_in_test", "metadata"),
         )
         vars(other).update({name: vars(self)[name] for name in kept if name in vars(self)})
         return other
@@ -115,7 +120,21 @@ class Dataset:
     @cached_property
     def scenes(self) -> Ints:
         """A number for each item, which those of one scene share."""
-        return scenes_of(self.items, [None if n < 0 else n for n in self.labels.tolist()])
+        return self.with_sites(
+            scenes_of(self.items, [None if n < 0 else n for n in self.labels.tolist()])
+        )
+
+    def with_sites(self, scenes: Ints) -> Ints:
+        return by_site(scenes, self.metadata[self.split_by]) if self.split_by else scenes
+
+    @cached_property
+    def metadata(self) -> Metadata:
+        return Metadata(self.items)
+
+    @cached_property
+    def likely_site(self) -> str:
+        """A column that it should perhaps be split by; empty if there is none, or it is."""
+        return "" if self.split_by else likely_site(self.metadata, self.labels, self.parts)
 
     @cached_property
     def held_out_copies(self) -> Ints:
@@ -183,7 +202,8 @@ class Dataset:
         return holds(self.file(row), item.digest, item.stamp)
 
     def files(self) -> Iterator[Path]:
-        return files_of(self.root, self.of_vectors, self.items, self.remarks, self.label_files)
+        tables = (*self.label_files, *self.metadata_files)
+        return files_of(self.root, self.of_vectors, self.items, self.remarks, tables)
 
     def label_of(self, row: int) -> str | None:
         return None if self.labels[row] == NO_LABEL else self.names[self.labels[row]]

@@ -3,10 +3,12 @@
 import io
 import logging
 import math
+import re
 import threading
 import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -76,6 +78,17 @@ def has_deep_samples(source: Source) -> bool:
     with suppress(OSError, ValueError), _file(source) as file:
         return is_deep(file)
     return False
+
+
+def capture_time(source: Source) -> str:
+    """As the camera's clock had it, such as `2024-05-01 09:30:00`; empty if it is not told."""
+    with suppress(Exception), _file(source) as file:
+        stored = Image.open(file, formats=FORMATS)
+        # A PNG's own `getexif` would decode all its pixels first.
+        tags = Image.Image.getexif(stored).get_ifd(ExifTags.IFD.Exif)
+        told = tags[ExifTags.Base.DateTimeOriginal][:19]
+        return str(datetime.fromisoformat(f"{re.sub('[:/]', '-', told[:10])} {told[11:]}"))
+    return ""
 
 
 def span_in(source: Source) -> Span | None:

@@ -327,7 +327,7 @@ class Revision:
             dataset,
             model_labelled=np.array(sorted(self.accepted), np.int64),
             checked=rows,
-            tested_by_check=bool(len(rows)) and not len(self.source.test),
+            tested_by_check=bool(len(rows)) and not (len(self.source.test) or dataset.split_by),
         )
 
     def _open_rows(self) -> Mask:
@@ -355,6 +355,8 @@ class Revision:
         for name in self._members.keys() - (set(self.source.classes) - returned):
             placing.give_training_images(self._members[name])
         parts[list(chosen)] = list(chosen.values())  # No rule moves them again.
+        if source.split_by:
+            placing.whole_sites(chosen, self.accepted)
         parts[self.source.missing] = MISSING  # Last, so that their absence moves no other image.
         return replace(source, groups=self.groups).assigned(parts, self.labels)
 
@@ -397,7 +399,7 @@ class Revisions:
 def tests_on_val(source: Dataset) -> bool:
     """Whether it came with `val` and no `test`, so that the first stands in for the second."""
     given = {item.part for item in source.items if not item.missing}
-    return "val" in given and "test" not in given
+    return source.given_split and "val" in given and "test" not in given
 
 
 def item_by_item(dataset: Dataset, edits: Iterable[Edit]) -> list[Edit]:

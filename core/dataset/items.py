@@ -35,7 +35,7 @@ class Item(NamedTuple):
     id: str = ""
     """What people and edits call it. It follows the path: see `identified`."""
     metadata: tuple[tuple[str, str], ...] = ()
-    """The other cells of its row in a table of labels, under their headings."""
+    """The other cells of its rows in tables, and its capture time, in the order of their names."""
     stamp: int = 0
     """Of its file, when the digest was taken: see `stamps.py`."""
     added: bool = False

@@ -1,7 +1,7 @@
 """Which side of the split the images go to that edits bring in."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,8 @@ import numpy as np
 from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, VAL
 from core.dataset.scenes import same_picture, scenes_of
-from core.dataset.split import TRAINING_SHARE, rank_of
+from core.dataset.sites import TRAINING_SHARE
+from core.dataset.split import rank_of
 from core.runtime.arrays import Ints
 
 _FEW = 3
@@ -73,6 +74,16 @@ class Placing:
         crossing = {scenes[row] for row in free[: round(TRAINING_SHARE * len(free))]}
         parts[[row for row in free if scenes[row] in crossing]] = TRAIN
 
+    def whole_sites(self, chosen: Mapping[int, int], accepted: Collection[int]) -> None:
+        """Under a split by a column, an image that the user moves takes its site along."""
+        scenes, parts = self._scenes, self.parts
+        used = np.flatnonzero(parts < LEFT_OUT).tolist()
+        sides = {scenes[row]: parts[row] for row in sorted(used, key=lambda row: -parts[row])}
+        sides |= {scenes[row]: part for row, part in chosen.items()}
+        for row in used:
+            side = sides[scenes[row]]
+            parts[row] = SPARE if side != TRAIN and row in accepted else side
+
     def _ranked(self, rows: Sequence[int]) -> list[int]:
         """In the order of choosing. A scene takes the place of its first file."""
         items, leaders = self.source.items, dict[int, str]()
@@ -83,4 +94,5 @@ class Placing:
     def _scenes(self) -> list[int]:
         """A spot check speaks for its batch, bursts and all, so it holds out only its copies."""
         items, by_check = self.source.items, self.source.tested_by_check
-        return list((same_picture(items) if by_check else scenes_of(items, self.labels)).tolist())
+        scenes = same_picture(items) if by_check else scenes_of(items, self.labels)
+        return list(self.source.with_sites(scenes).tolist())

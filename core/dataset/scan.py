@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from core.dataset.items import LEFT_OUT, PARTS, Item
+from core.dataset.metadata import Metadata
 from core.dataset.names import Folders, clean, natural
 from core.dataset.scales import Scale
 from core.dataset.walk import Skipped
@@ -35,6 +36,8 @@ class Scan:
     """Of the labels: folders, table, names, coco, voc, yolo, labelme, cvat or vectors."""
     label_files: tuple[str, ...] = ()
     """Within the folder, or absolute."""
+    metadata_files: tuple[str, ...] = ()
+    """The tables in the folder that gave only metadata."""
     unused_label_files: tuple[Skipped, ...] = ()
     """Those that look like labels and gave none, each with the reason."""
     notes: tuple[str, ...] = ()
@@ -62,10 +65,13 @@ class Scan:
         in_use = (i for i in self.items if i.part != PARTS[LEFT_OUT] and not i.missing)
         return not_about(self.remarks, in_use)
 
+    @cached_property
+    def metadata(self) -> Metadata:
+        return Metadata(self.items)
+
     def files(self) -> Iterator[Path]:
-        return files_of(
-            self.root, self.vectors is not None, self.items, self.remarks, self.label_files
-        )
+        tables = (*self.label_files, *self.metadata_files)
+        return files_of(self.root, self.vectors is not None, self.items, self.remarks, tables)
 
     def narrowed(self, settings: Settings) -> "Scan":
         """With the classes that the settings leave out set aside."""

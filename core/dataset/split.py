@@ -8,15 +8,16 @@ from dataclasses import replace
 import numpy as np
 
 from core.dataset.dataset import NO_LABEL, Dataset
-from core.dataset.items import LEFT_OUT, PARTS, SPARE, TEST, TRAIN, Item
+from core.dataset.items import LEFT_OUT, MISSING, PARTS, SPARE, TEST, TRAIN, VAL, Item
+from core.dataset.metadata import Column
 from core.dataset.names import natural, some_names
 from core.dataset.scan import Scan
 from core.dataset.scenes import same_file, scenes_of
+from core.dataset.sites import TRAINING_SHARE, by_site, crosses, sides_of
 from core.runtime.arrays import Ints, Mask
 from core.runtime.limits import MAX_KERNEL_IMAGES
 from core.settings import HISTOGRAMS, Settings
 
-TRAINING_SHARE = 0.7
 _LEAST_CAP = 15  # Rather than cap classes below this to fit the kernel matrix, go linear.
 
 
@@ -36,12 +37,16 @@ def split(
     if spare is not None:
         parts[spare] = SPARE
     wanted = parts < LEFT_OUT
-    items = [scan.items[row] for row in np.flatnonzero(wanted).tolist()]
+    column = scan.metadata.named(settings.split_by, "--split-by") if settings.split_by else None
+    by_sites = column and _by_sites(scan.items, column, earlier, settings.seed)
+    if by_sites and any(item.part in ("val", "test") for item in scan.items):
+        notes.append(f"Your own split is not used: it has one {settings.split_by} on two sides.")
+    items = [(by_sites or scan.items)[row] for row in np.flatnonzero(wanted).tolist()]
     given = {item.part for item in items if not item.missing}
     if "val" in given and "test" not in given:
         notes.append("There are no labelled test images, so val is the test set.")
         items = [item._replace(part="test") if item.part == "val" else item for item in items]
-    given_split = bool(given - {"train"})
+    given_split = bool(given - {"train"} or by_sites)
     cap = settings.train_per_class or settings.max_per_class
     has_matrix = scan.vectors is None and HISTOGRAMS.intersection(settings.representations)
     if has_matrix and (fitting := _cap(items, settings, given_split)) < cap:
@@ -60,15 +65,30 @@ def split(
         unlabelled,
         parts,
         of_vectors=scan.vectors is not None,
-        given_split=given_split,
+        given_split=given_split and not by_sites,
         remarks=scan.remarks,
         source=scan.source,
         label_files=scan.label_files,
+        metadata_files=scan.metadata_files,
         fingerprint=scan.fingerprint,
         scale=scan.scale,
         plain=not settings.group_bursts,
+        split_by=column.name if column else None,
     ).assigned(parts, [item.label for item in scan.items])
     return replace(dataset, notes=(*notes, *_shortfalls(dataset, settings)))
+
+
+def _by_sites(
+    items: Sequence[Item], column: Column, earlier: Sequence[int], seed: int
+) -> list[Item] | None:
+    """The items as if their source had split them by the column. None if it has."""
+    sites = by_site(scenes_of(items, [item.label for item in items]), column)
+    given = np.array([MISSING if item.missing else PARTS.index(item.part) for item in items])
+    if np.isin(given, (VAL, TEST)).any() and not crosses(sites, given):
+        return None
+    sides = sides_of(items, sites, earlier, seed, column)
+    pairs = zip(items, sites.tolist(), strict=True)
+    return [item._replace(part=PARTS[sides.get(site, TRAIN)]) for item, site in pairs]
 
 
 def _parts(

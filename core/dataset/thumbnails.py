@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from PIL import Image
 
@@ -15,12 +15,14 @@ from core.dataset.decode import (
     THUMBNAIL_SIDE,
     Photo,
     Unreadable,
+    capture_time,
     decode,
     has_deep_samples,
     thumbnail,
 )
 from core.dataset.items import LEFT_OUT, PARTS, Item, digest_of
 from core.dataset.levels import measured_span
+from core.dataset.metadata import CAPTURE_TIME, with_cells
 from core.dataset.scales import Scale
 from core.dataset.scan import Scan
 from core.dataset.stamps import NO_STAMP, digest_at, stamp_of
@@ -88,6 +90,17 @@ class Thumbnails:
         return item.path if dataset.of_vectors else dataset.key(row) or item.id
 
 
+class _File(NamedTuple):
+    digest: str
+    deep: bool | None = None
+    taken: str = ""
+    stamp: int = NO_STAMP
+
+    def into(self, item: Item) -> Item:
+        item = item._replace(digest=self.digest, deep=self.deep, stamp=self.stamp)
+        return with_cells(item, {CAPTURE_TIME: self.taken})
+
+
 def read_items(found: Scan, progress: Progress, known: Sequence[Item] = ()) -> Scan:
     """Read each file once, for its digest and to learn whether it decodes.
 
@@ -97,7 +110,11 @@ def read_items(found: Scan, progress: Progress, known: Sequence[Item] = ()) -> S
     files: dict[str, list[Item]] = defaultdict(list)
     for item in found.items:
         files[item.path].append(item)
-    earlier = {(i.path, i.stamp): (i.digest, i.deep) for i in known if i.stamp != NO_STAMP}
+    earlier = {
+        (i.path, i.stamp): _File(i.digest, i.deep, dict(i.metadata).get(CAPTURE_TIME, ""), i.stamp)
+        for i in known
+        if i.stamp != NO_STAMP and i.digest
+    }
     groups = list(files.values())
     with Cache() as cache:
         batches = [groups[block] for block in blocks(len(groups), 32)]
@@ -106,7 +123,7 @@ def read_items(found: Scan, progress: Progress, known: Sequence[Item] = ()) -> S
     outcomes = dict(zip(files, (outcome for batch in results for outcome in batch), strict=True))
     lost = {path: why for path, why in outcomes.items() if isinstance(why, Skipped)}
     items = (
-        item._replace(digest=outcome[0], deep=outcome[1], stamp=outcome[2])
+        outcome.into(item)
         for item in found.items
         if not isinstance(outcome := outcomes[item.path], Skipped)
     )
@@ -116,36 +133,35 @@ def read_items(found: Scan, progress: Progress, known: Sequence[Item] = ()) -> S
 
 def _read(
     root: Path,
-    earlier: Mapping[tuple[str, int], tuple[str, bool | None]],
+    earlier: Mapping[tuple[str, int], _File],
     cache: Cache,
     progress: Progress,
     files: Sequence[Sequence[Item]],
-) -> list[tuple[str, bool | None, int] | Skipped]:
-    """For each file, given as its items: its digest, `deep` and stamp, or why it cannot be used."""
+) -> list[_File | Skipped]:
+    """Each file is given as its items."""
     made: dict[str, bytes] = {}
 
-    def read(items: Sequence[Item]) -> tuple[str, bool | None]:
+    def read(items: Sequence[Item]) -> _File:
         if not (wanted := [item for item in items if item.part != PARTS[LEFT_OUT]]):
-            return digest_at(root / items[0].path), None
+            return _File(digest_at(root / items[0].path))
         if not (content := (root / items[0].path).read_bytes()):
             raise Unreadable("an empty file")
         digest, photo = digest_of(content), Photo(content, None)
         if has_deep_samples(content):
             measured_span(content, digest, cache)
-            return digest, True
+            return _File(digest, True, capture_time(content))
         for item in wanted:
             if not cache.has(_KIND, key := item._replace(digest=digest).content):
                 made[key] = thumbnail(photo.decode(THUMBNAIL_SIDE, item.box))
-        return digest, False
+        return _File(digest, False, capture_time(content))
 
-    results: list[tuple[str, bool | None, int] | Skipped] = []
+    results: list[_File | Skipped] = []
     for items in files:
         progress.check()
         path = items[0].path
         stamp = stamp_of(root / path)
         try:
-            known = earlier.get((path, stamp))
-            results.append((*(known if known and known[0] else read(items)), stamp))
+            results.append(earlier.get((path, stamp)) or read(items)._replace(stamp=stamp))
         except (OSError, Unreadable) as error:
             results.append(Skipped(path, reason(error)))
     cache.put(_KIND, made)

@@ -7,8 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from core.model.fit import shape_of
+from core.model.methods import GROUPS_METHOD
 from core.project.project import Project
 from core.runtime.atomic import replacing
 from core.runtime.errors import Refusal
@@ -65,7 +67,8 @@ def _dot(graph: Graph) -> str:
         label += [f"◆ {name}" for name in postponed]
         colour = ', fillcolor="#fdebcf"' if postponed else ""
         font = ', fontname="Times-Italic", suggested=true' if node["suggested"] else ""
-        lines.append(f"  {number} [label={quoted(label)}{colour}{font}];")
+        own = f", groups={quoted([node['groups']])}" if "groups" in node else ""
+        lines.append(f"  {number} [label={quoted(label)}{colour}{font}{own}];")
     for parent, child, side in graph.edges(data="side"):
         style = ' [color="#f6ac33"]' if side == "postponed" else ""
         lines.append(f"  {parent} -> {child}{style};")
@@ -73,7 +76,10 @@ def _dot(graph: Graph) -> str:
 
 
 def _newick(graph: Graph) -> str:
-    """A terminal node's classes hang from it side by side. A comment marks suggested names."""
+    """A terminal node's classes hang from it side by side.
+
+    A comment marks a suggested name, and gives the user's groups where a node's name does not.
+    """
     if any(node["postponed"] for _, node in graph.nodes(data=True)):
         raise Refusal(
             "Newick holds only trees, and this hierarchy has postponed classes. Export it as "
@@ -89,8 +95,12 @@ def _newick(graph: Graph) -> str:
         parts = [text.pop(child) for child in graph.successors(number)] or list(
             map(quoted, node["classes"])
         )
-        name = quoted(node["name"]) + "[&suggested=true]" * node["suggested"]
-        text[number] = parts[0] if len(parts) == 1 else f"({','.join(parts)}){name}"
+        remarks, is_leaf = ["suggested=true"] * node["suggested"], len(parts) == 1
+        is_plain = is_leaf or (node["name"] and not node["suggested"])
+        if "groups" in node and not (is_plain and node["groups"] == node["name"] * (not is_leaf)):
+            remarks.append(f"groups={quote(node['groups'], errors='replace')}")
+        text[number] = parts[0] if is_leaf else f"({','.join(parts)}){quoted(node['name'])}"
+        text[number] += f"[&{','.join(remarks)}]" * bool(remarks)
     return text[0] + ";\n"
 
 
@@ -105,7 +115,11 @@ GRAPH_FORMATS: dict[str, Callable[[Graph], str]] = {
 
 
 def save_taxonomy(project: Project, choice: Choice, path: Path, progress: Progress) -> None:
-    """Newick holds no second parents, so it gets the tree alone where α leaves that the same."""
+    """Newick holds no second parents, so it gets the tree alone where α leaves that the same.
+
+    The user's own groups go out whole, at any depth in use.
+    """
+    choice = replace(choice, depth=None) if choice.method == GROUPS_METHOD else choice
     plain = replace(choice, alpha=1.0)
     if GRAPH_FORMATS[path.suffix.lower()] is _newick and shape_of(plain) == shape_of(choice):
         choice = plain

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from core.curation.importing.standing import FOUND, SEAL, Fact, seal_of, standings
 from core.curation.suggestions import Suggestions, suggestions_of
 from core.dataset.names import as_text, path_from
+from core.dataset.tabling import with_metadata
 from core.exports.tables import PREDICTION_COLUMNS
 from core.features.inputs import Failure
 from core.project.project import Project
@@ -56,7 +57,8 @@ def write_predictions(
         else:
             rows.append((name, *[None] * 5, "it cannot be read", None, None))
     rows += [(failure.path, *[None] * 5, failure.error, None, None) for failure in failures]
-    Table("Predictions", (*PREDICTION_COLUMNS, SEAL, "labelled_by"), rows).save(path)
+    table = Table("Predictions", (*PREDICTION_COLUMNS, SEAL, "labelled_by"), rows)
+    with_metadata(table, project.found, [*wanted, *[None] * len(failures)]).save(path)
     advice = f"{said.why_check} A spot check would tell how many of them are right."
     empty = "It has no rows, since every image came with a label. Add new images first."
     return [advice] * bool(said.why_check) + [empty] * (not rows) + missing_note(project)

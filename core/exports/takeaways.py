@@ -10,12 +10,15 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from core.dataset.metadata import SUBFOLDER
 from core.dataset.names import Folders, natural, some_names
-from core.exports.dataset.entries import ASIDE, MANIFEST, Entry, entries_of, table_of
+from core.dataset.readers.sheets import MANIFEST
+from core.exports.counts import export_counts
+from core.exports.dataset.entries import ASIDE, Entry, entries_of, table_of
 from core.exports.dataset.file_names import legal
 from core.exports.dataset.forms import export_dataset
 from core.exports.predictions import write_predictions
-from core.exports.report.page import Draw, export_report
+from core.exports.report.page import Draw, export_report, is_worth_counting
 from core.features.inputs import Failure
 from core.project.project import Project
 from core.project.summary import interval, split_sentence
@@ -33,7 +36,7 @@ _legal = lru_cache(maxsize=1_024)(legal)
 @dataclass(frozen=True)
 class Takeaway:
     view: str
-    """`dataset`, `model`, `predictions` or `report`."""
+    """`dataset`, `model`, `predictions`, `counts` or `report`."""
     layout: str = "classes"
     link: bool = False
     all_images: bool = False
@@ -41,6 +44,8 @@ class Takeaway:
     """The files that were dropped on the window, for the predictions."""
     draw: Draw | None = None
     """For the report."""
+    by: str | None = None
+    """The column to count by, there and for `counts`."""
 
     def save(self, project: Project, path: Path, progress: Progress) -> list[str]:
         """It returns what the user should know of the result."""
@@ -54,7 +59,9 @@ class Takeaway:
             return export_model(project, path, all_images=self.all_images, progress=progress)
         if self.view == "predictions":
             return write_predictions(project, path, self.asked, progress)
-        return export_report(project, path, draw=self.draw, progress=progress)
+        if self.view == "counts":
+            return export_counts(project, path, self.by, progress=progress)
+        return export_report(project, path, draw=self.draw, by=self.by, progress=progress)
 
     def preview(self, project: Project, ending: str, progress: Progress) -> Table:
         """Some of what `save` would write, as a file with this `ending` or else as a folder."""
@@ -70,7 +77,7 @@ class Takeaway:
             cells = [[_shortened(cell) for cell in row] for row in rows]
             return Table("Predictions", tuple(columns), cells, " ".join(notes[:1]))
         if self.view == "report":
-            return _report_contents(project, progress)
+            return _report_contents(project, self.by, progress)
         entries = entries_of(project)
         if ending:
             some = entries[:PREVIEWED]
@@ -131,7 +138,7 @@ def _model_facts(project: Project, all_images: bool, progress: Progress) -> Tabl
     return Table("Model", ("", ""), list(facts.items()), note)
 
 
-def _report_contents(project: Project, progress: Progress) -> Table:
+def _report_contents(project: Project, by: str | None, progress: Progress) -> Table:
     sections = {"What the set holds": split_sentence(project.dataset, project.settings)}
     if project.has_classifier:
         point = project.point(FLAT, progress=progress)
@@ -141,6 +148,8 @@ def _report_contents(project: Project, progress: Progress) -> Table:
             "Confusion": "The heatmap, and the most confused pairs",
             "Accuracy against cost": f"The curve through {project.choice}",
         }
+    if is_worth_counting(project, by):
+        sections["Counts"] = f"Each class and group, by {by or SUBFOLDER}"
     sections["Findings"] = "The strongest of each kind, with their pictures"
     sections["Edits"] = f"{len(project.annotations.edits):,}"
     return Table("Report", ("Section", "Holds"), list(sections.items()))

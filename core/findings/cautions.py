@@ -22,8 +22,8 @@ _SHARED = 0.2  # Of the test images. Most sets repeat a few scenes, to little ef
 
 class Caution(NamedTuple):
     kind: str
-    """`bursts`, `divergence`, `few tests`, `linear`, `copies`, `checked`, `own tests` or
-    `edited tests`."""
+    """`bursts`, `divergence`, `few tests`, `linear`, `copies`, `checked`, `own tests`,
+    `sites` or `edited tests`."""
     text: str
 
 
@@ -49,6 +49,12 @@ def cautions(project: Project) -> list[Caution]:
     found, dataset, flat = [], project.dataset, project.measured(FLAT)
     if text := _shared_scenes(dataset):
         found.append(Caution("bursts", text))
+    if column := project.found.likely_site:
+        text = (
+            f"Images with the same {column} both train and test, so the accuracy may promise more "
+            "than new ones will give."
+        )
+        found.append(Caution("sites", text))
     if flat and diverges(project):
         hoped, real = project.confusion().accuracy, flat.point.accuracy
         why = ""

@@ -31,5 +31,7 @@ def unlike_siblings(project: Project, choice: Choice, progress: Progress) -> Fin
     rows.sort(key=lambda row: -float(row[0][4] or 0))
     note = "The ratio is the distance to the nearest sibling over that to the class it looks like."
     if not any(parents):
-        note = "The classes lie side by side, so none has siblings. Nest their folders to compare."
+        note = (
+            "The classes lie side by side, so none has siblings. Group them, or import a taxonomy."
+        )
     return tabulated("Class|Folder|Looks like|Nearest sibling|Ratio", rows, note)

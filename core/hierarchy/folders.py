@@ -31,6 +31,16 @@ def folder_tree(parents: Sequence[tuple[str, ...]], means: Floats, progress: Pro
     return grow(len(parents), divide, progress)
 
 
+def groups_begun(tree: Hierarchy, parents: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """For each node of a `folder_tree`, the folders that hold it and not its parent."""
+    shared = [shared_parents(parents[label] for label in classes) for classes in tree.sets]
+    begun = list(shared)
+    for node, above in enumerate(shared):
+        for child in tree.below(node):
+            begun[child] = shared[child][len(above) :]
+    return begun
+
+
 def folder_sets(parents: Sequence[tuple[str, ...]]) -> dict[ClassSet, str]:
     """The name of each folder that holds several classes, by its set of them.
 

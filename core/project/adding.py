@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from core.dataset.dataset import Dataset
-from core.dataset.decode import has_deep_samples
+from core.dataset.decode import capture_time, has_deep_samples
 from core.dataset.items import PARTS, UNLABELLED, Item, digest_of
 from core.dataset.levels import scale_from
+from core.dataset.metadata import CAPTURE_TIME, with_cells
 from core.dataset.names import is_outside, path_from
 from core.dataset.stamps import digest_at, stamp_of
 from core.dataset.thumbnails import thumbnails_of
@@ -121,9 +122,10 @@ def _item(dataset: Dataset, described: Described) -> Item | Failure:
     except OSError as error:
         return Failure(described.path, reason(error))
     path, deep = path_from(dataset.root, file), has_deep_samples(content)
-    return Item(
+    item = Item(
         path, digest_of(content), None, PARTS[UNLABELLED], stamp=stamp, added=True, deep=deep
     )
+    return with_cells(item, {CAPTURE_TIME: capture_time(content)})
 
 
 def _takes_over(found: Dataset, items: list[Item], twins: Sequence[int], new: Item) -> bool:

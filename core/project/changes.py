@@ -12,6 +12,7 @@ from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit
 from core.dataset.items import Item
 from core.dataset.matching import joined
+from core.dataset.metadata import CAPTURE_TIME
 from core.dataset.names import as_text, is_outside, natural
 from core.dataset.readers.vectors import holds_vectors
 from core.dataset.scan import Scan
@@ -69,7 +70,7 @@ class Changes:
         """Such as "12 added, 1 missing"."""
         words = {"relabelled": "relabelled on disk", "conflicts": "in conflict with your edits"}
         counts = [f"{n:,} {words.get(k, k)}" for k in KINDS if (n := len(getattr(self, k)))]
-        return ", ".join(counts) or ("other parts or groups" if self.rearranged else "nothing")
+        return ", ".join(counts) or ("changes to its tables" if self.rearranged else "nothing")
 
     def rows(self) -> list[tuple[str, str, str]]:
         """For people to read: what happened, to which image, and more about it."""
@@ -214,7 +215,7 @@ def _compared(project: Project, whole: Scan, settings: Settings) -> Changes:
 
 
 def _details(item: Item) -> object:
-    return item.part, item.metadata
+    return item.part, [cell for cell in item.metadata if cell[0] != CAPTURE_TIME]
 
 
 def _new_folders(found: Dataset, whole: Scan) -> dict[str, int]:

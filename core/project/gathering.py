@@ -201,6 +201,9 @@ def settled(settings: Settings, found: Scan) -> Settings:
     if settings.labels not in (None, "names", "folders", "none"):
         near = found.root if found.vectors is None else found.root.parent
         settings = replace(settings, labels=str(label_file(near, str(settings.labels))))
+    if settings.split_by and not found.question:
+        column = found.metadata.named(settings.split_by, "--split-by")
+        settings = replace(settings, split_by=column.name)
     model = str(given_folder(settings) or settings.model)
     return replace(with_features(settings), model=model, unlabelled=found.unlabelled)
 

@@ -1,6 +1,5 @@
 """The user's own taxonomy: taken from a learned one, and then rearranged."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,14 +11,13 @@ from core.dataset.names import Folders, clean, natural, shared_parents
 from core.hierarchy.folding import copies, row_order
 from core.hierarchy.graph import ClassSet, Hierarchy, Split
 from core.model.methods import GROUPS_METHOD
-from core.project.naming import UNNAMED_GROUP
+from core.project.naming import UNNAMED_GROUP, is_unnamed
 from core.project.project import Project
 from core.runtime.errors import Refusal
 from core.settings import Choice
 
 Groups = dict[str, Folders]
 """By class, the groups above it."""
-_UNNAMED = re.compile(UNNAMED_GROUP.format(r"\d+"))
 
 
 def present(project: Project) -> Groups:
@@ -45,7 +43,7 @@ def members_of_groups(parents: Sequence[Folders]) -> dict[Folders, ClassSet]:
 def titles_of_groups(parents: Sequence[Folders]) -> dict[ClassSet, str]:
     """By its classes, each group's name; empty if the user has yet to give it one."""
     groups = members_of_groups(parents).items()
-    return {own: "" if _UNNAMED.fullmatch(path[-1]) else path[-1] for path, own in groups}
+    return {own: "" if is_unnamed(path[-1]) else path[-1] for path, own in groups}
 
 
 @lru_cache(maxsize=2)
@@ -88,7 +86,7 @@ class Regrouping:
         members = members_of_groups(self._parents(self.groups))
         for path in sorted(members, key=lambda path: [natural(name) for name in path]):
             some = ", ".join(project.classes[label] for label in members[path][:3])
-            places[" › ".join(path) + f" ({some})" * bool(_UNNAMED.fullmatch(path[-1]))] = path
+            places[" › ".join(path) + f" ({some})" * is_unnamed(path[-1])] = path
         return places
 
     def moved(self, classes: ClassSet, into: Folders) -> Groups:

@@ -16,11 +16,15 @@ from core.hierarchy.names.nodes import Name, NodeNames
 from core.hierarchy.names.terms import Terms, Vocabulary
 from core.hierarchy.names.titles import examples, title
 
-__all__ = ["UNNAMED_GROUP", "Name", "Naming", "find_class"]
+__all__ = ["UNNAMED_GROUP", "Name", "Naming", "find_class", "is_unnamed"]
 
 UNNAMED_GROUP = "group {}"
 """One of My Groups that the user has yet to name. Its node goes on showing examples."""
 _UNNAMED = re.compile(UNNAMED_GROUP.format(r"\d+"))
+
+
+def is_unnamed(group: str) -> bool:
+    return bool(_UNNAMED.fullmatch(group))
 
 
 def find_class(classes: Sequence[str], text: str) -> int | None:
@@ -53,7 +57,7 @@ class Naming:
         given = {now(classes): name for classes, name in annotations.names.items()}
         parents = dataset.parents
         if annotations.groups:
-            parents = tuple(tuple(filterfalse(_UNNAMED.fullmatch, above)) for above in parents)
+            parents = tuple(tuple(filterfalse(is_unnamed, above)) for above in parents)
         self._names = folder_sets(parents) | given
         self._vocabulary = Vocabulary(dataset.classes, parents, terms)
         self._in = lru_cache(maxsize=8)(

@@ -17,15 +17,17 @@ from core.dataset.dataset import Dataset
 from core.dataset.edits import Edit, Revision
 from core.dataset.items import MISSING, Item
 from core.dataset.names import Folders
+from core.dataset.readers.cells import groups_cell
 from core.evaluation.classifier import Classifier
 from core.evaluation.confusion import Confusion
 from core.evaluation.prediction import Prediction, Predictor
 from core.evaluation.tradeoff import Outcome, Point, without_repeats
 from core.features.inputs import Described, Failure, Inputs, Paths
 from core.features.kernels import Vectors
+from core.hierarchy.folders import groups_begun
 from core.hierarchy.graph import ClassSet, Hierarchy
 from core.model.fit import Fit, shape_of
-from core.model.methods import DEFAULT_METHOD
+from core.model.methods import DEFAULT_METHOD, GROUPS_METHOD
 from core.model.methods.method import Method
 from core.project import choosing
 from core.project.collection import Collection
@@ -150,6 +152,9 @@ class Project:
         for node, classes in enumerate(hierarchy.sets):
             name = names.get(classes) or Name(self.name_of(classes))
             graph.nodes[node].update(name=name.text, suggested=name.suggested)
+        if choice.method == GROUPS_METHOD:
+            for node, own in enumerate(groups_begun(hierarchy, self.parents)):
+                graph.nodes[node]["groups"] = groups_cell(own)
         return graph
 
     def classify(

@@ -28,6 +28,7 @@ def split_sentence(dataset: Dataset, settings: Settings) -> str:
     parts = (dataset.train, "training"), (dataset.val, "validation"), (dataset.test, "test")
     used = ", ".join(f"{len(rows):,} {name}" for rows, name in parts if len(rows))
     chosen = "each class's first images train" if settings.first_images else "split at random"
+    chosen = f"split by {dataset.split_by}" if dataset.split_by else chosen
     whose = "your own split" if dataset.given_split else chosen
     whose = "a spot check tests" if dataset.tested_by_check else whose
     noun = (
@@ -46,6 +47,8 @@ def split_sentence(dataset: Dataset, settings: Settings) -> str:
 def dataset_summary(dataset: Dataset, settings: Settings) -> list[str]:
     """What was used, capped and skipped, a sentence each."""
     lines = [split_sentence(dataset, settings)]
+    if columns := list(dataset.metadata):
+        lines[0] += f" Metadata: {some_names(columns, 5)}."
     if dataset.capped:
         total = sum(dataset.capped.values())
         some = some_names([f"{name} ({count:,})" for name, count in dataset.capped.items()])

@@ -60,6 +60,7 @@ def restamped(project: Project, found: Changes) -> Project:
         root=scan.root,
         fingerprint=scan.fingerprint,
         label_files=scan.label_files,
+        metadata_files=scan.metadata_files,
     )
     return project.with_collection(replace(collection, settings=found.settings))
 

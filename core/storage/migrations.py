@@ -23,6 +23,10 @@ def migrated(reader: Reader) -> Reader:
     for version in range(reader.manifest["version"], VERSION):
         check(version in _STEPS, "the version")
         reader = _STEPS[version](reader)
+    settings = {"split_by": None} | reader.manifest["settings"]
+    reader = replace(
+        reader, manifest={"metadata_files": [], **reader.manifest, "settings": settings}
+    )
     return reader if "scale" in reader.manifest else _without_scale(reader)
 
 

@@ -132,8 +132,10 @@ def _found(reader: Reader, of_vectors: bool) -> Dataset:
         notes=manifest["notes"],
         source="vectors" if of_vectors else manifest["source"],
         label_files=manifest["label_files"],
+        metadata_files=manifest["metadata_files"],
         fingerprint=manifest["fingerprint"],
         plain=bool(manifest["plain_split"]),
+        split_by=manifest["settings"]["split_by"],
         scale=manifest["scale"] and Scale(**manifest["scale"]),
     )
     check(not empty.scale or empty.scale.black < empty.scale.white, "the scale")

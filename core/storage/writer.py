@@ -1,6 +1,5 @@
 """A project into its file. `schema.py` and `docs/projects.md` describe the format."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from core.dataset.dataset import Dataset
 from core.dataset.items import PARTS
+from core.dataset.metadata import given_columns
 from core.features.encoder import Encoder
 from core.runtime.arrays import blocks
 from core.runtime.atomic import replacing
@@ -55,12 +55,13 @@ def write_project(
             "root": str(found.root),
             "source": found.source,
             "label_files": found.label_files,
+            "metadata_files": found.metadata_files,
             "given_split": found.given_split,
             "plain_split": found.plain,
             "scale": found.scale and found.scale._asdict(),
             "notes": found.notes,
             "fingerprint": found.fingerprint,
-            "metadata": _metadata(found),
+            "metadata": given_columns(found.items),
             "items": _items(writer, found),
             "found": _labelling(writer, "found", found, 0),
             "edited": _labelling(writer, "edited", record.dataset, len(found.remarks)),
@@ -95,15 +96,6 @@ def _items(writer: Writer, found: Dataset) -> dict[str, Any]:
         "originals": [item.original for item in items],
         "pictured": [item.pictured for item in items],
     }
-
-
-def _metadata(found: Dataset) -> dict[str, list[str]]:
-    """A column for each heading, with empty cells where an item has none."""
-    columns: dict[str, list[str]] = defaultdict(lambda: [""] * len(found.items))
-    for row, item in enumerate(found.items):
-        for name, value in item.metadata:
-            columns[name][row] = value
-    return dict(sorted(columns.items()))
 
 
 def _labelling(writer: Writer, name: str, dataset: Dataset, told: int) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from explorer.commands.console import warn, working
 from explorer.commands.options import COSTS, Jobs, ProjectFile
 
 _DRAWN = ("taxonomy", "confusion", "tradeoff")
-_TAKEN = ("dataset", "model", "predictions", "report")
+_TAKEN = ("dataset", "model", "predictions", "counts", "report")
 
 
 def export(
@@ -25,7 +25,7 @@ def export(
             help=(
                 "A data set: CSV, COCO's JSON or a folder. A model: ONNX. A report: HTML. "
                 "Predictions: CSV. A view: PNG, SVG or PDF; JSON, GraphML, DOT or NWK for the "
-                "taxonomy; CSV for the others."
+                "taxonomy; CSV for the others, and for counts."
             ),
         ),
     ],
@@ -34,6 +34,10 @@ def export(
         str,
         Option(help="Of a data set's folder: classes, groups, or source for a set of boxes."),
     ] = "classes",
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="For counts and the report: the batches; else subfolders."),
+    ] = None,
     link: Annotated[
         bool, Option("--link", help="Link the images that need no converting.")
     ] = False,
@@ -60,7 +64,7 @@ def export(
     cost: Annotated[str | None, Option(help=f"For the trade-off: {COSTS}.")] = None,
     jobs: Jobs = None,
 ) -> None:
-    """Write the data set, the model, the predictions, a report, or a view."""
+    """Write the data set, the model, the predictions, counts, a report, or a view."""
     from core import load
     from core.evaluation.tradeoff import MEASURES
     from core.findings.cautions import divergence
@@ -71,10 +75,12 @@ def export(
         raise Refusal(f"The view is one of {', '.join(_DRAWN + _TAKEN)}, not {view!r}.")
     if (view != "dataset" and (link or layout != "classes")) or (view != "model" and all_images):
         raise Refusal("--layout and --link go with --view dataset, and --all-images with model.")
-    if view in _TAKEN:
+    if by is not None and view not in ("counts", "report"):
+        raise Refusal("--by goes with --view counts or report.")
+    if view in _TAKEN and (view != "counts" or output.suffix.lower() == ".csv"):
         from core.exports.takeaways import Takeaway
 
-        what = Takeaway(view, layout, link, all_images)
+        what = Takeaway(view, layout, link, all_images, by=by)
         if view == "report":
             try:
                 start_qt(window=False)
@@ -108,7 +114,7 @@ def export(
             project.sweep([project.choice.method], progress=progress)
         if output.suffix.lower() == ".csv":  # A program reads it, and gets what it always got.
             held_out = bool(held_out)
-        views_of(project, progress, only or [], held_out, not hide_diagonal, cost).save(
+        views_of(project, progress, only or [], held_out, not hide_diagonal, cost, by).save(
             view, output, shape, progress
         )
     if view == "confusion":

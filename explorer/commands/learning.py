@@ -1,5 +1,6 @@
 """The commands that read a folder: scan, train and sweep."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
@@ -11,6 +12,7 @@ from typer import Option
 import resources
 from core.model.methods import DEFAULT_METHOD, SWEPT_METHODS, method_named
 from core.runtime.errors import Refusal
+from core.runtime.progress import Progress
 from core.settings import FLAT, GUIDED, Choice, Settings
 from explorer.commands.console import print_json, print_table, warn, working
 from explorer.commands.features import decided
@@ -29,19 +31,25 @@ from explorer.commands.options import (
     Repeats,
     Replace,
     Scheduler,
+    TaxonomyFile,
     depth_from,
     takes_settings,
 )
 from explorer.commands.updating import carried_over
 
 if TYPE_CHECKING:
+    from core.dataset.scan import Scan
     from core.evaluation.tradeoff import Point
     from core.project.project import Project
 
 
 @takes_settings
 def scan(
-    settings: Settings, folder: Folder = None, as_json: Json = False, jobs: Jobs = None
+    settings: Settings,
+    folder: Folder = None,
+    taxonomy: TaxonomyFile = None,
+    as_json: Json = False,
+    jobs: Jobs = None,
 ) -> None:
     """List the classes, and every file that would not be used."""
     from core.project import gathering
@@ -52,13 +60,16 @@ def scan(
         found = gathering.scan(
             folder or resources.SAMPLE, settings, progress=progress, to_train=False
         )
+        found = _grouped(found, taxonomy, progress)
         divided = gathering.previewed(found, settings, progress)
     dataset = None if divided.why_unavailable() else divided
     if as_json:
         result: dict[str, Any] = {
             "classes": found.counts,
+            "groups": {name: found.parents[name] for name in found.counts},
             "source": found.source,
             "unlabelled": len(divided.unlabelled),
+            "metadata": list(found.metadata),
             "unused_label_files": [one.path for one in found.unused_label_files],
             "notes": divided.notes,
             "skipped": [s._asdict() for s in (dataset or found).skipped],
@@ -81,7 +92,7 @@ def scan(
         print_table(
             Table(
                 "",
-                ("class", "images", "folder"),
+                ("class", "images", "groups"),
                 rows,
                 "\n".join(dataset_summary(dataset, settings)) if dataset else "",
             )
@@ -112,6 +123,7 @@ def train(
     ] = None,
     cost: Annotated[str | None, Option(help=f"What --within saves: {COSTS}.")] = None,
     covers: Annotated[Path | None, Option(help="A folder with a picture for each class.")] = None,
+    taxonomy: TaxonomyFile = None,
     discard: Replace = False,
     as_json: Json = False,
     jobs: Jobs = None,
@@ -124,6 +136,7 @@ def train(
     from core.evaluation.tradeoff import MEASURES, price
     from core.findings.cautions import weakness
     from core.project import gathering, training
+    from core.project.taxonomy_files import placed, with_taxonomy
     from core.runtime.atomic import require_writable
 
     levels = depth_from(depth)
@@ -133,9 +146,8 @@ def train(
     if cost is not None and (within is None or cost not in MEASURES):
         raise Refusal(f"--cost goes with --within, and is {COSTS}.")
     if output:
-        require_writable(
-            output, chain([folder] if folder else [], covers.rglob("*") if covers else [])
-        )
+        inputs = filter(None, (folder, taxonomy))
+        require_writable(output, chain(inputs, covers.rglob("*") if covers else []))
     folder = folder or resources.SAMPLE
     with decided(settings, folder) as settings, working(jobs, scheduler) as progress:
         _check_closer(closer, settings)
@@ -144,9 +156,14 @@ def train(
             found = gathering.scan(folder, settings, progress=progress)
             if output:
                 require_writable(output, found.files())
+            if taxonomy:  # A bad file is refused before the long work.
+                placed(taxonomy, list(found.counts), progress)
             project = training.learn(gathering.gather(found, settings, progress), progress)
         elif not project.has_classifier:
             raise Refusal(project.dataset.why_unavailable())
+        placement = None
+        if taxonomy:
+            project, placement = with_taxonomy(project, taxonomy, progress=progress)
         if within is None:
             project.choose(
                 method,
@@ -164,7 +181,7 @@ def train(
         flat, point = (
             project.point(choice, progress=progress) for choice in (FLAT, project.choice)
         )
-        warnings = _warnings(project, [point])
+        warnings = _warnings(project, [point]) + (placement.notes() if placement else [])
         if (within, alpha, levels) == (None, None, "auto"):
             warnings += filter(None, [weakness(project, project.opening(project.choice, progress))])
         if covers:
@@ -193,6 +210,7 @@ def sweep(
         Option(help=f"{METHOD_HELP} May be repeated; by default {', '.join(SWEPT_METHODS)}."),
     ] = None,
     repeats: Repeats = 1,
+    taxonomy: TaxonomyFile = None,
     alpha: Alpha = None,
     depth: DepthText = "auto",
     branch_fraction: Fraction = None,
@@ -216,7 +234,7 @@ def sweep(
     folder = folder or resources.SAMPLE
     with decided(settings, folder) as settings, working(jobs, scheduler) as progress:
         _check_closer(closer, settings)
-        found = gathering.scan(folder, settings, progress=progress)
+        found = _grouped(gathering.scan(folder, settings, progress=progress), taxonomy, progress)
         result = run(
             found,
             settings,
@@ -250,6 +268,12 @@ def sweep(
         _print_points(result.first, [result.flat, *result.points])
 
 
+def _grouped(found: "Scan", taxonomy: Path | None, progress: Progress) -> "Scan":
+    from core.project.taxonomy_files import regrouped
+
+    return regrouped(found, taxonomy, progress) if taxonomy and found.counts else found
+
+
 def _check(
     methods: Sequence[str], alpha: float | None, fraction: float | None, meaning: float | None
 ) -> None:
@@ -273,8 +297,11 @@ def _warnings(project: "Project", points: Sequence["Point"]) -> list[str]:
     from core.project.summary import dataset_summary
 
     lines = dataset_summary(project.dataset, project.settings)[1:]
-    advice = " Use --group-bursts." * project.dataset.plain
-    lines += [text + advice * (kind == "bursts") for kind, text in cautions(project)]
+    advice = {
+        "bursts": " Use --group-bursts." * project.dataset.plain,
+        "sites": f" Use --split-by {shlex.quote(project.found.likely_site)}.",
+    }
+    lines += [text + advice.get(kind, "") for kind, text in cautions(project)]
     if bound := sorted({point.alpha or 0 for point in points if point.budget_bound}):
         lines.append(
             "The node budget stopped the hierarchy's growth at α = "

@@ -34,6 +34,10 @@ Replace = Annotated[
     bool,
     Option("--replace", help="Discard the work in the project that -o names, if there is one."),
 ]
+TaxonomyFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Your own groups: a table, Newick, or an exported graph."),
+]
 Jobs = Annotated[int | None, Option(min=1, help="Threads to use; else all cores.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Describe the images on this Dask cluster.")
@@ -80,6 +84,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
         bool | None,
         "Keep each scene on one side of the split: by default, unless a paper's protocol is set.",
     ),
+    "split_by": (str | None, "Keep each value of this column, such as a site, on one side."),
     "words": (int | None, "Vocabulary size; else 200 for pyramid and 8000 for bag."),
     "vocabulary": (str, "How pyramid learns its words: kmeans or gmm."),
     "model": (str, "A folder that holds the model or, for pretrained, a Hugging Face name."),

@@ -79,11 +79,14 @@ def findings(
         Option(
             help=(
                 "confused, classes, labels, duplicates, postponed, branches, levels, siblings, "
-                "odd, next, spot-check or edits. May be repeated."
+                "metadata, odd, next, spot-check or edits. May be repeated."
             )
         ),
     ] = None,
     rows: Annotated[int | None, Option(min=1, help="The most rows of each table.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Give the accuracy by this column of metadata.")
+    ] = None,
     as_json: Json = False,
     as_csv: Csv = False,
     jobs: Jobs = None,
@@ -95,6 +98,8 @@ def findings(
     from core.findings.catalogue import FINDINGS
     from core.runtime.table import write_csv
 
+    if by and "metadata" not in (kind := kind or ["metadata"]):
+        raise Refusal("--by goes with --kind metadata.")
     if as_csv and (as_json or len(kind or []) != 1):
         raise Refusal("--csv prints one table: give one --kind, and no --json.")
     with working(jobs, stages=False) as progress:
@@ -102,7 +107,7 @@ def findings(
         possible = [
             n for n, k in FINDINGS.items() if project.has_classifier or not k.needs_classifier
         ]
-        tables = {n: finding(project, n, rows=rows, progress=progress) for n in kind or possible}
+        tables = {n: finding(project, n, rows, by=by, progress=progress) for n in kind or possible}
     if as_json:
         print_json({name: table.records() for name, table in tables.items()})
     for table in () if as_json else tables.values():

@@ -34,6 +34,7 @@ VIEWS = {
     "taxonomy": ("Taxonomy", "As you have folded it, with the descent that is on show."),
     "confusion": ("Confusion heatmap", "With its switches as you have set them."),
     "tradeoff": ("Speed and accuracy", "The curve, with the methods that you compare."),
+    "counts": ("Counts", "How many of each class and group every batch holds."),
 }
 TAKEAWAYS = {
     "dataset": ("Data set", "Every image, with every edit applied. Your files are not touched."),
@@ -67,7 +68,7 @@ _N_EXTENTS = {"taxonomy": 3, "confusion": 2}
 
 class Order(NamedTuple):
     what: Takeaway
-    """Its `view` may also be one of the three that are drawn."""
+    """Its `view` may also be one of those that are drawn."""
     ending: str
     """Empty for a folder."""
     shape: Shape

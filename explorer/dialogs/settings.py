@@ -114,6 +114,9 @@ class SettingsDialog(QDialog):
         self.bursts.setChecked(bool(settings.group_bursts))
         self.bursts.toggled.connect(self._summarise_soon)
         self.per_class.valueChanged.connect(lambda count: self.bursts.setChecked(not count))
+        self.split_by = QComboBox()
+        self._offer_columns([], settings.split_by)
+        self.split_by.activated.connect(self._summarise_soon)
         self.labels = LabelSource(self, settings)
         self.labels.changed.connect(self._scan)
         form = QFormLayout(horizontalSpacing=MARGIN, verticalSpacing=GAP)
@@ -127,10 +130,18 @@ class SettingsDialog(QDialog):
             ("T&raining images a class", self.per_class),
             ("M&ost images a class", self.cap),
             ("&Seed", self.seed),
+            ("S&plit by", self.split_by),
             ("", self.bursts),
         ):
             form.addRow(name, widget)
         return form
+
+    def _offer_columns(self, columns: list[str], chosen: str | None) -> None:
+        self.split_by.clear()
+        self.split_by.addItem("no column", None)
+        for name in dict.fromkeys(filter(None, [*columns, chosen])):
+            self.split_by.addItem(name, name)
+        self.split_by.setCurrentIndex(self.split_by.findData(chosen) if chosen else 0)
 
     def settings(self) -> Settings:
         exclude = self._settings.exclude
@@ -148,6 +159,7 @@ class SettingsDialog(QDialog):
             max_per_class=self.cap.value(),
             seed=self.seed.value(),
             group_bursts=self.bursts.isChecked(),
+            split_by=self.split_by.currentData(),
             exclude=exclude,
             first_classes=None,
         )
@@ -164,6 +176,7 @@ class SettingsDialog(QDialog):
             ask_for_source(self, self._path, self.settings(), question, self.labels.change_to)
             return
         self._found = found
+        self._offer_columns(list(found.metadata), self.split_by.currentData())
         names = [f"{name}  ({count:,})" for name, count in found.counts.items()]
         self.classes.offer(names, {n for n, name in enumerate(found.counts) if name in kept})
         self._summarise()

@@ -10,6 +10,8 @@ from textwrap import wrap
 from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QImage
 
+from core.curation.counting import counted
+from core.curation.counts import Counts
 from core.evaluation.confusion import Confusion
 from core.exports.graphs import GRAPH_FORMATS, save_taxonomy
 from core.exports.report.page import Drawn, Shown
@@ -32,12 +34,14 @@ from explorer.plots.chart import Chart
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.of_project import heatmap_of, opening_picture, settings_line, tradeoff_chart
 from explorer.plots.pairs import WithPairs
+from explorer.plots.stacks import Stacks
 from explorer.qt import start_qt
 
 ENDINGS = {
     "taxonomy": (*FORMATS, *GRAPH_FORMATS),
     "confusion": (*FORMATS, ".csv"),
     "tradeoff": (*FORMATS, ".csv"),
+    "counts": (*FORMATS, ".csv"),
 }
 _IN_REPORT = QSizeF(1000, 760)
 _FINEST_SIDE = 4_000  # Pixels. Past it a whole heatmap is drawn no finer than on a screen.
@@ -66,6 +70,8 @@ class Views:
     held_out: bool
     measure: str
     compared: Collection[str]
+    by: str | None = None
+    """The column to count by."""
 
     def confusion(self, progress: Progress) -> Confusion:
         outcome = self.project.outcome(self.choice, progress) if self.held_out else None
@@ -77,6 +83,8 @@ class Views:
         return tradeoff_chart(points, self.choice, self.compared, self.measure)
 
     def table(self, view: str, progress: Progress) -> Table:
+        if view == "counts":
+            return counted(self.project, self.by, progress).table()
         if view == "confusion":
             return confusion_table(self.confusion(progress), self.project.classes)
         marks = (chart := self.chart(progress)).reference, *chart.marks
@@ -89,6 +97,11 @@ class Views:
             else min(shape.width, shape.height) / 600
         )
         size = QSizeF(shape.width / zoom, shape.height / zoom)
+        if view == "counts":
+            counts = counted(self.project, self.by, progress)
+            subtitle = f"Counts by {counts.by}. Each bar is a whole batch. {counts.note}"
+            page = _stacked(counts, title_of(self.project), subtitle, size.width())
+            return replace(page, zoom=zoom, size=page.size.expandedTo(size))
         chart = self.chart(progress) if view == "tradeoff" else None
         title, subtitle = title_of(self.project), settings_line(self.project, self.choice)
         if chart:
@@ -156,6 +169,12 @@ class Views:
             self.table(view, progress).save(path)
 
 
+def _stacked(counts: Counts, title: str, subtitle: str, width: float) -> Page:
+    """As tall as its batches need."""
+    figure, inner = Stacks(counts, counts.stacks(counts.opening())), width - 2 * MARGIN
+    return Page.around(title, subtitle, figure, QSizeF(inner, figure.height(inner)))
+
+
 def check_format(view: str, path: Path) -> None:
     if view not in ENDINGS:
         raise Refusal(f"The view is one of {', '.join(ENDINGS)}, not {view!r}.")
@@ -168,16 +187,18 @@ def check_format(view: str, path: Path) -> None:
 def for_report(shown: Shown) -> Drawn:
     """The `draw` of `core.export_report`."""
     start_qt(window=False)
-    project, whole, picture, choice, confusion, points = shown
+    project, whole, picture, choice, confusion, points, counts = shown
     taxonomy = Taxonomy(project, whole, picture, choice.depth, barred=())
     figure = TaxonomyFigure(taxonomy, Marks(alpha=choice.alpha or 0))
     matrix = WithPairs(heatmap_of(project, confusion, whole, picture), TopPairs(project, confusion))
     curve = tradeoff_chart(points, project.choice, METHODS, project.usual_cost(choice))
+    bars = _stacked(counts, "", "", _IN_REPORT.width()) if counts else None
     return Drawn(
         Page("", "", figure, _IN_REPORT, 2).content(".png"),
         *_IN_REPORT.toSize().toTuple(),
         Page("", "", matrix, QSizeF(_IN_REPORT.width(), 620), 1).content(".svg"),
         Page("", "", curve, QSizeF(_IN_REPORT.width(), 440), 1).content(".svg"),
+        replace(bars, zoom=1).content(".svg") if bars else None,
     )
 
 
@@ -188,6 +209,7 @@ def views_of(
     held_out: bool | None = None,
     diagonal: bool = True,
     measure: str | None = None,
+    by: str | None = None,
 ) -> Views:
     """The views as the window would open them. `only` names the classes to show, if not all."""
     choice = project.choice
@@ -206,4 +228,4 @@ def views_of(
     heatmap = heatmap_of(project, project.confusion(), whole, taxonomy.picture)
     heatmap, marks = replace(heatmap, diagonal=diagonal), Marks(alpha=choice.alpha or 0)
     measure = measure or project.usual_cost(choice)
-    return Views(project, choice, taxonomy, marks, heatmap, held_out, measure, METHODS)
+    return Views(project, choice, taxonomy, marks, heatmap, held_out, measure, METHODS, by)

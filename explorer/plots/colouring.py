@@ -7,11 +7,13 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from core.curation.suggestions import Suggestions
+from core.dataset.metadata import Column
 from core.dataset.names import natural
 from core.runtime.arrays import Ints, Mask
 from explorer.drawing.theme import Theme
 
 Labels = Sequence[str | None]
+_IN_A_LEGEND = 25
 _GOLDEN = 0.618034  # Of a turn: hues that follow one another stay far apart.
 
 
@@ -36,6 +38,17 @@ def by_name(names: Labels, nameless: str, theme: Theme) -> Colouring:
         ]
     keys = [(nameless, _grey(theme)), *zip(known, colours, strict=False)]
     return Colouring(np.array([numbers[name] for name in names]), keys, True)
+
+
+def by_column(column: Column, rows: Ints, theme: Theme) -> Colouring:
+    """Ranges run from blue to orange. A site has no one place on the map, so it has a legend."""
+    codes, values, nameless = column.coarse.codes[rows], column.coarse.values, f"no {column.name}"
+    if column.coarse is column:
+        found = by_name([values[code] if code >= 0 else None for code in codes], nameless, theme)
+        return found._replace(named_in_place=len(found.keys) > _IN_A_LEGEND)
+    hues = np.linspace(0.62, 0.05, len(values)).tolist()
+    colours = (QColor.fromHslF(hue, 0.75, 0.45).name() for hue in hues)
+    return Colouring(codes + 1, [(nameless, _grey(theme)), *zip(values, colours, strict=True)])
 
 
 def by_error(labels: Labels, rows: Ints, predicted: Suggestions | None, theme: Theme) -> Colouring:

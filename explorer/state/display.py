@@ -15,3 +15,5 @@ class Display:
     measure: str = "classifiers"
     within: float = 2.0
     """The points of accuracy that the fastest preset may give up."""
+    by: str | None = None
+    """The column of metadata to count by."""

@@ -43,6 +43,7 @@ RUNNERS = (
     "suggesting",
     "discovering",
     "mapping",
+    "counting",
     "browsing",
     "hedging",
     "checking",
@@ -260,6 +261,19 @@ class ExplorerState(QObject):
             self.replacing_groups.emit(commit)
         else:
             commit()
+
+    def take_groups(self, groups: Groups) -> None:
+        """Those of a file, in one step to undo."""
+        if project := self.trained:
+            self._next_view = own_choice(project), Folds()
+        self.editor.regroup(groups)
+        self._next_view = None
+        if (
+            self.trained
+            and not self.trained.why_unavailable(GROUPS_METHOD)
+            and not self.shows_own_groups
+        ):
+            self.choose_method(GROUPS_METHOD)
 
     def rename(self, classes: ClassSet, name: str, of_class: bool) -> None:
         """A learned node can have a name and stay learned. Among the user's groups it is one."""

@@ -3,6 +3,8 @@
 from PySide6.QtCore import QObject, Signal
 
 TAXONOMY, DISCOVER, IMAGES, REVIEW, MAP = "taxonomy", "discover", "images", "review", "map"
+COUNTS = "counts"
+"""It has no place in the rail, and belongs to Images."""
 CONFUSION, TRADEOFF, DETAIL = "confusion", "tradeoff", "detail"
 """With the taxonomy, the views of its page. The detail is a descent or a selection."""
 

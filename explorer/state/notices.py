@@ -15,7 +15,12 @@ _UNTESTED = (
     "When the groups are named, check a few images one by one. That gives the taxonomy, its "
     "accuracy and a model."
 )
-_REMEDIES = {"bursts": "group bursts", "own tests": "spot check", "copies": "duplicates"}
+_REMEDIES = {
+    "bursts": "group bursts",
+    "own tests": "spot check",
+    "copies": "duplicates",
+    "sites": "split by",
+}
 
 
 class Notice(NamedTuple):

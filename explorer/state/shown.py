@@ -77,10 +77,16 @@ def asked(state: ExplorerState) -> tuple[Path | Failure, ...]:
     return *state.queries.files(), *state.queries.failures
 
 
+def counted_by(state: ExplorerState) -> str | None:
+    """The chosen column, if this project has it."""
+    by = state.display.by
+    return by if state.project and by in state.project.found.metadata else None
+
+
 def views(state: ExplorerState) -> Views | None:
     project, display = state.trained, state.display
     if not (project and state.taxonomy and (matrix := heatmap(state, project.confusion()))):
         return None
     descent = replace(marks(state), label=None, node=())
-    curve = display.measure, state.points.overlays
-    return Views(project, project.choice, state.taxonomy, descent, matrix, display.held_out, *curve)
+    more = display.measure, state.points.overlays, counted_by(state)
+    return Views(project, project.choice, state.taxonomy, descent, matrix, display.held_out, *more)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from core.curation.browsing import MARKS, ORDERS, Filter
 from core.dataset.items import PARTS
+from core.dataset.metadata import Metadata
 from explorer.widgets.layout import row
 
 _PAUSE = 300  # Milliseconds after the last key.
+_BOXES = ("part", "label", "mark", "order", "column", "value")
 
 
 class FilterBar(QWidget):
@@ -22,12 +24,18 @@ class FilterBar(QWidget):
         self.label = self._choices("Any label", ())
         self.mark = self._choices("Any state", ((mark.capitalize(), mark) for mark in MARKS))
         self.order = self._choices("As listed", ((f"By {order}", order) for order in ORDERS))
+        self.column, self.value = self._choices("Metadata", ()), self._choices("Any value", ())
+        self.column.setToolTip("Sort by a column, and show just one of its values")
+        self._metadata = Metadata(())
         self.text = QLineEdit(clearButtonEnabled=True)
         self.text.setAccessibleName("Find images")
         pause = QTimer(self, singleShot=True, interval=_PAUSE)
         pause.timeout.connect(self.changed)
         self.text.textEdited.connect(lambda: pause.start())
-        self.setLayout(row(self.part, self.label, self.mark, self.order, (self.text, 1), spacing=4))
+        self.column.currentIndexChanged.connect(self._offer_values)
+        boxes = self.part, self.label, self.mark, self.order, self.column, self.value
+        self.setLayout(row(*boxes, (self.text, 1), spacing=4))
+        self.value.hide()
 
     def _choices(self, nothing: str, choices: Iterable[tuple[str, str]]) -> QComboBox:
         box = QComboBox()
@@ -41,24 +49,38 @@ class FilterBar(QWidget):
 
     @property
     def criteria(self) -> Filter:
-        part, label, mark, order = (
-            box.currentData() for box in (self.part, self.label, self.mark, self.order)
-        )
-        return Filter(part, label, mark, self.text.text(), order, self.like)
+        chosen = {name: getattr(self, name).currentData() for name in _BOXES}
+        return Filter(**chosen, text=self.text.text(), like=self.like)
 
     def set_criteria(self, criteria: Filter) -> None:
-        for name in ("part", "label", "mark", "order"):
+        for name in _BOXES:
             box = getattr(self, name)
             box.setCurrentIndex(max(box.findData(getattr(criteria, name)), 0))
         self.text.setText(criteria.text)
         self.like = criteria.like
 
-    def offer(self, classes: Sequence[str], by_words: bool) -> None:
-        chosen = self.label.currentData()
-        self.label.clear()
-        for text, value in (("Any label", ""), *zip(classes, classes, strict=True)):
-            self.label.addItem(text, value)
-        self.label.setCurrentIndex(max(self.label.findData(chosen), 0))
+    def offer(self, classes: Sequence[str], by_words: bool, metadata: Metadata) -> None:
+        self._metadata = metadata
+        _refill(self.label, classes)
+        _refill(self.column, list(metadata))
+        self.column.setVisible(bool(metadata))
+        self._offer_values()
         self.text.setPlaceholderText(
             "Find by name, or by words such as “on a shelf”" if by_words else "Find by name"
         )
+
+    def _offer_values(self) -> None:
+        name = self.column.currentData()
+        _refill(self.value, self._metadata[name].coarse.values if name else ())
+        self.value.setVisible(bool(name))
+
+
+def _refill(box: QComboBox, names: Sequence[str]) -> None:
+    """Its first entry stays, and so does the choice if it can."""
+    chosen, nothing = box.currentData(), box.itemText(0)
+    with QSignalBlocker(box):
+        box.clear()
+        for text, value in ((nothing, ""), *zip(names, names, strict=True)):
+            box.addItem(text, value)
+        box.setCurrentIndex(max(box.findData(chosen), 0))
+    box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 30, 480))

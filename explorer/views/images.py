@@ -12,7 +12,7 @@ from core.curation.words import understands_words
 from explorer.drawing.theme import GAP, MARGIN
 from explorer.state import ExplorerState
 from explorer.state.curation import Scope
-from explorer.state.layout import DISCOVER
+from explorer.state.layout import COUNTS, DISCOVER
 from explorer.views.closeup import decision_bar
 from explorer.views.filters import FilterBar
 from explorer.views.image_grid import ImageGrid
@@ -46,7 +46,8 @@ class ImagesPage(QWidget):
         self.name = actions.button("name group", "primary")
         steps = actions.button("not in group"), actions.button("leave group"), self.name
         self.naming = panel(row((self.advice, 1), *steps, margin=GAP), "card")
-        top = row((self.title, 1), self.everything, self.side, actions.button("refresh", "icon"))
+        tools = actions.button(COUNTS), self.side, actions.button("refresh", "icon")
+        top = row((self.title, 1), self.everything, *tools)
         focus_on(self, self.grid)
         parts = top, self.filters, self.naming, (self.grid, 1), decision_bar(actions)
         self.setLayout(column(*parts, spacing=GAP, margin=(MARGIN, MARGIN, MARGIN, 0)))
@@ -109,7 +110,7 @@ class ImagesPage(QWidget):
         if not (self.isVisible() and (project := self._state.project) and curation.revision):
             return
         curation.want_suggestions()
-        offered = curation.revision.classes, understands_words(project)
+        offered = curation.revision.classes, understands_words(project), project.found.metadata
         if offered != self._classes:
             self._classes = offered
             self.filters.offer(*offered)

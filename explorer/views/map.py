@@ -26,7 +26,7 @@ from explorer.widgets.actions import Actions
 from explorer.widgets.layout import button, column, focus_on, row
 from explorer.widgets.text import label, tip
 
-CLASS, OWN_GROUP, FOUND_GROUP, ERROR = "Class", "My group", "Discovered group", "Error"
+_OWN = CLASS, OWN_GROUP, FOUND_GROUP, ERROR = "Class", "My group", "Discovered group", "Error"
 _NOTHING = Map(np.empty(0, np.int64), np.empty((0, 2), np.float32))
 _PICTURES_AT_ONCE = 48
 
@@ -41,7 +41,9 @@ class MapPanel(QWidget):
         self.plot, self.colours = MapPlot(), QComboBox()
         focus_on(self, self.plot)
         self._picked = False
-        self.colours.addItems([CLASS, OWN_GROUP, FOUND_GROUP, ERROR])
+        self._offer_colours([])
+        self.colours.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.colours.setMaximumWidth(220)
         self.colours.setAccessibleName("Colour by")
         self.again = button("Lay Out", self._resume)
         self.clear = button("Clear Selection", lambda: state.select(Selection()), "link")
@@ -78,7 +80,17 @@ class MapPanel(QWidget):
             self._items = project.found
             self._current = self._stopped = self._running = False
             self._runner.cancel()
+            self._offer_colours(list(project.found.metadata))
         self._refresh()
+
+    def _offer_colours(self, columns: list[str]) -> None:
+        """A column's name is its entry's data: it may well be called Class."""
+        chosen = self.colours.currentData() or self.colours.currentText()
+        self.colours.clear()
+        self.colours.addItems(_OWN)
+        for name in columns:
+            self.colours.addItem(name, name)
+        self.colours.setCurrentIndex(max(self.colours.findText(chosen), 0))
 
     # Background work: the layout, then thumbnails.
 
@@ -151,6 +163,8 @@ class MapPanel(QWidget):
     def _as_chosen(self, project: Project, revision: Revision, labels: Labels) -> Colouring:
         theme, curation, rows = self._state.theme, self._state.curation, self._map.rows
         chosen = self.colours.currentText()
+        if name := self.colours.currentData():
+            return colouring.by_column(project.found.metadata[name], rows, theme)
         if chosen == ERROR:
             curation.want_suggestions()
             return colouring.by_error(labels, rows, curation.suggestions, theme)

@@ -11,7 +11,16 @@ from core.runtime.table import Table, display
 from explorer.widgets.text import tip
 
 Index = QModelIndex | QPersistentModelIndex
-_SHARES = {"Rate", "At least", "Held-out", "Leave-one-out", "Precision", "F1"}
+_SHARES = {
+    "Rate",
+    "At least",
+    "Held-out",
+    "Leave-one-out",
+    "Precision",
+    "F1",
+    "Accuracy",
+    "Elsewhere",
+}
 _ROOT = QModelIndex()
 
 

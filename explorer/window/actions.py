@@ -34,8 +34,9 @@ def _train_with(w: Shell, **settings: Any) -> None:
 
 # fmt: off
 def _page(name: str, keys: str, icon: str) -> A:
+    pages = (name, layout.COUNTS) if name == layout.IMAGES else (name,)
     return A(name, name.title(), lambda w: w.state.layout.turn_to(name), _is_open, keys, icon,
-             ticked=lambda w: w.state.layout.page == name and _is_open(w))
+             ticked=lambda w: w.state.layout.page in pages and _is_open(w))
 
 
 def _theme(name: str) -> A:
@@ -94,6 +95,13 @@ def _use_as_cover(w: Shell) -> None:
         w.state.editor.set_covers({name: jpeg})
 
 
+def _export_counts(w: Shell) -> None:
+    if w.state.trained:
+        w.files.exports.ask(layout.COUNTS)
+    elif w.counts.counts:
+        w.files.exports.export_table(w.counts.counts.table())
+
+
 def _on_duplicates(w: Shell) -> bool:
     topic = w.state.curation.topic
     return w.queue.isVisible() and any(one.topic == DUPLICATES for one in w.review.batches(topic))
@@ -131,6 +139,8 @@ _FILES: tuple[A, ...] = (
       _is_open, "Ctrl+Shift+I", about="Classify them, and keep them in the inbox."),
     A("import labels", "Import Labels from a Table…", lambda w: w.files.tables.ask(), _is_open,
       about="Such as an export that you or a colleague have corrected. It shows what will change."),
+    A("import taxonomy", "Import a Taxonomy…", lambda w: w.files.tables.ask_for_taxonomy(),
+      _is_open, about="A table of groups, Newick, or an exported graph. It becomes My Groups."),
     A("paste", "Paste Image", lambda w: w.files.paste(), keys="Ctrl+V"),
     A("update", "Update from Folder…", lambda w: w.documents.propose_update(), _is_open, "Ctrl+U"),
     A("locate", "Locate Moved Folder…", lambda w: w.files.locate(), _is_open),
@@ -150,6 +160,10 @@ _FILES: tuple[A, ...] = (
       lambda w: w.state.trained and can_be_better(w.state.trained)),
     A("group bursts", "Keep Each Burst on One Side", partial(_train_with, group_bursts=True),
       lambda w: w.state.trained and w.state.trained.dataset.plain),
+    A("split by", "Keep Each on One Side",
+      lambda w: _train_with(w, split_by=w.state.trained and w.state.trained.found.likely_site),
+      lambda w: w.state.trained and w.state.trained.found.likely_site,
+      about="Split by site, day or patient, and train again. Settings can choose another column."),
     A("cancel", "Cancel", lambda w: w.state.cancel(),
       lambda w: any(runner.busy for runner in w.state.runners.values()), "Ctrl+.", "x",
       "Stop the work that is under way."),
@@ -160,6 +174,9 @@ _PLACES: tuple[A, ...] = (
     _page(layout.REVIEW, "Ctrl+3", "list-checks"),
     _page(layout.MAP, "Ctrl+4", "map"),
     _page(layout.DISCOVER, "Ctrl+5", "sparkles"),
+    A(layout.COUNTS, "Counts", lambda w: w.state.layout.turn_to(layout.COUNTS), _is_open, "Ctrl+6",
+      about="How many of each class every batch holds."),
+    A("export counts", "Export Counts…", _export_counts, lambda w: w.counts.counts),
     A("find", "Find a Class or a Command", lambda w: w.finder.begin(), keys="Ctrl+K; Ctrl+F",
       icon="search"),
     A("menu", "Menu", lambda w: w.header.menu.showMenu(), keys="F10; Alt+F", icon="menu"),
@@ -254,7 +271,8 @@ def main_menu(w: Shell) -> QMenu:
         recent.addSeparator()
         recent.addActions([w.commands[name] for name in ("open sample", *SETS)])
 
-    files = "open folder", "open file", "", "add images", "import labels", "update", ""
+    imports = "add images", "import labels", "import taxonomy", "update"
+    files = "open folder", "open file", "", *imports, ""
     edits = "save", "save as", "", "undo", "redo", "retrain", "", layout.DISCOVER, "find", ""
     menu = w.commands.menu(w, (*files, *edits))
     recent = QMenu("Open Recent or an Example", menu)

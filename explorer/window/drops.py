@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QMimeData
 
+from core.dataset.readers.taxonomies import is_tree_file
 from core.dataset.readers.vectors import holds_vectors
 from core.dataset.walk import TABLE_ENDINGS, is_label_file
 from core.project.training import is_to_open
@@ -29,11 +30,15 @@ def acceptable(data: QMimeData) -> bool:
 
 
 def interpret(data: QMimeData, has_project: bool) -> Dropped:
-    """A table goes into the open project. Other labels, and projects, are opened.
+    """A table or a taxonomy goes into the open project. Other labels, and projects, are opened.
 
     All else is classified, and kept.
     """
     paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+    if len(paths) == 1 and paths[0].is_file() and is_tree_file(paths[0]):
+        if not has_project:
+            raise Refusal(f"{paths[0].name} is a taxonomy. Open the images that it is for first.")
+        return Dropped(to_import=paths[0])
     if len(paths) == 1 and is_to_open(paths[0], has_project):
         if has_project and is_label_file(paths[0]) and paths[0].suffix.lower() in TABLE_ENDINGS:
             return Dropped(to_import=paths[0])

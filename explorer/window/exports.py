@@ -55,7 +55,12 @@ class Exports:
             self._state.refused.emit("Images are still being added. Export when that is done.")
         elif project := self._state.project:
             now, dropped = copy(project), self._state.queries.files()
-            what = replace(what, asked=shown.asked(self._state), draw=for_report)
+            what = replace(
+                what,
+                asked=shown.asked(self._state),
+                draw=for_report,
+                by=shown.counted_by(self._state),
+            )
 
             def work(progress: Progress) -> list[str]:
                 if path.suffix and not path.is_dir():

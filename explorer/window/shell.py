@@ -12,6 +12,7 @@ from explorer.state.discovery import Discovery
 from explorer.state.documents import Documents
 from explorer.state.review import Review
 from explorer.views.confusion import ConfusionPanel, PairList
+from explorer.views.counts import CountsPage
 from explorer.views.detail import DetailPanel
 from explorer.views.discover import DiscoverPage
 from explorer.views.finder import Finder
@@ -48,6 +49,7 @@ class Shell(QMainWindow):
         self.discover = DiscoverPage(state, actions, self.discovery)
         self.queue = ReviewPage(state, actions, self.review)
         self.map = MapPanel(state, actions, self.discovery)
+        self.counts = CountsPage(state, actions)
         self.opening = Opening(state, actions, documents)
         self.notices = NoticeLine(state, actions, documents)
         self.stage = Stage(
@@ -56,6 +58,7 @@ class Shell(QMainWindow):
                 layout.TAXONOMY: self.taxonomy,
                 layout.DISCOVER: self.discover,
                 layout.IMAGES: self.images,
+                layout.COUNTS: self.counts,
                 layout.REVIEW: self.queue,
                 layout.MAP: self.map,
                 layout.CONFUSION: self.confusion,
@@ -96,6 +99,7 @@ class Shell(QMainWindow):
             state.curation.turned,
             state.curation.suggested,
             self.review.changed,
+            state.runners["counting"].changed,
             state.curation.scoped,
             state.queries.arrived,
             state.queries.answered,
@@ -139,6 +143,8 @@ class Shell(QMainWindow):
         state, filled = self.state, self.state.layout.filled
         if self.finder.hasFocus():
             self.finder.leave()
+        elif state.layout.page == layout.COUNTS:
+            state.layout.turn_to(layout.IMAGES)
         elif self.detail.has_content and filled not in (layout.DETAIL, layout.TRADEOFF):
             state.queries.show(None)
             state.select(Selection())

@@ -89,11 +89,14 @@ def _splits(dataset: Dataset) -> Iterator[str]:
     if tests_on_val(dataset):
         names[TEST] = "val"  # It goes back as what it was.
     scenes = dataset.scenes.tolist()
+    sides = {scene: part for scene, part in zip(scenes, parts, strict=True) if part < LEFT_OUT}
     held = {scene: part for scene, part in zip(scenes, parts, strict=True) if part in (VAL, TEST)}
     for item, scene, part in zip(items, scenes, parts, strict=True):
         if part != SPARE:
             yield names[part]
-        elif item.part in ("val", "test"):
+        elif dataset.split_by and scene in sides:
+            yield names[sides[scene]]
+        elif item.part in ("val", "test") and dataset.given_split:
             yield item.part
         else:
             yield names[held[scene]] if scene in held and not dataset.given_split else "train"

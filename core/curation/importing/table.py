@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from core.curation.importing.standing import SEAL, Seal, seal_in
 from core.dataset.dataset import Dataset
+from core.dataset.metadata import CAPTURE_DAY, CAPTURE_TIME, SUBFOLDER
 from core.dataset.names import as_text, loosely, path_from, some_names, words_of
 from core.dataset.readers.boxes import Drawn, add_boxes
+from core.dataset.readers.cells import groups_classes
 from core.dataset.readers.columns import (
     Columns,
     columns_of,
@@ -22,8 +24,16 @@ from core.dataset.readers.columns import (
     with_folders,
 )
 from core.dataset.readers.reading import Folder, Reading
-from core.dataset.readers.sheets import OWN_COLUMNS, Sheet, is_number, key_of, read_sheet
+from core.dataset.readers.sheets import (
+    METADATA_MARK,
+    OWN_COLUMNS,
+    Sheet,
+    is_number,
+    key_of,
+    read_sheet,
+)
 from core.dataset.readers.tables import Row, rows_of
+from core.dataset.tabling import metadata_of
 from core.project.changes import OtherSet
 from core.project.project import Project
 from core.runtime.errors import Question, Refusal
@@ -162,13 +172,14 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     named = options.image_column or next((h for h in ("path", "Image") if h in own), None)
     if not (image := image_column(sheet, named, lookup)):
         raise _other_set(str(path), found)
-    sheet = sheet if own else with_folders(sheet, image, lookup)
+    if not (own or all(as_written(cell) in found.targets for cell in sheet.columns[image])):
+        sheet = with_folders(sheet, image, lookup)
+    sheet = _without_metadata(sheet, found, (image, options.label_column), bool(own))
     sheet = sheet._replace(columns=sheet.columns | {image: _ids(sheet, image, found)})
     columns = columns_of(sheet, image, options.label_column or image)
     if columns.split in own - {"split"}:  # A finding's `Part` is for reading.
         columns = columns._replace(split=None)
     taken = {image, columns.split, columns.groups, *columns.box, *own}
-    taken.update(name for item in found.items for name, _ in item.metadata if own)
     others = [h for h in headings if h not in taken and any(map(str.strip, sheet.columns[h]))]
     known = {loosely(name) for name in (*found.names, *project.revision().classes)}
     former = [heading for heading in others if _holds_classes(sheet.columns[heading], known)]
@@ -192,6 +203,9 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     seen = [] if own else [h for h in former if _OF_GUESSES.isdisjoint(words_of(h))]
     idle = [h for h in others if h not in (*labels, "accepted", *seen)]
     notes = [f"Columns not used: {some_names(idle, 10)}."] * bool(idle)
+    if not groups_classes(sheet, columns._replace(labels=labels or columns.labels)) and labels:
+        notes.append(f"{columns.groups} differs within a class, so it is not used.")
+        columns = columns._replace(groups=None, ranks=())
     columns = columns._replace(labels=() if labels == (shown,) else labels)
     former = [heading for heading in (*former, shown) if heading and heading not in labels]
     return LabelTable(folder, sheet, columns, bool(own), shown, former, notes)
@@ -216,6 +230,21 @@ def _as_written(sheet: Sheet) -> tuple[Sheet, set[str]]:
     }
     columns = {names.get(heading, heading): cells for heading, cells in sheet.columns.items()}
     return sheet._replace(columns=columns), set(names.values()).intersection(own)
+
+
+def _without_metadata(
+    sheet: Sheet, found: Dataset, kept: Collection[str | None], is_ours: bool
+) -> Sheet:
+    """It comes from the tables in the project's folder, and no import changes it."""
+    headings = metadata_of(found).keys() | {SUBFOLDER, CAPTURE_DAY, CAPTURE_TIME}
+    columns = {
+        heading: cells
+        for heading, cells in sheet.columns.items()
+        if loosely(heading) in (loosely(name or "") for name in kept)
+        or (says_label(heading) and not is_ours)
+        or not (as_written(heading) in headings or heading.startswith(METADATA_MARK))
+    }
+    return sheet._replace(columns=columns)
 
 
 def _ids(sheet: Sheet, image: str, found: Dataset) -> Sequence[str]:

@@ -1,7 +1,7 @@
 """What a table's cells say: labels, parts of the split, and groups."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
 
@@ -117,6 +117,21 @@ def groups_cell(groups: Sequence[str]) -> str:
     return "/".join(re.sub("%(?=2[5F])", "%25", name).replace("/", "%2F") for name in groups)
 
 
+def unescaped(names: Iterable[str]) -> Folders:
+    """The groups, from the pieces of a `groups_cell`."""
+    return tuple(clean(name).replace("%2F", "/").replace("%25", "%") for name in names if name)
+
+
+def groups_classes(sheet: Sheet, columns: Columns) -> bool:
+    """Whether a column called `groups` has one value a class. It may well hold patients' ids."""
+    if sheet.is_ours or "as_exported" in sheet.columns or key_of(columns.groups or "") != "groups":
+        return True
+    labels = zip(*(sheet.columns[name] for name in columns.labels), strict=True)
+    rows = set(zip(labels, groups_in(sheet, columns), strict=True))
+    pairs = {(names, above) for own, above in rows if any(names := (*map(_text, own),)) and above}
+    return len(pairs) == len(dict(pairs))
+
+
 def groups_in(sheet: Sheet, columns: Columns) -> Iterator[Folders]:
     if not columns.groups:
         rows = zip(*(sheet.columns[name] for name in columns.ranks), strict=True)
@@ -127,8 +142,7 @@ def groups_in(sheet: Sheet, columns: Columns) -> Iterator[Folders]:
     @cache
     def groups(cell: str) -> Folders:
         names = cell.split(">")[:-1] if ends_in_class else as_written(cell).split("/")
-        names = [clean(name if sheet.is_ours else name.strip()) for name in names]
-        return tuple(name.replace("%2F", "/").replace("%25", "%") for name in names if name)
+        return unescaped(name if sheet.is_ours else name.strip() for name in names)
 
     return map(groups, sheet.columns[columns.groups])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from core.dataset.names import loosely, words_of
 from core.dataset.readers.lookup import Lookup
 from core.dataset.readers.parts import are_parts
-from core.dataset.readers.sheets import IMAGE_WORDS, Sheet, key_of
+from core.dataset.readers.sheets import IMAGE_WORDS, OWN_BOX, OWN_COLUMNS, Sheet, key_of
 from core.dataset.readers.table_boxes import box_columns
 from core.runtime.errors import Question, Refusal
 
@@ -23,7 +23,7 @@ _ANEW = "(new|correct(ed)?|fixed|final|true|revised|updated|verified|reviewed)"
 _MENDED = "correct(ed|ion)|relabel(l?ed)?"
 _CORRECTION = re.compile(f"{_ANEW}{_NOUN}(name)?|{_NOUN}(name)?{_ANEW}|({_MENDED})(as|to)?")
 _FORMER = re.compile(f"(old|original|previous|current){_NOUN}|{_NOUN}old")
-_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus")
+RANKS = ("kingdom", "phylum", "class", "order", "family", "genus")
 _SPLITS = (
     "split", "set", "subset", "partition", "usage", "dataset", "phase", "stage", "isvalid",
     "istrain", "istraining", "istest",
@@ -104,18 +104,21 @@ def with_folders(sheet: Sheet, image: str, lookup: Lookup) -> Sheet:
 def columns_of(sheet: Sheet, image: str, label: str | None, known: Collection[str] = ()) -> Columns:
     """`known` are classes that the folders gave: a column of those needs no telling name."""
     given = _named(sheet, label, "--label-column") if label else None
+    if sheet.is_ours:  # Its other columns are metadata, whatever they are called.
+        kept = [h for h in sheet.columns if h in (*OWN_COLUMNS, *OWN_BOX) or correction_of([h])]
+        sheet = sheet._replace(columns={heading: sheet.columns[heading] for heading in kept})
     keys = {key_of(name): name for name in reversed(sheet.columns) if name not in (image, given)}
     box, split = box_columns(sheet), split_column(sheet, (image, given))
     groups = keys.get("groups") or keys.get("objectannotationhierarchy")
-    ranks = [keys[rank] for rank in _RANKS if rank in keys]
+    ranks = [keys[rank] for rank in RANKS if rank in keys]
     if len(ranks) < 3 and not ("class" in keys and len(ranks) + ("scientificname" in keys) > 2):
         ranks = [
             name for name in ranks if {"family", "genus"} & keys.keys() and key_of(name) != "order"
         ]
     others = [name for name in sheet.columns if name not in (image, split, groups, *box)]
     if given:
-        if key_of(given) in _RANKS:
-            ranks = [n for n in ranks if _RANKS.index(key_of(n)) < _RANKS.index(key_of(given))]
+        if key_of(given) in RANKS:
+            ranks = [n for n in ranks if RANKS.index(key_of(n)) < RANKS.index(key_of(given))]
         return Columns(image, (given,), split, groups, box, tuple(ranks))
     others = [name for name in others if not is_tick(sheet, name)]
     if correction := correction_of(others):

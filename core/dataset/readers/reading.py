@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from core.dataset.items import Item
 from core.dataset.names import Folders, parent_of
@@ -42,6 +43,8 @@ class Reading:
     problems: Counter[str] = field(default_factory=Counter)
     mentioned: set[str] = field(default_factory=set)
     """Images that its files speak of and that give no item, among all else that was reported."""
+    metadata: dict[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+    """Of the images that its rows give no label."""
 
     def images(self) -> set[str]:
         return self.mentioned.union(item.path for item in self.items)
@@ -73,6 +76,8 @@ class Folder:
     progress: Progress
     may_leave: bool = False
     """Whether a table may bring images from outside: only one that the user has named."""
+    opened: dict[str, Any] = field(default_factory=dict, init=False)
+    """The tables that have been read, by their paths."""
 
     @cached_property
     def layout(self) -> Layout:

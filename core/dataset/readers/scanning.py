@@ -3,13 +3,15 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from core.dataset.formats import is_about_format
 from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED, Item, identified
 from core.dataset.names import loosely, some_names
 from core.dataset.readers import extras
-from core.dataset.readers.reading import Folder, Reading
+from core.dataset.readers.reading import NO_IMAGE, Folder, Reading
+from core.dataset.readers.side_tables import with_metadata
 from core.dataset.readers.sources import read_labels
 from core.dataset.scan import Scan
 from core.dataset.stamps import fingerprint, stamps_under
@@ -66,8 +68,9 @@ def listed_items(
     aside = {path: f"in {copy}, a copy" for copy, paths in copies.items() for path in paths}
     aside |= dict.fromkeys(extras.masks_among([p for p in images if p not in aside]), extras.MASK)
     inside_copies = tuple(f"{copy}/" for copy in copies)
-    documents = [path for path in documents if not path.startswith(inside_copies + inboxes)]
-    folder = Folder(root, [p for p in images if p not in aside], documents, settings, progress)
+    documents = [path for path in documents if not path.startswith(inside_copies)]
+    labelling = [path for path in documents if not path.startswith(inboxes)]
+    folder = Folder(root, [p for p in images if p not in aside], labelling, settings, progress)
     try:
         # Where no file can be read, that is the cause to give, and not that labels name no image.
         unread = not images and any(is_about_format(one.reason) for one in skipped)
@@ -77,16 +80,21 @@ def listed_items(
     items = _completed(folder, reading)
     items += (Item(path, "", None, PARTS[LEFT_OUT]) for path in sorted(aside))
     items += (Item(path, "", None, PARTS[UNLABELLED]) for path in waiting)
+    if waiting:
+        folder = replace(folder, images=[*folder.images, *waiting], documents=documents)
+        named = (one for one in reading.skipped if one.reason == NO_IMAGE)
+        there = {one for one in named if folder.find(one.path)}
+        reading.skipped = [one for one in reading.skipped if one not in there]
+        reading.problems[NO_IMAGE] *= not there
+    items, tables = with_metadata(folder, reading, items, bool(waiting))
     if len(reading.parents) > MAX_CLASSES:
         remedy = "--class-depth to take higher folders" if reading.source == "folders" else "fewer"
         raise Refusal(
             f"{root} has {len(reading.parents):,} classes and the limit is {MAX_CLASSES:,}. "
             f"Use {remedy} as the classes."
         )
-    labelling = {
-        path[:end] for path in reading.files for end in range(len(path)) if path[end] == "/"
-    }
-    skipped = [one for one in skipped if one.reason != EMPTY or one.path not in labelling]
+    homes = {path[:end] for path in reading.files for end in range(len(path)) if path[end] == "/"}
+    skipped = [one for one in skipped if one.reason != EMPTY or one.path not in homes]
     found = Scan(
         root.absolute(),
         identified(items),
@@ -94,6 +102,7 @@ def listed_items(
         (*skipped, *reading.skipped, *(Skipped(path, why) for path, why in aside.items())),
         source=reading.source,
         label_files=tuple(reading.files),
+        metadata_files=tuple(tables),
         unused_label_files=tuple(Skipped(*pair) for pair in reading.unused.items()),
         notes=(
             *(f"{copy} is a copy of the set around it, and is left out." for copy in copies),

@@ -17,18 +17,24 @@ from core.dataset.readers.reading import Folder
 from core.dataset.readers.records import LIST_MARK, Cells, cells_in, parsed_json, unfolded
 from core.dataset.walk import UNREAD_LABELS, WORKBOOK_ENDINGS
 from core.runtime.errors import Refusal, reason
+from core.runtime.table import as_written
 
 IMAGE_WORDS = (
     "file", "filename", "filepath", "filepaths", "path", "image", "img", "photo", "id", "name",
 )  # fmt: skip
 OWN_COLUMNS = ("path", "label", "split", "groups", "original_label")
 """How an exported data set's table begins."""
+MANIFEST = "manifest.csv"
+OWN_BOX = ("x", "y", "width", "height")
+METADATA_MARK = "metadata:"
+"""In our tables it comes before a name of metadata that would be taken for something else."""
 NO_VALUE = frozenset({"NA", "null", "NULL"})
 """What R and databases write for none. In quotes, and in JSON, they are text."""
 
 _SAMPLE = 200
 _LISTED_BOX = re.compile(r"\.[a-zA-Z]{3,4} +(-?[\d.]+,){4}\d+(\s|$)")
 _ID = re.compile(r"\d+|[\da-f]{8}-[\da-f-]{27}")
+_HEADS = re.compile(r"\b(class|label|groups)\b", re.IGNORECASE)
 _TYPES = ("[t]", "[f]")  # EcoTaxa has a row of them under the heading.
 _MOST_COLUMNS = 5_000
 
@@ -86,8 +92,36 @@ def read_sheet(folder: Folder, path: str, is_image: _IsImage) -> Sheet:
         raise Refusal(f"{folder.root / path} is not a whole table: {reason(error)}.") from error
 
 
+def read_plain_sheet(folder: Folder, path: str, is_known: _IsImage, limit: int) -> Sheet:
+    """Of a table that is not about images. It has headings, unless one would be `is_known`."""
+
+    def cells(rows: _Rows) -> Cells:
+        start = next((n for n, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+        is_data = (
+            rows and any(map(is_known, rows[start])) and not _HEADS.search(" ".join(rows[start]))
+        )
+        return _columns(rows[start:], int(bool(rows) and not is_data))
+
+    try:
+        if path.lower().endswith(WORKBOOK_ENDINGS):
+            book = CalamineWorkbook.from_filelike(io.BytesIO(folder.content(path, limit)))
+            tabs = [_filled(_texts(book.get_sheet_by_name(name))) for name in book.sheet_names]
+            best = max(tabs, key=lambda rows: sum(any(map(is_known, row)) for row in rows))
+            return Sheet(path, cells(best), NO_VALUE)
+        text = folder.text(path, limit)
+        heads = text[:100_000].splitlines()[:_SAMPLE]
+        delimiter = max(",;\t|", key=lambda mark: sum(mark in line for line in heads))
+        return Sheet(path, cells(_whole_rows(text, delimiter)), NO_VALUE)
+    except (csv.Error, ValueError, CalamineError) as error:
+        raise Refusal(f"{folder.root / path} is not a whole table: {reason(error)}.") from error
+
+
 def key_of(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def metadata_name(heading: str) -> str:
+    return as_written(heading).removeprefix(METADATA_MARK)
 
 
 def unread_labels(ending: str) -> str:

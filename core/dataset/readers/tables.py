@@ -3,20 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import compress, count, repeat
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from core.dataset.decode import Unreadable, size_of
 from core.dataset.items import Item
-from core.dataset.names import Folders, is_outside, parent_of
+from core.dataset.names import Folders, clean, is_outside, parent_of
 from core.dataset.readers.boxes import SEVERAL, SHARES, Drawn, add_boxes
-from core.dataset.readers.cells import groups_in, labels_in, parts_in
+from core.dataset.readers.cells import groups_classes, groups_in, labels_in, parts_in
 from core.dataset.readers.class_names import with_class_names
 from core.dataset.readers.columns import Columns, columns_of, image_column, with_folders
 from core.dataset.readers.parts import part_in
 from core.dataset.readers.reading import NO_IMAGE, Folder, Reading
-from core.dataset.readers.sheets import Sheet, read_sheet
+from core.dataset.readers.sheets import Sheet, metadata_name, read_sheet
 from core.dataset.readers.strays import Reach, strays_among
 from core.dataset.readers.table_boxes import boxes_in
 from core.runtime.errors import Question, Refusal
@@ -63,7 +64,9 @@ def read_table(folder: Folder, path: str) -> Reading:
 
 
 def with_image_column(folder: Folder, path: str) -> tuple[Sheet, str | None]:
-    sheet = read_sheet(folder, path, lambda cell: folder.lookup.namesakes([cell])[0])
+    if not (sheet := folder.opened.get(path)):
+        sheet = read_sheet(folder, path, lambda cell: folder.lookup.namesakes([cell])[0])
+        folder.opened[path] = sheet
     if sheet.is_ours and not folder.settings.image_column:
         return sheet, "path"
     image = image_column(sheet, folder.settings.image_column, folder.lookup)
@@ -116,7 +119,13 @@ def _rows(folder: Folder, sheet: Sheet, columns: Columns, reading: Reading) -> I
         if not (sheet.is_ours and parts[place] == "left out" and not labels[place]):  # A mask.
             _report(folder, sheet, columns.image, place, reading)
     boxes, shares = boxes_in(folder, sheet, columns.box, paths) if columns.box else ([], False)
-    others = groups_in(sheet, columns), boxes or repeat(None), _metadata(sheet, columns)
+    if not groups_classes(sheet, columns):
+        reading.notes.append(
+            f"The column {columns.groups} of {sheet.path} differs within a class, so it is "
+            "taken for metadata and not for a taxonomy."
+        )
+        columns = columns._replace(groups=None, ranks=())
+    others = groups_in(sheet, columns), boxes or repeat(None), metadata_in(sheet, columns)
     folder.progress.report("Reading labels")
     on = repeat(SHARES if shares else None)
     return compress(zip(count(), paths, labels, parts, *others, on, strict=False), paths)
@@ -155,6 +164,8 @@ def read_tables(folder: Folder, tables: Sequence[tuple[Sheet, Columns]]) -> Read
             elif earlier[1] == "train":  # A list of all the images, and one of those that test.
                 by_image[path] = earlier[0], part, earlier[2], file
     for path, (labels, part, metadata, _) in by_image.items():
+        if len(labels) != 1 and metadata:
+            reading.metadata[path] = metadata
         if len(labels) > 1:
             reading.report(path, SEVERAL)
         elif labels or part == "left out" or is_outside(path):
@@ -194,16 +205,22 @@ def _at_home(
         yield sheet, filter(None, rows)
 
 
-def _metadata(sheet: Sheet, columns: Columns) -> Iterator[_Metadata]:
+def metadata_in(sheet: Sheet, columns: Columns) -> Iterator[_Metadata]:
     """For each row, its filled cells in the columns that have no other use."""
     used = {columns.image, *columns.labels, columns.split, columns.groups, *columns.box}
-    own = "original_label", "as_exported", "labelled_by", "source"
-    used.update(own * sheet.is_ours, columns.ranks)
-    if not (names := sorted(sheet.columns.keys() - used)):
+    own = "label", "original_label", "as_exported", "labelled_by", "source"
+    used.update(own * sheet.is_ours, columns.ranks, ["column 1"] * sheet.has_headings)
+    named = {metadata_name(name): name for name in sheet.columns if name not in used}
+    if not (names := sorted(named)):
         return repeat(())
+
+    @cache
+    def text(cell: str) -> str:
+        return clean(as_written(cell).strip()) * (sheet.is_ours or cell.strip() not in sheet.blanks)
+
     return (
-        tuple((name, text) for name, cell in zip(names, row, strict=True) if (text := cell.strip()))
-        for row in zip(*(sheet.columns[name] for name in names), strict=True)
+        tuple(pair for pair in zip(names, map(text, row), strict=True) if pair[1])
+        for row in zip(*(sheet.columns[named[name]] for name in names), strict=True)
     )
 
 

@@ -106,6 +106,7 @@ def scan_vectors(
         raise Refusal(f"{path} has {len(parents):,} classes and the limit is {MAX_CLASSES:,}.")
     finite, blank = finite_rows(features), Item("", "", None, PARTS[UNLABELLED])
     skipped = (Skipped(names[row], "its vector is not finite") for row in np.flatnonzero(~finite))
+    by_id = {path: blank._replace(metadata=own) for path, own in reading.metadata.items()} | by_id
     pairs = ((item, by_id.get(item.id, blank)) for item in compress(items, finite))
     return Scan(
         path.absolute(),

@@ -1,17 +1,17 @@
 """What a data set says of each item once every edit is made, and that as a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from core.curation.importing.standing import SEAL, seal_of, standings
 from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED, Item
 from core.dataset.names import Folders, as_text
 from core.dataset.readers.cells import groups_cell
-from core.dataset.readers.sheets import OWN_COLUMNS
+from core.dataset.readers.sheets import OWN_BOX, OWN_COLUMNS
+from core.dataset.tabling import metadata_of
 from core.project.project import Project
 from core.runtime.table import Cell
 
-MANIFEST = "manifest.csv"
 ASIDE = (PARTS[LEFT_OUT], PARTS[UNLABELLED])
 
 
@@ -25,6 +25,8 @@ class Entry(NamedTuple):
     labelled_by: str
     """`source`, `user` or `model`; empty where there is no label."""
     seal: str
+    metadata: Mapping[str, str]
+    """Under the headings that our tables give it."""
 
 
 def entries_of(project: Project) -> list[Entry]:
@@ -35,29 +37,38 @@ def entries_of(project: Project) -> list[Entry]:
     revision, items = project.revision(), project.found.items
     groups = revision.grouped(project.annotations.groups)
     taken = {item.path for item in items if not item.missing}
-    entries = []
+    entries, metadata = [], metadata_of(project.found)
     for row, (item, now) in enumerate(zip(items, standings(project), strict=True)):
         if not (item.missing and item.path in taken):
             label, by = revision.labels[row], revision.labelled_by(row)
             above = groups.get(label or "", ())
-            entries.append(Entry(item, label, now.split.value, above, by, seal_of(item, now)))
+            cells = {heading: own[row] for heading, own in metadata.items()}
+            entries.append(
+                Entry(item, label, now.split.value, above, by, seal_of(item, now), cells)
+            )
     return entries
 
 
 def table_of(entries: Sequence[Entry], paths: Sequence[str]) -> Iterator[Sequence[Cell]]:
     """The heading, and then the rows."""
     boxed = any(entry.item.box for entry in entries)
-    yield (*OWN_COLUMNS, *("x", "y", "width", "height") * boxed, "labelled_by", SEAL)
+    yield (*OWN_COLUMNS, *OWN_BOX * boxed, "labelled_by", SEAL, *_headings(entries))
     for entry, path in zip(entries, paths, strict=True):
         box = entry.item.box or (None,) * 4
-        yield (*_cells(entry, path), *box * boxed, entry.labelled_by, entry.seal)
+        own = entry.labelled_by, entry.seal, *entry.metadata.values()
+        yield (*_cells(entry, path), *box * boxed, *own)
 
 
 def manifest_of(entries: Sequence[Entry], paths: Sequence[str]) -> Iterator[Sequence[Cell]]:
     """The table of a folder in which each entry has become a file of its own."""
-    yield (*OWN_COLUMNS, "labelled_by", "source", SEAL)
+    yield (*OWN_COLUMNS, "labelled_by", "source", SEAL, *_headings(entries))
     for entry, path in zip(entries, paths, strict=True):
-        yield (*_cells(entry, path), entry.labelled_by, as_text(entry.item.id), entry.seal)
+        own = entry.labelled_by, as_text(entry.item.id), entry.seal, *entry.metadata.values()
+        yield (*_cells(entry, path), *own)
+
+
+def _headings(entries: Sequence[Entry]) -> list[str]:
+    return [*entries[0].metadata] if entries else []
 
 
 def _cells(entry: Entry, path: str) -> tuple[Cell, ...]:

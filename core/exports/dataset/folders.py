@@ -10,8 +10,9 @@ from PIL import Image
 from core.dataset.dataset import Dataset
 from core.dataset.items import Box, Item
 from core.dataset.names import Folders, some_names
+from core.dataset.readers.sheets import MANIFEST
 from core.dataset.stamps import CHECKING, by_digest, holds
-from core.exports.dataset.entries import ASIDE, MANIFEST, Entry, manifest_of
+from core.exports.dataset.entries import ASIDE, Entry, manifest_of
 from core.exports.dataset.file_names import LATE_MARKS, Names, class_folder
 from core.exports.dataset.pictures import Written, write_pictures
 from core.project.summary import gone_note

@@ -12,11 +12,12 @@ from core.dataset.items import LEFT_OUT, PARTS
 from core.dataset.names import is_outside, some_names
 from core.dataset.readers.box_formats import FINDERS, read_boxes
 from core.dataset.readers.reading import Folder
+from core.dataset.readers.sheets import MANIFEST
 from core.dataset.readers.unused import speaks_of_labels
 from core.dataset.walk import LABEL_ENDINGS, folders_under
 from core.exports.dataset.changes import Changes
 from core.exports.dataset.copying import bring
-from core.exports.dataset.entries import MANIFEST, Entry, table_of
+from core.exports.dataset.entries import Entry, table_of
 from core.exports.dataset.pointing import Pointing
 from core.exports.dataset.rewriting import WRITERS, other_coco_files
 from core.project.project import Project

@@ -10,7 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from core.curation.counting import counted, needs_suggestions
+from core.curation.counts import Counts
 from core.dataset.items import LEFT_OUT, MISSING, PARTS
+from core.dataset.metadata import SUBFOLDER
 from core.dataset.names import as_text, is_outside
 from core.evaluation.confusion import Confusion
 from core.evaluation.tradeoff import Point, frontier, price
@@ -45,6 +48,7 @@ _PICTURES_A_CARD = 4
 _MOST_ROWS = 300
 _MOST_PAIRS = 20
 _MOST_COVERS = 600
+_MOST_BATCHES, _MOST_COUNTS = 50, 6_000
 _CAPTIONS = {
     "confused": "{class} taken for {taken_for}: {images}; the other way: {other_way}",
     "labels": "Labelled {label}, but looks like {suggested}",
@@ -60,7 +64,7 @@ class Card(NamedTuple):
 
 
 class Shown(NamedTuple):
-    """What the report's three pictures show."""
+    """What the report's pictures show."""
 
     project: Project
     whole: Hierarchy
@@ -69,6 +73,7 @@ class Shown(NamedTuple):
     """The operating point of the hierarchy and its opening picture."""
     confusion: Confusion
     points: Sequence[Point]
+    counts: Counts | None = None
 
 
 class Drawn(NamedTuple):
@@ -81,6 +86,7 @@ class Drawn(NamedTuple):
     heatmap: bytes
     """As an SVG file, like the curve."""
     curve: bytes
+    counts: bytes | None = None
 
 
 Draw = Callable[[Shown], Drawn]
@@ -113,11 +119,13 @@ def export_report(
     path: str | PathLike[str],
     *,
     draw: Draw | None = None,
+    by: str | None = None,
     progress: Progress | None = None,
 ) -> list[str]:
     """Write one `.html` file that needs no network, and return its cautions. Edits are trained.
 
-    Without `draw`, the taxonomy is a list, and the confusion and the curve are tables.
+    Without `draw`, the taxonomy is a list, and the confusion and the curve are tables. `by` is the
+    column to count by.
     """
     path, progress = Path(path), progress or Progress()
     if path.suffix.lower() not in (".html", ".htm"):
@@ -125,9 +133,10 @@ def export_report(
     project.require_exportable(path)
     project = up_to_date(project, progress)
     pictures = Pictures(project)
-    facts = _contents(project) | _edits(project)
+    counts = counted(project, by, progress) if is_worth_counting(project, by) else None
+    facts = _contents(project) | _edits(project) | _counts(counts)
     if project.has_classifier:
-        facts |= _classifier(project, draw, progress)
+        facts |= _classifier(project, draw, counts, progress)
     facts["findings"] = _findings(project, pictures, progress)
     import jinja2  # Here, so that the window opens without it.
 
@@ -148,6 +157,20 @@ def export_report(
     with replacing(path) as file:
         file.write(printable(as_text(page)).encode())
     return [*facts.get("cautions", []), *missing_note(project)]
+
+
+def is_worth_counting(project: Project, by: str | None) -> bool:
+    """With one batch and only people's labels, the table of classes has the counts."""
+    is_varied = SUBFOLDER in project.found.metadata or needs_suggestions(project)
+    return bool(by or (is_varied and project.revision().classes))
+
+
+def _counts(counts: Counts | None) -> dict[str, Any]:
+    """The tables of the first batches, each with as many of its rows as there is room for."""
+    if not counts:
+        return {"counts": None}
+    listed = [*map(counts.present_in, range(len(counts.batches))[:_MOST_BATCHES])]
+    return {"counts": counts, "listed": listed, "most_listed": _MOST_COUNTS // len(listed)}
 
 
 def _inline(svg: bytes) -> str:
@@ -188,7 +211,9 @@ def _edits(project: Project) -> dict[str, Any]:
     }
 
 
-def _classifier(project: Project, draw: Draw | None, progress: Progress) -> dict[str, Any]:
+def _classifier(
+    project: Project, draw: Draw | None, counts: Counts | None, progress: Progress
+) -> dict[str, Any]:
     choice = project.pictured(progress)
     own = choice if project.choice.method == FLAT.method else project.choice
     whole = project.hierarchy(choice, progress)
@@ -221,7 +246,7 @@ def _classifier(project: Project, draw: Draw | None, progress: Progress) -> dict
         "comparison": comparison(project),
         "by_class": by_class[:_MOST_ROWS],
         "root": figures.taxonomy(project, whole, picture, own.alpha or 0),
-        "drawing": draw and draw(Shown(project, whole, picture, own, confusion, points)),
+        "drawing": draw and draw(Shown(project, whole, picture, own, confusion, points, counts)),
         "held_out": confusion.held_out,
         "pairs": list(zip(*(one[:_MOST_PAIRS].tolist() for one in confusion.pairs), strict=True)),
         "frontier": sorted(listed, key=lambda one: one.cost(measure)),

@@ -1,0 +1,64 @@
+"""Metadata from every table that names the images, whether or not it gives their labels."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from core.dataset.items import Item
+from core.dataset.metadata import with_cells
+from core.dataset.readers import doubts
+from core.dataset.readers.cells import groups_classes
+from core.dataset.readers.columns import Columns, columns_of, label_headings
+from core.dataset.readers.reading import Folder, Reading, by_depth
+from core.dataset.readers.sheets import MANIFEST, Sheet
+from core.dataset.readers.tables import images_in, metadata_in, with_image_column
+from core.dataset.walk import TABLE_ENDINGS
+from core.runtime.errors import Refusal
+
+_MOST_IN_VAIN = 40
+_OF_FINDINGS = {"Suspicion", "Oddness", "Likeness", "Stands for"}
+
+
+def with_metadata(
+    folder: Folder, reading: Reading, items: Sequence[Item], has_more: bool
+) -> tuple[list[Item], list[str]]:
+    """The items with the cells that they lack, and the tables that gave some.
+
+    `has_more` says that the folder has images which `reading` knew nothing of.
+    """
+    cells: dict[str, dict[str, str]] = defaultdict(dict)
+    cells |= {path: dict(own) for path, own in reading.metadata.items()}
+    again = reading.files if reading.source == "table" else []
+    others = [path for path in by_depth(folder.ending_in(*TABLE_ENDINGS)) if path not in again]
+    used = list[str]()
+    for sheet, columns in _tables(folder, [*again * has_more, *others]):
+        if sheet.is_ours and sheet.path in others and not sheet.path.endswith(MANIFEST):
+            continue  # An export that was saved here has only what other files said then.
+        paths = images_in(folder, sheet, columns.image)
+        for path, own in zip(paths, metadata_in(sheet, columns), strict=False):
+            if path and own:
+                cells[path] = dict(own) | cells[path]
+                used += [sheet.path] * (sheet.path not in used[-1:])
+    return [with_cells(item, cells.get(item.path, {})) for item in items], used
+
+
+def _tables(folder: Folder, paths: Sequence[str]) -> Iterator[tuple[Sheet, Columns]]:
+    """A table of boxes, of a model's answers or of our findings says nothing of whole images."""
+    in_vain = 0
+    for path in paths:
+        if (in_vain := in_vain + 1) > _MOST_IN_VAIN:
+            return
+        with suppress(Refusal):
+            sheet, image = with_image_column(folder, path)
+            if not (image and sheet.has_headings) or doubts.is_chance(sheet, image):
+                continue
+            if doubts.why_no_labels(sheet) or _OF_FINDINGS & sheet.columns.keys():
+                continue
+            in_vain -= 1
+            named = folder.settings.label_column
+            labels = [named] if named in sheet.columns else label_headings(sheet)
+            columns = columns_of(sheet, image, next(iter(labels), None) or image)
+            if not (labels and groups_classes(sheet, columns)):
+                columns = columns._replace(groups=None, ranks=())
+            if not columns.box:
+                yield sheet, columns

@@ -1,0 +1,153 @@
+"""A user's taxonomy out of its file: a tree, or a table of classes with their groups or ranks."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+from core.dataset.names import clean
+from core.dataset.readers.cells import unescaped
+from core.dataset.readers.columns import RANKS, says_label
+from core.dataset.readers.files_by_name import NAMES_AN_IMAGE
+from core.dataset.readers.reading import Folder
+from core.dataset.readers.records import Cells
+from core.dataset.readers.sheets import Sheet, is_number, key_of, read_plain_sheet
+from core.dataset.readers.trees import TREE_FORMATS, Entry, Lineage, newick, node_link
+from core.dataset.walk import TABLE_ENDINGS
+from core.runtime.errors import Refusal, reason
+from core.runtime.progress import Progress
+from core.runtime.table import as_written
+from core.settings import Settings
+
+IsClass = Callable[[str], str | None]
+"""Gives the class that a name stands for."""
+
+_LARGEST = 50_000_000
+_OF_PATHS = ("groups", "lineage", "hierarchy", "taxonomy", "highertaxa", "higherclassification")
+_OF_GROUPS = re.compile(
+    f"(super|sub|infra)?({'|'.join(RANKS)}|domain|division|tribe|group|category|parent|clade)"
+    r"(name)?|(level|rank|tier|group)\d+"
+)
+
+
+def is_tree_file(path: Path) -> bool:
+    """By its ending; or, among JSON files, by how our graphs begin."""
+    with suppress(OSError):
+        if path.suffix.lower() == ".json":
+            with path.open("rb") as file:
+                return b'"directed"' in file.read(100)
+    return path.suffix.lower() in TREE_FORMATS
+
+
+def is_taxonomy(path: Path, is_class: IsClass, progress: Progress) -> bool:
+    """Of a file that was dropped: whether it is about classes, and not about images."""
+    if is_tree_file(path):
+        return True
+    with suppress(Refusal):
+        sheet = read_plain_sheet(_folder(path, progress), path.name, is_class, _LARGEST)
+        columns = sheet.columns.values()
+        if columns and not any(NAMES_AN_IMAGE.search(c.strip()) for own in columns for c in own):
+            names = [cell for cell in sheet.columns[_leaves(sheet, is_class)] if cell.strip()]
+            return len(columns) > 1 and 2 * len(set(names)) > len(names)
+    return False
+
+
+def read_taxonomy(path: Path, is_class: IsClass, progress: Progress) -> list[Entry]:
+    """Every name that it places, whether that `is_class` or not."""
+    folder, ending = _folder(path, progress), path.suffix.lower()
+    if not path.is_file():
+        raise Refusal(f"There is no taxonomy file {path}.")
+    if ending not in TABLE_ENDINGS:
+        text = folder.text(path.name, _LARGEST)
+        by_start = newick if re.match(r"\s*(\[[^\]]*\]\s*)?\(", text) else None
+        if parse := (TREE_FORMATS | {".json": node_link}).get(ending, by_start):
+            try:
+                return [(clean(name), lineage) for name, lineage in parse(text) if name]
+            except (ValueError, ParseError) as error:
+                raise Refusal(f"{path} is not a whole tree: {reason(error)}.") from error
+            except Exception as error:  # A graph of another kind may lack any field.
+                raise Refusal(f"{path} is not a taxonomy that this program exported.") from error
+    sheet = read_plain_sheet(folder, path.name, is_class, _LARGEST)
+    if len(sheet.columns) < 2:
+        raise Refusal(
+            f"{path} gives no groups. It needs the columns class and groups, or one for each rank."
+        )
+    return list(_rows(sheet, is_class))
+
+
+def _folder(path: Path, progress: Progress) -> Folder:
+    return Folder(path.parent, (), (), Settings(), progress)
+
+
+def _leaves(sheet: Sheet, is_class: IsClass) -> str:
+    """The column that names most classes; else the one with most values. Numbers may be ids."""
+
+    def merit(heading: str) -> tuple[int, bool, int]:
+        names = {as_written(cell).strip() for cell in sheet.columns[heading]}
+        return sum(map(bool, map(is_class, names))), says_label(heading), len(names)
+
+    return max(sheet.columns, key=merit)
+
+
+def _rows(sheet: Sheet, is_class: IsClass) -> Iterator[Entry]:
+    columns: Cells = {
+        heading: [clean(as_written(c).strip()) * (c.strip() not in sheet.blanks) for c in cells]
+        for heading, cells in sheet.columns.items()
+    }
+    keys = {key_of(heading): heading for heading in columns}
+    if {"genus", "species"} <= keys.keys():  # `alba` alone names an owl and a wagtail.
+        columns[keys["species"]] = [
+            f"{genus} {own}" if own.islower() and " " not in own and not is_class(own) else own
+            for genus, own in zip(columns[keys["genus"]], columns[keys["species"]], strict=True)
+        ]
+    leaves = "label" if sheet.is_ours else _leaves(sheet._replace(columns=columns), is_class)
+    names = columns.pop(leaves)
+    paths = next((keys[key] for key in _OF_PATHS if keys.get(key) in columns), None)
+    ranks = [paths] if paths else _ranks(columns)
+    rows = list(zip(*(columns[heading] for heading in ranks), strict=True)) or [()] * len(names)
+    if paths or (len(ranks) == 1 and not sheet.has_headings):
+        mark = "/" if sheet.is_ours or any("/" in row[0] for row in rows) else "[>;|]"
+        rows = [unescaped(map(str.strip, re.split(mark, row[0]))) for row in rows]
+    elif [*map(key_of, ranks)] == ["parent"]:
+        above = {name: row[0] for name, row in zip(names, rows, strict=True)}
+        rows = [_ancestors(name, above) for name in names]
+    for name, row in zip(names, rows, strict=True):
+        lineage: Lineage = tuple(filter(None, row))
+        if name:
+            yield name, lineage
+        elif lineage and not sheet.is_ours:  # It is known only down to a higher rank.
+            yield str(lineage[-1]), lineage[:-1]
+
+
+def _ranks(
+    columns: Cells,
+) -> list[str]:
+    """From the highest: the columns that are called so, or else that gather the names."""
+
+    def values(heading: str) -> set[str]:
+        return set(columns[heading]) - {""}
+
+    def gathers(heading: str) -> bool:
+        is_text = not all(map(is_number, values(heading)))
+        return is_text and len(values(heading)) < sum(map(bool, columns[heading]))
+
+    def nests(higher: str, lower: str) -> bool:
+        pairs = {pair for pair in zip(columns[lower], columns[higher], strict=True) if all(pair)}
+        return len(pairs) == len(dict(pairs))
+
+    called = [heading for heading in columns if _OF_GROUPS.fullmatch(key_of(heading))]
+    ranks = called or list(filter(gathers, columns)) or list(columns) * (len(columns) == 1)
+    known = [RANKS.index(key_of(heading)) for heading in ranks if key_of(heading) in RANKS]
+    pairs = list(pairwise(ranks))
+    down, up = (sum(nests(*pair[::way]) for pair in pairs) for way in (1, -1))
+    is_reversed = known[0] > known[-1] if len(known) > 1 else up > down
+    return ranks[:: -1 if is_reversed else 1]
+
+
+def _ancestors(name: str, above: dict[str, str]) -> tuple[str, ...]:
+    line = [name]
+    while (parent := above.get(line[0])) and parent not in line:
+        line.insert(0, parent)
+    return tuple(line[:-1])
