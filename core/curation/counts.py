@@ -68,8 +68,9 @@ class Counts:
 
     @property
     def latest(self) -> int:
-        """The batch of the item that came last."""
-        return int(np.argmax([rows[-1] for rows in self.rows]))
+        """The batch whose items came last; if there is one, among those that the model labels."""
+        guessed = self.figures[1].any(axis=1)
+        return max(range(len(self.rows)), key=lambda batch: (guessed[batch], self.rows[batch][-1]))
 
     def of(self, batch: int, node: int) -> Count:
         labelled, predicted, estimate, low, high = self.figures[:, batch, node].tolist()

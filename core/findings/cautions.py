@@ -52,7 +52,7 @@ def cautions(project: Project) -> list[Caution]:
     if column := project.found.likely_site:
         text = (
             f"Images with the same {column} both train and test, so the accuracy may promise more "
-            "than new ones will give."
+            f"than a new {column} will give."
         )
         found.append(Caution("sites", text))
     if flat and diverges(project):

@@ -41,7 +41,7 @@ ENDINGS = {
     "taxonomy": (*FORMATS, *GRAPH_FORMATS),
     "confusion": (*FORMATS, ".csv"),
     "tradeoff": (*FORMATS, ".csv"),
-    "counts": (*FORMATS, ".csv"),
+    "counts": (".csv", *FORMATS),
 }
 _IN_REPORT = QSizeF(1000, 760)
 _FINEST_SIDE = 4_000  # Pixels. Past it a whole heatmap is drawn no finer than on a screen.

@@ -41,13 +41,13 @@ def by_name(names: Labels, nameless: str, theme: Theme) -> Colouring:
 
 
 def by_column(column: Column, rows: Ints, theme: Theme) -> Colouring:
-    """Ranges run from blue to orange. A site has no one place on the map, so it has a legend."""
+    """Ranges run from blue through red to yellow. A site has no one place on the map, so it has a legend."""
     codes, values, nameless = column.coarse.codes[rows], column.coarse.values, f"no {column.name}"
     if column.coarse is column:
         found = by_name([values[code] if code >= 0 else None for code in codes], nameless, theme)
         return found._replace(named_in_place=len(found.keys) > _IN_A_LEGEND)
-    hues = np.linspace(0.62, 0.05, len(values)).tolist()
-    colours = (QColor.fromHslF(hue, 0.75, 0.45).name() for hue in hues)
+    steps = np.linspace(0, 1, len(values)).tolist()
+    colours = (QColor.fromHslF((0.62 + n / 2) % 1, 0.75, 0.4 + n / 6).name() for n in steps)
     return Colouring(codes + 1, [(nameless, _grey(theme)), *zip(values, colours, strict=True)])
 
 

@@ -2,16 +2,10 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import (
     QColor,
-    QHelpEvent,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
     QPixmap,
-    QResizeEvent,
     QShowEvent,
 )
 from PySide6.QtWidgets import (
@@ -19,7 +13,6 @@ from PySide6.QtWidgets import (
     QFrame,
     QHeaderView,
     QScrollArea,
-    QToolTip,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -29,81 +22,32 @@ from core.curation.counting import batch_columns, counted, needs_suggestions
 from core.curation.counts import Counts
 from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
-from explorer.drawing.page import smooth
 from explorer.drawing.painting import font
 from explorer.drawing.theme import BODY, GAP, MARGIN
+from explorer.plots.stack_chart import StackChart
 from explorer.plots.stacks import Stacks
 from explorer.state import ExplorerState
-from explorer.state.curation import Scope
 from explorer.state.shown import counted_by
+from explorer.views.image_grid import ImageGrid
 from explorer.widgets.actions import Actions
 from explorer.widgets.layout import column, focus_on, panel, row
 from explorer.widgets.line import Line
 from explorer.widgets.text import label, tip
 
 _HEADINGS = {
-    "Class or group": "Double-click one to see its images.",
+    "Class or group": "Choose one to see its images.",
     "People": "The images that a person has labelled so.",
     "Model": "Of the others, those that the model takes for it.",
     "Estimate": "People's labels, and the model's corrected for its mistakes.",
     "95% interval": "Where the true count lies.",
 }
+_ROOMY = 36  # Pixels for a bar, where there are few.
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _NODE = Qt.ItemDataRole.UserRole
 
 
-class StackChart(QWidget):
-    picked = Signal(int)
-
-    def __init__(self, state: ExplorerState) -> None:
-        super().__init__()
-        self._state = state
-        self.figure: Stacks | None = None
-        self.setAccessibleName("Counts of each batch")
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-
-    @property
-    def area(self) -> QRectF:
-        return QRectF(self.rect())
-
-    def present(self, figure: Stacks | None) -> None:
-        self.figure = figure
-        self.setMinimumHeight(round(figure.height(self.width())) if figure else 0)
-        self.update()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.present(self.figure)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.figure:
-            with QPainter(self) as painter:
-                smooth(painter)
-                self.figure.paint(painter, self.area, self._state.theme, QRectF(event.rect()))
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.figure and (hit := self.figure.at(self.area, event.position())):
-            self.picked.emit(hit[0])
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        step = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key()))
-        if self.figure and step:
-            self.picked.emit(((self.figure.chosen or 0) + step) % len(self.figure.counts.batches))
-        else:
-            event.ignore()
-
-    def event(self, event: QEvent) -> bool:
-        if not (isinstance(event, QHelpEvent) and self.figure):
-            return super().event(event)
-        counts, text = self.figure.counts, ""
-        if hit := self.figure.at(self.area, event.pos().toPointF()):
-            node = None if hit[1] is None else self.figure.parts[hit[1]].node
-            own = "" if node is None else f"{counts.nodes[node].name}: {counts.of(hit[0], node)}"
-            text = tip(counts.title(hit[0]), own)
-        QToolTip.showText(event.globalPos(), text, self)
-        return True
-
-
 class CountsPage(QWidget):
-    """A group that is unfolded in the table is parted in the chart."""
+    """A group that is unfolded in the table is parted in the chart, and its row leads to images."""
 
     def __init__(self, state: ExplorerState, actions: Actions) -> None:
         super().__init__()
@@ -111,6 +55,7 @@ class CountsPage(QWidget):
         self.counts: Counts | None = None
         self.batch, self._opened = 0, set[int]()
         self._asked: object = None
+        self._chosen = ""
         self._entries: dict[int | None, QTreeWidgetItem] = {}
         self.by, self.note, self.title = (
             QComboBox(),
@@ -120,7 +65,8 @@ class CountsPage(QWidget):
         self.by.setAccessibleName("Count by")
         self.by.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.by.setMaximumWidth(260)
-        self.chart, self.tree = StackChart(state), QTreeWidget()
+        self.chart, self.tree = StackChart(), QTreeWidget()
+        self.grid = ImageGrid(state, actions, "Images of the chosen count", 80)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -131,7 +77,13 @@ class CountsPage(QWidget):
         tools = self.check, actions.button("export counts"), actions.button("all images", "link")
         top = row(label("Counts by", kind="title"), self.by, None, *tools)
         beside = column(self.title, (self.tree, 1))
-        self._body = panel(row((self._scroll, 1), (beside, 1), spacing=MARGIN))
+        self._body = panel(
+            row(
+                (column((self._scroll, 3), (self.grid, 2), spacing=GAP), 1),
+                (beside, 1),
+                spacing=MARGIN,
+            )
+        )
         parts = top, self.note, (self._body, 1)
         self.setLayout(column(*parts, spacing=GAP, margin=(MARGIN, MARGIN, MARGIN, 0)))
         self.layout().setAlignment(Qt.AlignmentFlag.AlignTop)  # type: ignore[union-attr]
@@ -147,19 +99,18 @@ class CountsPage(QWidget):
         tree.setAccessibleName("Counts of the chosen batch")
         tree.setHeaderLabels(list(_HEADINGS))
         tree.setUniformRowHeights(True)
-        tree.setExpandsOnDoubleClick(False)
         tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         tree.setIndentation(14)
         header.setStretchLastSection(False)
         for place, about in enumerate(_HEADINGS.values()):
             tree.headerItem().setToolTip(place, tip(about))
             if place:
-                tree.headerItem().setTextAlignment(place, Qt.AlignmentFlag.AlignRight)
+                tree.headerItem().setTextAlignment(place, _RIGHT)
             modes = QHeaderView.ResizeMode
             header.setSectionResizeMode(place, modes.ResizeToContents if place else modes.Stretch)
         tree.itemExpanded.connect(self._fold)
         tree.itemCollapsed.connect(self._fold)
-        tree.itemActivated.connect(self._browse)
+        tree.currentItemChanged.connect(self._show_images)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._count()
@@ -228,12 +179,13 @@ class CountsPage(QWidget):
                 entry.setFont(0, font(BODY, bold=node.kind == "group"))
                 entry.setFont(3, font(BODY, bold=True))
                 for number in range(1, len(cells)):
-                    entry.setTextAlignment(
-                        number, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-                    )
+                    entry.setTextAlignment(number, _RIGHT)
                 entry.setExpanded(place in self._opened)
+        del entries[None]
         self._entries = entries
         self._draw()
+        same = (entry for entry in entries.values() if entry.text(0) == self._chosen)
+        self.tree.setCurrentItem(next(same, self.tree.topLevelItem(0)))  # type: ignore[arg-type]
 
     def _draw(self) -> None:
         assert self.counts
@@ -245,14 +197,16 @@ class CountsPage(QWidget):
             swatch = QPixmap(10, 10)
             swatch.fill(QColor(colours.get(node, "transparent")))
             entry.setIcon(0, swatch)
-        self.chart.present(figure)
+        self.chart.present(figure, self._state.theme)
+        self._scroll.setMaximumHeight(round(figure.height(self._scroll.width(), _ROOMY)) + GAP)
 
     def _fold(self, entry: QTreeWidgetItem) -> None:
         node = entry.data(0, _NODE)
         self._opened = self._opened | {node} if entry.isExpanded() else self._opened - {node}
         self._draw()
 
-    def _browse(self, entry: QTreeWidgetItem) -> None:
-        if counts := self.counts:
-            rows = counts.images(self.batch, entry.data(0, _NODE)).tolist()
-            self._state.curation.browse(Scope(f"{entry.text(0)}, {counts.title(self.batch)}", rows))
+    def _show_images(self, entry: QTreeWidgetItem | None) -> None:
+        if (counts := self.counts) and entry:
+            self._chosen, rows = entry.text(0), counts.images(self.batch, entry.data(0, _NODE))
+            self.grid.empty_text = f"The model takes no image for {self._chosen}."
+            self.grid.show_sections([(self._chosen, rows.tolist())] * bool(len(rows)), False)

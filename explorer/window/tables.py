@@ -84,7 +84,7 @@ class Tables(QObject):
         self._runner.run(work, show, ask=ask)
 
     def _regroup(self, file: Path, found: Placement) -> None:
-        done = f"{as_text(file.name)} is now My Groups. Undo takes it back."
+        done = f"{as_text(file.name)} is now My Groups, and the figures follow it."
         self._state.take_groups(found.groups)
         self._state.told.emit(done)
         if notes := found.notes():

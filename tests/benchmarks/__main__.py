@@ -50,6 +50,7 @@ BENCHMARKS = {
     "shops": "new_images",
     "checks": "new_images",
     "twice": "new_images",
+    "hauls": "hauls",
     "tenfold": "tenfold",
 }
 

@@ -101,6 +101,7 @@ def test_the_table_has_every_image_and_says_whose_each_label_is(shapes, tmp_path
     new, waiting = project.dataset.paths[-2:]
     core.export_dataset(edited(project, *EDITS, Edit("accept", new, "ring")), tmp_path / "t.csv")
     sealed = [row for row in rows_of(tmp_path / "t.csv") if row.pop("as_exported")]
+    assert {row.pop("subfolder") for row in sealed} == {"", tmp_path.name}
     rows = {row.pop("path"): tuple(row.values()) for row in sealed}
     assert len(rows) == 98 and sum(project.dataset.capped.values()) == 32
     assert {row[1] for row in rows.values()} == {"train", "test", "left out", "unlabelled"}
