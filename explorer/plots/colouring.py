@@ -41,7 +41,7 @@ def by_name(names: Labels, nameless: str, theme: Theme) -> Colouring:
 
 
 def by_column(column: Column, rows: Ints, theme: Theme) -> Colouring:
-    """Ranges run from blue through red to yellow. A site has no one place on the map, so it has a legend."""
+    """Ranges run from blue to yellow. A site has no one place on the map, so it has a legend."""
     codes, values, nameless = column.coarse.codes[rows], column.coarse.values, f"no {column.name}"
     if column.coarse is column:
         found = by_name([values[code] if code >= 0 else None for code in codes], nameless, theme)

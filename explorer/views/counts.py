@@ -24,11 +24,11 @@ from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 from explorer.drawing.painting import font
 from explorer.drawing.theme import BODY, GAP, MARGIN
-from explorer.plots.stack_chart import StackChart
 from explorer.plots.stacks import Stacks
 from explorer.state import ExplorerState
 from explorer.state.shown import counted_by
 from explorer.views.image_grid import ImageGrid
+from explorer.views.stack_chart import StackChart
 from explorer.widgets.actions import Actions
 from explorer.widgets.layout import column, focus_on, panel, row
 from explorer.widgets.line import Line

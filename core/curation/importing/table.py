@@ -175,6 +175,7 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
     if not (own or all(as_written(cell) in found.targets for cell in sheet.columns[image])):
         sheet = with_folders(sheet, image, lookup)
     sheet = _without_metadata(sheet, found, (image, options.label_column), bool(own))
+    headings = sheet.columns.keys()
     sheet = sheet._replace(columns=sheet.columns | {image: _ids(sheet, image, found)})
     columns = columns_of(sheet, image, options.label_column or image)
     if columns.split in own - {"split"}:  # A finding's `Part` is for reading.

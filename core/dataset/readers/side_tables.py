@@ -30,15 +30,18 @@ def with_metadata(
     cells |= {path: dict(own) for path, own in reading.metadata.items()}
     again = reading.files if reading.source == "table" else []
     others = [path for path in by_depth(folder.ending_in(*TABLE_ENDINGS)) if path not in again]
-    used = list[str]()
+    used, labels = list[str](), {item.path: item.label for item in items}
     for sheet, columns in _tables(folder, [*again * has_more, *others]):
         if sheet.is_ours and sheet.path in others and not sheet.path.endswith(MANIFEST):
             continue  # An export that was saved here has only what other files said then.
         paths = images_in(folder, sheet, columns.image)
-        for path, own in zip(paths, metadata_in(sheet, columns), strict=False):
-            if path and own:
-                cells[path] = dict(own) | cells[path]
-                used += [sheet.path] * (sheet.path not in used[-1:])
+        pairs = zip(paths, metadata_in(sheet, columns), strict=False)
+        rows = [(path, own) for path, own in pairs if path]
+        # A column may only repeat the labels, under a heading of its own.
+        telling = {name for path, own in rows for name, cell in own if cell != labels.get(path)}
+        for path, own in rows if telling else ():
+            cells[path] = {name: cell for name, cell in own if name in telling} | cells[path]
+        used += [sheet.path] * bool(telling and sheet.path in others)
     return [with_cells(item, cells.get(item.path, {})) for item in items], used
 
 
