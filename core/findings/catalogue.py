@@ -65,8 +65,8 @@ def finding(
     project: Project,
     kind: str,
     rows: int | None = None,
-    *,
     by: str | None = None,
+    *,
     progress: Progress | None = None,
 ) -> Finding:
     """One of the tables, at the project's operating point; with `rows`, at most that many.

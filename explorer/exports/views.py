@@ -41,7 +41,7 @@ ENDINGS = {
     "taxonomy": (*FORMATS, *GRAPH_FORMATS),
     "confusion": (*FORMATS, ".csv"),
     "tradeoff": (*FORMATS, ".csv"),
-    "counts": (".csv", *FORMATS),
+    "counts": (*FORMATS, ".csv"),
 }
 _IN_REPORT = QSizeF(1000, 760)
 _FINEST_SIDE = 4_000  # Pixels. Past it a whole heatmap is drawn no finer than on a screen.
@@ -101,7 +101,9 @@ class Views:
             counts = counted(self.project, self.by, progress)
             subtitle = f"Counts by {counts.by}. Each bar is a whole batch. {counts.note}"
             page = _stacked(counts, title_of(self.project), subtitle, size.width())
-            return replace(page, zoom=zoom, size=page.size.expandedTo(size))
+            return replace(
+                page, zoom=zoom, size=QSizeF(size.width(), max(size.height(), page.size.height()))
+            )
         chart = self.chart(progress) if view == "tradeoff" else None
         title, subtitle = title_of(self.project), settings_line(self.project, self.choice)
         if chart:

@@ -43,6 +43,8 @@ class Review(QObject):
             signal.connect(self._advance)
 
     def is_possible(self, topic: str) -> bool:
+        if topic == "metadata":
+            return bool(self._state.trained and self._state.trained.found.metadata)
         needs_classifier = topic in FINDINGS and FINDINGS[topic].needs_classifier
         return bool(self._state.trained if needs_classifier else self._state.project)
 

@@ -97,7 +97,7 @@ def _use_as_cover(w: Shell) -> None:
 
 def _export_counts(w: Shell) -> None:
     if w.state.trained:
-        w.files.exports.ask(layout.COUNTS)
+        w.files.exports.ask(layout.COUNTS, ".csv")
     elif w.counts.counts:
         w.files.exports.export_table(w.counts.counts.table())
 

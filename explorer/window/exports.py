@@ -24,7 +24,7 @@ class Exports:
     def __init__(self, window: QWidget, state: ExplorerState, documents: Documents) -> None:
         self._window, self._state, self._documents = window, state, documents
 
-    def ask(self, view: str) -> None:
+    def ask(self, view: str, ending: str = "") -> None:
         """Open the sheet on a view, or on one of the things that leave whole."""
 
         def pick_target() -> None:
@@ -36,6 +36,9 @@ class Exports:
             questions.pick_target(self._window, title, suggested, write)
 
         sheet = ExportSheet(self._window, self._state, self._state.runners["previewing"], view)
+        if ending:
+            sheet.format.setCurrentIndex(sheet.format.findData(ending))
+            sheet.format.activated.emit(sheet.format.currentIndex())
         sheet.accepted.connect(pick_target)
         sheet.copied.connect(lambda: self.copy(sheet.view, sheet.order().shape))
         questions.opened(sheet)

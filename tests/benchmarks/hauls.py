@@ -1,5 +1,6 @@
 """Whether counts of new batches hold the true ones, when the classes' shares have shifted."""
 
+import shutil
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -22,12 +23,20 @@ def reference_and_pool(root):
     """A project of the default split's training images; and its test images, as files."""
     settings = Settings(features="quick")
     whole = core.train(DATA / "plankton", settings).dataset
-    for part, rows in (("reference", whole.train), ("haul", whole.test)):
+    for part, rows in (("reference", whole.train), ("pool", whole.test)):
         for row in rows.tolist():
             name = whole.paths[row] if part == "reference" else whole.paths[row].replace("/", "+")
             (root / part / name).parent.mkdir(parents=True, exist_ok=True)
             (root / part / name).write_bytes(whole.file(row).read_bytes())
-    return core.train(root / "reference", settings), sorted((root / "haul").iterdir())
+    return core.train(root / "reference", settings), sorted((root / "pool").iterdir())
+
+
+def with_haul(project, files):
+    shutil.rmtree(haul := project.found.root / "haul", ignore_errors=True)
+    haul.mkdir()
+    for file in files:
+        shutil.copy(file, haul)
+    return core.update(project, unlabelled=["haul"])[0]
 
 
 def class_of(path):
@@ -56,7 +65,7 @@ def hauls():
         for _ in range(BATCHES):
             weights = np.exp(SPREAD * random.normal(size=classes.max() + 1))[classes]
             files = random.choice(pool, SIZE, replace=False, p=weights / weights.sum()).tolist()
-            project, truth = core.add(reference, files)[0], Counter(map(class_of, files))
+            project, truth = with_haul(reference, files), Counter(map(class_of, files))
             for how, own in (("no check", project), ("spot check", spot_checked(project))):
                 for kind, figures in common_nodes(own, truth):
                     results[kind, how].append(figures)

@@ -85,6 +85,10 @@ def test_the_window_offers_the_split_and_browses_by_a_column(user, file):
     user.pick(filters.value, "E")
     user.settle()
     assert len(user.window.images.grid.rows) == 6
+    user.do("metadata")
+    user.settle()
+    assert {row[1] for row in user.window.queue.finding.rows} == {*"ABCD"}
+    assert len(user.window.queue.grid.rows)
     user.do("map")
     user.settle()
     user.pick(user.window.map.colours, "site")

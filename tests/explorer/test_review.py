@@ -115,7 +115,7 @@ def test_a_spot_check_takes_the_usual_keys_and_gives_its_figure(user, tmp_path):
 def test_each_finding_is_a_table_that_sorts_and_leads_to_its_images(explorer):
     explorer.press("review")
     explorer.do("table")
-    for kind in FINDINGS.keys() - {"edits", "next", "spot-check"}:
+    for kind in FINDINGS.keys() - {"edits", "next", "spot-check", "metadata"}:  # It has none.
         page = turn_to(explorer, kind)
         table, finding = page.table, page.finding
         header = table.horizontalHeader()

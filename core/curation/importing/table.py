@@ -237,13 +237,13 @@ def _without_metadata(
     sheet: Sheet, found: Dataset, kept: Collection[str | None], is_ours: bool
 ) -> Sheet:
     """It comes from the tables in the project's folder, and no import changes it."""
-    headings = metadata_of(found).keys() | {SUBFOLDER, CAPTURE_DAY, CAPTURE_TIME}
+    keys = set(map(key_of, (*metadata_of(found), SUBFOLDER, CAPTURE_DAY, CAPTURE_TIME)))
     columns = {
         heading: cells
         for heading, cells in sheet.columns.items()
         if loosely(heading) in (loosely(name or "") for name in kept)
         or (says_label(heading) and not is_ours)
-        or not (as_written(heading) in headings or heading.startswith(METADATA_MARK))
+        or not (key_of(heading) in keys or heading.casefold().startswith(METADATA_MARK))
     }
     return sheet._replace(columns=columns)
 

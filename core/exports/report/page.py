@@ -117,9 +117,9 @@ class Pictures:
 def export_report(
     project: Project,
     path: str | PathLike[str],
+    by: str | None = None,
     *,
     draw: Draw | None = None,
-    by: str | None = None,
     progress: Progress | None = None,
 ) -> list[str]:
     """Write one `.html` file that needs no network, and return its cautions. Edits are trained.
