@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from core.cascade.leave_one_out import ENOUGH_ANSWERS
 from core.curation.count_tree import nodes_of
 from core.curation.counts import COLUMNS, Counts, title_of
-from core.curation.suggestions import UNLIKE, Suggestions, suggestions_of
+from core.curation.suggestions import UNLIKE, Suggester, Suggestions
 from core.dataset.dataset import Dataset
 from core.dataset.items import UNLABELLED
 from core.dataset.metadata import SUBFOLDER, Column
@@ -47,12 +47,15 @@ def needs_suggestions(project: Project) -> bool:
     return bool(revision.accepted or revision.count_waiting())
 
 
-def counted(project: Project, by: str | None, progress: Progress) -> Counts:
-    """With all its edits, trained or not."""
+def counted(
+    project: Project, by: str | None, progress: Progress, suggester: Suggester | None = None
+) -> Counts:
+    """With all its edits, trained or not. A `suggester` may have its suggestions already."""
     revision, found = project.revision(), project.found
     column = found.metadata.named(by or SUBFOLDER, "--by")
     there = np.flatnonzero([not revision.is_left_out(row) for row in range(len(found.items))])
-    said = suggestions_of(project, progress) if needs_suggestions(project) else None
+    suggest = (suggester if suggester and suggester.serves(project) else Suggester(project)).suggest
+    said = suggest(project.annotations.edits, progress) if needs_suggestions(project) else None
     given = {revision.labels[row] for row in there.tolist()}
     others = (name for name in revision.classes if name in given)
     classes = [*dict.fromkeys([*(said.classes if said else ()), *others])]

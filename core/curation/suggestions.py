@@ -15,6 +15,7 @@ from core.evaluation.ranking import unseen
 from core.model.fit import train_flat
 from core.project.project import Project
 from core.runtime.arrays import Floats, Ints, Mask
+from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 
 _MOST_KEPT = 60_000_000  # Kernel values.
@@ -83,9 +84,16 @@ class Suggester:
         self._project = project
         self._lock = threading.Lock()
         self._columns: dict[int, Floats] = {}
+        self._latest: Memo[tuple[Edit, ...], Suggestions | None] = Memo(size=1)
+
+    def serves(self, project: Project) -> bool:
+        return project.collection is self._project.collection
 
     def suggest(self, edits: Sequence[Edit], progress: Progress) -> Suggestions | None:
         """None until two classes have labels."""
+        return self._latest.get(tuple(edits), lambda: self._made(edits, progress), progress)
+
+    def _made(self, edits: Sequence[Edit], progress: Progress) -> Suggestions | None:
         project, collection = self._project, self._project.collection
         rows = collection.described(progress)
         if project.has_classifier and project.is_trained and tuple(edits) == project.applied:

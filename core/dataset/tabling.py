@@ -16,6 +16,7 @@ _TAKEN = frozenset(map(key_of, (
     "runner_up_probability", "unfamiliar", "error", "accepted", "image",
 )))  # fmt: skip
 """Headings that mean something when a table of ours is read again."""
+_OF_FINDINGS = ("group", "kind", "across")  # The queue and the report look for them in any.
 
 
 def metadata_of(dataset: Dataset, beside: Sequence[str] = ()) -> dict[str, Sequence[str]]:
@@ -30,7 +31,7 @@ def metadata_of(dataset: Dataset, beside: Sequence[str] = ()) -> dict[str, Seque
 
 def with_metadata(table: AnyTable, dataset: Dataset, items: Sequence[int | None]) -> AnyTable:
     """`items` are those that its rows are about."""
-    columns = metadata_of(dataset, table.columns)
+    columns = metadata_of(dataset, (*table.columns, *_OF_FINDINGS))
     rows = [
         (*row, *(None if item is None else cells[item] or None for cells in columns.values()))
         for row, item in zip(table.rows, items, strict=True)

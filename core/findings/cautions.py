@@ -107,6 +107,7 @@ def _shared_scenes(dataset: Dataset) -> str:
     if dataset.given_split or dataset.tested_by_check or dataset.repeated_in_test < _SHARED:
         return ""
     why = "This split is a plain one" if dataset.plain else "Most classes show just one scene"
+    why = f"One {dataset.split_by} repeats another" if dataset.split_by else why
     return (
         "The photos come in bursts, so this accuracy promises more than new photos will give. "
         f"{why}: {dataset.repeated_in_test:.0%} of the test images repeat one of training."

@@ -69,7 +69,7 @@ class Curation(QObject):
         self.sure = SURE
         """How sure a suggestion must be, to be accepted unseen."""
         self._edits: tuple[Edit, ...] = ()
-        self._suggester: Suggester | None = None
+        self.suggester: Suggester | None = None
         self._wanted = False
         self._rest = QTimer(self, singleShot=True, interval=_REST)
         self._rest.timeout.connect(self._suggest)
@@ -91,7 +91,7 @@ class Curation(QObject):
             return
         if self.suggestions and len(self.suggestions.labels) != len(project.dataset.items):
             self.suggestions = None
-        self._suggester, self._edits = Suggester(project), project.annotations.edits
+        self.suggester, self._edits = Suggester(project), project.annotations.edits
         self._runner.cancel()
         self._suggest()
 
@@ -202,10 +202,10 @@ class Curation(QObject):
             self.relabelled.emit()
 
     def _suggest(self) -> None:
-        if not (self._wanted and (project := self._project()) and self._suggester):
+        if not (self._wanted and (project := self._project()) and self.suggester):
             return
         if set(self.words) <= set(project.revision().classes):
-            self._runner.run(partial(self._suggester.suggest, self._edits), self._show)
+            self._runner.run(partial(self.suggester.suggest, self._edits), self._show)
         else:
             self._runner.run(
                 partial(sorted_into, project, self.words), self._show, self._forget_words

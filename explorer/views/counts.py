@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import (
     QColor,
     QPixmap,
@@ -66,7 +66,7 @@ class CountsPage(QWidget):
         self.by.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.by.setMaximumWidth(260)
         self.chart, self.tree = StackChart(), QTreeWidget()
-        self.grid = ImageGrid(state, actions, "Images of the chosen count", 80)
+        self.grid = ImageGrid(state, actions, "Images of the chosen count", 94)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -118,9 +118,12 @@ class CountsPage(QWidget):
     def choose(self, batch: int) -> None:
         self.batch = batch
         self._list()
-        if self.chart.figure:
+        QTimer.singleShot(0, self, self._bring_into_view)  # Once the chart has its height.
+
+    def _bring_into_view(self) -> None:
+        if figure := self.chart.figure:
             self._scroll.ensureVisible(
-                0, round(self.chart.figure.row(self.chart.area, batch).center().y())
+                0, round(figure.row(self.chart.area, self.batch).center().y())
             )
 
     def _count(self) -> None:
@@ -134,13 +137,15 @@ class CountsPage(QWidget):
 
         def work(progress: Progress) -> tuple[Counts | str, list[str]]:
             try:
-                return counted(project, by, progress), batch_columns(project)
+                return counted(project, by, progress, suggester), batch_columns(project)
             except Refusal as refusal:
                 return str(refusal), batch_columns(project)
 
-        self._asked = asked
+        self._asked, suggester = asked, self._state.curation.suggester
+        if is_estimated := needs_suggestions(project):
+            self._state.curation.want_suggestions()
         self.note.say("Counting…")
-        self.check.setVisible(needs_suggestions(project))
+        self.check.setVisible(is_estimated)
         self._runner.run(work, lambda result: self._show(*result, by))
 
     def _show(
