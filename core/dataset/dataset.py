@@ -210,7 +210,7 @@ class Dataset:
 
     def why_unavailable(self) -> str:
         """Why no classifier can be trained and tested on it; empty if one can."""
-        if len(self.classes) < 2:
+        if len(self.classes) < 2 and not (self.split_by and len(self.names) > 1):
             found = f"only one, {self.classes[0]}" if self.classes else "none"
             unread = [one for one in self.skipped if is_about_format(one.reason)]
             if unread and len(unread) >= len(self.items):
@@ -234,6 +234,11 @@ class Dataset:
                 "Labels from the model or from named groups cannot test it. Do a spot check: "
                 "label the images of `findings --kind spot-check`, or press Spot Check on the "
                 "Images page."
+            )
+        if self.split_by and not (len(self.test) and self.classes[1:]):
+            return (
+                f"No class of {self.root} has images of more than one {self.split_by}, so none "
+                "can be tested. Give --split-by another column, or leave it out."
             )
         if not len(self.test):
             return f"{self.root} leaves no image to test on. Give a class two different images."

@@ -19,6 +19,7 @@ SUBFOLDER, CAPTURE_TIME, CAPTURE_DAY = "subfolder", "capture_time", "capture_day
 NO_VALUE = -1
 
 _Home = tuple[str, str | None]
+_HOW = "Put a table in their folder, with that column and one that names them."
 _RANGES = 8
 _FEW_VALUES = 24
 _PASTED = re.compile(r"(^|/)images/[0-9a-f]{32}$")
@@ -97,10 +98,8 @@ class Metadata(Mapping[str, Column]):
         names = [*dict.fromkeys([*self, SUBFOLDER])]
         alike = (name for name in names if loosely(name) == loosely(wanted))
         if (name := wanted if wanted in names else next(alike, None)) is None:
-            raise Refusal(
-                f"The images have no column {wanted!r}. Give {flag} one of: "
-                f"{some_names(names, 30)}."
-            )
+            advice = f"Give {flag} one of: {some_names([*self], 30)}." if self else _HOW
+            raise Refusal(f"The images have no column {wanted!r}. {advice}")
         return self[name]
 
     @cached_property

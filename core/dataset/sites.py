@@ -9,7 +9,7 @@ import numpy as np
 
 from core.dataset.items import LEFT_OUT, PARTS, TEST, TRAIN, Item
 from core.dataset.metadata import CAPTURE_DAY, NO_VALUE, Column, Metadata
-from core.dataset.names import words_of
+from core.dataset.names import loosely, words_of
 from core.dataset.scenes import divisible
 from core.runtime.arrays import Ints
 from core.runtime.errors import Refusal
@@ -53,10 +53,12 @@ def by_site(scenes: Ints, column: Column) -> Ints:
 
     A copy never joins two values: one blank frame could chain all the sites together.
     """
-    has = column.codes != NO_VALUE
+    has, first = column.codes != NO_VALUE, dict[str, int]()
+    alike = [first.setdefault(loosely(value), code) for code, value in enumerate(column.values)]
+    codes = np.array([*alike, NO_VALUE])[column.codes]  # `Site A` is `site a`.
     sites = len(column.values) + np.arange(len(scenes))
-    sites[scenes[has]] = column.codes[has]
-    return np.where(has, column.codes, sites[scenes])
+    sites[scenes[has]] = codes[has]
+    return np.where(has, codes, sites[scenes])
 
 
 def crosses(sites: Ints, parts: Ints) -> bool:
@@ -83,13 +85,14 @@ def sides_of(
                 lots[site] = hashlib.sha256(name.encode()).hexdigest()
             if row < len(earlier) and earlier[row] < LEFT_OUT:
                 votes[site][earlier[row]] += 1
-    if len(contents) == 1:
+    named = {site for site in contents if site < len(column.values)}
+    if contents and len(named) < 2:
         raise Refusal(
-            f"All the labelled images have one {column.name}, so none could be held out. Give "
-            "--split-by another column, or leave it out."
+            f"The labelled images have {'one' if named else 'no'} {column.name}, so none can be "
+            "held out. Give --split-by another column, or leave it out."
         )
     sides = {site: own.most_common(1)[0][0] for site, own in votes.items()}
-    if not {TRAIN, TEST} <= set(sides.values()):
+    if not {TRAIN, TEST} <= {sides[site] for site in named & sides.keys()}:
         sides = {}
     sizes, held = Counter[str | None](), Counter[str | None]()
     for site, own in contents.items():
@@ -99,11 +102,15 @@ def sides_of(
     def cost(site: int) -> float:
         return _cost_of_holding_out(+contents[site], held, sizes)
 
-    for site in sorted(contents.keys() - sides.keys(), key=lots.__getitem__):
-        sides[site] = TEST if cost(site) < 0 else TRAIN
-        held.update(contents[site] if sides[site] == TEST else ())
-    if sides and TEST not in sides.values():
-        sides[min(sides, key=cost)] = TEST
+    def place(site: int, side: int) -> None:
+        sides[site] = side
+        held.update(contents[site] if side == TEST else ())
+
+    for some in (named, contents.keys() - named):  # Those with no value only fill up.
+        for site in sorted(some - sides.keys(), key=lots.__getitem__):
+            place(site, TEST if cost(site) < 0 else TRAIN)
+        if named and all(sides[site] != TEST for site in named):
+            place(min(named, key=cost), TEST)
     return sides
 
 

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from core.dataset.dataset import NO_LABEL, Dataset
 from core.dataset.items import LEFT_OUT, MISSING, PARTS, SPARE, TEST, TRAIN, VAL, Item
-from core.dataset.metadata import Column
+from core.dataset.metadata import NO_VALUE, Column
 from core.dataset.names import natural, some_names
 from core.dataset.scan import Scan
 from core.dataset.scenes import same_file, scenes_of
@@ -173,12 +173,23 @@ def _cap(items: Sequence[Item], settings: Settings, given_split: bool) -> int:
     return settings.max_per_class
 
 
+def _about_sites(dataset: Dataset) -> Iterator[str]:
+    column = dataset.metadata[dataset.split_by or ""]
+    if blank := np.sum(column.codes[dataset.used] == NO_VALUE):
+        yield f"{blank:,} images have no {column.name}, and are split at random."
+    if len(np.unique(dataset.scenes[dataset.train])) == 1:
+        yield (
+            f"Only one {column.name} trains, so there is no leave-one-out, and wrong labels are "
+            "sought only among the test images."
+        )
+
+
 def _shortfalls(dataset: Dataset, settings: Settings) -> list[str]:
     n_classes = len(dataset.classes)
     trained = np.bincount(dataset.labels[dataset.train], minlength=n_classes)
     tested = np.bincount(dataset.labels[dataset.test], minlength=n_classes)
     wanted = settings.train_per_class or 3
-    notes = []
+    notes = list(_about_sites(dataset)) if dataset.split_by and n_classes else []
     for short, what in (
         (trained < wanted, f"Fewer than {wanted} training images"),
         (tested == 0, "No test images, and so no part in the accuracy"),

@@ -96,7 +96,7 @@ def _newick(graph: Graph) -> str:
             map(quoted, node["classes"])
         )
         remarks, is_leaf = ["suggested=true"] * node["suggested"], len(parts) == 1
-        is_plain = is_leaf or (node["name"] and not node["suggested"])
+        is_plain = is_leaf or (node["name"][:1].isalpha() and not node["suggested"])
         if "groups" in node and not (is_plain and node["groups"] == node["name"] * (not is_leaf)):
             remarks.append(f"groups={quote(node['groups'], errors='replace')}")
         text[number] = parts[0] if is_leaf else f"({','.join(parts)}){quoted(node['name'])}"

@@ -7,6 +7,7 @@ import numpy as np
 from core.runtime.arrays import Ints
 
 _Z = 1.96
+_ALIKE = 0.1  # How the answers within an imagined scene correlate.
 
 
 def mean_class_accuracy(truth: Ints, predicted: Ints) -> float:
@@ -46,13 +47,18 @@ def accuracy_interval(
 
 
 def _repeats(truth: Ints, predicted: Ints, scenes: Ints | None) -> float:
-    """How many images tell as much as one, since a scene's shots err together (design effect)."""
+    """How many images tell as much as one, since a scene's shots err together (design effect).
+
+    A few large scenes, such as sites, cannot show how much they differ. So one more is imagined.
+    """
     if scenes is None:
         return 1.0
     scenes, right = np.unique(scenes, return_inverse=True)[1], truth == predicted
     weights = 1 / np.bincount(truth)[truth]
     parts = weights * (right - mean_class_accuracy(truth, predicted) if right.std() else 1)
-    return max(float(np.sum(np.bincount(scenes, parts) ** 2) / np.sum(parts**2)), 1.0)
+    shown, size = (np.sum(np.bincount(scenes, w) ** 2) / np.sum(w**2) for w in (parts, weights))
+    imagined = _ALIKE * (size - 1) / (scenes.max() + 1)
+    return float(max(shown, min(max(shown, 1) + imagined, size)))
 
 
 def wilson(accuracy: float, n: float) -> tuple[float, float]:

@@ -123,6 +123,20 @@ def test_groups_that_differ_within_a_class_are_metadata(tmp_path):
     assert found.parents == {"fox": ("g0",), "deer": ("g1",)} and "groups" not in found.metadata
 
 
+@pytest.mark.parametrize("name", ["stage", "dataset", "family"])
+@pytest.mark.parametrize("images", [LABELS, SORTED], ids=["as labels", "beside folders"])
+def test_a_column_that_only_sounds_like_a_split_or_a_rank_is_metadata(tmp_path, name, images):
+    table = lines("{path},{label},x{held}", images, f"file,label,{name}")
+    found = found_in(tmp_path, images, {"labels.csv": table})
+    assert found.metadata[name].values == ["x0", "x1"] and not any(found.parents.values())
+
+
+def test_an_import_says_that_it_changes_no_metadata(tmp_path):
+    project = trained(survey(tmp_path / "set"))
+    (tmp_path / "t.csv").write_text("path,label,site\nreference/0.png,disc,Z\n")
+    assert "Changes to site are not" in core.label_changes(project, tmp_path / "t.csv").notes[0]
+
+
 def test_an_import_takes_no_patients_for_groups(tmp_path):
     project = trained(survey(tmp_path / "set"))
     rows = [f"reference/{n}.png,{KINDS[n % 3]},p{n}" for n in range(9)]

@@ -17,6 +17,7 @@ from core.dataset.items import LEFT_OUT, TEST, Item, identified
 from core.dataset.scan import Scan
 from core.dataset.split import split
 from core.findings.cautions import cautions
+from core.runtime.metrics import accuracy_interval
 from core.settings import FLAT
 from tests.core.test_metadata import rows_of, survey, trained
 from tests.making import blobs
@@ -123,6 +124,22 @@ def test_folds_and_exports_follow_the_sites_and_the_project_keeps_them(tmp_path)
 def test_a_column_that_cannot_split_is_named(tmp_path, column, message):
     with pytest.raises(Refusal, match=message):
         trained(survey(tmp_path), split_by=column)
+
+
+def test_images_with_no_value_never_stand_in_for_a_site():
+    rows = [(f"k{n % 3}", ("A", "B", "b", "", "")[n % 5], n, "") for n in range(90)]
+    for seed in range(5):
+        found = sides(dataset := split(scan_of(rows, False), Settings(split_by="site", seed=seed)))
+        assert found["A"] != found["B"] == found["b"]
+        assert "36 images have no site, and are split at random." in dataset.notes
+
+
+def test_one_held_out_site_promises_little():
+    truth = np.arange(120) % 3
+    answers = np.where(np.arange(120) < 12, truth + 1, truth)
+    alone, one_site = (accuracy_interval(truth, answers, s) for s in (np.arange(120), 0 * truth))
+    assert alone == pytest.approx(accuracy_interval(truth, answers))
+    assert one_site[0] < 0.7 < 0.8 < alone[0]
 
 
 @pytest.mark.parametrize("by_distance", [False, True])

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from core.curation.importing.standing import SEAL, Seal, seal_in
 from core.dataset.dataset import Dataset
-from core.dataset.metadata import CAPTURE_DAY, CAPTURE_TIME, SUBFOLDER
+from core.dataset.metadata import SUBFOLDER
 from core.dataset.names import as_text, loosely, path_from, some_names, words_of
 from core.dataset.readers.boxes import Drawn, add_boxes
-from core.dataset.readers.cells import groups_classes
+from core.dataset.readers.cells import varying_in_classes
 from core.dataset.readers.columns import (
     Columns,
     columns_of,
@@ -25,11 +25,11 @@ from core.dataset.readers.columns import (
 )
 from core.dataset.readers.reading import Folder, Reading
 from core.dataset.readers.sheets import (
-    METADATA_MARK,
     OWN_COLUMNS,
     Sheet,
     is_number,
     key_of,
+    metadata_name,
     read_sheet,
 )
 from core.dataset.readers.tables import Row, rows_of
@@ -174,9 +174,9 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
         raise _other_set(str(path), found)
     if not (own or all(as_written(cell) in found.targets for cell in sheet.columns[image])):
         sheet = with_folders(sheet, image, lookup)
-    sheet = _without_metadata(sheet, found, (image, options.label_column), bool(own))
-    headings = sheet.columns.keys()
     sheet = sheet._replace(columns=sheet.columns | {image: _ids(sheet, image, found)})
+    sheet, altered = _without_metadata(sheet, found, image, options.label_column, bool(own))
+    headings = sheet.columns.keys()
     columns = columns_of(sheet, image, options.label_column or image)
     if columns.split in own - {"split"}:  # A finding's `Part` is for reading.
         columns = columns._replace(split=None)
@@ -203,10 +203,14 @@ def label_table(project: Project, path: Path, options: Options, progress: Progre
         )
     seen = [] if own else [h for h in former if _OF_GUESSES.isdisjoint(words_of(h))]
     idle = [h for h in others if h not in (*labels, "accepted", *seen)]
+    varying = varying_in_classes(sheet, columns._replace(labels=labels)) if labels else []
+    columns, idle = columns.without(varying), [*idle, *varying]
     notes = [f"Columns not used: {some_names(idle, 10)}."] * bool(idle)
-    if not groups_classes(sheet, columns._replace(labels=labels or columns.labels)) and labels:
-        notes.append(f"{columns.groups} differs within a class, so it is not used.")
-        columns = columns._replace(groups=None, ranks=())
+    if altered:
+        notes.append(
+            f"Changes to {some_names(altered)} are not taken. Metadata comes from the tables in "
+            "the project's folder: edit those, and update."
+        )
     columns = columns._replace(labels=() if labels == (shown,) else labels)
     former = [heading for heading in (*former, shown) if heading and heading not in labels]
     return LabelTable(folder, sheet, columns, bool(own), shown, former, notes)
@@ -234,18 +238,23 @@ def _as_written(sheet: Sheet) -> tuple[Sheet, set[str]]:
 
 
 def _without_metadata(
-    sheet: Sheet, found: Dataset, kept: Collection[str | None], is_ours: bool
-) -> Sheet:
-    """It comes from the tables in the project's folder, and no import changes it."""
-    keys = set(map(key_of, (*metadata_of(found), SUBFOLDER, CAPTURE_DAY, CAPTURE_TIME)))
-    columns = {
-        heading: cells
-        for heading, cells in sheet.columns.items()
-        if loosely(heading) in (loosely(name or "") for name in kept)
-        or (says_label(heading) and not is_ours)
-        or not (key_of(heading) in keys or heading.casefold().startswith(METADATA_MARK))
-    }
-    return sheet._replace(columns=columns)
+    sheet: Sheet, found: Dataset, image: str, label: str | None, is_ours: bool
+) -> tuple[Sheet, list[str]]:
+    """No import changes it. With the names of the columns in which the table differs."""
+    names = {key_of(name): name for name in (SUBFOLDER, *found.metadata)}
+    ours = set(map(key_of, (*metadata_of(found), SUBFOLDER)))
+    rows = [found.targets.get(as_written(cell)) for cell in sheet.columns[image]]
+    columns, altered = dict(sheet.columns), []
+    for heading, cells in sheet.columns.items():
+        name = metadata_name(heading)
+        is_wanted = loosely(heading) in (loosely(image), loosely(label or ""))
+        is_wanted |= says_label(heading) and not is_ours
+        if not is_wanted and (key_of(heading) in ours or name != as_written(heading)):
+            del columns[heading]
+            own = found.metadata.cells(names.get(key_of(name), name))
+            pairs = ((c, row) for c, row in zip(map(as_written, cells), rows, strict=True) if row)
+            altered += [name] * any(all(c.strip() != own[r] for r in row) for c, row in pairs)
+    return sheet._replace(columns=columns), [name for name in altered if name != SUBFOLDER]
 
 
 def _ids(sheet: Sheet, image: str, found: Dataset) -> Sequence[str]:

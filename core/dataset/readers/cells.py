@@ -1,6 +1,7 @@
 """What a table's cells say: labels, parts of the split, and groups."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
@@ -122,14 +123,22 @@ def unescaped(names: Iterable[str]) -> Folders:
     return tuple(clean(name).replace("%2F", "/").replace("%25", "%") for name in names if name)
 
 
-def groups_classes(sheet: Sheet, columns: Columns) -> bool:
-    """Whether a column called `groups` has one value a class. It may well hold patients' ids."""
-    if sheet.is_ours or "as_exported" in sheet.columns or key_of(columns.groups or "") != "groups":
-        return True
-    labels = zip(*(sheet.columns[name] for name in columns.labels), strict=True)
-    rows = set(zip(labels, groups_in(sheet, columns), strict=True))
-    pairs = {(names, above) for own, above in rows if any(names := (*map(_text, own),)) and above}
-    return len(pairs) == len(dict(pairs))
+def varying_in_classes(sheet: Sheet, columns: Columns) -> list[str]:
+    """The columns that are called like a taxonomy, and may well hold patients' ids.
+
+    `groups` must have one value a class. A rank may have a slip in it.
+    """
+    headings = [*filter(None, (columns.groups, *columns.ranks))]
+    if sheet.is_ours or "as_exported" in sheet.columns or not headings:
+        return []
+    labels, found = [*labels_in(sheet, columns, Reading("table"))], []
+    for heading in headings:
+        pairs = set(zip(labels, sheet.columns[heading], strict=True))
+        cleaned = {(own, _text(cell)) for own, cell in pairs if cell not in sheet.blanks}
+        values = Counter(own for own, cell in cleaned if own and cell)
+        varying = sum(count > 1 for count in values.values())
+        found += [heading] * (varying > (0 if key_of(heading) == "groups" else len(values) / 2))
+    return found
 
 
 def groups_in(sheet: Sheet, columns: Columns) -> Iterator[Folders]:

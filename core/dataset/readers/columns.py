@@ -46,6 +46,12 @@ class Columns(NamedTuple):
     former: str | None = None
     """Where the labels are corrections: the column that counts where there is none."""
 
+    def without(self, headings: Collection[str | None]) -> "Columns":
+        """These give no groups and no split after all."""
+        groups, split = (None if own in headings else own for own in (self.groups, self.split))
+        ranks = tuple(rank for rank in self.ranks if rank not in headings)
+        return self._replace(groups=groups, split=split, ranks=ranks * (groups == self.groups))
+
 
 def image_column(sheet: Sheet, given: str | None, lookup: Lookup) -> str | None:
     """The one that names most images. None if the table is not about these images."""

@@ -121,7 +121,7 @@ def key_of(heading: str) -> str:
 
 
 def metadata_name(heading: str) -> str:
-    return as_written(heading).removeprefix(METADATA_MARK)
+    return re.sub(f"(?i)^{METADATA_MARK}", "", as_written(heading))
 
 
 def unread_labels(ending: str) -> str:

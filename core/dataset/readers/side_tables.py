@@ -7,8 +7,9 @@ from contextlib import suppress
 from core.dataset.items import Item
 from core.dataset.metadata import with_cells
 from core.dataset.readers import doubts
-from core.dataset.readers.cells import groups_classes
+from core.dataset.readers.cells import varying_in_classes
 from core.dataset.readers.columns import Columns, columns_of, label_headings
+from core.dataset.readers.parts import are_parts
 from core.dataset.readers.reading import Folder, Reading, by_depth
 from core.dataset.readers.sheets import MANIFEST, Sheet
 from core.dataset.readers.tables import images_in, metadata_in, with_image_column
@@ -61,7 +62,12 @@ def _tables(folder: Folder, paths: Sequence[str]) -> Iterator[tuple[Sheet, Colum
             named = folder.settings.label_column
             labels = [named] if named in sheet.columns else label_headings(sheet)
             columns = columns_of(sheet, image, next(iter(labels), None) or image)
-            if not (labels and groups_classes(sheet, columns)):
-                columns = columns._replace(groups=None, ranks=())
-            if not columns.box:
-                yield sheet, columns
+            idle: list[str | None] = (
+                [*varying_in_classes(sheet, columns)]
+                if labels
+                else [columns.groups, *columns.ranks]
+            )
+            if columns.split and not (sheet.is_ours or are_parts(sheet.columns[columns.split])):
+                idle.append(columns.split)
+            if not (columns.box and labels):  # With no labels, x and y may be on a map.
+                yield sheet, columns.without(idle)._replace(box=())

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from core.dataset.decode import Unreadable, size_of
 from core.dataset.items import Item
-from core.dataset.names import Folders, clean, is_outside, parent_of
+from core.dataset.names import Folders, clean, is_outside, parent_of, some_names
 from core.dataset.readers.boxes import SEVERAL, SHARES, Drawn, add_boxes
-from core.dataset.readers.cells import groups_classes, groups_in, labels_in, parts_in
+from core.dataset.readers.cells import groups_in, labels_in, parts_in, varying_in_classes
 from core.dataset.readers.class_names import with_class_names
 from core.dataset.readers.columns import Columns, columns_of, image_column, with_folders
 from core.dataset.readers.parts import part_in
@@ -119,12 +119,11 @@ def _rows(folder: Folder, sheet: Sheet, columns: Columns, reading: Reading) -> I
         if not (sheet.is_ours and parts[place] == "left out" and not labels[place]):  # A mask.
             _report(folder, sheet, columns.image, place, reading)
     boxes, shares = boxes_in(folder, sheet, columns.box, paths) if columns.box else ([], False)
-    if not groups_classes(sheet, columns):
+    if varying := varying_in_classes(sheet, columns):
         reading.notes.append(
-            f"The column {columns.groups} of {sheet.path} differs within a class, so it is "
-            "taken for metadata and not for a taxonomy."
+            f"In {sheet.path}, {some_names(varying)} differs within classes, so it is no taxonomy."
         )
-        columns = columns._replace(groups=None, ranks=())
+    columns = columns.without([*varying, *[columns.split] * (not any(parts))])
     others = groups_in(sheet, columns), boxes or repeat(None), metadata_in(sheet, columns)
     folder.progress.report("Reading labels")
     on = repeat(SHARES if shares else None)

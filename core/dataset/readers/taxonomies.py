@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
-from core.dataset.names import clean
+from core.dataset.names import clean, words_of
 from core.dataset.readers.cells import unescaped
 from core.dataset.readers.columns import RANKS, says_label
 from core.dataset.readers.files_by_name import NAMES_AN_IMAGE
@@ -25,11 +25,13 @@ IsClass = Callable[[str], str | None]
 """Gives the class that a name stands for."""
 
 _LARGEST = 50_000_000
-_OF_PATHS = ("groups", "lineage", "hierarchy", "taxonomy", "highertaxa", "higherclassification")
-_OF_GROUPS = re.compile(
-    f"(super|sub|infra)?({'|'.join(RANKS)}|domain|division|tribe|group|category|parent|clade)"
-    r"(name)?|(level|rank|tier|group)\d+"
-)
+_OF_PATHS = re.compile(".*(lineage|hierarchy)|groups|taxonomy|higher(taxa|classification)")
+_RANKS = [
+    f"{step}{rank}"
+    for rank in ("domain", *RANKS[:-1], "tribe", "genus")
+    for step in ("super", "", "sub", "infra")
+]
+_OF_GROUPS = re.compile(r"(super|sub)?(group|category|parent|clade|level|tier)(name)?\d*|rank\d+")
 
 
 def is_tree_file(path: Path) -> bool:
@@ -103,15 +105,22 @@ def _rows(sheet: Sheet, is_class: IsClass) -> Iterator[Entry]:
             for genus, own in zip(columns[keys["genus"]], columns[keys["species"]], strict=True)
         ]
     leaves = "label" if sheet.is_ours else _leaves(sheet._replace(columns=columns), is_class)
-    names = columns.pop(leaves)
-    paths = next((keys[key] for key in _OF_PATHS if keys.get(key) in columns), None)
-    ranks = [paths] if paths else _ranks(columns)
+    names, others = columns[leaves], [key for key in keys if keys[key] != leaves]
+    paths = sorted(filter(_OF_PATHS.fullmatch, others), key=lambda key: key != "groups")
+    ranks = [keys[paths[0]]] if paths else _ranks(columns, leaves)
     rows = list(zip(*(columns[heading] for heading in ranks), strict=True)) or [()] * len(names)
     if paths or (len(ranks) == 1 and not sheet.has_headings):
-        mark = "/" if sheet.is_ours or any("/" in row[0] for row in rows) else "[>;|]"
-        rows = [unescaped(map(str.strip, re.split(mark, row[0]))) for row in rows]
-    elif [*map(key_of, ranks)] == ["parent"]:
-        above = {name: row[0] for name, row in zip(names, rows, strict=True)}
+        mark = max("/>;|", key=lambda mark: sum(mark in row[0] for row in rows))
+        mark = "/" if sheet.is_ours else mark
+        rows = [unescaped(map(str.strip, row[0].split(mark))) for row in rows]
+        if paths[:1] != ["groups"]:  # A lineage may end in the class itself.
+            rows = [
+                row[: len(row) - (row[-1:] == (n,))] for n, row in zip(names, rows, strict=True)
+            ]
+    elif len(ranks) == 1 and key_of(ranks[0]).startswith("parent"):
+        ids = next((columns[keys[key]] for key in others if key in ("id", "taxonid")), names)
+        called = dict(zip(ids, names, strict=True))
+        above = {name: called.get(row[0], row[0]) for name, row in zip(names, rows, strict=True)}
         rows = [_ancestors(name, above) for name in names]
     for name, row in zip(names, rows, strict=True):
         lineage: Lineage = tuple(filter(None, row))
@@ -121,29 +130,29 @@ def _rows(sheet: Sheet, is_class: IsClass) -> Iterator[Entry]:
             yield str(lineage[-1]), lineage[:-1]
 
 
-def _ranks(
-    columns: Cells,
-) -> list[str]:
-    """From the highest: the columns that are called so, or else that gather the names."""
-
-    def values(heading: str) -> set[str]:
-        return set(columns[heading]) - {""}
+def _ranks(columns: Cells, leaves: str) -> list[str]:
+    """From the highest: the ranks of biology, else those called groups, else any that gather."""
 
     def gathers(heading: str) -> bool:
-        is_text = not all(map(is_number, values(heading)))
-        return is_text and len(values(heading)) < sum(map(bool, columns[heading]))
+        return len(set(columns[heading]) - {""}) < sum(map(bool, columns[heading]))
 
     def nests(higher: str, lower: str) -> bool:
         pairs = {pair for pair in zip(columns[lower], columns[higher], strict=True) if all(pair)}
         return len(pairs) == len(dict(pairs))
 
-    called = [heading for heading in columns if _OF_GROUPS.fullmatch(key_of(heading))]
-    ranks = called or list(filter(gathers, columns)) or list(columns) * (len(columns) == 1)
-    known = [RANKS.index(key_of(heading)) for heading in ranks if key_of(heading) in RANKS]
-    pairs = list(pairwise(ranks))
-    down, up = (sum(nests(*pair[::way]) for pair in pairs) for way in (1, -1))
-    is_reversed = known[0] > known[-1] if len(known) > 1 else up > down
-    return ranks[:: -1 if is_reversed else 1]
+    headings = [heading for heading in columns if heading != leaves]
+    texts = [h for h in headings if not all(map(is_number, filter(None, columns[h])))]
+    known = {h: word for h in texts for word in words_of(h) if word in _RANKS}
+    if len(known) > 1:
+        return sorted(known, key=lambda heading: _RANKS.index(known[heading]))
+    called = [h for h in texts if h in known or _OF_GROUPS.fullmatch(key_of(h))]
+    parents = [heading for heading in headings if key_of(heading).startswith("parent")]
+    # Ranks run up to the names, and remarks follow them. The last ranks may hardly repeat.
+    before = [heading for heading in texts if heading in [*columns][: [*columns].index(leaves)]]
+    run = [*dropwhile(lambda heading: not gathers(heading), before)] or filter(gathers, texts)
+    ranks = called or parents[:1] or [*run] or headings * (len(headings) == 1)
+    down, up = (sum(nests(*pair[::way]) for pair in pairwise(ranks)) for way in (1, -1))
+    return ranks[:: -1 if up > down else 1]
 
 
 def _ancestors(name: str, above: dict[str, str]) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ Lineage = tuple[str | int, ...]
 Entry = tuple[str, Lineage]
 
 _TOKEN = re.compile(r"\s*('(?:[^']|'')*'|\"[^\"]*\"|\[[^\]]*\]|[(),;]|:[^(),;\[]*|[^(),;:\[]+)")
-_SUPPORT = re.compile(r"[\d.]+([eE]-?\d+)?(/[\d.]+)*")
+_NAMELESS = re.compile(r"[\d.]+([eE]-?\d+)?(/[\d.]+)*|mrca(ott\d+)+")
 _QUOTED = r'"((?:[^"\\]|\\.)*)"'
 _DOT_NODE = re.compile(rf"^\s*(\d+) \[label={_QUOTED}(?:[^\n]*? groups={_QUOTED})?", re.M | re.S)
 _DOT_EDGE = re.compile(r"^\s*(\d+) -> (\d+);", re.M)  # One to a second parent has a colour.
@@ -42,7 +42,7 @@ def _entries(nodes: dict[int, _Node]) -> Iterator[Entry]:
 
 
 def newick(text: str) -> Iterator[Entry]:
-    """The first tree. Lengths and support values are passed over."""
+    """The first tree. Lengths, support values and Open Tree's ids are passed over."""
     nodes, inner, at, end = {0: _Node()}, set[int](), 0, 0
     while (found := _TOKEN.match(text, end)) and (token := found[1].strip()) != ";":
         node, end = nodes[at], found.end()
@@ -54,16 +54,20 @@ def newick(text: str) -> Iterator[Entry]:
             at = above if token == ")" else len(nodes)
             nodes.setdefault(at, _Node(above))
         elif token[:1] in ("'", '"'):
-            node.name = token[1:-1].replace("''", "'")
+            node.name = _name(token[1:-1].replace("''", "'"), at in inner)
         elif told := re.fullmatch(r"\[&(?:.*,)?groups=([^,]*).*\]", token):
             node.groups = unquote(told[1])
-        elif token[:1] not in ("[", ":", "") and not (at in inner and _SUPPORT.fullmatch(token)):
-            node.name = token.replace("_", " ")
+        elif token[:1] not in ("[", ":", ""):
+            node.name = _name(token.replace("_", " "), at in inner)
     if at or not inner or (not found and text[end:].strip()):
         raise ValueError("a bracket is never closed" if inner else "it has no brackets")
     for number in nodes.keys() - inner:
         nodes[number].classes = (nodes[number].name,)
     return _entries(nodes)
+
+
+def _name(label: str, is_inner: bool) -> str:
+    return "" if is_inner and _NAMELESS.fullmatch(label) else re.sub(r"[ _]ott\d+$", "", label)
 
 
 def node_link(text: str) -> Iterator[Entry]:
