@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.hierarchy.graph import ClassSet
 from core.project.groups import members_of_groups
-from core.project.naming import is_unnamed
+from core.project.naming import Name, is_unnamed
 from core.project.project import Project
 from core.runtime.progress import Progress
 
@@ -16,6 +16,8 @@ class Node(NamedTuple):
     kind: str
     """`class` or `group`."""
     classes: ClassSet
+    suggested: bool = False
+    """Whether the program has grouped and named it, so that it may hold strays."""
     parent: int | None = None
     depth: int = 0
 
@@ -47,14 +49,14 @@ def _groups(project: Project, classes: Sequence[str], progress: Progress) -> Ite
     uses = Counter(path[-1] for path in paths)
     for path, labels in paths.items():
         yield Node("/".join(path) if uses[path[-1]] > 1 else path[-1], "group", labels)
-    named = dict(project.annotations.names)
+    named = {members: Name(text) for members, text in project.annotations.names.items()}
     if project.has_classifier and not paths:
         hierarchy = project.hierarchy(project.pictured(progress), progress)
         for node, name in project.names_in(hierarchy).items():
-            named.setdefault(tuple(project.classes[label] for label in node), name.text)
+            named.setdefault(tuple(project.classes[label] for label in node), name)
     seen = set(paths.values())
-    for members, text in named.items():
+    for members, (text, suggested) in named.items():
         now = {numbers.get(revision.became(name), -1) for name in members} - {-1}
         if len(now) > 1 and (labels := tuple(sorted(now))) not in seen:
             seen.add(labels)
-            yield Node(text, "group", labels)
+            yield Node(text, "group", labels, suggested)

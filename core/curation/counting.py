@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from core.cascade.leave_one_out import ENOUGH_ANSWERS
 from core.curation.count_tree import nodes_of
 from core.curation.counts import COLUMNS, Counts, title_of
-from core.curation.suggestions import UNLIKE, Suggester, Suggestions
+from core.curation.suggestions import Suggester, Suggestions
 from core.dataset.dataset import Dataset
 from core.dataset.items import UNLABELLED
 from core.dataset.metadata import SUBFOLDER, Column
@@ -25,6 +25,8 @@ from core.runtime.progress import Progress
 from core.runtime.table import Table
 
 _MOST_CELLS = 2_000_000
+_MANY_VALUES = 200  # Past this, a measurement is counted in ranges.
+_UNLIKE = 0.05  # A shift. Other shares of the classes alone can give a smaller one.
 _NO_EVIDENCE = (
     "Too few of a person's labels are held out to correct the model's, so the intervals allow for "
     "anything. A spot check would narrow them."
@@ -62,6 +64,7 @@ def counted(
     if not classes:
         raise Refusal("There is nothing to count yet. Label some images first.")
     nodes = nodes_of(project, classes, progress)
+    column = column.coarse if by and len(column.values) > _MANY_VALUES else column
     names, batches = _divided(column, there)
     if len(names) * len(nodes) > _MOST_CELLS:
         raise Refusal(
@@ -95,6 +98,8 @@ def counted(
         basis, cautions = _account([title_of(names[one], column.name) for one in unsure], asked)
     elif len(unsure):
         basis, cautions = "", [_NO_EVIDENCE]
+    if any(node.suggested for node in nodes):
+        basis += " The groups are suggested ones, and may hold strays."
     figures = np.array([labelled, predicted, *_rounded(*(labelled + rest))])
     facts = _facts(found, column, batches)
     return Counts(column.name, names, nodes, figures, batches, labels, facts, basis, cautions)
@@ -143,7 +148,7 @@ def _account(names: Sequence[str], batches: Sequence[Batch]) -> tuple[str, list[
     checked = sum(int(batch.checked.sum()) for batch in batches)
     check = f" and in a spot check of {checked:,}" * bool(checked)
     pairs = zip(names, batches, strict=True)
-    unlike = [name for name, batch in pairs if batch.shift >= UNLIKE and not batch.checked.any()]
+    unlike = [name for name, batch in pairs if batch.shift >= _UNLIKE and not batch.checked.any()]
     caution = (
         f"Unlike the images that the classifier was tried on: {some_names(unlike)}. Only a spot "
         "check can count kinds that it does not know."

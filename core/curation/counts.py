@@ -12,7 +12,17 @@ from core.dataset.metadata import SUBFOLDER
 from core.runtime.arrays import Floats, Ints
 from core.runtime.table import Cell, Table
 
-COLUMNS = ("batch", "class", "labelled", "predicted", "estimate", "low", "high", "kind")
+COLUMNS = (
+    "batch",
+    "class",
+    "labelled",
+    "predicted",
+    "estimate",
+    "low",
+    "high",
+    "kind",
+    "suggested",
+)
 _STACKED = 8
 
 
@@ -28,7 +38,7 @@ class Count(NamedTuple):
 
     @property
     def interval(self) -> str:
-        return f"{self.low:,}–{self.high:,}" if self.low < self.high else "exact"
+        return f"{self.low:,}–{self.high:,}" if self.low < self.high else f"{self.low:,}"
 
     def __str__(self) -> str:
         return f"{self.estimate:,.0f}" + f" ({self.interval})" * (self.low < self.high)
@@ -96,7 +106,8 @@ class Counts:
             facts = [cells[batch] for cells in self.facts.values()]
             for place in order:
                 node = self.nodes[place]
-                rows.append((name, node.name, *self.of(batch, place), node.kind, *facts))
+                kind = node.kind, "yes" if node.suggested else "no"
+                rows.append((name, node.name, *self.of(batch, place), *kind, *facts))
         return Table("Counts", (*COLUMNS, *self.facts), rows, self.note)
 
     def opening(self) -> set[int]:

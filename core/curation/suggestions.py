@@ -21,7 +21,7 @@ from core.runtime.progress import Progress
 _MOST_KEPT = 60_000_000  # Kernel values.
 # A `shift` from which a spot check is asked for, and from which nothing is accepted without one.
 # Known fruit in new shops stayed under the second, and Caltech-101 with a fifth unseen passed it.
-UNLIKE, _FAR = 0.02, 0.1
+_UNLIKE, _FAR = 0.02, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Suggestions:
         """Why a spot check is wanted; empty if none is."""
         if self.sureness and len(self.sureness.known) < ENOUGH_ANSWERS:
             return "Too few of a person's labels are held out to say how often it is right."
-        if self.shift >= UNLIKE:
+        if self.shift >= _UNLIKE:
             return "These images are unlike those that the classifier was tried on."
         return ""
 

@@ -18,11 +18,14 @@ from core.runtime.arrays import Floats, Ints, Mask, blocks
 from core.runtime.progress import Progress
 
 # The shares lean on imagined images: this many a class, and this many for each real one. With
-# fewer, EM swells every small error between two classes that look alike.
-_PRIOR_A_CLASS, _PRIOR_AN_IMAGE = 0.1, 0.2
+# fewer, EM swells every small error between two classes that look alike. A batch that is nearly all
+# of one class gets hardly any.
+_PRIOR_A_CLASS, _PRIOR_AN_IMAGE = 0.1, 0.35
 # How much a class may look other than its held-out images did: in log odds, and as a share of its
 # count, for the mistakes that the classifier is sure of.
 _DRIFT, _BLIND = 0.25, 0.03
+_NO_TRUST = 0.25  # At this shift, held-out answers correct nothing, and the raw count stands.
+_SURPRISE = 8  # Times its variance: a squared miss beyond this is no chance. It may be a new kind.
 _WIDENINGS = np.geomspace(1, 256, 9)
 _MOST_ROUNDS, _SETTLED = 100, 0.02
 _MOST_RIVALS = 400
@@ -98,7 +101,8 @@ def _guess(batch: Batch, likelihood: Likelihood, sets: csr_array) -> _Guess:
     truth, n_classes = batch.answers.truth, sets.shape[0]
     is_open = (truth < 0) | batch.checked  # The check is kept back, to try the result on.
     answers, checked = batch.answers.take(is_open), batch.checked[is_open]
-    imagined = _PRIOR_A_CLASS * n_classes + _PRIOR_AN_IMAGE * len(truth)
+    variety = 1 - np.sum((np.bincount(batch.answers.labels) / max(len(truth), 1)) ** 2)
+    imagined = (_PRIOR_A_CLASS * n_classes + _PRIOR_AN_IMAGE * len(truth)) * variety**2 + 0.5
     prior = imagined * np.sqrt(likelihood.sizes) / np.sqrt(likelihood.sizes).sum()
     given = prior + np.bincount(truth[~is_open], minlength=n_classes)
     said, totals = _by_em(answers, given, likelihood)
@@ -112,18 +116,32 @@ def _guess(batch: Batch, likelihood: Likelihood, sets: csr_array) -> _Guess:
     held_back = (totals * imagined / totals.sum() - prior)[rivals]
     own = ((pull @ chance + 2 * set_luck) * pull).sum(axis=1)
     own += pull**2 @ prior[rivals] + (pull @ held_back) ** 2
-    counts = said.sums(weights[1]) @ sets
     shared = (lever + pull @ doubt) ** 2 @ (likelihood.doubts[rivals] + _DRIFT**2)
-    blind = _BLIND * counts * (1 - counts / max(weights[1].sum(), 1))
-    shared += (blind + max(batch.shift, 0) * counts) ** 2
 
-    expected = said.take(checked).of(sets)
+    shift, counts = max(batch.shift, 0), said.sums(weights[1]) @ sets
+    distrust, raw = min(shift / _NO_TRUST, 1), sets[answers.labels]
+    step = distrust * (raw.T @ weights[1] - counts)
+    blind = _BLIND * counts * np.sqrt(np.maximum(1 - counts / max(weights[1].sum(), 1), 0))
+    shared += (blind + shift * counts) ** 2 + step**2
+
+    expected, times = said.take(checked).of(sets), repeats[checked]
     misses = sets[answers.truth[checked]].toarray() - expected
-    noise = np.maximum(*(repeats[checked] @ one for one in (expected - expected**2, misses**2)))
+    misses -= distrust * (raw[checked].toarray() - expected)
+    missed, noise = misses.sum(axis=0), times @ (expected - expected**2)
     doubts = 1.05 - (said.best**2).sum(axis=1)
-    drawn = doubts[checked].sum() / max(doubts[~checked].sum(), 0.05)
-    luck = (inside * set_luck).sum(axis=1)
-    return _Guess(counts, luck, np.maximum(own, 0), shared, misses.sum(0), noise, np.array([drawn]))
+    if drawn := doubts[checked].sum() / max(doubts[~checked].sum(), 0.05):
+        own += np.maximum(
+            (missed**2 - _SURPRISE * noise) / drawn**2 - _SURPRISE * (own + shared), 0
+        )
+    return _Guess(
+        counts + step,
+        (inside * set_luck).sum(axis=1),
+        np.maximum(own, 0),
+        shared,
+        missed,
+        np.maximum(noise, times @ misses**2),
+        np.array([drawn]),
+    )
 
 
 def _by_em(answers: Ranking, given: Floats, likelihood: Likelihood) -> tuple[Chances, Floats]:

@@ -95,7 +95,7 @@ def export(
         warn(notes)
         return
     start_qt(window=False)
-    from explorer.exports.views import Shape, check_format, views_of
+    from explorer.exports.views import Shape, check_format, counts_page, views_of
 
     check_format(view, output)
     require_writable(output, [file])
@@ -110,11 +110,14 @@ def export(
     with working(jobs, stages=False) as progress:
         project = load(file, progress=progress)
         project.require_exportable(output)
+        if view == "counts":
+            counts_page(project, by, shape, progress).save(output)
+            return
         if view == "tradeoff":
             project.sweep([project.choice.method], progress=progress)
         if output.suffix.lower() == ".csv":  # A program reads it, and gets what it always got.
             held_out = bool(held_out)
-        views_of(project, progress, only or [], held_out, not hide_diagonal, cost, by).save(
+        views_of(project, progress, only or [], held_out, not hide_diagonal, cost).save(
             view, output, shape, progress
         )
     if view == "confusion":

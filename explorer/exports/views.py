@@ -91,19 +91,14 @@ class Views:
         return points_table(list(dict.fromkeys(mark.meaning for mark in marks if mark)))
 
     def page(self, view: str, shape: Shape, progress: Progress) -> Page:
+        if view == "counts":
+            return counts_page(self.project, self.by, shape, progress)
         zoom = (
             math.sqrt(shape.width * shape.height / (SLIDE.width() * SLIDE.height()))
             if view == "taxonomy"
             else min(shape.width, shape.height) / 600
         )
         size = QSizeF(shape.width / zoom, shape.height / zoom)
-        if view == "counts":
-            counts = counted(self.project, self.by, progress)
-            subtitle = f"Counts by {counts.by}. Each bar is a whole batch. {counts.note}"
-            page = _stacked(counts, title_of(self.project), subtitle, size.width())
-            return replace(
-                page, zoom=zoom, size=QSizeF(size.width(), max(size.height(), page.size.height()))
-            )
         chart = self.chart(progress) if view == "tradeoff" else None
         title, subtitle = title_of(self.project), settings_line(self.project, self.choice)
         if chart:
@@ -171,6 +166,16 @@ class Views:
             self.table(view, progress).save(path)
 
 
+def counts_page(project: Project, by: str | None, shape: Shape, progress: Progress) -> Page:
+    """It needs no classifier."""
+    counts, zoom = counted(project, by, progress), min(shape.width, shape.height) / 600
+    subtitle = f"Counts by {counts.by}. Each bar is a whole batch. {counts.note}"
+    page = _stacked(counts, title_of(project), subtitle, width := shape.width / zoom)
+    return replace(
+        page, zoom=zoom, size=QSizeF(width, max(shape.height / zoom, page.size.height()))
+    )
+
+
 def _stacked(counts: Counts, title: str, subtitle: str, width: float) -> Page:
     """As tall as its batches need."""
     figure, inner = Stacks(counts, counts.stacks(counts.opening())), width - 2 * MARGIN
@@ -211,7 +216,6 @@ def views_of(
     held_out: bool | None = None,
     diagonal: bool = True,
     measure: str | None = None,
-    by: str | None = None,
 ) -> Views:
     """The views as the window would open them. `only` names the classes to show, if not all."""
     choice = project.choice
@@ -230,4 +234,4 @@ def views_of(
     heatmap = heatmap_of(project, project.confusion(), whole, taxonomy.picture)
     heatmap, marks = replace(heatmap, diagonal=diagonal), Marks(alpha=choice.alpha or 0)
     measure = measure or project.usual_cost(choice)
-    return Views(project, choice, taxonomy, marks, heatmap, held_out, measure, METHODS, by)
+    return Views(project, choice, taxonomy, marks, heatmap, held_out, measure, METHODS)

@@ -181,7 +181,7 @@ class CountsPage(QWidget):
                 entries[place] = entry = QTreeWidgetItem(entries[node.parent], cells)
                 entry.setData(0, _NODE, place)
                 entry.setToolTip(0, tip(node.name))
-                entry.setFont(0, font(BODY, bold=node.kind == "group"))
+                entry.setFont(0, font(BODY, node.kind == "group", node.suggested))
                 entry.setFont(3, font(BODY, bold=True))
                 for number in range(1, len(cells)):
                     entry.setTextAlignment(number, _RIGHT)

@@ -85,6 +85,22 @@ def test_a_spot_check_mends_what_held_out_images_cannot_show(tmp_path):
     assert "spot check of 150" in core.counts(checked).note
 
 
+def test_a_kind_that_only_the_check_finds_is_scaled_up(tmp_path):
+    project = with_hauls(tmp_path, [[100] * 6])
+    drawn = [row[0] for row in core.finding(project, "spot-check", 100).rows]
+    project = answering(project, "relabel", drawn)
+    new = [Edit("relabel", image, "salp") for image in drawn[::20]]
+    own = project.annotations
+    salps = figures(project.annotated(replace(own, edits=(*own.edits, *new))))["haul 1", "salp"]
+    assert salps["labelled"] == 5 and salps["estimate"] > 15 and salps["low"] < 30 < salps["high"]
+
+
+def test_a_batch_of_one_class_may_be_all_of_it(tmp_path):
+    hauls = 40 * np.eye(6, dtype=int)
+    true, _, _, _, high = against(with_hauls(tmp_path, hauls), hauls)
+    assert (high[true > 0] == 40).all()
+
+
 def test_accepted_labels_stay_the_models_and_left_out_images_do_not_count(tmp_path):
     project = with_hauls(tmp_path, [[20] * 6])
     new = [project.found.items[row].id for row in project.found.unlabelled]

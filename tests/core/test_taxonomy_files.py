@@ -92,6 +92,7 @@ def test_a_species_has_its_genus_and_a_class_may_be_a_group(tmp_path):
         ("t.nwk", "(wolf,oak);", "no class in a group"),
         ("t.csv", "class,groups\nwolf,Dogs\nwolf,Cats\n", "wolf in two places"),
         ("t.csv", "class\nwolf\noak\n", "gives no groups"),
+        ("t.csv", "name,parent\nwolf,B\nB,wolf\n", "within itself"),
         ("t.csv", "", "gives no groups"),
         ("t.json", '{"images": []}', "not a taxonomy"),
         ("t.json", '{"directed": tr', "not a whole tree"),

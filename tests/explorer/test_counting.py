@@ -38,7 +38,7 @@ def test_counts_are_reached_from_images_and_follow_the_work(user, file, tmp_path
     user.click(page.chart, page.chart.figure.row(page.chart.area, 1).center().toPoint())
     dark = listed(page)["Dark"]
     assert page.title.text() == "B: 12 images" and len(page.grid.rows) == 8
-    assert [dark.text(n) for n in range(1, 5)] == ["8", "0", "8", "exact"]
+    assert [dark.text(n) for n in range(1, 5)] == ["8", "0", "8", "8"]
     for expanded, names in ((False, {"Dark", "bars"}), (True, {"disc", "cross", "bars"})):
         dark.setExpanded(expanded)
         assert {part.name for part in page.chart.figure.parts} == names

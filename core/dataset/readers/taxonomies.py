@@ -76,7 +76,10 @@ def read_taxonomy(path: Path, is_class: IsClass, progress: Progress) -> list[Ent
         raise Refusal(
             f"{path} gives no groups. It needs the columns class and groups, or one for each rank."
         )
-    return list(_rows(sheet, is_class))
+    try:
+        return list(_rows(sheet, is_class))
+    except ValueError as error:
+        raise Refusal(f"{path} is not a tree: {reason(error)}.") from error
 
 
 def _folder(path: Path, progress: Progress) -> Folder:
@@ -157,6 +160,8 @@ def _ranks(columns: Cells, leaves: str) -> list[str]:
 
 def _ancestors(name: str, above: dict[str, str]) -> tuple[str, ...]:
     line = [name]
-    while (parent := above.get(line[0])) and parent not in line:
+    while (parent := above.get(line[0])) and parent != line[0]:  # A root may be its own.
+        if parent in line:
+            raise ValueError(f"{parent} lies within itself")
         line.insert(0, parent)
     return tuple(line[:-1])
