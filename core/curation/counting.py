@@ -113,13 +113,13 @@ def _divided(column: Column, rows: Ints) -> tuple[list[str], list[Ints]]:
 
 
 def _rounded(estimate: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
-    """The ends are whole numbers, and the estimate stays between them."""
-    estimate = np.round(estimate, 1)
-    return (
-        estimate,
-        np.minimum(low.round(), estimate // 1),
-        np.maximum(high.round(), np.ceil(estimate)),
+    """The ends are whole numbers, and the estimate stays between them as it is written."""
+    written = estimate.round(1)
+    low, high = (
+        np.minimum(low.round(), np.floor(written)),
+        np.maximum(high.round(), np.ceil(written)),
     )
+    return estimate, low, high
 
 
 def _batches(

@@ -84,7 +84,7 @@ class Counts:
 
     def of(self, batch: int, node: int) -> Count:
         labelled, predicted, estimate, low, high = self.figures[:, batch, node].tolist()
-        return Count(int(labelled), int(predicted), estimate, int(low), int(high))
+        return Count(int(labelled), int(predicted), round(estimate, 1), int(low), int(high))
 
     def title(self, batch: int) -> str:
         return title_of(self.batches[batch], self.by)
@@ -133,7 +133,9 @@ class Counts:
             if own is not None and self.nodes[node].kind == "class":
                 sums[own] = sums.get(own, 0) + self.figures[2, :, node]
         ranked = sorted((n for n in sums if sums[n].any()), key=lambda n: -self._shares[n])
-        stacks = [Stack(self.nodes[node].name, node, sums[node]) for node in ranked[:_STACKED]]
+        stacks = [
+            Stack(self.nodes[node].name, node, sums[node].round(1)) for node in ranked[:_STACKED]
+        ]
         if rest := [sums[node] for node in ranked[_STACKED:]]:
             stacks.append(Stack(f"{len(rest):,} more", None, np.sum(rest, axis=0)))
         return stacks

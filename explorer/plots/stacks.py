@@ -13,7 +13,7 @@ from explorer.drawing import painting
 from explorer.drawing.painting import CENTRE, RIGHT, width_of, write
 from explorer.drawing.theme import BODY, GAP, LIGHT, RADIUS, SMALL, TIGHT, Theme
 
-LEAST_ROW, _MOST_ROW = 24, 48
+LEAST_ROW, _MOST_ROW = 24, 80
 _NAMES = 0.28  # Of the width, at most.
 
 
