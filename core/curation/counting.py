@@ -65,12 +65,7 @@ def counted(
         raise Refusal("There is nothing to count yet. Label some images first.")
     nodes = nodes_of(project, classes, progress)
     column = column.coarse if by and len(column.values) > _MANY_VALUES else column
-    names, batches = _divided(column, there)
-    if len(names) * len(nodes) > _MOST_CELLS:
-        raise Refusal(
-            f"{column.name} has {len(names):,} values, too many to count {len(classes):,} classes "
-            "by. Choose a column that whole batches share."
-        )
+    names, batches = _divided(column, there, len(nodes))
     numbers: dict[str | None, int] = {name: label for label, name in enumerate(classes)}
     labels = np.array([numbers.get(name, -1) for name in revision.labels], np.int64)
     truth = labels.copy()
@@ -85,10 +80,8 @@ def counted(
 
     labelled, predicted = tally(truth), tally(np.where(truth < 0, labels, -1))
     sizes = np.array([[np.sum(truth[rows] < 0)] for rows in batches])
-    rest, unsure = (
-        np.array([predicted, 0 * predicted, 0 * predicted + sizes]),
-        np.flatnonzero(sizes),
-    )
+    unsure = np.flatnonzero(sizes)
+    rest = np.array([predicted, 0 * predicted, 0 * predicted + sizes])  # With no evidence.
     basis, cautions = "Every label is a person's, so the counts are exact.", list[str]()
     if len(unsure) and said and said.sureness and len(said.sureness.known) >= ENOUGH_ANSWERS:
         asked = _batches(project, [batches[one] for one in unsure], truth, said, progress)
@@ -105,21 +98,23 @@ def counted(
     return Counts(column.name, names, nodes, figures, batches, labels, facts, basis, cautions)
 
 
-def _divided(column: Column, rows: Ints) -> tuple[list[str], list[Ints]]:
+def _divided(column: Column, rows: Ints, n_nodes: int) -> tuple[list[str], list[Ints]]:
     """The batches' names and rows. Those that have no value come last."""
     names = [*column.values, ""]
     codes, places = np.unique(column.codes[rows] % len(names), return_inverse=True)
+    if len(codes) * n_nodes > _MOST_CELLS:
+        raise Refusal(
+            f"{column.name} has {len(codes):,} values, too many to count so many classes by. "
+            "Choose a column that whole batches share."
+        )
     return [names[code] for code in codes], [rows[own] for own in members(places, len(codes))]
 
 
 def _rounded(estimate: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
     """The ends are whole numbers, and the estimate stays between them as it is written."""
     written = estimate.round(1)
-    low, high = (
-        np.minimum(low.round(), np.floor(written)),
-        np.maximum(high.round(), np.ceil(written)),
-    )
-    return estimate, low, high
+    low = np.minimum(low.round(), np.floor(written))
+    return estimate, low, np.maximum(high.round(), np.ceil(written))
 
 
 def _batches(
@@ -158,11 +153,10 @@ def _account(names: Sequence[str], batches: Sequence[Batch]) -> tuple[str, list[
 
 
 def _facts(found: Dataset, by: Column, batches: Sequence[Ints]) -> dict[str, Sequence[str]]:
-    facts: dict[str, Sequence[str]] = {}
-    for name, (heading, cells) in zip(
-        found.metadata, metadata_of(found, COLUMNS).items(), strict=True
-    ):
-        codes = found.metadata[name].codes
-        if name != by.name and not any(np.ptp(codes[rows]) for rows in batches):
-            facts[heading] = [cells[rows[0]] for rows in batches]
-    return facts
+    """The other columns that are the same throughout each batch."""
+    columns = zip(found.metadata.values(), metadata_of(found, COLUMNS).items(), strict=True)
+    return {
+        heading: [cells[rows[0]] for rows in batches]
+        for column, (heading, cells) in columns
+        if column.name != by.name and not any(np.ptp(column.codes[rows]) for rows in batches)
+    }

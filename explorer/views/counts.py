@@ -3,11 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import (
-    QColor,
-    QPixmap,
-    QShowEvent,
-)
+from PySide6.QtGui import QColor, QPixmap, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -55,13 +51,12 @@ class CountsPage(QWidget):
         self.counts: Counts | None = None
         self.batch, self._opened = 0, set[int]()
         self._asked: object = None
+        """What the counts on show, or on their way, are of."""
+        self._waits = False
         self._chosen = ""
         self._entries: dict[int | None, QTreeWidgetItem] = {}
-        self.by, self.note, self.title = (
-            QComboBox(),
-            Line(kind="muted", lines=2),
-            Line(kind="heading"),
-        )
+        self.note, self.title = Line(kind="muted", lines=2), Line(kind="heading")
+        self.by = QComboBox()
         self.by.setAccessibleName("Count by")
         self.by.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.by.setMaximumWidth(260)
@@ -76,14 +71,8 @@ class CountsPage(QWidget):
         self.check = actions.button("spot check")
         tools = self.check, actions.button("export counts"), actions.button("all images", "link")
         top = row(label("Counts by", kind="title"), self.by, None, *tools)
-        beside = column(self.title, (self.tree, 1))
-        self._body = panel(
-            row(
-                (column((self._scroll, 3), (self.grid, 2), spacing=GAP), 1),
-                (beside, 1),
-                spacing=MARGIN,
-            )
-        )
+        bars = column((self._scroll, 3), (self.grid, 2), spacing=GAP)
+        self._body = panel(row((bars, 1), (column(self.title, (self.tree, 1)), 1), spacing=MARGIN))
         parts = top, self.note, (self._body, 1)
         self.setLayout(column(*parts, spacing=GAP, margin=(MARGIN, MARGIN, MARGIN, 0)))
         self.layout().setAlignment(Qt.AlignmentFlag.AlignTop)  # type: ignore[union-attr]
@@ -91,6 +80,7 @@ class CountsPage(QWidget):
         self.chart.picked.connect(self.choose)
         state.opened.connect(partial(self._show, ""))
         state.theme_changed.connect(self._list)
+        self._runner.changed.connect(self._notice_stop, Qt.ConnectionType.QueuedConnection)
         for signal in (state.items_changed, state.annotations_changed, state.display_changed):
             signal.connect(self._count)
 
@@ -122,17 +112,14 @@ class CountsPage(QWidget):
 
     def _bring_into_view(self) -> None:
         if figure := self.chart.figure:
-            self._scroll.ensureVisible(
-                0, round(figure.row(self.chart.area, self.batch).center().y())
-            )
+            middle = figure.row(self.chart.area, self.batch).center()
+            self._scroll.ensureVisible(0, round(middle.y()))
 
     def _count(self) -> None:
         if not (self.isVisible() and (project := self._state.project)):
             return
         by = counted_by(self._state)
-        if self._asked == (asked := (project.trained, project.annotations, by)) and (
-            self.counts or self._runner.busy
-        ):
+        if self._asked == (asked := (project.trained, project.annotations, by)):
             return
 
         def work(progress: Progress) -> tuple[Counts | str, list[str]]:
@@ -141,19 +128,24 @@ class CountsPage(QWidget):
             except Refusal as refusal:
                 return str(refusal), batch_columns(project)
 
-        self._asked, suggester = asked, self._state.curation.suggester
+        self._asked, self._waits, suggester = asked, True, self._state.curation.suggester
         if is_estimated := needs_suggestions(project):
             self._state.curation.want_suggestions()
         self.note.say("Counting…")
         self.check.setVisible(is_estimated)
         self._runner.run(work, lambda result: self._show(*result, by))
 
+    def _notice_stop(self) -> None:
+        if self._waits and not self._runner.busy:
+            self._show("Counting was stopped. It starts again when you come back to this page.")
+
     def _show(
         self, result: Counts | str, columns: list[str] | None = None, by: str | None = None
     ) -> None:
         """A text says why there are no counts."""
         before, counts = self.counts, None if isinstance(result, str) else result
-        self.counts = counts
+        self.counts, self._waits = counts, False
+        self._asked = self._asked if columns else None
         self.note.say(result if isinstance(result, str) else result.note)
         self.by.clear()
         for name in columns or ():

@@ -53,8 +53,12 @@ def test_counts_are_reached_from_images_and_follow_the_work(user, file, tmp_path
     user.do("leave out")
     user.settle()
     assert page.title.text() == "B: 11 images"
+    user.pick(page.by, "subfolder")
+    user.state.cancel()
+    user.until(lambda: "stopped" in page.note.text() and not page.counts)
     user.keys("Esc")
-    assert user.window.images.isVisible()
+    user.press("counts")
+    user.until(lambda: page.counts and page.counts.by == "subfolder")
 
 
 @pytest.mark.parametrize("name", ["tree.nwk", "tree.csv"])

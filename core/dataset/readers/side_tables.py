@@ -62,11 +62,8 @@ def _tables(folder: Folder, paths: Sequence[str]) -> Iterator[tuple[Sheet, Colum
             named = folder.settings.label_column
             labels = [named] if named in sheet.columns else label_headings(sheet)
             columns = columns_of(sheet, image, next(iter(labels), None) or image)
-            idle: list[str | None] = (
-                [*varying_in_classes(sheet, columns)]
-                if labels
-                else [columns.groups, *columns.ranks]
-            )
+            called_groups = [columns.groups, *columns.ranks]
+            idle = [*(varying_in_classes(sheet, columns) if labels else called_groups)]
             if columns.split and not (sheet.is_ours or are_parts(sheet.columns[columns.split])):
                 idle.append(columns.split)
             if not (columns.box and labels):  # With no labels, x and y may be on a map.
