@@ -61,6 +61,8 @@ class SettingsDialog(QDialog):
         self.report.setAccessibleName("Report")
         self.classes = NameList("Classes to train", checkable=True)
         self.skipped, self.tabs = TableView("Skipped files"), QTabWidget()
+        buttons = ok_and_cancel(self, "Train")
+        self.train = buttons.buttons()[0]
         more = self._form(settings)
         main = QFormLayout(horizontalSpacing=MARGIN, verticalSpacing=GAP)
         main.addRow("&Labels", self.labels.source)
@@ -70,8 +72,6 @@ class SettingsDialog(QDialog):
         for page, name in (*pages, (self.skipped, "")):
             self.tabs.addTab(panel(column(page, margin=GAP)), name)
         self.tabs.setTabVisible(_SKIPPED, False)
-        buttons = ok_and_cancel(self, "Train")
-        self.train = buttons.buttons()[0]
         parts = main, (self.tabs, 1), self.summary, buttons
         self.setLayout(column(*parts, margin=MARGIN, spacing=GAP))
         self.resize(560, 680)
@@ -182,6 +182,8 @@ class SettingsDialog(QDialog):
         self._summarise()
 
     def _summarise_soon(self) -> None:
+        """Train waits from now, or it would be offered and then withdrawn under the pointer."""
+        self.train.setEnabled(False)
         self._soon.start()
 
     def _summarise(self) -> None:
@@ -204,7 +206,7 @@ class SettingsDialog(QDialog):
         self.tabs.setTabText(_SKIPPED, f"Skipped ({len(dataset.skipped):,})")
         self.tabs.setTabVisible(_SKIPPED, bool(dataset.skipped))
         self.skipped.present(Table("Skipped", ("File", "Reason"), dataset.skipped))
-        self.train.setEnabled(can_train)
+        self.train.setEnabled(can_train and not self._soon.isActive())
 
     def _tell(self, *lines: str) -> None:
         self.summary.setText(lines[0])
