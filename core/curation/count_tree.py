@@ -1,9 +1,10 @@
 """The taxonomy that counts are shown on: the classes, within the groups that have a name."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from core.hierarchy.folders import told_apart
 from core.hierarchy.graph import ClassSet
 from core.project.groups import members_of_groups
 from core.project.naming import Name, is_unnamed
@@ -46,9 +47,8 @@ def _groups(project: Project, classes: Sequence[str], progress: Progress) -> Ite
     parents = revision.grouped(project.annotations.groups)
     own = members_of_groups([parents.get(name, ()) for name in classes])
     paths = {path: labels for path, labels in own.items() if not is_unnamed(path[-1])}
-    uses = Counter(path[-1] for path in paths)
-    for path, labels in paths.items():
-        yield Node("/".join(path) if uses[path[-1]] > 1 else path[-1], "group", labels)
+    for title, labels in zip(told_apart(paths), paths.values(), strict=True):
+        yield Node(title, "group", labels)
     named = {members: Name(text) for members, text in project.annotations.names.items()}
     if project.has_classifier and not paths:
         hierarchy = project.hierarchy(project.pictured(progress), progress)

@@ -122,17 +122,16 @@ def _batches(
 ) -> list[Batch]:
     """Images that came with a label are passed over: they may be any choice from their batch."""
     assert said.ranking and said.sureness
-    found, sureness = project.found, said.sureness
+    found, sureness = project.found, said.sureness.unchecked()
     is_new = ((found.parts == UNLABELLED) | (truth < 0)) & (said.labels >= 0)
     waiting = np.intersect1d(found.unlabelled, project.collection.described(progress))
     items = project.collection.with_bursts(found, waiting, progress)
     scenes, ranking = same_picture(items, said.labels.tolist()), replace(said.ranking, truth=truth)
     checked = np.isin(np.arange(len(truth)), project.revision().marked(found).checked)
-    unchecked = replace(sureness, checked=sureness.checked.take(slice(0)))
 
     def batch(rows: Ints) -> Batch:
         _, scene, sizes = np.unique(scenes[rows], return_inverse=True, return_counts=True)
-        shift = unchecked.shift(sureness.standing(answers := ranking.take(rows)))
+        shift = sureness.shift(sureness.standing(answers := ranking.take(rows)))
         return Batch(answers, checked[rows] & (truth[rows] >= 0), sizes[scene], shift)
 
     return [batch(rows[is_new[rows]]) for rows in batches]

@@ -119,7 +119,7 @@ class Suggester:
         # A check says nothing of images that have been added since.
         since = dataset.unlabelled > dataset.checked.max(initial=0)
         if 2 * since.sum() > len(since):
-            sureness = replace(sureness, checked=sureness.checked.take(slice(0)))
+            sureness = sureness.unchecked()
         return Suggestions(
             dataset.classes,
             np.where(there, ranking.labels, -1),

@@ -10,7 +10,16 @@ from functools import cached_property
 import numpy as np
 
 from core.dataset.items import Item
-from core.dataset.names import as_text, clean, is_outside, loosely, natural, parent_of, some_names
+from core.dataset.names import (
+    as_text,
+    clean,
+    is_outside,
+    loosely,
+    meant,
+    natural,
+    parent_of,
+    some_names,
+)
 from core.runtime.arrays import Ints
 from core.runtime.errors import Refusal
 
@@ -48,13 +57,13 @@ class Column:
     @cached_property
     def coarse(self) -> "Column":
         """Itself; or, if it is a measurement or hardly ever repeats, a few equally full ranges."""
-        given = np.sort(self.codes[self.codes != NO_VALUE])
-        is_measured = any(_number(value) % 1 > 0 for value in self.values[:100])
-        if len(self.values) <= _FEW_VALUES or not (
-            is_measured or 3 * len(self.values) > len(given)
-        ):
+        if len(self.values) <= _FEW_VALUES:
             return self
-        starts = np.unique(given[np.arange(_RANGES) * len(given) // _RANGES])
+        given = self.codes[self.codes != NO_VALUE]
+        is_measured = any(_number(value) % 1 > 0 for value in self.values[:100])
+        if not (is_measured or 3 * len(self.values) > len(given)):
+            return self
+        starts = np.unique(np.sort(given)[np.arange(_RANGES) * len(given) // _RANGES])
         ends = zip(starts.tolist(), [*(starts[1:] - 1).tolist(), -1], strict=True)
         ranges = [" to ".join(dict.fromkeys((self.values[a], self.values[b]))) for a, b in ends]
         return Column(self.name, ranges, np.searchsorted(starts, self.codes, "right") - 1)
@@ -95,9 +104,7 @@ class Metadata(Mapping[str, Column]):
 
     def named(self, wanted: str, flag: str) -> Column:
         """The column that the user means."""
-        names = [*dict.fromkeys([*self, SUBFOLDER])]
-        alike = (name for name in names if loosely(name) == loosely(wanted))
-        if (name := wanted if wanted in names else next(alike, None)) is None:
+        if (name := meant(wanted, [*self, SUBFOLDER])) is None:
             advice = f"Give {flag} one of: {some_names([*self], 30)}." if self else _HOW
             raise Refusal(f"The images have no column {wanted!r}. {advice}")
         return self[name]

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path
 
@@ -55,6 +55,12 @@ def words_of(name: str) -> list[str]:
 def loosely(name: str) -> str:
     """Equal for names that differ only in case or spaces."""
     return "".join(name.casefold().split())
+
+
+def meant(wanted: str, names: Collection[str]) -> str | None:
+    """The name itself, else the first that is `loosely` the same."""
+    alike = (name for name in names if loosely(name) == loosely(wanted))
+    return wanted if wanted in names else next(alike, None)
 
 
 def shared_parents(paths: Iterable[Folders]) -> Folders:

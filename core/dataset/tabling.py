@@ -6,15 +6,12 @@ from typing import TypeVar
 
 from core.dataset.dataset import Dataset
 from core.dataset.readers.columns import correction_of
-from core.dataset.readers.sheets import METADATA_MARK, OWN_BOX, OWN_COLUMNS, key_of
+from core.dataset.readers.sheets import EXPORTED, METADATA_MARK, key_of
 from core.runtime.table import Table
 
 AnyTable = TypeVar("AnyTable", bound=Table)
 
-_TAKEN = frozenset(map(key_of, (
-    *OWN_COLUMNS, *OWN_BOX, "labelled_by", "as_exported", "source", "confidence", "runner_up",
-    "runner_up_probability", "unfamiliar", "error", "accepted", "image",
-)))  # fmt: skip
+_TAKEN = frozenset(map(key_of, (*EXPORTED - {"group"}, "image")))
 """Headings that mean something when a table of ours is read again."""
 _OF_FINDINGS = ("group", "kind", "across")  # The queue and the report look for them in any.
 

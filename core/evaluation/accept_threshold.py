@@ -1,7 +1,7 @@
 """Which of the flat classifier's answers are sure enough to accept, and what to say of the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -37,6 +37,10 @@ class AcceptThreshold:
     def known(self) -> Ranking:
         """The answers that best stand for new images."""
         return self.checked if len(self.checked) else self.held_out.answers
+
+    def unchecked(self) -> "AcceptThreshold":
+        """As it would be with no spot check."""
+        return replace(self, checked=self.checked.take(slice(0)))
 
     def confidence(self, answers: Ranking) -> Floats:
         """For each, the probability that its first class is right."""

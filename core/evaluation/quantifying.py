@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from core.cascade.leave_one_out import Ranking
 from core.evaluation.chances import Chances, Likelihood
 from core.runtime.arrays import Floats, Ints, Mask, blocks
+from core.runtime.metrics import Z
 from core.runtime.progress import Progress
 
 # The shares lean on imagined images: this many a class, and this many for each real one. With
@@ -29,7 +30,6 @@ _SURPRISE = 8  # Times its variance: a squared miss beyond this is no chance. It
 _WIDENINGS = np.geomspace(1, 256, 9)
 _MOST_ROUNDS, _SETTLED = 100, 0.02
 _MOST_RIVALS = 400
-_Z = 1.96
 
 
 class Batch(NamedTuple):
@@ -86,7 +86,7 @@ def estimates(
     # A small count is less sure upwards than downwards, as its root is not. So is what it leaves.
     is_few = counts < sizes / 2
     root = np.sqrt(np.where(is_few, counts, sizes - counts) + 0.5)
-    step = _Z * np.sqrt(np.maximum(variances + guess.luck, 0)) / (2 * root)
+    step = Z * np.sqrt(np.maximum(variances + guess.luck, 0)) / (2 * root)
     short, long = root**2 - np.maximum(root - step, 0) ** 2, (root + step) ** 2 - root**2
     low, high = counts - np.where(is_few, short, long), counts + np.where(is_few, long, short)
     return Estimates(counts, np.clip(low, 0, sizes), np.clip(high, 0, sizes))

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from core.curation.importing.standing import FOUND, SEAL, Fact, seal_of, standings
+from core.curation.importing.standing import FOUND, Fact, seal_of, standings
 from core.curation.suggestions import Suggestions, suggestions_of
 from core.dataset.names import as_text, path_from
+from core.dataset.readers.sheets import SEAL
 from core.dataset.tabling import with_metadata
 from core.exports.tables import PREDICTION_COLUMNS
 from core.features.inputs import Failure

@@ -1,7 +1,7 @@
 """The user's own nested folders as a tree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -42,14 +42,16 @@ def groups_begun(tree: Hierarchy, parents: Sequence[tuple[str, ...]]) -> list[tu
 
 
 def folder_sets(parents: Sequence[tuple[str, ...]]) -> dict[ClassSet, str]:
-    """The name of each folder that holds several classes, by its set of them.
-
-    Folders of the same name are told apart by their paths.
-    """
+    """The name of each folder that holds several classes, by its set of them."""
     contents: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for label, above in enumerate(parents):
         for level in range(1, len(above) + 1):
             contents[above[:level]].append(label)
     paths = {tuple(labels): path for path, labels in contents.items() if len(labels) > 1}
-    uses = Counter(path[-1] for path in paths.values())
-    return {own: "/".join(path) if uses[path[-1]] > 1 else path[-1] for own, path in paths.items()}
+    return dict(zip(paths, told_apart(paths.values()), strict=True))
+
+
+def told_apart(paths: Collection[tuple[str, ...]]) -> list[str]:
+    """Each one's last name, or its whole path where another has that name too."""
+    uses = Counter(path[-1] for path in paths)
+    return ["/".join(path) if uses[path[-1]] > 1 else path[-1] for path in paths]

@@ -6,7 +6,8 @@ import numpy as np
 
 from core.runtime.arrays import Ints
 
-_Z = 1.96
+Z = 1.96
+"""The deviations that a 95% interval reaches."""
 _ALIKE = 0.1  # How the answers within an imagined scene correlate.
 
 
@@ -63,8 +64,8 @@ def _repeats(truth: Ints, predicted: Ints, scenes: Ints | None) -> float:
 
 def wilson(accuracy: float, n: float) -> tuple[float, float]:
     """The 95% interval of a share of `n`."""
-    centre = (n * accuracy + _Z**2 / 2) / (n + _Z**2)
-    reach = _Z * math.sqrt(n * accuracy * (1 - accuracy) + _Z**2 / 4) / (n + _Z**2)
+    centre = (n * accuracy + Z**2 / 2) / (n + Z**2)
+    reach = Z * math.sqrt(n * accuracy * (1 - accuracy) + Z**2 / 4) / (n + Z**2)
     return max(min(centre - reach, accuracy), 0.0), min(max(centre + reach, accuracy), 1.0)
 
 

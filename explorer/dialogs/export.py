@@ -157,6 +157,10 @@ class ExportSheet(QDialog):
         what = Takeaway(self.view, layout, self.link.isChecked(), self.all_images.isChecked())
         return Order(what, ending, Shape(self.sides[0].value(), self.sides[1].value(), extent))
 
+    def choose_format(self, form: str) -> None:
+        self.format.setCurrentIndex(self.format.findData(form))
+        self._follow()
+
     def done(self, result: int) -> None:
         self._soon.blockSignals(True)
         self._runner.cancel()

@@ -30,7 +30,7 @@ from explorer.dialogs.label_source import LabelSource, ask_for_source
 from explorer.dialogs.questions import NameList, ok_and_cancel
 from explorer.drawing.theme import GAP, MARGIN
 from explorer.state.jobs import JobRunner
-from explorer.widgets.layout import column, panel
+from explorer.widgets.layout import column, panel, refill
 from explorer.widgets.table import TableView
 from explorer.widgets.text import label
 
@@ -115,6 +115,7 @@ class SettingsDialog(QDialog):
         self.bursts.toggled.connect(self._summarise_soon)
         self.per_class.valueChanged.connect(lambda count: self.bursts.setChecked(not count))
         self.split_by = QComboBox()
+        self.split_by.addItem("no column")
         self._offer_columns([], settings.split_by)
         self.split_by.activated.connect(self._summarise_soon)
         self.labels = LabelSource(self, settings)
@@ -137,11 +138,7 @@ class SettingsDialog(QDialog):
         return form
 
     def _offer_columns(self, columns: list[str], chosen: str | None) -> None:
-        self.split_by.clear()
-        self.split_by.addItem("no column", None)
-        for name in dict.fromkeys(filter(None, [*columns, chosen])):
-            self.split_by.addItem(name, name)
-        self.split_by.setCurrentIndex(self.split_by.findData(chosen) if chosen else 0)
+        refill(self.split_by, dict.fromkeys(filter(None, [*columns, chosen])), chosen, kept=1)
 
     def settings(self) -> Settings:
         exclude = self._settings.exclude

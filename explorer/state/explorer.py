@@ -250,9 +250,8 @@ class ExplorerState(QObject):
         def commit() -> None:
             if self.trained and self.trained.trained is project.trained:
                 learned, self.pictures.places = not self.shows_own_groups, taxonomy.order
-                self._next_view = own_choice(project), Folds(expanded=self.folds.expanded)
-                self.editor.regroup(groups, tuple(project.classes[label] for label in unnamed))
-                self._next_view = None
+                names = tuple(project.classes[label] for label in unnamed)
+                self._set_groups(groups, Folds(expanded=self.folds.expanded), names)
                 if learned and any(groups.values()):
                     self.choose_method(GROUPS_METHOD)
                     self.told.emit("The picture and the figures now follow your own groups.")
@@ -264,16 +263,15 @@ class ExplorerState(QObject):
 
     def take_groups(self, groups: Groups) -> None:
         """Those of a file, in one step to undo."""
-        if project := self.trained:
-            self._next_view = own_choice(project), Folds()
-        self.editor.regroup(groups)
-        self._next_view = None
-        if (
-            self.trained
-            and not self.trained.why_unavailable(GROUPS_METHOD)
-            and not self.shows_own_groups
-        ):
+        self._set_groups(groups, Folds())
+        project = self.trained
+        if project and not (project.why_unavailable(GROUPS_METHOD) or self.shows_own_groups):
             self.choose_method(GROUPS_METHOD)
+
+    def _set_groups(self, groups: Groups, folds: Folds, unnamed: tuple[str, ...] = ()) -> None:
+        self._next_view = (own_choice(self.trained), folds) if self.trained else None
+        self.editor.regroup(groups, unnamed)
+        self._next_view = None
 
     def rename(self, classes: ClassSet, name: str, of_class: bool) -> None:
         """A learned node can have a name and stay learned. Among the user's groups it is one."""

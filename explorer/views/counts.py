@@ -26,7 +26,7 @@ from explorer.state.shown import counted_by
 from explorer.views.image_grid import ImageGrid
 from explorer.views.stack_chart import StackChart
 from explorer.widgets.actions import Actions
-from explorer.widgets.layout import column, focus_on, panel, row
+from explorer.widgets.layout import column, focus_on, panel, refill, row
 from explorer.widgets.line import Line
 from explorer.widgets.text import label, tip
 
@@ -147,10 +147,7 @@ class CountsPage(QWidget):
         self.counts, self._waits = counts, False
         self._asked = self._asked if columns else None
         self.note.say(result if isinstance(result, str) else result.note)
-        self.by.clear()
-        for name in columns or ():
-            self.by.addItem(name, name)
-        self.by.setCurrentIndex(max(self.by.findData(by), 0))
+        refill(self.by, columns or (), by)
         self._body.setVisible(bool(counts))
         if counts:
             if not (before and before.nodes == counts.nodes):

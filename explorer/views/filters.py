@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from PySide6.QtCore import QSignalBlocker, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from core.curation.browsing import MARKS, ORDERS, Filter
 from core.dataset.items import PARTS
 from core.dataset.metadata import Metadata
-from explorer.widgets.layout import row
+from explorer.widgets.layout import refill, row
 
 _PAUSE = 300  # Milliseconds after the last key.
 _BOXES = ("part", "label", "mark", "order", "column", "value")
@@ -76,11 +76,6 @@ class FilterBar(QWidget):
 
 
 def _refill(box: QComboBox, names: Sequence[str]) -> None:
-    """Its first entry stays, and so does the choice if it can."""
-    chosen, nothing = box.currentData(), box.itemText(0)
-    with QSignalBlocker(box):
-        box.clear()
-        for text, value in ((nothing, ""), *zip(names, names, strict=True)):
-            box.addItem(text, value)
-        box.setCurrentIndex(max(box.findData(chosen), 0))
+    """Its list may be wider than the box."""
+    refill(box, names, box.currentData(), kept=1)
     box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 30, 480))

@@ -23,7 +23,7 @@ from explorer.state import ExplorerState, Selection
 from explorer.state.curation import Scope
 from explorer.state.discovery import Discovery
 from explorer.widgets.actions import Actions
-from explorer.widgets.layout import button, column, focus_on, row
+from explorer.widgets.layout import button, column, focus_on, refill, row
 from explorer.widgets.text import label, tip
 
 _OWN = CLASS, OWN_GROUP, FOUND_GROUP, ERROR = "Class", "My group", "Discovered group", "Error"
@@ -41,7 +41,7 @@ class MapPanel(QWidget):
         self.plot, self.colours = MapPlot(), QComboBox()
         focus_on(self, self.plot)
         self._picked = False
-        self._offer_colours([])
+        self.colours.addItems(_OWN)
         self.colours.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.colours.setMaximumWidth(220)
         self.colours.setAccessibleName("Colour by")
@@ -86,10 +86,7 @@ class MapPanel(QWidget):
     def _offer_colours(self, columns: list[str]) -> None:
         """A column's name is its entry's data: it may well be called Class."""
         chosen = self.colours.currentData() or self.colours.currentText()
-        self.colours.clear()
-        self.colours.addItems(_OWN)
-        for name in columns:
-            self.colours.addItem(name, name)
+        refill(self.colours, columns, None, len(_OWN))
         self.colours.setCurrentIndex(max(self.colours.findText(chosen), 0))
 
     # Background work: the layout, then thumbnails.

@@ -1,9 +1,11 @@
 """Rows, columns and buttons, each said in one line."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QHBoxLayout,
     QLayout,
     QPushButton,
@@ -62,6 +64,15 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.setProperty(name, value)
         widget.style().polish(widget)
         widget.update()
+
+
+def refill(box: QComboBox, names: Iterable[str], chosen: object, kept: int = 0) -> None:
+    """Its first `kept` entries stay. Each name is its own data, and `chosen` is sought there."""
+    with QSignalBlocker(box):
+        box.model().removeRows(kept, box.count() - kept)
+        for name in names:
+            box.addItem(name, name)
+        box.setCurrentIndex(max(box.findData(chosen), 0))
 
 
 def button(text: str, pressed: Callable[[], object], kind: str = "") -> QPushButton:

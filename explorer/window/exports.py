@@ -37,8 +37,7 @@ class Exports:
 
         sheet = ExportSheet(self._window, self._state, self._state.runners["previewing"], view)
         if ending:
-            sheet.format.setCurrentIndex(sheet.format.findData(ending))
-            sheet.format.activated.emit(sheet.format.currentIndex())
+            sheet.choose_format(ending)
         sheet.accepted.connect(pick_target)
         sheet.copied.connect(lambda: self.copy(sheet.view, sheet.order().shape))
         questions.opened(sheet)

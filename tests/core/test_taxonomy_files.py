@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pytest
 
 import core
@@ -64,6 +65,16 @@ def learned(tmp_path_factory):
 @pytest.mark.parametrize("name", FILES)
 def test_every_form_gives_the_same_groups(tmp_path, name):
     assert read(tmp_path, name, "\n".join(FILES[name])) == (WANTED, [], [])
+
+
+def test_a_workbook_gives_them_from_the_tab_that_names_the_classes(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    tab = book.create_sheet("Taxa")
+    for row in ["Our taxa", *FILES["ranks.csv"]]:
+        tab.append(row.split(","))
+    book.save(tmp_path / "t.xlsx")
+    assert placed(tmp_path / "t.xlsx", CLASSES, Progress()) == (WANTED, [], [])
 
 
 def test_what_does_not_match_is_listed(tmp_path):

@@ -18,7 +18,6 @@ from core.dataset.names import clean
 from core.dataset.readers.cells import groups_cell
 from core.project.project import Project
 
-SEAL = "as_exported"
 FOUND, EDIT, MODEL = "f", "u", "m"
 """Whose a value is: nobody has decided on it, a person has, or it is the model's."""
 _SEAL = re.compile(r"x([0-9a-f]{0,4})" + r"-([fum][0-9a-f]{6})" * 3)

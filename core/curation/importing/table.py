@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from core.curation.importing.standing import SEAL, Seal, seal_in
+from core.curation.importing.standing import Seal, seal_in
 from core.dataset.dataset import Dataset
 from core.dataset.metadata import SUBFOLDER
 from core.dataset.names import as_text, loosely, path_from, some_names, words_of
@@ -25,7 +25,9 @@ from core.dataset.readers.columns import (
 )
 from core.dataset.readers.reading import Folder, Reading
 from core.dataset.readers.sheets import (
+    EXPORTED,
     OWN_COLUMNS,
+    SEAL,
     Sheet,
     is_number,
     key_of,
@@ -41,11 +43,6 @@ from core.runtime.progress import Progress
 from core.runtime.table import as_written
 from core.settings import Settings
 
-_PREDICTED = ("runner_up", "runner_up_probability", "unfamiliar", "error", "accepted", "group")
-_EXPORTED = {
-    *OWN_COLUMNS, "x", "y", "width", "height", SEAL, "labelled_by", "source", "confidence",
-    *_PREDICTED,
-}  # fmt: skip
 _TELLING = ((SEAL,), OWN_COLUMNS, ("confidence", "runner_up"), ("confidence", "accepted"))
 """Any of these sets of headings shows that we exported a table."""
 _FINDINGS = (
@@ -224,8 +221,8 @@ def _as_written(sheet: Sheet) -> tuple[Sheet, set[str]]:
     by_key = {key_of(heading): heading for heading in reversed(sheet.columns)}
     authors = set(sheet.columns.get(by_key.get("labelledby", ""), ())) - {""}
     is_marked = set() < authors <= {"source", "user", "model"}
-    kinds: list[tuple[Sequence[str], set[str]]]
-    kinds = [(telling, _EXPORTED) for telling in ([()] if is_marked else _TELLING)]
+    kinds: list[tuple[Sequence[str], Collection[str]]]
+    kinds = [(telling, EXPORTED) for telling in ([()] if is_marked else _TELLING)]
     kinds += [(own[2:] or own, set(own)) for own in _FINDINGS]
     own = next((own for telling, own in kinds if by_key.keys() >= set(map(key_of, telling))), ())
     names = {

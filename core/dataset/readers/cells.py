@@ -12,7 +12,7 @@ from core.dataset.readers.columns import Columns, is_yes
 from core.dataset.readers.parts import TO_PREDICT, parsed
 from core.dataset.readers.reading import Reading
 from core.dataset.readers.records import LIST_MARK
-from core.dataset.readers.sheets import Sheet, key_of
+from core.dataset.readers.sheets import SEAL, Sheet, key_of
 from core.runtime.errors import Refusal
 from core.runtime.table import as_written
 
@@ -129,7 +129,7 @@ def varying_in_classes(sheet: Sheet, columns: Columns) -> list[str]:
     `groups` must have one value a class. A rank may have a slip in it.
     """
     headings = [*filter(None, (columns.groups, *columns.ranks))]
-    if sheet.is_ours or "as_exported" in sheet.columns or not headings:
+    if sheet.is_ours or SEAL in sheet.columns or not headings:
         return []
     labels, found = [*labels_in(sheet, columns, Reading("table"))], []
     for heading in headings:

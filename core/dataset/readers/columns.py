@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from core.dataset.names import loosely, words_of
+from core.dataset.names import loosely, meant, words_of
 from core.dataset.readers.lookup import Lookup
 from core.dataset.readers.parts import are_parts
 from core.dataset.readers.sheets import IMAGE_WORDS, OWN_BOX, OWN_COLUMNS, Sheet, key_of
@@ -222,8 +222,7 @@ def _same_classes(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def _named(sheet: Sheet, wanted: str, flag: str) -> str:
-    same = (name for name in sheet.columns if loosely(name) == loosely(wanted))
-    if (name := wanted if wanted in sheet.columns else next(same, None)) is None:
+    if (name := meant(wanted, sheet.columns)) is None:
         raise Refusal(
             f"{sheet.path} has no column {wanted!r}. Give {flag} one of: {_listed(sheet.columns)}."
         )

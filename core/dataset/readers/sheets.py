@@ -26,6 +26,12 @@ OWN_COLUMNS = ("path", "label", "split", "groups", "original_label")
 """How an exported data set's table begins."""
 MANIFEST = "manifest.csv"
 OWN_BOX = ("x", "y", "width", "height")
+SEAL = "as_exported"
+EXPORTED = frozenset({
+    *OWN_COLUMNS, *OWN_BOX, SEAL, "labelled_by", "source",
+    "confidence", "runner_up", "runner_up_probability", "unfamiliar", "error", "accepted", "group",
+})  # fmt: skip
+"""Every heading of a data set's table, a manifest or predictions, but for metadata."""
 METADATA_MARK = "metadata:"
 """In our tables it comes before a name of metadata that would be taken for something else."""
 NO_VALUE = frozenset({"NA", "null", "NULL"})

@@ -12,11 +12,11 @@ from core.dataset.readers.columns import Columns, columns_of, label_headings
 from core.dataset.readers.parts import are_parts
 from core.dataset.readers.reading import Folder, Reading, by_depth
 from core.dataset.readers.sheets import MANIFEST, Sheet
+from core.dataset.readers.table_search import MOST_IN_VAIN
 from core.dataset.readers.tables import images_in, metadata_in, with_image_column
 from core.dataset.walk import TABLE_ENDINGS
 from core.runtime.errors import Refusal
 
-_MOST_IN_VAIN = 40
 _OF_FINDINGS = {"Suspicion", "Oddness", "Likeness", "Stands for"}
 
 
@@ -43,14 +43,14 @@ def with_metadata(
         for path, own in rows if telling else ():
             cells[path] = {name: cell for name, cell in own if name in telling} | cells[path]
         used += [sheet.path] * bool(telling and sheet.path in others)
-    return [with_cells(item, cells.get(item.path, {})) for item in items], used
+    return [with_cells(i, cells[i.path]) if i.path in cells else i for i in items], used
 
 
 def _tables(folder: Folder, paths: Sequence[str]) -> Iterator[tuple[Sheet, Columns]]:
     """A table of boxes, of a model's answers or of our findings says nothing of whole images."""
     in_vain = 0
     for path in paths:
-        if (in_vain := in_vain + 1) > _MOST_IN_VAIN:
+        if (in_vain := in_vain + 1) > MOST_IN_VAIN:
             return
         with suppress(Refusal):
             sheet, image = with_image_column(folder, path)

@@ -26,7 +26,7 @@ from core.dataset.readers.unused import why_refused
 from core.dataset.walk import TABLE_ENDINGS, WORKBOOK_ENDINGS
 from core.runtime.errors import Question, Refusal
 
-_MOST_IN_VAIN = 40  # Of one ending. Thousands of captions may lie beside the images.
+MOST_IN_VAIN = 40  # Of one ending. Thousands of captions may lie beside the images.
 
 
 class Tables:
@@ -104,7 +104,7 @@ class Tables:
         paths.sort(key=lambda path: not path.lower().endswith(TABLE_ENDINGS))
         in_vain = Counter[str]()
         for path in sorted(paths, key=lambda path: not doubts.is_promising(path)):
-            if in_vain[ending := PurePath(path).suffix.lower()] >= _MOST_IN_VAIN:
+            if in_vain[ending := PurePath(path).suffix.lower()] >= MOST_IN_VAIN:
                 continue
             in_vain[ending] += 1
             try:

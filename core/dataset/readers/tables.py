@@ -17,7 +17,7 @@ from core.dataset.readers.class_names import with_class_names
 from core.dataset.readers.columns import Columns, columns_of, image_column, with_folders
 from core.dataset.readers.parts import part_in
 from core.dataset.readers.reading import NO_IMAGE, Folder, Reading
-from core.dataset.readers.sheets import Sheet, metadata_name, read_sheet
+from core.dataset.readers.sheets import SEAL, Sheet, metadata_name, read_sheet
 from core.dataset.readers.strays import Reach, strays_among
 from core.dataset.readers.table_boxes import boxes_in
 from core.runtime.errors import Question, Refusal
@@ -207,7 +207,7 @@ def _at_home(
 def metadata_in(sheet: Sheet, columns: Columns) -> Iterator[_Metadata]:
     """For each row, its filled cells in the columns that have no other use."""
     used = {columns.image, *columns.labels, columns.split, columns.groups, *columns.box}
-    own = "label", "original_label", "as_exported", "labelled_by", "source"
+    own = "label", "original_label", SEAL, "labelled_by", "source"
     used.update(own * sheet.is_ours, columns.ranks, ["column 1"] * sheet.has_headings)
     named = {metadata_name(name): name for name in sheet.columns if name not in used}
     if not (names := sorted(named)):

@@ -44,9 +44,7 @@ def is_tree_file(path: Path) -> bool:
 
 
 def is_taxonomy(path: Path, is_class: IsClass, progress: Progress) -> bool:
-    """Of a file that was dropped: whether it is about classes, and not about images."""
-    if is_tree_file(path):
-        return True
+    """Of a table that was dropped: whether it is about classes, and not about images."""
     with suppress(Refusal):
         sheet = read_plain_sheet(_folder(path, progress), path.name, is_class, _LARGEST)
         columns = sheet.columns.values()

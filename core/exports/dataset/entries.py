@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from core.curation.importing.standing import SEAL, seal_of, standings
+from core.curation.importing.standing import seal_of, standings
 from core.dataset.items import LEFT_OUT, PARTS, UNLABELLED, Item
 from core.dataset.names import Folders, as_text
 from core.dataset.readers.cells import groups_cell
-from core.dataset.readers.sheets import OWN_BOX, OWN_COLUMNS
+from core.dataset.readers.sheets import OWN_BOX, OWN_COLUMNS, SEAL
 from core.dataset.tabling import metadata_of
 from core.project.project import Project
 from core.runtime.table import Cell
