@@ -23,7 +23,7 @@ def has_display() -> bool:
 
 def start_qt(*, window: bool) -> "QCoreApplication":
     try:
-        from PySide6 import QtCore, QtWidgets
+        from PySide6 import QtCore, QtGui, QtWidgets
     except ImportError as error:
         from explorer.system_libraries import advice
 
@@ -48,4 +48,5 @@ def start_qt(*, window: bool) -> "QCoreApplication":
     QtCore.qInstallMessageHandler(None)
     application.setApplicationName("taxonomy-explorer")
     application.setStyle("Fusion")
+    QtGui.QImageWriter.supportedImageFormats()  # Loads the plugins, which a worker must not.
     return application

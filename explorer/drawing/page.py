@@ -2,9 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
+import shiboken6
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, QSizeF
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
@@ -21,6 +26,8 @@ SLIDE = QSizeF(1440, 810)
 MARGIN = 20
 _MOST_PIXELS, _LONGEST_SIDE = 150e6, 32_000
 _LONGEST_PAGE = 14_400  # Points: what PDF readers must accept.
+
+T = TypeVar("T", QPainter, QSvgGenerator)
 
 
 @dataclass(frozen=True)
@@ -64,40 +71,45 @@ class Page:
             file.write(content)
 
     def content(self, ending: str) -> bytes:
+        if ending == ".svg":
+            return self._svg()
         buffer = QBuffer()
         buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-        match ending:
-            case ".png":
-                self.image().save(buffer, "PNG")  # type: ignore[call-overload]
-            case ".svg":
-                svg = QSvgGenerator()
-                svg.setOutputDevice(buffer)
+        if ending == ".png":
+            self.image().save(buffer, "PNG")  # type: ignore[call-overload]
+        else:
+            longest = max(self.size.width(), self.size.height())
+            scale = min(0.75 * self.zoom, _LONGEST_PAGE / longest)
+            pdf = QPdfWriter(buffer)
+            pdf.setTitle(self.title)
+            pdf.setResolution(72)
+            exact = QPageSize.SizeMatchPolicy.ExactMatch
+            pdf.setPageSize(QPageSize(self.size * scale, QPageSize.Unit.Point, "", exact))
+            pdf.setPageMargins(QMarginsF())
+            self._paint(pdf, scale)
+        return bytes(buffer.data().data())
+
+    def _svg(self) -> bytes:
+        """By way of a file: Qt would ask a buffer of ours for the GIL while it holds a lock."""
+        with TemporaryDirectory() as folder:
+            with _deleting(QSvgGenerator()) as svg:
+                svg.setFileName(str(file := Path(folder, "page.svg")))
                 svg.setResolution(96)
                 svg.setSize((self.size * self.zoom).toSize())
                 svg.setViewBox(QRectF(0, 0, self.size.width(), self.size.height()))
                 svg.setTitle(printable(self.title))
                 svg.setDescription(printable(self.subtitle))
                 self._paint(svg, 1)
-            case ".pdf":
-                scale = min(
-                    0.75 * self.zoom, _LONGEST_PAGE / max(self.size.width(), self.size.height())
-                )
-                pdf = QPdfWriter(buffer)
-                pdf.setTitle(self.title)
-                pdf.setResolution(72)
-                exact = QPageSize.SizeMatchPolicy.ExactMatch
-                pdf.setPageSize(QPageSize(self.size * scale, QPageSize.Unit.Point, "", exact))
-                pdf.setPageMargins(QMarginsF())
-                self._paint(pdf, scale)
-        content = bytes(buffer.data().data())
-        if ending == ".svg":  # A reader that lacks our font needs one that is no wider.
-            others = rb"Arial, Helvetica, DejaVu Sans Condensed, sans-serif"
-            return re.sub(rb'(\sfont-family="[^"]+)"', rb'\1, %s"' % others, content)
-        return content
+            content = file.read_bytes()
+        if not content.rstrip().endswith(b"</svg>"):  # Qt reports no failed write.
+            raise Refusal(f"There is no room in {Path(folder).parent} to draw the SVG.")
+        # A reader that lacks our font needs one that is no wider.
+        others = rb"Arial, Helvetica, DejaVu Sans Condensed, sans-serif"
+        return re.sub(rb'(\sfont-family="[^"]+)"', rb'\1, %s"' % others, content)
 
     def _paint(self, device: QPaintDevice, scale: float) -> None:
         theme, width = self.theme, self.size.width() - 2 * MARGIN
-        with QPainter(device) as painter:
+        with _deleting(QPainter(device)) as painter:
             smooth(painter)
             painter.scale(scale, scale)
             page = QRectF(0, 0, self.size.width(), self.size.height())
@@ -108,6 +120,15 @@ class Page:
                 painting.write(painter, MARGIN, 50 + 17 * index, line, SMALL, theme.muted)
             head = _head(self.subtitle, width) if self.title or self.subtitle else MARGIN
             self.figure.paint(painter, page.adjusted(MARGIN, head, -MARGIN, -MARGIN), theme)
+
+
+@contextmanager
+def _deleting(thing: T) -> Iterator[T]:
+    """Ends it with the GIL released, which `QPainter.end` does not: an SVG then takes a lock."""
+    try:
+        yield thing
+    finally:
+        shiboken6.delete(thing)
 
 
 def _head(subtitle: str, width: float) -> float:

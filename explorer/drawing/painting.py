@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import product, starmap
 from typing import NamedTuple, Protocol
 
+from PIL import Image
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QBrush,
@@ -17,7 +18,7 @@ from PySide6.QtGui import (
     QPen,
 )
 
-from core.dataset.decode import THUMBNAIL_SIDE
+from core.dataset.decode import THUMBNAIL_SIDE, Unreadable, decode
 from core.exports.graphs import printable
 from explorer.drawing.theme import Theme, typeface
 
@@ -152,7 +153,16 @@ def pill(
 
 @lru_cache(maxsize=4_000)
 def decoded(jpeg: bytes) -> QImage:
-    return QImage.fromData(jpeg)
+    """A thumbnail, or a null image. On a worker, Qt's own decoding can deadlock with the window."""
+    try:
+        return image_of(decode(jpeg, None))
+    except Unreadable:
+        return QImage()
+
+
+def image_of(picture: Image.Image) -> QImage:
+    image = QImage(picture.tobytes(), *picture.size, 3 * picture.width, QImage.Format.Format_RGB888)
+    return image.convertToFormat(QImage.Format.Format_RGB32)  # With pixels of its own.
 
 
 def picture(painter: QPainter, frame: QRectF, jpeg: bytes, rounding: float = 0) -> None:

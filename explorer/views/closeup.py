@@ -127,7 +127,7 @@ class Closeup(QWidget):
         if number != self._row or self._asked is None:
             small = project.thumbnail(number) if project.has_thumbnail(number) else b""
             self._row = number
-            self._take(project, (_Picture(QImage.fromData(small)), []))
+            self._take(project, (_Picture(painting.decoded(small)), []))
         if self._asked != (asked := (number, caption.label, suggestions)):
             self._asked, side = asked, round(self.height() * self.devicePixelRatioF())
 
@@ -173,7 +173,7 @@ class Enlarged(QDialog):
 def _read(project: Project, number: int, side: int) -> _Picture:
     """The file as the classifier reads it; or its thumbnail, if it has gone."""
     file = project.dataset.file(number)
-    item, small = project.dataset.pictured(number), QImage.fromData(project.thumbnail(number))
+    item, small = project.dataset.pictured(number), painting.decoded(project.thumbnail(number))
     if small.isNull():
         return _Picture(small)
     try:
@@ -183,6 +183,5 @@ def _read(project: Project, number: int, side: int) -> _Picture:
         scale = read.width / size_of(file)[0]
     except Unreadable as error:
         return _Picture(small, None, f"Only the thumbnail of {file.name}: {error}.")
-    image = QImage(read.tobytes(), *read.size, 3 * read.width, QImage.Format.Format_RGB888).copy()
     box = QRectF(*(one * scale for one in item.box)) if item and item.box else None
-    return _Picture(image, box)
+    return _Picture(painting.image_of(read), box)
