@@ -51,6 +51,12 @@ def test_the_application_uses_a_project_through_its_face():
     assert reaching == []
 
 
+def test_the_application_leaves_decoding_to_the_engine():
+    """On a worker, these can deadlock with the window: see `test_no_deadlock.py`."""
+    read = {getattr(node, "attr", getattr(node, "id", "")) for _, node in nodes_under("explorer")}
+    assert read & {"QImage", "QImageReader", "fromData", "loadFromData"} == {"QImage"}
+
+
 def loaded_by(*arguments):
     script = (
         "import atexit, sys; from explorer.cli import main;"

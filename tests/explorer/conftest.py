@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -5,6 +6,14 @@ from PySide6.QtCore import QSettings
 
 from explorer.cli import main
 from tests.explorer.driving import User
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """As in the product, the collector cannot start on a worker and destroy a widget there."""
+    gc.disable()
+    yield qtbot
+    gc.enable()
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 from io import BytesIO
 from itertools import combinations, pairwise, product
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -19,6 +20,7 @@ from core.hierarchy.graph import Split, Straddler, grow
 from core.hierarchy.outline import outline_of
 from core.project.naming import Name
 from core.project.summary import margin
+from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 from core.runtime.table import Table
 from explorer.drawing import painting
@@ -317,3 +319,17 @@ def test_a_table_cuts_no_name_into_another(qapp, monkeypatch):
     view.setColumnWidth(0, view.fontMetrics().horizontalAdvance("chaetogn…_sagitta") + 9)
     view.grab()
     assert len(shown) == 2 and sum(text.endswith("…non_sagitta") for text in shown) == 1
+
+
+def test_an_svg_that_a_full_disk_cuts_short_is_refused(qapp, tmp_path):
+    resource = pytest.importorskip("resource")
+    page = Page("A title", "", SimpleNamespace(paint=lambda *_: None), SLIDE)
+    page.save(file := tmp_path / "page.svg")
+    whole, limits = file.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(whole) // 2, limits[1]))
+    try:
+        with pytest.raises(Refusal, match="no room"):
+            page.save(file)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert file.read_bytes() == whole

@@ -252,13 +252,10 @@ def test_the_menu_key_opens_the_menu_at_the_selection(explorer):
 
 def test_an_edited_project_is_freed_without_the_garbage_collector(explorer, shapes_file):
     view, ((label, *_), target) = explorer.view, two_rows(explorer)
-    gc.disable()
-    try:
-        learned = weakref.ref(explorer.project)
-        carry(explorer, picture_of(view, label), name_of(view, target))
-        mine = weakref.ref(explorer.project)
-        explorer.state.document.saved(explorer.project, shapes_file.with_name("other.taxo"))
-        explorer.open(shapes_file)
-        explorer.until(lambda: learned() is None and mine() is None)
-    finally:
-        gc.enable()
+    assert not gc.isenabled()
+    learned = weakref.ref(explorer.project)
+    carry(explorer, picture_of(view, label), name_of(view, target))
+    mine = weakref.ref(explorer.project)
+    explorer.state.document.saved(explorer.project, shapes_file.with_name("other.taxo"))
+    explorer.open(shapes_file)
+    explorer.until(lambda: learned() is None and mine() is None)

@@ -213,13 +213,10 @@ def test_a_replaced_project_is_freed_without_the_garbage_collector(user, shapes,
     user.open(shapes)
     user.drop(shapes / "round/disc/0.png")
     user.until(lambda: user.state.queries.answer and not user.state.runners["sweep"].busy)
-    gc.disable()
-    try:
-        old = weakref.ref(user.project.fit.shared_fit.trainer(Progress()))
-        user.open(shapes_file)
-        assert old() is None
-    finally:
-        gc.enable()
+    assert not gc.isenabled()
+    old = weakref.ref(user.project.fit.shared_fit.trainer(Progress()))
+    user.open(shapes_file)
+    assert old() is None
 
 
 def test_with_stages_the_account_follows_the_sliders(user, shapes, tiny_models, tmp_path):
