@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from core.hierarchy.folders import told_apart
+from core.hierarchy.folders import members_of_groups, told_apart
 from core.hierarchy.graph import ClassSet
-from core.project.groups import members_of_groups
 from core.project.naming import Name, is_unnamed
 from core.project.project import Project
 from core.runtime.progress import Progress

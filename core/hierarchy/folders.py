@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from core.dataset.names import shared_parents
+from core.dataset.names import Folders, shared_parents
 from core.hierarchy.cuts import two_means
 from core.hierarchy.graph import ClassSet, Hierarchy, Split, by_side, grow
 from core.runtime.arrays import Floats
@@ -41,13 +41,18 @@ def groups_begun(tree: Hierarchy, parents: Sequence[tuple[str, ...]]) -> list[tu
     return begun
 
 
-def folder_sets(parents: Sequence[tuple[str, ...]]) -> dict[ClassSet, str]:
-    """The name of each folder that holds several classes, by its set of them."""
-    contents: dict[tuple[str, ...], list[int]] = defaultdict(list)
+def members_of_groups(parents: Sequence[Folders]) -> dict[Folders, ClassSet]:
+    """Each group's classes. A group comes before those within it."""
+    members: dict[Folders, list[int]] = defaultdict(list)
     for label, above in enumerate(parents):
         for level in range(1, len(above) + 1):
-            contents[above[:level]].append(label)
-    paths = {tuple(labels): path for path, labels in contents.items() if len(labels) > 1}
+            members[above[:level]].append(label)
+    return {path: tuple(labels) for path, labels in members.items()}
+
+
+def folder_sets(parents: Sequence[tuple[str, ...]]) -> dict[ClassSet, str]:
+    """The name of each folder that holds several classes, by its set of them."""
+    paths = {own: path for path, own in members_of_groups(parents).items() if len(own) > 1}
     return dict(zip(paths, told_apart(paths.values()), strict=True))
 
 

@@ -8,6 +8,7 @@ from itertools import chain, count
 import numpy as np
 
 from core.dataset.names import Folders, clean, natural, shared_parents
+from core.hierarchy.folders import members_of_groups
 from core.hierarchy.folding import copies, row_order
 from core.hierarchy.graph import ClassSet, Hierarchy, Split
 from core.model.methods import GROUPS_METHOD
@@ -29,15 +30,6 @@ def own_choice(project: Project) -> Choice:
     now = project.choice
     fraction = now.branch_fraction if now.method == GROUPS_METHOD else None
     return Choice(GROUPS_METHOD, branch_fraction=fraction, closer=now.closer)
-
-
-def members_of_groups(parents: Sequence[Folders]) -> dict[Folders, ClassSet]:
-    """Each group's classes. A group comes before those within it."""
-    members: dict[Folders, list[int]] = defaultdict(list)
-    for label, above in enumerate(parents):
-        for level in range(1, len(above) + 1):
-            members[above[:level]].append(label)
-    return {path: tuple(labels) for path, labels in members.items()}
 
 
 def titles_of_groups(parents: Sequence[Folders]) -> dict[ClassSet, str]:

@@ -9,7 +9,7 @@ import pytest
 import core
 from core import Choice, Edit, Progress, Refusal
 from core.exports.graphs import save_taxonomy
-from core.project.groups import members_of_groups
+from core.hierarchy.folders import members_of_groups
 from core.project.taxonomy_files import holds_taxonomy, placed
 from tests.making import AWKWARD, blobs
 
