@@ -153,7 +153,12 @@ def pill(
 
 @lru_cache(maxsize=4_000)
 def decoded(jpeg: bytes) -> QImage:
-    """A thumbnail, or a null image. On a worker, Qt's own decoding can deadlock with the window."""
+    """Kept, for what is painted again and again."""
+    return read_thumbnail(jpeg)
+
+
+def read_thumbnail(jpeg: bytes) -> QImage:
+    """Null if it cannot be read. On a worker, Qt's own decoding can deadlock with the window."""
     try:
         return image_of(decode(jpeg, None))
     except Unreadable:

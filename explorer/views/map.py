@@ -15,7 +15,7 @@ from core.project.project import Project
 from core.runtime.arrays import Ints
 from core.runtime.progress import Progress
 from core.storage.record import Map
-from explorer.drawing.painting import decoded
+from explorer.drawing.painting import read_thumbnail
 from explorer.drawing.theme import MARGIN
 from explorer.plots import colouring
 from explorer.plots.colouring import Colouring, Labels
@@ -236,7 +236,7 @@ def _pictures(
     squares = {}
     for place, number in rows.items():
         progress.check()
-        if not (image := decoded(project.thumbnail(number))).isNull():
+        if not (image := read_thumbnail(project.thumbnail(number))).isNull():
             image = image.scaled(side, side, fill, Qt.TransformationMode.SmoothTransformation)
             image = image.copy(
                 (image.width() - side) // 2, (image.height() - side) // 2, side, side
