@@ -129,10 +129,12 @@ class Revision:
 
         Where they do, `dataset` can be trained, and need not be made to find that out.
         """
+        if self.moved:  # Their scenes go along, and only `dataset` knows those.
+            return False
 
         def keeps(name: str, part: int) -> bool:
             return any(
-                self.moved.get(row, self.source.parts[row]) == part
+                self.source.parts[row] == part
                 and row not in self.accepted
                 and not self.is_left_out(row)
                 for row in self._members[name]
@@ -355,8 +357,8 @@ class Revision:
         for name in self._members.keys() - (set(self.source.classes) - returned):
             placing.give_training_images(self._members[name])
         parts[list(chosen)] = list(chosen.values())  # No rule moves them again.
-        if source.split_by:
-            placing.whole_sites(chosen, self.accepted)
+        if chosen or source.split_by:
+            placing.whole_scenes(chosen, self.accepted)
         parts[self.source.missing] = MISSING  # Last, so that their absence moves no other image.
         return replace(source, groups=self.groups).assigned(parts, self.labels)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.dataset.dataset import Dataset
 from core.dataset.items import LEFT_OUT, SPARE, TEST, TRAIN, VAL
-from core.dataset.scenes import same_picture, scenes_of
+from core.dataset.scenes import same_file, same_picture, scenes_of
 from core.dataset.sites import TRAINING_SHARE
 from core.dataset.split import rank_of
 from core.runtime.arrays import Ints
@@ -74,14 +74,22 @@ class Placing:
         crossing = {scenes[row] for row in free[: round(TRAINING_SHARE * len(free))]}
         parts[[row for row in free if scenes[row] in crossing]] = TRAIN
 
-    def whole_sites(self, chosen: Mapping[int, int], accepted: Collection[int]) -> None:
-        """Under a split by a column, an image that the user moves takes its site along."""
-        scenes, parts = self._scenes, self.parts
+    def whole_scenes(self, chosen: Mapping[int, int], accepted: Collection[int]) -> None:
+        """An image that the user moves takes its scene along, or its twins would flatter the test.
+
+        Only the user's own moves can part a scene, and not even those a site.
+        """
+        source, parts = self.source, self.parts
+        is_plain = source.plain and not source.split_by
+        scenes = same_file(source.items).tolist() if is_plain else self._scenes
         used = np.flatnonzero(parts < LEFT_OUT).tolist()
-        sides = {scenes[row]: parts[row] for row in sorted(used, key=lambda row: -parts[row])}
+        if source.split_by:
+            sides = {scenes[row]: parts[row] for row in sorted(used, key=lambda row: -parts[row])}
+        else:
+            sides, used = {}, [row for row in used if row not in chosen]
         sides |= {scenes[row]: part for row, part in chosen.items()}
         for row in used:
-            side = sides[scenes[row]]
+            side = sides.get(scenes[row], parts[row])
             parts[row] = SPARE if side != TRAIN and row in accepted else side
 
     def _ranked(self, rows: Sequence[int]) -> list[int]:

@@ -68,6 +68,8 @@ class Change(NamedTuple):
                 if self.table == _OUT
                 else "brought back"
                 if self.mine == _OUT
+                else "kept"
+                if self.mine == self.table
                 else "moved"
             )
         if self.by == MODEL:
@@ -194,6 +196,7 @@ def label_changes(
     if not read.is_ours:
         claims = _as_named_groups(project, claims, read, progress)
     asked = _possible(project, dict(_differences(project, now, claims)), read)
+    asked = _staying(project, now, asked, claims, read) + asked
     for change in asked:
         _require_same_image(project.found, change.row)
     new = {c.table for c in asked if c.what == "label" and not project.revision().has(c.table)} - {
@@ -274,15 +277,12 @@ def _differences(
 
 def _possible(project: Project, places: dict[Change, int], table: LabelTable) -> list[Change]:
     """Less the moves that would not come about, even if the table won every conflict."""
-    moves = [c for c in places if c.what == "split" and c.table in PARTS[:LEFT_OUT]]
-    if not moves:
+    if not (moves := _moves(places)):
         return list(places)
-    later = project.annotated(_annotations(project, places), checked=False)
-    then, moved = standings(later), []
+    then = standings(project.annotated(_annotations(project, places), checked=False))
     for move in moves:
         label, split, _ = then[move.row]
         if split.value == move.table:
-            moved.append(move.row)
             continue
         why = "its class would have no training image"
         if project.found.items[move.row].missing or not label.value:
@@ -290,16 +290,55 @@ def _possible(project: Project, places: dict[Change, int], table: LabelTable) ->
         elif label.by == MODEL:
             why = "its label is the model's"
         table.set_aside(places.pop(move), f"it cannot move to {move.table}: {why}")
-    table.notes.extend(_parted_scenes(later.revision().dataset(project.settings.seed), moved))
     return list(places)
+
+
+def _moves(changes: Iterable[Change]) -> list[Change]:
+    return [c for c in changes if c.what == "split" and c.table in PARTS[:LEFT_OUT]]
+
+
+def _staying(
+    project: Project,
+    now: Sequence[Standing],
+    asked: Sequence[Change],
+    claims: Iterable[Claim],
+    table: LabelTable,
+) -> list[Change]:
+    """A moved image takes its scene along, but for the images that a person's table puts elsewhere.
+
+    These changes hold those where they are. They go first, since the rest of a scene follows its
+    last move. A site is never parted.
+    """
+    if not (moved := [move.row for move in _moves(asked)]):
+        return []
+
+    def after(changes: Collection[Change]) -> Dataset:
+        later = project.annotated(_annotations(project, changes), checked=False)
+        return later.revision().dataset(project.settings.seed)
+
+    before, later = after([]), after(asked)
+    follows = np.isin(later.scenes, later.scenes[moved]) & (later.parts != before.parts)
+    follows &= (before.parts < LEFT_OUT) & (later.parts < LEFT_OUT)
+    follows[moved] = False
+    written = {c.item: c.value for c in claims if c.what == "split" and c.by == TYPED}
+    staying, along = [], []
+    for row in np.flatnonzero(follows).tolist():
+        name, part = later.items[row].id, now[row].split.value
+        if written.get(row) == part and not later.split_by:
+            staying.append(Change("split", row, name, part, part, TYPED, False))
+        else:
+            along.append(name)
+    table.notes.extend([f"Moved along with their scenes: {some_names(along)}."] * bool(along))
+    table.notes.extend(_parted_scenes(after([*staying, *asked]) if staying else later, moved))
+    return staying
 
 
 def _parted_scenes(dataset: Dataset, moved: Sequence[int]) -> list[str]:
     scenes, parts = dataset.scenes, dataset.parts
     parted = np.intersect1d(scenes[parts == TRAIN], scenes[np.isin(parts, (VAL, TEST))])
     names = [dataset.items[row].id for row in np.compress(np.isin(scenes[moved], parted), moved)]
-    advice = "Move the whole scene, or the accuracy will flatter."
-    return [f"Parted from others of their scenes: {some_names(names)}. {advice}"] * bool(names)
+    note = f"The table parts these from their scenes, which flatters: {some_names(names)}."
+    return [note] * bool(names)
 
 
 def _annotations(project: Project, changes: Collection[Change]) -> Annotations:
