@@ -55,7 +55,7 @@ def export(
         bool | None,
         Option(
             "--held-out/--leave-one-out",
-            help="Else leave-one-out; but where that flatters, a picture is of held-out images.",
+            help="Else leave-one-out, or the held-out images where that misleads.",
         ),
     ] = None,
     hide_diagonal: Annotated[
@@ -115,8 +115,6 @@ def export(
             return
         if view == "tradeoff":
             project.sweep([project.choice.method], progress=progress)
-        if output.suffix.lower() == ".csv":  # A program reads it, and gets what it always got.
-            held_out = bool(held_out)
         views_of(project, progress, only or [], held_out, not hide_diagonal, cost).save(
             view, output, shape, progress
         )

@@ -12,6 +12,7 @@ import core
 from core import Progress
 from core.findings.confused import confused_pairs
 from explorer.state import Selection
+from tests.core.test_exports import read_csv
 from tests.explorer.driving import LEFT
 from tests.explorer.exporting import svg_texts
 from tests.making import blobs, make_shapes
@@ -207,3 +208,9 @@ def test_a_flattering_leave_one_out_gives_way_to_the_test_images(user, run, tmp_
         text = " ".join(svg_texts(tmp_path / "h.svg"))
         assert f"{source} confusion" in text and "Leave-one-out flatters" in text
         assert ("second choices" in text) == (source == "Leave-one-out")
+    counts = {}
+    for flags in ((), ("--leave-one-out",)):
+        run("export", file, "--view", "confusion", "-o", tmp_path / "h.csv", *flags)
+        counts[flags] = np.array([row[1:] for row in read_csv(tmp_path / "h.csv")[1:]], int)
+    assert counts[()].tolist() == [[0, 6, 0], [6, 0, 0], [0, 0, 6]]
+    assert counts["--leave-one-out",].tolist() == [[8, 0, 0], [0, 8, 0], [0, 0, 8]]
