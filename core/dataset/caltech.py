@@ -1,11 +1,10 @@
 """Fetching the papers' own data sets, on request."""
 
-import logging
 import shutil
 import tarfile
 import tempfile
 import zipfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -48,40 +47,39 @@ SETS = {
 
 def fetch(name: str, progress: Progress) -> Path:
     """The set's folder of classes. It appears in the cache only once it is whole."""
-    import pooch
+    from core.runtime.connection import NotDownloaded
+    from core.runtime.download import Source, download
 
     if name not in SETS:
         raise Refusal(f"There is no data set called {name!r}. Choose from {', '.join(SETS)}.")
     archive, folder = SETS[name], cache_folder() / "datasets" / name
     if folder.is_dir():
         return folder
-    pooch.get_logger().setLevel(logging.ERROR)
+    source = Source(archive.url, checksum=archive.md5, algorithm="md5")
+    file = folder.with_suffix(".download")
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        download(source, file, f"Downloading {archive.title}", progress)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
-            downloader = pooch.HTTPDownloader(
-                _Bar(archive, progress), chunk_size=1 << 16, timeout=20
-            )
-            file = pooch.retrieve(
-                archive.url, f"md5:{archive.md5}", "download", scratch, downloader=downloader
-            )
             unpacked = Path(scratch) / name
             with ExitStack() as opened:  # Windows deletes no file that is still open.
-                tar: IO[bytes] = opened.enter_context(Path(file).open("rb"))
+                tar: IO[bytes] = opened.enter_context(file.open("rb"))
                 if archive.inner:
                     outer = opened.enter_context(zipfile.ZipFile(tar))
                     tar = opened.enter_context(outer.open(archive.inner))
                 _unpack(tar, unpacked, archive, progress)
             if not folder.is_dir():  # Another process may have been quicker.
                 unpacked.rename(folder)
-    except ValueError as error:
+    except NotDownloaded as error:
         raise Refusal(
-            f"The download of {archive.title} is damaged: its checksum is wrong. Try again."
+            f"{archive.title} could not be fetched from {archive.url}: {error}."
         ) from error
     except OSError as error:
         raise Refusal(
-            f"{archive.title} could not be fetched from {archive.url}: {reason(error)}"
+            f"{archive.title} could not be stored in {folder.parent}: {reason(error)}. Make room, "
+            "or set TAXONOMY_EXPLORER_CACHE to another folder."
         ) from error
+    with suppress(OSError):  # Another process may be reading it.
+        file.unlink()
     return folder
 
 
@@ -97,21 +95,3 @@ def _unpack(stream: IO[bytes], folder: Path, archive: Archive, progress: Progres
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with target.open("wb") as file:
                     shutil.copyfileobj(content, file)
-
-
-class _Bar:
-    """What pooch expects of a progress bar."""
-
-    def __init__(self, archive: Archive, progress: Progress) -> None:
-        self.total = self._done = 0
-        self._stage, self._progress = f"Downloading {archive.title}", progress
-
-    def update(self, count: int) -> None:
-        self._done += count
-        self._progress.report(self._stage, min(self._done, self.total) >> 10, self.total >> 10)
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        """There is nothing to take off the screen."""

@@ -1,20 +1,22 @@
 """Embeddings from a Hugging Face vision model. Weights come to the machine; images never leave."""
 
 import hashlib
-import importlib
-import io
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
 from PIL import Image
 
 from core.features.embeddings import given_folder
 from core.features.encoder import Encoder, File
+from core.features.networks import hub
 from core.features.networks.through_torch import TorchNetwork, available
 from core.runtime.arrays import Array
+from core.runtime.atomic import replacing
 from core.runtime.errors import Cancelled, Refusal, reason
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
@@ -151,50 +153,39 @@ def _folder(model: str, revision: str | None, progress: Progress) -> Path:
             raise Refusal(f"The model's folder {model} is not there. Put it back, or train again.")
         return Path(model)
 
-    import huggingface_hub as hub
+    return _in_cache(model, revision) or _downloaded(model, revision, progress)
 
+
+def _downloaded(model: str, revision: str | None, progress: Progress) -> Path:
+    """Laid out as the hub's client does where there are no symbolic links, so others find it."""
     from core.features.networks.own_preprocessing import preprocessing_of
 
-    try:
-        if folder := _in_cache(model, revision):
-            return folder
-        progress.report(f"Downloading {model}")
-        bar = _download_bar(f"Downloading {model}", progress)
-        download = partial(hub.snapshot_download, model, revision=revision, tqdm_class=bar)
-        if not available() and not preprocessing_of(Path(download(allow_patterns=_CONFIGURATION))):
+    home = hub.cached_in(model)
+    otherwise = "give --model another name or a local folder"
+    with hub.downloading(model, home.parent, "HF_HUB_CACHE", otherwise):
+        commit, parts = hub.listed(model, revision, _MODEL_FILES, progress)
+        folder = home / "snapshots" / commit
+        fetch = partial(hub.fetch_parts, model, commit, folder=folder, progress=progress)
+        fetch([part for part in parts if part.name in _CONFIGURATION], stage=f"Looking for {model}")
+        if not available() and not preprocessing_of(folder):
             raise Refusal(MISSING_EXTRA)  # Before the weights are fetched in vain.
-        return Path(download(allow_patterns=_MODEL_FILES))
-    except (Cancelled, Refusal):
-        raise
-    except hub.errors.LocalEntryNotFoundError as error:
-        raise Refusal(
-            f"{model} is not on this machine and the model hub cannot be reached, or will not give "
-            "it. Check the name and connect once to download it, or give --model a local folder."
-        ) from error
-    except Exception as error:  # The hub's client passes on the errors of several libraries.
-        raise Refusal(f"The model {model} could not be downloaded: {reason(error)}") from error
+        fetch(parts, stage=f"Downloading {model}")
+        if not revision:
+            (home / "refs").mkdir(parents=True, exist_ok=True)
+            with replacing(home / "refs/main") as file:
+                file.write(commit.encode())
+    return folder
 
 
 def _in_cache(model: str, revision: str | None) -> Path | None:
-    import huggingface_hub as hub
-
-    weights = hub.try_to_load_from_cache(model, "model.safetensors", revision=revision)
-    folder = Path(weights).parent if isinstance(weights, str) else None
-    return folder if folder and all(any(folder.glob(p)) for p in _MODEL_FILES) else None
-
-
-def _download_bar(stage: str, progress: Progress) -> type:
-    """A tqdm for the hub's client that draws nothing and passes its bytes on to `progress`."""
-    tqdm: Any = importlib.import_module("tqdm").tqdm
-
-    class Bar(tqdm):  # type: ignore[misc]
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            options.pop("name", None)
-            super().__init__(*arguments, **options | {"file": io.StringIO(), "disable": False})
-
-        def update(self, n: float | None = 1) -> None:
-            super().update(n)
-            if self.unit == "B":
-                progress.report(stage, int(self.n) >> 10, int(self.total or 0) >> 10)
-
-    return Bar
+    """Only if all of it is there, down to the last shard."""
+    home = hub.cached_in(model)
+    with suppress(OSError, ValueError, LookupError):
+        folder = home / "snapshots" / (revision or (home / "refs/main").read_text().strip())
+        weights = ["model.safetensors"]
+        if not (folder / weights[0]).is_file():
+            index = json.loads((folder / "model.safetensors.index.json").read_bytes())
+            weights = index["weight_map"].values()
+        if all((folder / name).is_file() for name in {*_CONFIGURATION, *weights}):
+            return folder
+    return None

@@ -2,10 +2,8 @@ import hashlib
 import io
 import tarfile
 import tempfile
-import threading
 import zipfile
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 import pytest
@@ -14,29 +12,14 @@ from core import Cancelled, Progress, Refusal
 from core.dataset import caltech
 from core.project.gathering import scan
 from tests.making import make_shapes
+from tests.serving import TOKEN, most_of, serving, without_waiting
 
 
 @pytest.fixture
-def server():
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.requests += 1
-            self.send_response(server.status)
-            self.send_header("Content-Length", str(len(server.content)))
-            self.end_headers()
-            self.wfile.write(server.content[: server.cut])
-
-        def log_message(self, *_):
-            pass
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.status, server.cut = 0, 200, None
-    thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-    thread.start()
-    yield server
-    server.shutdown()
-    server.server_close()
-    thread.join()
+def server(tmp_path, monkeypatch):
+    without_waiting(monkeypatch, tmp_path)
+    with serving(lambda _: server.content, lambda _: True) as server:
+        yield server
 
 
 @pytest.fixture(params=caltech.SETS)
@@ -53,8 +36,7 @@ def name(request, server, tmp_path, cold_cache, monkeypatch):
         with zipfile.ZipFile(buffer, "w") as outer:
             outer.writestr(archive.inner, inner)
     server.content = buffer.getvalue()
-    url, md5 = f"http://127.0.0.1:{server.server_port}/set", hashlib.md5(server.content).hexdigest()
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    url, md5 = f"{server.url}/set", hashlib.md5(server.content).hexdigest()
     monkeypatch.setitem(caltech.SETS, request.param, replace(archive, url=url, md5=md5))
     return request.param
 
@@ -65,32 +47,43 @@ def test_a_set_is_fetched_once_with_progress_and_without_its_clutter(name, serve
     assert scan(folder).counts == {"ant": 4, "bee": 4}
     assert stages == {"Downloading", "Unpacking"}
     assert caltech.fetch(name, Progress()) == folder
-    assert server.requests == 1
+    assert server.asked == ["/set"]
+    assert list(folder.parent.iterdir()) == [folder]
     assert not list(cold_cache.rglob("escaped.png"))
 
 
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [("changed", "checksum"), ("cut", "could not be fetched"), ("missing", "404")],
+    [("wrong", "checksum"), ("cut", "could not be fetched"), ("missing", "404")],
 )
-def test_a_broken_download_leaves_nothing_and_can_be_tried_again(
+def test_a_broken_download_keeps_only_what_is_sound_and_can_be_tried_again(
     fault, words, name, server, cold_cache
 ):
-    whole = server.content
-    server.content = whole[::-1] if fault == "changed" else whole
-    server.cut, server.status = 100 if fault == "cut" else None, 404 if fault == "missing" else 200
+    server.fault = fault
     with pytest.raises(Refusal, match=words):
         caltech.fetch(name, Progress())
-    assert not list((cold_cache / "datasets").iterdir())
-    server.content, server.cut, server.status = whole, None, 200
+    kept = most_of(len(server.content)) if fault == "cut" else 0
+    assert sum(file.stat().st_size for file in (cold_cache / "datasets").iterdir()) == kept
+    server.fault = None
     assert caltech.fetch(name, Progress()).is_dir()
+    assert server.ranges[-1] == kept
 
 
-def test_a_download_can_be_cancelled(name, cold_cache):
-    progress = Progress(lambda *_: progress.cancel())
+@pytest.mark.parametrize("when", ["Downloading", "Unpacking"])
+def test_cancel_leaves_no_set_and_nothing_is_fetched_twice(when, name, server, cold_cache):
+    progress = Progress(lambda stage, *_: when in stage and server.asked and progress.cancel())
     with pytest.raises(Cancelled):
         caltech.fetch(name, progress)
-    assert not list((cold_cache / "datasets").iterdir())
+    assert not [one for one in (cold_cache / "datasets").iterdir() if one.is_dir()]
+    assert caltech.fetch(name, Progress()).is_dir()
+    assert when == "Downloading" or server.ranges == [0]
+
+
+def test_the_hubs_token_and_its_switch_are_not_for_this_host(name, server, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    caltech.fetch(name, Progress())
+    assert [headers["Authorization"] for headers in server.headers] == [None]
 
 
 def test_the_download_is_closed_before_it_is_deleted(name, cold_cache, monkeypatch):

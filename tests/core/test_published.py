@@ -1,19 +1,17 @@
 """Getting the published models, from a hub on loopback."""
 
-import os
+import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 import core
-from core import Cancelled, Progress, Refusal, Settings
+from core import Progress, Refusal, Settings
 from core.features import embeddings
 from core.features.backbones.dinov2 import Quick
-from core.features.backbones.siglip import Siglip
 from core.features.networks import published
 from core.runtime.parallel import Memo
+from tests.serving import serving, without_waiting
 
 QUICK = Settings(features="quick")
 
@@ -22,33 +20,23 @@ QUICK = Settings(features="quick")
 def hub(tiny_models, tmp_path, monkeypatch):
     """It serves the tiny models to a machine that has none. `fault` spoils the weights."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.asked.append(self.path)
-            _, _, name, _, _, file = self.path.split("/")
-            content = (tiny_models / name / file).read_bytes()
-            fault = server.fault if file == "model.safetensors" else None
-            self.send_response(404 if fault == "missing" else 200)
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            spoiled = {"cut": content[:1000], "wrong": content[::-1], "missing": b""}
-            self.wfile.write(spoiled.get(fault, content))
+    def content_of(path):
+        match path.split("/")[1:]:
+            case "api", "models", _, name, "revision", _ if (server.root / name).is_dir():
+                files = [{"rfilename": one.name} for one in sorted((server.root / name).iterdir())]
+                return json.dumps({"sha": Quick.model.revision, "siblings": files}).encode()
+            case _, name, "resolve", _, file:
+                return (server.root / name / file).read_bytes()
+        return None
 
-        def log_message(self, *_):
-            pass
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.asked, server.fault = [], None
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("TAXONOMY_EXPLORER_MODELS", str(tmp_path / "models"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     monkeypatch.setattr(embeddings, "_sessions", Memo())
-    yield server
-    server.shutdown()
-    server.server_close()
+    with serving(content_of, lambda path: path.endswith("model.safetensors")) as server:
+        server.root, server.slept = tiny_models, without_waiting(monkeypatch, tmp_path)
+        monkeypatch.setenv("HF_ENDPOINT", f"{server.url}/")
+        yield server
 
 
 def test_a_model_is_downloaded_once_at_its_revision_in_sight_of_the_caller(hub, shapes, cold_cache):
@@ -59,33 +47,6 @@ def test_a_model_is_downloaded_once_at_its_revision_in_sight_of_the_caller(hub, 
     assert hub.asked == [f"{start}/config.json", f"{start}/model.safetensors"]
     assert ("Downloading DINOv2 (1 MB)", model.size >> 10, model.size >> 10) in reports
     assert ("Loading DINOv2", 0, 0) in reports
-
-
-@pytest.mark.parametrize(
-    ("fault", "said"), [("cut", "connection broke"), ("wrong", "checksum"), ("missing", "404")]
-)
-def test_a_broken_download_leaves_nothing_and_the_next_one_works(fault, said, hub, tmp_path):
-    hub.fault = fault
-    with pytest.raises(Refusal, match=f"^[^\n]*{said}.*Try again[^\n]*$"):
-        published.fetch(Quick.model, Progress())
-    assert not list((tmp_path / "models").iterdir())
-    hub.fault = None
-    assert published.fetch(Quick.model, Progress()) == tmp_path / "models/dinov2-small"
-
-
-def test_cancel_leaves_nothing(hub, tmp_path):
-    progress = Progress(lambda stage, done, total: done and progress.cancel())
-    with pytest.raises(Cancelled):
-        published.fetch(Siglip.model, progress)
-    assert not list((tmp_path / "models").iterdir())
-
-
-def test_what_a_killed_download_left_is_cleared(hub, tmp_path):
-    (left := tmp_path / "models/.partial-old").mkdir(parents=True)
-    (running := tmp_path / "models/.partial-new").mkdir()
-    os.utime(left, (0, 0))
-    published.fetch(Quick.model, Progress())
-    assert (left.exists(), running.exists()) == (False, True)
 
 
 def test_a_damaged_copy_is_refused_and_a_download_mends_it(hub):

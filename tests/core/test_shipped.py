@@ -129,7 +129,7 @@ UP_TO_THE_FIRST_FIGURES = """
 import sys, core
 project = core.train(sys.argv[1], core.Settings(features="best"))
 project.point(), project.point(core.Choice("flat"))
-print(*sorted({"numba", "sklearn", "onnxruntime", "requests"} & sys.modules.keys()))
+print(*sorted({"numba", "sklearn", "onnxruntime", "httpx2"} & sys.modules.keys()))
 """
 
 

@@ -2,28 +2,19 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from core.features.networks import hub
+from core.features.networks.hub import Part
 from core.runtime.cache import Cache, cache_folder
-from core.runtime.errors import Refusal, reason
+from core.runtime.errors import Refusal
 from core.runtime.progress import Progress
 
 FOLDER_VARIABLE = "TAXONOMY_EXPLORER_MODELS"
 _CHUNK = 1 << 18
-_PATIENCE = 15  # Seconds of silence from the hub.
-_ABANDONED = 3_600  # Seconds after which an unfinished download must be that of a killed process.
-
-
-class Part(NamedTuple):
-    name: str
-    size: int
-    sha256: str
 
 
 class Published(NamedTuple):
@@ -118,38 +109,13 @@ def folder_of(model: Published, progress: Progress, given: Path | None = None) -
 
 def fetch(model: Published, progress: Progress, given: Path | None = None) -> Path:
     """Where the model is, after a download if there was no whole copy."""
-    import requests
-    from huggingface_hub import constants
-
     if folder := find(model, progress, given):
         return folder
-    folder = models_folder() / model.name
-    otherwise = f"or give --model a folder that holds {contents(model)}"
-    if constants.HF_HUB_OFFLINE:
-        raise Refusal(
-            f"{model.title} is not on this machine, and HF_HUB_OFFLINE forbids a download. "
-            f"Unset it, {otherwise}."
-        )
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        _clear_abandoned(folder.parent)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
-            _download(model, Path(scratch), progress)
-            folder.mkdir(exist_ok=True)
-            for part in model.parts:
-                (Path(scratch) / part.name).replace(folder / part.name)
-    except requests.RequestException as error:
-        why = "it cannot be reached, or the connection broke"
-        if isinstance(error, requests.HTTPError) and error.response is not None:
-            why = f"it answered {error.response.status_code} {error.response.reason}"
-        raise Refusal(
-            f"{model.title} could not be downloaded from {_hub()}: {why}. Try again, {otherwise}."
-        ) from error
-    except OSError as error:
-        raise Refusal(
-            f"{model.title} ({megabytes(model.size)}) could not be stored in {folder.parent}: "
-            f"{reason(error)}. Make room, or set {FOLDER_VARIABLE} to another folder."
-        ) from error
+    folder, title = models_folder() / model.name, f"{model.title} ({megabytes(model.size)})"
+    otherwise = f"give --model a folder that holds {contents(model)}"
+    with hub.downloading(title, folder.parent, FOLDER_VARIABLE, otherwise):
+        stage = f"Downloading {title}"
+        hub.fetch_parts(model.repository, model.revision, model.parts, folder, stage, progress)
     return folder
 
 
@@ -159,52 +125,10 @@ def contents(model: Published) -> str:
     return f"{model.repository} at revision {model.revision[:7]} ({names})"
 
 
-def _hub() -> str:
-    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-
-
-def _download(model: Published, folder: Path, progress: Progress) -> None:
-    import requests
-
-    stage, done = f"Downloading {model.title} ({megabytes(model.size)})", 0
-    for part in model.parts:
-        progress.report(stage, done >> 10, model.size >> 10)
-        url = f"{_hub()}/{model.repository}/resolve/{model.revision}/{part.name}"
-        digest = hashlib.sha256()
-        with (
-            requests.get(url, stream=True, timeout=_PATIENCE) as response,
-            (folder / part.name).open("wb") as file,
-        ):
-            response.raise_for_status()
-            for chunk in response.iter_content(_CHUNK):
-                digest.update(chunk)
-                done += file.write(chunk)
-                if file.tell() > part.size:
-                    break
-                progress.report(stage, done >> 10, model.size >> 10)
-        if digest.hexdigest() != part.sha256:
-            raise Refusal(
-                f"The download of {model.title} is damaged: the checksum of {part.name} is wrong. "
-                "Nothing was kept. Try again."
-            )
-
-
-def _clear_abandoned(models: Path) -> None:
-    for scratch in models.glob(".partial-*"):
-        with suppress(OSError):
-            touched = max(path.stat().st_mtime for path in (scratch, *scratch.iterdir()))
-            if time.time() - touched > _ABANDONED:
-                shutil.rmtree(scratch)
-
-
 def _places(model: Published, given: Path | None) -> Iterator[Path]:
     for folder in filter(None, (given, models_folder())):
         yield from (folder / model.name, folder)
-
-    from huggingface_hub import constants  # The rest of it is too slow an import for the window.
-
-    cached = "--".join(["models", *model.repository.split("/")])
-    yield Path(constants.HF_HUB_CACHE, cached, "snapshots", model.revision)
+    yield hub.cached_in(model.repository) / "snapshots" / model.revision
 
 
 def _has_parts(model: Published, folder: Path) -> bool:
