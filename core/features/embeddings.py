@@ -1,9 +1,9 @@
-"""What the backbones share: a pretrained network in int8, on the whole picture."""
+"""What the backbones share: a pretrained network, on the whole picture."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -55,6 +55,7 @@ class Embedding(Encoder):
     revision: str
     dimensions: int
     int8: bool = True
+    """Or else float32. It is chosen once, in `fit`, and then holds on any machine."""
 
     @classmethod
     def fit(cls, training: Sequence[File], settings: Settings, progress: Progress) -> Self:
@@ -70,11 +71,18 @@ class Embedding(Encoder):
                 "Give --model such a folder, or leave it out to download the model."
             )
         with checkpoint_in(folder, progress) as checkpoint:
-            return cls(cls.model.revision, cls.dimensions_of(checkpoint))._in(folder)
+            return replace(cls.as_fitted(), dimensions=cls.dimensions_of(checkpoint))._in(folder)
+
+    @classmethod
+    def as_fitted(cls) -> Self:
+        """What `fit` gives on this machine, with no look at the model's files."""
+        from core.features.networks.device import gpu
+
+        return replace(cls.as_published(), int8=not gpu())  # A GPU has no use for these integers.
 
     @classmethod
     def as_published(cls) -> Self:
-        """What `fit` gives, with no look at the model's files."""
+        """What `fit` gives where there is no GPU, and what made the shipped vectors."""
         return cls(cls.model.revision, cls.published_dimensions)
 
     @classmethod
@@ -133,9 +141,13 @@ class Embedding(Encoder):
         return np.array(vectors)
 
     def add_to(self, graph: "Graph", square: str, progress: Progress) -> str:
-        """From floats up to 255, shape (side, side, 3), to a vector of length 1."""
+        """From floats up to 255, shape (side, side, 3), to a vector of length 1.
+
+        The graph takes this encoder's precision, since what follows was fitted to its vectors.
+        """
         from core.features.networks.session import checkpoint_in
 
+        graph.int8 = self.int8
         row = np.full((self.side, 3), 255)  # Broadcasting three values at a time is far slower.
         pixels = graph.op("Div", graph.op("Sub", square, row * self.mean), row * self.deviation)
         folder = self.folder(progress)
@@ -145,8 +157,8 @@ class Embedding(Encoder):
 
     def _load(self, progress: Progress) -> "Session":
         from core.features.networks.graph import Graph, floats
-        from core.features.networks.session import Session, gpu
+        from core.features.networks.session import Session
 
-        graph = Graph(self.int8 and not gpu())  # A GPU has no use for these integers.
+        graph = Graph()
         result = self.add_to(graph, "square", progress)
         return Session(graph, floats("square", self.side, self.side, 3), result)

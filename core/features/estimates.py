@@ -106,12 +106,12 @@ def estimate(folder: Path, settings: Settings, progress: Progress) -> Estimate:
             (settings.words or DEFAULT_WORDS, 128 + 1), np.float32
         )
         plain = (partial(e.encode, [picture], progress) for e in (Pyramid(words), Colour()))
-        each = {NO_DOWNLOAD: sum(_timed(work, progress) for work in plain)}
+        each = {NO_DOWNLOAD: sum(_timed(work, progress) for work in plain) / progress.jobs}
     for kind in BACKBONES:
         seconds = _network_seconds(kind, progress)
         each |= {name: each.get(name, 0) + seconds for name in kind.part_of}
-    read = float(np.median(reading or [0]))
-    return Estimate(images, {n: (read + t) * images / progress.jobs for n, t in each.items()})
+    read = float(np.median(reading or [0])) / progress.jobs
+    return Estimate(images, {name: (read + seconds) * images for name, seconds in each.items()})
 
 
 def roughly(seconds: float) -> str:
@@ -126,17 +126,18 @@ def roughly(seconds: float) -> str:
 
 
 def _network_seconds(kind: type[Embedding], progress: Progress) -> float:
-    """The layers are alike, and are nearly all of the work, so one is timed."""
+    """For each of many images. The layers are alike and nearly all the work, so one is timed."""
     from core.features.networks.graph import Graph, floats
-    from core.features.networks.session import Session, gpu
+    from core.features.networks.session import Session
     from core.features.networks.transformers import random_block
 
     shape = (kind.side // kind.published_patch) ** 2, kind.published_width
-    graph = Graph(int8=not gpu())
+    graph = Graph(kind.as_fitted().int8)
     result = graph.unit(random_block(graph, "tokens", shape[1], shape[1] // _HEAD_WIDTH))
     session = Session(graph, floats("tokens", *shape), result)
     tokens = np.random.default_rng(0).standard_normal(shape, np.float32)
-    return _LAYERS * _timed(partial(session, tokens), progress)
+    seconds = _LAYERS * _timed(partial(session, tokens), progress)
+    return seconds if session.on_gpu else seconds / progress.jobs  # Threads take turns on a GPU.
 
 
 def _timed(work: Callable[[], object], progress: Progress) -> float:

@@ -51,12 +51,12 @@ def _load(encoder: Siglip, progress: Progress) -> Callable[[str], Floats]:
     from sentencepiece import SentencePieceProcessor
 
     from core.features.networks.graph import Graph, floats
-    from core.features.networks.session import Session, checkpoint_in, gpu
+    from core.features.networks.session import Session, checkpoint_in
     from core.features.networks.transformers import TEXT_LENGTH, siglip_text
 
     progress.report(f"Loading {encoder.model.title}")
     pieces = SentencePieceProcessor(model_proto=(folder / "spiece.model").read_bytes())
-    graph = Graph(encoder.int8 and not gpu())
+    graph = Graph(encoder.int8)
     with checkpoint_in(folder, progress) as checkpoint:
         result = graph.unit(siglip_text(graph, "tokens", checkpoint))
     session = Session(graph, floats("tokens", TEXT_LENGTH), result)

@@ -161,14 +161,3 @@ def test_a_clusters_workers_find_the_model_where_training_did(tiny_models, shape
         progress = Progress(scheduler=cluster.scheduler_address)
         remote = describe(files, encoders, progress, cached=False)[0]
     assert all(np.array_equal(remote[name], local[name]) for name in ("quick", "siglip"))
-
-
-def test_a_gpu_is_taken_when_offered_and_gets_floats(tiny_models, monkeypatch):
-    asked, offered = [], ["CUDAExecutionProvider", "CPUExecutionProvider"]
-    monkeypatch.setattr(embeddings, "_sessions", Memo())
-    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["Other", *offered])
-    monkeypatch.setattr(onnxruntime, "InferenceSession", lambda *given: asked.extend(given))
-    fitted(Quick).prepare(Progress())
-    model, _, providers = asked
-    assert providers == offered
-    assert "MatMulInteger" not in {node.op_type for node in onnx.load_from_string(model).graph.node}

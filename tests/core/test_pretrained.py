@@ -227,6 +227,17 @@ def test_a_gpu_is_preferred(cuda, mps, device, monkeypatch):
     assert best_device() == device
 
 
+@pytest.mark.heavy
+@needs_extra
+def test_torch_may_not_shorten_float32(local_model):
+    import torch
+
+    network, allowed = fitted(local_model)._network(Progress()), []
+    network._model.register_forward_hook(lambda *_: allowed.append(torch.backends.cudnn.allow_tf32))
+    network.embed([drawing("ring", 0)], Progress())
+    assert allowed == [False]
+
+
 def test_a_project_with_the_first_pooling_describes_its_images_again_before_it_classifies(
     few_shapes, tmp_path, monkeypatch
 ):

@@ -79,7 +79,8 @@ class TorchNetwork:
         import torch
 
         pixels = self._prepare(images=list(pictures), return_tensors="pt")["pixel_values"]
-        with torch.inference_mode():
+        # By default CUDA's convolutions keep 10 bits of a factor, which is not float32.
+        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
             return self._model(pixel_values=pixels.to(self._device))
 
     def _own_pooling(self, output: Any) -> Any:
