@@ -77,11 +77,12 @@ class _Transfer:
             with self._answer() as answer:
                 try:
                     return self._take(answer)
-                except BREAKS:
-                    fruitless = 0 if self._file.tell() > furthest else fruitless + 1
-                    furthest = max(furthest, self._file.tell())
-                    if fruitless == _FRUITLESS:
-                        raise
+                except BREAKS as error:
+                    broken = error  # Raised in here, it would reach the client's own retries.
+            fruitless = 0 if self._file.tell() > furthest else fruitless + 1
+            furthest = max(furthest, self._file.tell())
+            if fruitless == _FRUITLESS:
+                raise broken
         return None
 
     @contextmanager
