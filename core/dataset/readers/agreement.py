@@ -8,7 +8,7 @@ from dataclasses import replace
 from core.dataset.names import some_names, words_of
 from core.dataset.readers import extras
 from core.dataset.readers.doubts import NOT_PLAIN
-from core.dataset.readers.parts import holds_pictures
+from core.dataset.readers.parts import holds_pictures, is_no_class
 from core.dataset.readers.reading import SCORED, Folder, Reading
 
 AGREES = "it agrees with the class folders"
@@ -42,6 +42,8 @@ def why_folders_win(folder: Folder, reading: Reading, own: Reading) -> str:
     # Rows with no label do not count where the others only move images among the same classes.
     named = {item.path for item in reading.items if item.label} if moves else reading.images()
     wanted = classes.keys() - extras.previews_of(folder, reading)
+    if not moves and (begun := _labelled_batches(pairs, set(classes.values()))):
+        wanted = {path for path in wanted if classes[path] in begun}
     if 2 * len(named & wanted) <= len(wanted):
         count = f"{len(named & wanted):,} of {len(wanted):,}"
         return f"it names only {count} images; {_CHOICE}"
@@ -63,6 +65,17 @@ def _are_serial(names: Collection[str]) -> bool:
     """Whether little but numbers tells them apart, as with cameras, hauls and days."""
     words = {tuple(word for word in words_of(name) if len(word) > 3) for name in names}
     return 2 * len(words) <= len(names) and all(map(_NUMBERED.search, names))
+
+
+def _labelled_batches(pairs: Iterable[tuple[str, str]], classes: Collection[str]) -> set[str]:
+    """The folders that a file has labels in, if they are batches and the rest wait for theirs.
+
+    Batches are named as hauls or cameras are, or just `images`, and most hold several labels.
+    """
+    telling = [name for name in classes if not is_no_class(name.rpartition("/")[2])]
+    labels = Counter(name for name, _ in pairs)
+    are_mixed = 2 * sum(count > 1 for count in labels.values()) > len(labels)
+    return set(labels) if are_mixed and (len(telling) < 2 or _are_serial(telling)) else set()
 
 
 def _why_it_adds_nothing(pairs: Counter[tuple[str, str]]) -> str:
