@@ -17,6 +17,7 @@ from core.cascade.svm import KernelTrainer
 from core.runtime.arrays import Floats, Ints
 from core.runtime.progress import Progress
 
+# These were chosen by cross-validation within the training images of Caltech-101 and Omniglot.
 _LEAST_THRESHOLD = 5e-4  # Projects store α, so a change here would change their answers.
 _MOST_LANDMARKS = 600
 _MOST_WITH_ALL_IMAGES = 1_600

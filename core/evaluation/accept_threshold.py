@@ -132,7 +132,7 @@ class AcceptThreshold:
     def _agrees(self, sure: float) -> bool:
         """Whether many held-out scenes were that sure, with no more mistakes than can be expected.
 
-        Those of the labels count among them, and so does chance.
+        Those of the labels count among them, and so does chance: it is a binomial test.
         """
         _, right, weights = self._that_sure(self.held_out, sure)
         scenes, wrong = weights.sum(), weights[~right].sum()

@@ -1,6 +1,10 @@
 """From file to vector on one thread: against the release, and against torch on the same weights.
 
 Times are the processor's, so that other programs' turns do not count.
+
+In int8 a change in the last bit of an early layer leaves a cosine of about 0.996, so stored vectors
+allow only exact savings. Four fifths of the time is in matrix products, and onnxruntime's fused
+attention, norms and GELU are no faster.
 """
 
 import json

@@ -36,6 +36,7 @@ def against(point, flat):
 
 
 def accuracy():
+    """Points are picked with the test images in view, so they show what the curve holds."""
     for (name, features), targets in HEDGED_TARGETS.items():
         result = sweep(
             scan(DATA / name),

@@ -44,7 +44,10 @@ class Looks(Protocol):
 
 
 def settle(classes: Sequence[str], looks: Looks, progress: Progress) -> list[Sense]:
-    """A sense for each class, or `NO_SENSE`: by usage, its images and the other classes."""
+    """A sense for each class, or `NO_SENSE`: by usage, its images and the other classes.
+
+    Folders have no say: the tree of `guided` uses the senses, and users compare it with them.
+    """
     head_first = is_head_first(classes)
     readings = list(map(cache(lambda name: read(name, head_first)), classes))
     priors = [reading.odds for reading in readings]
