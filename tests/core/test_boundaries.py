@@ -1,13 +1,9 @@
 import ast
-import inspect
-import re
 import subprocess
 import sys
 
 import networkx
-import pytest
 
-import core
 from tests.making import ROOT
 
 
@@ -76,35 +72,3 @@ def test_training_loads_no_qt(shapes):
     loaded = loaded_by("train", str(shapes))
     assert "numba" in loaded
     assert "PySide6" not in loaded
-
-
-def test_the_public_names_are_all_there_and_all_in_the_manual():
-    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    for name in core.__all__:
-        assert getattr(core, name).__name__ == name
-        assert f"`{name}" in manual
-
-
-def documented_signatures():
-    """Each call in the first column of the manual's tables, as Python would parse it."""
-    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    cells = re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE)
-    return [call for cell in cells for call in re.findall(r"`(\w+\([^.`]*\))`", cell)]
-
-
-@pytest.mark.parametrize("text", documented_signatures())
-def test_a_documented_signature_is_true(text):
-    """Its arguments can be given by position and by name, and have the defaults that it shows."""
-    call = ast.parse(text, mode="eval").body
-    owner = core if call.func.id in core.__all__ else core.Project
-    real = inspect.signature(getattr(owner, call.func.id)).parameters.values()
-    real = [one for one in real if one.name != "self"]
-    shown = [name.id for name in call.args] + [keyword.arg for keyword in call.keywords]
-    assert [one.name for one in real if one.kind == one.POSITIONAL_OR_KEYWORD] == shown
-    defaults = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
-    assert {one.name: one.default for one in real if one.name in defaults} == defaults
-
-
-def test_every_public_function_has_its_signature_in_the_manual():
-    functions = {name for name in core.__all__ if inspect.isfunction(getattr(core, name))}
-    assert functions <= {text.partition("(")[0] for text in documented_signatures()}

@@ -1,7 +1,6 @@
 """The model as one ONNX file."""
 
 import json
-import re
 from dataclasses import replace
 
 import imagecodecs
@@ -20,7 +19,8 @@ from core.settings import FLAT
 from tests.core.test_decode import stored
 from tests.core.test_pictures import tiff
 from tests.core.test_scales import png, pnm
-from tests.making import ROOT, blobs, circles, drawing
+from tests.making import blobs, circles, drawing
+from tests.manual import lines_for_the_model
 
 
 def opened(file):
@@ -101,11 +101,9 @@ def test_the_manuals_lines_answer_as_classify_does(
     project = core.train("set", Settings(features="quick"))
     project.choice = FLAT
     core.export_model(project, "model.onnx")
-    section = (ROOT / "docs/exports.md").read_text("utf-8").partition("## The model")[2]
-    lines = re.search("```python\n(.*?)```", section, re.DOTALL)[1]
     files = list(awkward_files(drawing("triangle", 99).resize((96, 80))))
     (tmp_path / "photo.jpg").write_bytes(files[0])
-    exec(lines, names := {})
+    exec(lines_for_the_model(), names := {})
     assert capsys.readouterr().out == f"{project.classify('photo.jpg')[0].label}\n"
     chances = []
     for number, content in enumerate(files):

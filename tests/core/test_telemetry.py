@@ -1,13 +1,13 @@
 """Each script is stopped as it begins to import the library, so nothing can connect."""
 
 import os
-import re
 import subprocess
 import sys
 
 import pytest
 
 from tests.making import ROOT
+from tests.manual import lines_for_the_model
 
 SWITCHES = {"onnxruntime": "ORT_DISABLE_TELEMETRY", "huggingface_hub": "HF_HUB_DISABLE_TELEMETRY"}
 WATCH = """
@@ -43,6 +43,4 @@ def test_telemetry_is_off_before_a_library_is_imported(library, script):
 
 
 def test_the_manuals_lines_for_the_model_switch_it_off_too():
-    pages = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
-    snippets = [s for s in re.findall(r"```python\n(.*?)```", pages, re.S) if "onnxruntime" in s]
-    assert {switch_at_import("onnxruntime", snippet) for snippet in snippets} == {"1"}
+    assert switch_at_import("onnxruntime", lines_for_the_model()) == "1"
