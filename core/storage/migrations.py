@@ -23,18 +23,7 @@ def migrated(reader: Reader) -> Reader:
     for version in range(reader.manifest["version"], VERSION):
         check(version in _STEPS, "the version")
         reader = _STEPS[version](reader)
-    settings = {"split_by": None} | reader.manifest["settings"]
-    reader = replace(
-        reader, manifest={"metadata_files": [], **reader.manifest, "settings": settings}
-    )
-    return reader if "scale" in reader.manifest else _without_scale(reader)
-
-
-def _without_scale(reader: Reader) -> Reader:
-    """Each deep image had a scale of its own, and the file does not say which images those are."""
-    unknown = np.zeros(len(reader.manifest["items"]["ids"]), np.int64)
-    sections = {**reader.sections, "items/deep": unknown}
-    return replace(reader, manifest=reader.manifest | {"scale": None}, sections=sections)
+    return reader
 
 
 def _from_1(reader: Reader) -> Reader:
@@ -144,7 +133,7 @@ def _from_2(reader: Reader) -> Reader:
     """Format 2 holds whole paths, knows nothing of the folder's state, and may lack some fields."""
     usual: dict[str, Any] = {"source": "folders", "label_files": [], "groups": {}, "has_map": False}
     old = usual | reader.manifest
-    absent = dict.fromkeys(("labels", "image_column", "label_column"))
+    absent = dict.fromkeys(("labels", "image_column", "label_column", "split_by"))
     paths, n = old["items"]["paths"], len(old["items"]["paths"])
     if old["encoders"]:
         added = [is_outside(path) for path in paths]
@@ -165,12 +154,16 @@ def _from_2(reader: Reader) -> Reader:
         "classifier": old["classifier"] and _classifier_from_2(reader, old),
         "seconds_by_channel": {"siglip": closer} if closer else {},
         "metadata": {},
+        "metadata_files": [],
+        "scale": None,
         "encoders": [_encoder_from_2(encoder) for encoder in old["encoders"]],
     }
     sections: dict[str, Array | str] = {
         "items/stamps": np.zeros(n, np.int64),
         "items/added": np.array(added, np.int64),
         "items/missing": np.zeros(n, np.int64),
+        # Each deep image had a scale of its own, and the file does not say which images those are.
+        "items/deep": np.zeros(n, np.int64),
         "familiarity/0": "familiarity",
         "looks/0/scorer": "glance/scorer",
         "looks/0/guess": "glance/guess",

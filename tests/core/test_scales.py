@@ -1,8 +1,6 @@
 """Deep samples: read whole, and shown on one scale in all of a set."""
 
-import json
 import shutil
-import zipfile
 
 import imagecodecs
 import numpy as np
@@ -18,6 +16,7 @@ from core.features.colour import histograms
 from core.runtime.progress import Progress
 from tests.core.test_decode import decode
 from tests.core.test_pictures import GREY, PHOTO, tiff
+from tests.core.test_project_file import members_of, npy, zipped
 
 COLOUR = Settings(features="colour")
 RAMP = np.arange(256).repeat(3)[None].repeat(4, axis=0)
@@ -235,17 +234,10 @@ def unscaled(tmp_path, monkeypatch):
         patched.setattr("core.project.gathering.scale_from", lambda *_: None)
         project = core.train(deep_set(tmp_path / "set", dim=1000, bright=1100), COLOUR)
         project.save(tmp_path / "new.taxo")
-    with (
-        zipfile.ZipFile(tmp_path / "new.taxo") as new,
-        zipfile.ZipFile(file := tmp_path / "old.taxo", "w") as old,
-    ):
-        for name in new.namelist():
-            content = new.read(name)
-            if name.endswith(".json"):
-                content = json.dumps({k: v for k, v in json.loads(content).items() if k != "scale"})
-            if "items/deep" not in name:
-                old.writestr(name, content)
-    return file
+    unknown = {"items/deep.npy": npy(np.zeros(8, np.int64))}  # As it comes from format 2.
+    members = members_of(tmp_path / "new.taxo")
+    assert unknown.keys() < members.keys()
+    return zipped(tmp_path / "old.taxo", members | unknown)
 
 
 def test_an_earlier_project_is_described_again_before_a_new_image_meets_it(unscaled, tmp_path):

@@ -1,11 +1,12 @@
-"""Projects saved in format 2. Their files are never made again: they stand for users' own.
+"""Projects saved in formats 2 and 3. Their files are never made again: they stand for users' own.
 
-Beside each is a JSON file of what it held when it was saved, and of how it answered. The one
-with `best` was trained on the tiny networks of `tests/checkpoints.py`.
+Beside each is a JSON file of what it held when it was saved, and of how it answered. Those
+with `best` were trained on the tiny networks of `tests/checkpoints.py`.
 """
 
 import hashlib
 import json
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,9 +14,11 @@ import pytest
 
 import core
 from core import Progress
+from core.curation.document import Document
 
 FILES = Path(__file__).parent / "files"
-NAMES = "edited", "boxes", "unlabelled", "best"
+KINDS = "edited", "boxes", "unlabelled", "best"
+NAMES = [f"{version}-{kind}" for version in (2, 3) for kind in KINDS] + ["3-deep", "3-vectors"]
 
 
 def digest(*pictures):
@@ -39,6 +42,9 @@ def contents(project):
         "edits": list(map(asdict, own.edits)),
         "applied": len(project.applied),
         "map": digest(*(part.tobytes() for part in project.collection.layout.map or ())),
+        "items": [item._asdict() for item in dataset.items],
+        "groups": own.groups,
+        "scale": dataset.scale,
     }
     if project.classes:
         held["choice"] = asdict(project.choice)
@@ -57,8 +63,16 @@ def stored_answers(project):
 
 
 def opened(name):
-    expected = json.loads((FILES / f"format-2-{name}.json").read_text())
-    return core.load(FILES / f"format-2-{name}.taxo"), expected
+    expected = json.loads((FILES / f"format-{name}.json").read_bytes())
+    return core.load(FILES / f"format-{name}.taxo"), expected
+
+
+def assert_holds(project, then):
+    """Format 2 had no items, groups or scale to note, and later versions have more settings."""
+    held = contents(project)
+    for part in held.keys() & {"settings", "choice"}:
+        held[part] = {key: held[part][key] for key in then[part]}
+    assert {part: held[part] for part in then} == then
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -68,11 +82,8 @@ def test_it_opens_whole(name, saved_again, tmp_path):
     if saved_again:
         project.save(tmp_path / "p.taxo")
         project = core.load(tmp_path / "p.taxo")
-    held = contents(project)
-    for part in held.keys() & {"settings", "choice"}:  # Later versions have more fields.
-        held[part] = {key: held[part][key] for key in expected["contents"][part]}
-    assert held == expected["contents"]
-    if name == "unlabelled":
+    assert_holds(project, expected["contents"])
+    if name.endswith("unlabelled"):
         groups = (group.images for group in core.groups_of(project, 4))
         assert set(map(frozenset, groups)) == set(map(frozenset, expected["groups"]))
     else:
@@ -80,8 +91,17 @@ def test_it_opens_whole(name, saved_again, tmp_path):
             assert given == [*then[:2], pytest.approx(then[2], abs=1e-3)]
 
 
-@pytest.mark.parametrize("name", ["edited", "best"])
+@pytest.mark.parametrize("name", ["2-edited", "2-best", "3-edited", "3-best"])
 def test_it_labels_new_images_as_it_did(name, tiny_models):
     project, expected = opened(name)
     labels = [answer.label for answer in project.classify(FILES / "format-1-images")]
     assert labels == [label for label, *_ in expected["new"]]
+
+
+def test_work_that_was_never_saved_comes_back(data_folder):
+    project, expected = opened("3-edited")
+    (data_folder / "journals").mkdir()
+    shutil.copy(FILES / "format-3-edited.work", data_folder / "journals")
+    document = Document.open(project, FILES / "format-3-edited.taxo", Progress())
+    assert document.recovered
+    assert_holds(document.project, expected["with_unsaved_work"])
