@@ -13,7 +13,15 @@ def vectors(path, features, labels):
     return path
 
 
-def test_the_map_keeps_classes_together_and_outlasts_saving_retraining_and_adding(tmp_path):
+@pytest.fixture(params=["openTSNE", "scikit-learn"])
+def library(request, monkeypatch):
+    if request.param != "openTSNE":
+        monkeypatch.setattr("core.curation.tsne.find_spec", lambda _: None)
+
+
+def test_the_map_keeps_classes_together_and_outlasts_saving_retraining_and_adding(
+    tmp_path, library
+):
     features, labels = blobs(spread=0.2)
     project = core.train(vectors(tmp_path / "blobs.npz", features, labels))
     first = core.map_of(project)
