@@ -36,6 +36,10 @@ class Server(ThreadingHTTPServer):
         self.ignores_ranges = False
         self.stalled, self.ending = threading.Event(), threading.Event()
 
+    def handle_error(self, *given):
+        if not isinstance(sys.exception(), OSError):  # A client may hang up.
+            super().handle_error(*given)
+
     def server_bind(self):
         """Without the look-up of its own name, which can take seconds."""
         self.socket.bind(self.server_address)
@@ -127,6 +131,8 @@ def without_waiting(monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.utils._http.time", SimpleNamespace(sleep=slept.append))
     monkeypatch.setattr("huggingface_hub.constants.HF_TOKEN_PATH", str(tmp_path / "token"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", False)
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", 60)
     for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "SSL_CERT_FILE", "SSL_CERT_DIR"):
         monkeypatch.delenv(name, raising=False)
     for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):

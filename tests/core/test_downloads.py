@@ -1,9 +1,9 @@
 """What a download survives, from a hub on loopback."""
 
+import ctypes
 import errno
 import io
 import json
-import shutil
 import ssl
 import subprocess
 import sys
@@ -22,12 +22,14 @@ from core.features import pretrained
 from core.features.backbones.dinov2 import Quick
 from core.features.networks import published
 from core.runtime.parallel import Memo
+from tests.checkpoints import make_dinov2
 from tests.core.test_published import hub
 from tests.making import ROOT
 from tests.serving import TOKEN, most_of, serving
 
 __all__ = ["hub"]
 WEIGHTS, REPOSITORY = "model.safetensors", "facebook/dinov2-small"
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 
 def as_quick(progress=None):
@@ -207,20 +209,23 @@ def company(hub, tmp_path, monkeypatch):
     authority.cert_pem.write_to_path(tmp_path / "company.pem")
     with serving(hub.content_of, hub.is_large, tls) as server:
         monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setitem(caltech.SETS, "set", caltech.Archive("Set", server.url, "", 1, ""))
         yield server
 
 
-@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
-def test_a_companys_certificate_is_trusted_once_it_is_named(
-    variable, company, hub, whole, tmp_path, cold_cache, monkeypatch
-):
-    archive = caltech.Archive("A set", f"{company.url}/nothing", "", 1, "")
-    monkeypatch.setitem(caltech.SETS, "set", archive)
-    monkeypatch.setenv("CURL_CA_BUNDLE", str(tmp_path / "long gone.pem"))
+def test_a_certificate_that_is_not_trusted_is_named_at_once(company, hub, cold_cache):
     for fetch in (as_quick, as_pretrained, lambda: caltech.fetch("set", Progress())):
         with pytest.raises(Refusal, match=r"certificate is not trusted.*SSL_CERT_FILE"):
             fetch()
     assert not hub.slept and not company.asked
+
+
+@pytest.mark.skipif(UNDER_WINE, reason="Wine 8 refuses the call that adds an authority")
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
+def test_a_companys_certificate_is_trusted_once_it_is_named(
+    variable, company, whole, tmp_path, cold_cache, monkeypatch
+):
+    monkeypatch.setenv("CURL_CA_BUNDLE", str(tmp_path / "long gone.pem"))
     monkeypatch.setenv(variable, str(tmp_path / "company.pem"))
     assert weights(as_quick()) == whole
     with pytest.raises(Refusal, match="404"):
@@ -294,11 +299,9 @@ def test_a_pretrained_model_is_found_again_offline_by_us_and_by_the_hubs_client(
         huggingface_hub.get_session().get(hub.url)
 
 
-def test_only_data_is_fetched_and_a_model_is_not_here_until_its_last_shard_is(
-    hub, tiny_models, tmp_path
-):
+def test_only_data_is_fetched_and_a_model_is_not_here_until_its_last_shard_is(hub, tmp_path):
     hub.root = tmp_path / "served"
-    folder = shutil.copytree(tiny_models / "dinov2-small", hub.root / "dinov2-small")
+    folder = make_dinov2(hub.root / "dinov2-small")
     shards = ["model-1.safetensors", "model-2.safetensors"]
     (folder / WEIGHTS).unlink()
     for name in (*shards, "own.py", "pytorch_model.bin"):
