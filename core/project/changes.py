@@ -167,6 +167,7 @@ def require_same_set(found: Dataset, whole: Scan) -> None:
     """Half the images of the project, or of the folder if that has fewer, must be in both."""
     there = [not (item.missing or item.added) for item in whole.items]
     before = sum(not (item.missing or item.added) for item in found.items)
+    # The place must hold half of the project's images, or half of its own must be the project's.
     if 2 * sum(there[: len(found.items)]) < max(min(before, sum(there)), 1):
         gone = (item.id for item, is_there in zip(found.items, there, strict=False) if not is_there)
         raise OtherSet(f"{whole.root} does not hold this project's images, such as {next(gone)}.")
