@@ -21,11 +21,11 @@ def stamp_of(file: Path | os.DirEntry[str]) -> int:
     renumbered. A stamp that changes for no reason only costs a reading of the file.
     """
     try:
-        facts = file.stat()
+        # On Windows, an entry of a listing lacks the file's number.
+        facts = os.stat(file)  # noqa: PTH116
     except (OSError, ValueError):
         return NO_STAMP
-    inode = facts.st_ino if os.name == "posix" else 0  # Windows leaves it out of a listing.
-    return hash((facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, inode))
+    return hash((facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino))
 
 
 def stamps_under(root: Path, progress: Progress) -> dict[str, int]:

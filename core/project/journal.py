@@ -21,7 +21,7 @@ from core.dataset.items import digest_of
 from core.project.adding import add
 from core.project.project import Project
 from core.project.steps import Step, step_to
-from core.runtime.atomic import replacing
+from core.runtime.atomic import patiently, replacing
 from core.runtime.data import data_folder
 from core.runtime.errors import Refusal, reason
 from core.runtime.progress import Progress
@@ -82,7 +82,7 @@ class Journal:
 
     def clear(self) -> None:
         with suppress(OSError):
-            self.path.unlink()
+            patiently(self.path.unlink)
         self.release()
         with suppress(OSError):
             Path(self._lock.lock_file).unlink()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -181,7 +181,7 @@ class Project:
         record = self.trained.record(self.annotations, self.choice)
         require_writable(path, self.sources())
         expected = None if replace else self._versions.check(path, record, progress)
-        guard = self._versions.replacing(path, expected)
+        guard = partial(self._versions.replacing, path, expected)
         write_project(record, self.collection.many_thumbnails, path, progress, guard)
 
     # What follows is not part of the public API. First, the ways to another project.

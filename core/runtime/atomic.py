@@ -4,17 +4,36 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from core.runtime.errors import Refusal, reason
+from core.runtime.errors import Refusal, is_held, reason
+
+Guard = Callable[[], AbstractContextManager[None]]
+_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1, 1, 1, 1)  # Seconds; five in all.
+
+
+def patiently(act: Callable[[], object]) -> None:
+    """Windows neither renames nor deletes a file that is open anywhere.
+
+    Virus scanners, indexers and sync clients open each new file, and let go of it soon.
+    """
+    for pause in (*_PAUSES, None):
+        try:
+            act()
+            return
+        except OSError as error:
+            if pause is None or not is_held(error):
+                raise
+            time.sleep(pause)
 
 
 @contextmanager
-def replacing(path: Path, guard: AbstractContextManager[None] | None = None) -> Iterator[BinaryIO]:
+def replacing(path: Path, guard: Guard = nullcontext) -> Iterator[BinaryIO]:
     """A file beside `path` that takes its place once the block has ended and the disk has it.
 
     That happens within the `guard`, which may still refuse it.
@@ -22,6 +41,11 @@ def replacing(path: Path, guard: AbstractContextManager[None] | None = None) -> 
     require_writable(path)
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(6)}.partial")
+
+    def take_its_place() -> None:
+        with guard():
+            draft.replace(target)
+
     try:
         with draft.open("xb") as file:
             yield file
@@ -29,15 +53,14 @@ def replacing(path: Path, guard: AbstractContextManager[None] | None = None) -> 
             os.fsync(file.fileno())
         with suppress(OSError):
             shutil.copymode(target, draft)
-        with guard or nullcontext():
-            draft.replace(target)
+        patiently(take_its_place)
     except OSError as error:
         raise Refusal(
             f"{path} could not be written: {reason(error)}. Nothing was changed."
         ) from error
     finally:
         with suppress(OSError):
-            draft.unlink()
+            patiently(draft.unlink)
 
 
 @contextmanager
@@ -52,9 +75,9 @@ def filling(path: Path) -> Iterator[Path]:
         yield draft
         if draft.parent == target:
             for entry in list(draft.iterdir()):
-                entry.rename(target / entry.name)
+                patiently(partial(entry.rename, target / entry.name))
         else:
-            draft.rename(target)
+            patiently(partial(draft.rename, target))
     except OSError as error:
         raise Refusal(
             f"{path} could not be written: {reason(error)}. Nothing was changed."

@@ -24,8 +24,19 @@ class Cancelled(Exception):
     """The work was stopped through its `Progress`."""
 
 
+def is_held(error: BaseException) -> bool:
+    """Whether Windows may have refused because the file is open in another program.
+
+    To a rename onto such a file it answers only "Access is denied", which is number 5.
+    """
+    number = getattr(error, "winerror", None)
+    return number in (32, 33) or (number == 5 and getattr(error, "filename2", None) is not None)
+
+
 def reason(error: BaseException) -> str:
     """What went wrong, as a phrase to quote in a one-line message."""
+    if is_held(error):
+        return "another program has it open. Close it there, and try again"
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     return text.strip().partition("\n")[0] or type(error).__name__
 

@@ -1,7 +1,7 @@
 """A project into its file. `schema.py` and `docs/projects.md` describe the format."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from core.dataset.items import PARTS
 from core.dataset.metadata import given_columns
 from core.features.encoder import Encoder
 from core.runtime.arrays import blocks
-from core.runtime.atomic import replacing
+from core.runtime.atomic import Guard, replacing
 from core.runtime.progress import Progress
 from core.storage import schema
 from core.storage.classifier import complete, listed_channels, write_classifier
@@ -29,7 +29,7 @@ def write_project(
     thumbnails: Callable[[Sequence[int], Progress], list[bytes]],
     path: Path,
     progress: Progress,
-    guard: AbstractContextManager[None],
+    guard: Guard,
 ) -> None:
     """`thumbnails` gives those of some rows, so that they need never all be in memory."""
     if record.trained:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 
@@ -16,6 +17,7 @@ from core.exports.dataset.entries import ASIDE, Entry, manifest_of
 from core.exports.dataset.file_names import LATE_MARKS, Names, class_folder
 from core.exports.dataset.pictures import Written, write_pictures
 from core.project.summary import gone_note
+from core.runtime.atomic import patiently
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 from core.runtime.table import save_csv
@@ -59,7 +61,7 @@ def write_folders(
         if home not in names:
             (folder / home).mkdir(parents=True, exist_ok=True)
         paths.append(f"{home}/{names[home].take(*_name_of(entry.item, written[draft].ending))}")
-        draft.rename(folder / paths[-1])
+        patiently(partial(draft.rename, folder / paths[-1]))
     save_csv(folder / MANIFEST, manifest_of(list(kept.values()), paths))
     return gone_note(lacking) + _notes(drafts, written, homes) + _fill_gaps(folder, used, homes)
 
