@@ -55,7 +55,7 @@ def export_model(
         classifier, notes = _on_all_images(project, progress)
     fit, calibration = classifier.fit, classifier.calibration(FLAT, progress)
 
-    graph, n = Graph(int8=True), len(project.classes)
+    graph, n = Graph(), len(project.classes)
     encoders = [
         e for e in project.collection.encoders if isinstance(e, Embedding) and not e.is_glance
     ]

@@ -276,10 +276,11 @@ def _fitted(
 
 
 def _is_cached(dataset: Dataset, settings: Settings, to_train: bool) -> bool:
-    keys = [kind.as_published().key for kind in backbones_of(settings)]
-    contents = [dataset.items[row].content for row in _wanted(dataset, to_train).tolist()]
+    files = [File.of(dataset, row) for row in _wanted(dataset, to_train).tolist()]
+    kinds = (kind for kind in backbones_of(settings) if not kind.shipped_for(files, settings))
+    keys = [kind.as_fitted().key for kind in kinds]
     with Cache() as cache:
-        return all(cache.has(key, content) for content in contents for key in keys)
+        return all(cache.has(key, file.content) for file in files for key in keys)
 
 
 def _more(before: Collection | None, rows: Ints, vectors: Vectors) -> Features:
