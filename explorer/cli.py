@@ -9,7 +9,7 @@ import typer
 
 from core.runtime.errors import OUT_OF_MEMORY, Refusal, message_of, reason
 from core.settings import Settings
-from explorer.commands import curating, exporting, learning, papers, updating, using
+from explorer.commands import curating, desktop, exporting, learning, papers, updating, using
 from explorer.commands.options import Jobs, Scheduler, takes_settings
 
 app = typer.Typer(
@@ -55,14 +55,16 @@ COMMANDS = (
     papers.experiment,
     papers.paper,
     papers.fetch,
+    desktop.desktop_entry,
 )
-for command in COMMANDS:
-    app.command()(command)
+_NAMED = {command.__name__.replace("_", "-"): command for command in COMMANDS}
+for name, command in _NAMED.items():
+    app.command(name)(command)
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if not arguments or arguments[0] not in ("-h", "--help", *(c.__name__ for c in COMMANDS)):
+    if not arguments or arguments[0] not in ("-h", "--help", *_NAMED):
         arguments = ["window", *arguments]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Redirected, Windows would use its code page.

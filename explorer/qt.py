@@ -47,6 +47,7 @@ def start_qt(*, window: bool) -> "QCoreApplication":
     application = QtWidgets.QApplication(["taxonomy-explorer", *headless])
     QtCore.qInstallMessageHandler(None)
     application.setApplicationName("taxonomy-explorer")
+    application.setDesktopFileName("taxonomy-explorer")
     application.setStyle("Fusion")
     QtGui.QImageWriter.supportedImageFormats()  # Loads the plugins, which a worker must not.
     return application

@@ -1,5 +1,6 @@
 import os
 import secrets
+import shutil
 import threading
 
 import pytest
@@ -54,8 +55,7 @@ def home(tmp_path_factory):
 def data_folder(tmp_path_factory, monkeypatch, home):
     """Each test has its own journals, or one would replay the work of another."""
     folder = tmp_path_factory.getbasetemp() / "data" / secrets.token_hex(8)
-    folder.mkdir(parents=True)
-    (folder / "places").symlink_to(home / "places")
+    shutil.copytree(home / "places", folder / "places")
     monkeypatch.setenv("TAXONOMY_EXPLORER_DATA", str(folder))
     return folder
 

@@ -2,11 +2,14 @@
 
 import itertools
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image, ImageDraw
 
+import core
 from core.cascade.kinds import made_linear
 from core.cascade.samples import Samples
 from core.features.kernels import Channel, Kernel
@@ -14,6 +17,8 @@ from core.model.fit import train_flat
 from core.runtime.progress import Progress
 
 ROOT = Path(__file__).parent.parent
+SOURCE = Path(core.__file__).parent.parent
+"""Where the packages are. It is not `ROOT` when an installed program is tested."""
 DATA = Path(os.environ.get("PUBLIC_SETS") or ROOT.parent / "shared" / "data")
 SHAPES = (
     "round/disc", "round/ring", "round/dots", "round/oval",
@@ -62,6 +67,19 @@ def make_shapes(root, folders=SHAPES, count=12):
         for number in range(count[index] if isinstance(count, list) else count):
             drawing(shape, 10_000 * index + number).save(root / folder / f"{number}.png")
     return root
+
+
+def symlink(link, target):
+    """Most users of Windows may make none, and Wine only pretends to."""
+    with suppress(OSError if os.name == "nt" else ()):
+        link.symlink_to(target)
+    if not link.is_symlink():
+        pytest.skip("this user can make no symbolic links")
+
+
+def is_link(file):
+    """Of the kind that an export makes on this system."""
+    return file.stat().st_nlink > 1 if os.name == "nt" else file.is_symlink()
 
 
 def touch(root, *paths):

@@ -80,7 +80,7 @@ def _by_opentsne(neighbours: "Ints", start: "Floats") -> object:
 
 
 def _by_sklearn(neighbours: "Ints", start: "Floats") -> object:
-    """It reads 3 × perplexity + 1 neighbours after the point itself. At distance 0 they count alike."""
+    """It reads the point, and then 3 × perplexity + 1 neighbours. At distance 0 all count alike."""
     from scipy.sparse import csr_array
     from sklearn.manifold import TSNE
 

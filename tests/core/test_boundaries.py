@@ -4,12 +4,12 @@ import sys
 
 import networkx
 
-from tests.making import ROOT
+from tests.making import SOURCE
 
 
 def nodes_under(*folders):
-    for file in (file for folder in folders for file in (ROOT / folder).rglob("*.py")):
-        name = file.relative_to(ROOT).as_posix()
+    for file in (file for folder in folders for file in (SOURCE / folder).rglob("*.py")):
+        name = file.relative_to(SOURCE).as_posix()
         yield from ((name, node) for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
 
 

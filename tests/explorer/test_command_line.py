@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import zipfile
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,7 +14,7 @@ from PIL import Image
 import core
 from core.experiments.catalogue import EXPERIMENTS
 from explorer import system_libraries
-from tests.making import ROOT, SHAPES, blobs, circles, make_shapes
+from tests.making import SHAPES, SOURCE, blobs, circles, make_shapes
 
 POINT = {
     "method",
@@ -47,7 +46,9 @@ def test_scan(run, tmp_path):
 def test_the_sample_is_the_default_and_is_small(run):
     result = parsed(run("scan", "--json"))
     assert (len(result["classes"]), result["skipped"]) == (24, [])
-    assert sum(file.stat().st_size for file in (ROOT / "resources/sample").rglob("*.*")) < 2_500_000
+    assert (
+        sum(file.stat().st_size for file in (SOURCE / "resources/sample").rglob("*.*")) < 2_500_000
+    )
 
 
 def test_train_then_classify(run, shapes, tmp_path):
@@ -307,24 +308,6 @@ def test_a_missing_library_that_cannot_be_installed_gets_its_line(monkeypatch, c
     monkeypatch.setattr("shutil.which", lambda _: None)
     system_libraries.install()
     assert "sudo apt-get install -y absent" in capsys.readouterr().err
-
-
-def test_the_wheel_works_elsewhere_with_its_sample(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        cwd=ROOT,
-        check=True,
-    )
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    script = (
-        "import core, resources; from explorer import cli; print(core.__file__, "
-        "resources.ICON.exists()); cli.main(['scan'])"
-    )
-    out = subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path / "site", capture_output=True, text=True
-    ).stdout
-    assert out.startswith(f"{tmp_path / 'site/core/__init__.py'} True") and "24 classes" in out
 
 
 def test_closer_is_a_flag(run, shapes, tiny_models, tmp_path):

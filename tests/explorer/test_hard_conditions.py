@@ -20,7 +20,7 @@ from core import Edit, Progress
 from core.runtime import jit, limits
 from core.runtime.metrics import accuracy_interval, mean_class_accuracy
 from explorer import system_libraries
-from tests.making import ROOT, blobs, make_shapes
+from tests.making import ROOT, SOURCE, blobs, make_shapes
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's own files")
 LONG = "n" * 300
@@ -50,7 +50,9 @@ def peak_gigabytes(*arguments):
 
 
 def test_compiled_code_is_kept_in_our_cache_and_is_never_worth_failing_for(tmp_path):
-    shutil.copytree(ROOT / "core", tmp_path / "core", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        SOURCE / "core", tmp_path / "core", ignore=shutil.ignore_patterns("__pycache__")
+    )
 
     def hits(cache=tmp_path / "cache"):
         own = {"NUMBA_CACHE_DIR": "", "TAXONOMY_EXPLORER_CACHE": str(cache)}
@@ -69,7 +71,9 @@ def test_compiled_code_is_kept_in_our_cache_and_is_never_worth_failing_for(tmp_p
 
 
 def test_every_compiled_function_lies_in_a_package_that_keys_the_cache():
-    users = (f for f in (ROOT / "core").rglob("*.py") if "runtime.compiled" in f.read_text("utf-8"))
+    users = (
+        f for f in (SOURCE / "core").rglob("*.py") if "runtime.compiled" in f.read_text("utf-8")
+    )
     assert set() < {file.parent.name for file in users} <= set(jit.PACKAGES)
 
 

@@ -1,0 +1,1 @@
+"""The recipe of the Windows setup file, which `./run installer` builds on Linux."""
