@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
-from core.runtime.errors import Cancelled, Refusal, reason
+from core.runtime.errors import Cancelled, Refusal, how_to_add, reason
 from core.runtime.progress import Progress
 
 _PATIENCE = 3  # Seconds to wait for the scheduler, and then for a first worker.
@@ -22,10 +22,7 @@ def connected(address: str, progress: Progress) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise Refusal(
-            "--scheduler needs the cluster extra. In the program's folder, run: "
-            "./run install cluster"
-        ) from None
+        raise Refusal(f"--scheduler needs the cluster extra. {how_to_add('cluster')}") from None
     progress.report(f"Connecting to {address}")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:

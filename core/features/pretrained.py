@@ -14,19 +14,16 @@ from PIL import Image
 from core.features.embeddings import given_folder
 from core.features.encoder import Encoder, File
 from core.features.networks import hub
+from core.features.networks.framing import framed
 from core.features.networks.through_torch import TorchNetwork, available
 from core.runtime.arrays import Array
 from core.runtime.atomic import replacing
-from core.runtime.errors import Cancelled, Refusal, reason
+from core.runtime.errors import Cancelled, Refusal, how_to_add, reason
 from core.runtime.parallel import Memo
 from core.runtime.progress import Progress
 from core.settings import Settings
 
-INSTALL = "./run install deep"
-_HOW = (
-    f"In the program's folder, run: {INSTALL} "
-    '(or, in an environment of your own: pip install ".[deep]")'
-)
+_HOW = how_to_add("deep")
 MISSING_EXTRA = f"Models other than DINOv2 and SigLIP need the deep extra. {_HOW}"
 
 # Data alone: neither the repository's Python nor pickled weights are ever fetched.
@@ -37,6 +34,9 @@ _MODEL_FILES = [*_CONFIGURATION, "model*.safetensors*"]
 class _Network(Protocol):
     @property
     def adapted(self) -> bool: ...
+
+    @property
+    def margin(self) -> float | None: ...
 
     def embed(self, pictures: Sequence[Image.Image], progress: Progress) -> Array: ...
 
@@ -58,6 +58,8 @@ class Pretrained(Encoder):
     adapted: bool | None = False
     """Whether the model's output had to be pooled or unmasked by us. None if it is not known
     whether the project's vectors were."""
+    whole: bool = True
+    """Whether the model sees the whole picture. A project whose vectors are of crops keeps them."""
 
     @classmethod
     def fit(cls, training: Sequence[File], settings: Settings, progress: Progress) -> Self:
@@ -82,7 +84,9 @@ class Pretrained(Encoder):
                 f"This project's vectors came from {self.model} in a way that was wrong. Update "
                 "the project from its folder, which describes its images again."
             )
-        return self._network(progress).embed(pictures, progress)
+        network = self._network(progress)
+        margin = network.margin if self.whole else None
+        return network.embed([framed(one, margin) for one in pictures], progress)
 
     def is_outdated(self, progress: Progress) -> bool:
         return self.adapted is None and self._network(progress).adapted

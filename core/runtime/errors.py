@@ -1,5 +1,8 @@
 """The ways in which the engine stops on purpose."""
 
+import errno
+import os
+
 OUT_OF_MEMORY = "Memory ran out. Lower --max-per-class, or leave classes out with --exclude."
 
 
@@ -37,6 +40,8 @@ def reason(error: BaseException) -> str:
     """What went wrong, as a phrase to quote in a one-line message."""
     if is_held(error):
         return "another program has it open. Close it there, and try again"
+    if isinstance(error, OSError) and error.errno == errno.EINVAL and "*" in str(error.filename):
+        return os.strerror(errno.ENOENT)  # That is how Windows answers an unmatched wildcard.
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     return text.strip().partition("\n")[0] or type(error).__name__
 
@@ -44,3 +49,10 @@ def reason(error: BaseException) -> str:
 def message_of(error: OSError) -> str:
     """One line for a refusal by the system that nothing nearer to it has put into words."""
     return f"{error.filename or 'The output'} cannot be used: {reason(error)}."
+
+
+def how_to_add(extra: str) -> str:
+    return (
+        f"In a clone of the program, run: ./run install {extra} "
+        f'(or give ".[{extra}]" to uv, pipx or pip)'
+    )

@@ -202,7 +202,7 @@ def _encoder_from_2(encoder: dict[str, Any]) -> dict[str, Any]:
     if encoder["name"] != "pretrained":
         return encoder
     revision, mark, _ = encoder["fields"]["revision"].partition("+pooled")
-    own = {"revision": revision, "adapted": True if mark else None}
+    own = {"revision": revision, "adapted": True if mark else None, "whole": False}
     return encoder | {"fields": encoder["fields"] | own}
 
 

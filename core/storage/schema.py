@@ -54,7 +54,13 @@ ENCODER_FIELDS: dict[str, dict[str, Schema]] = {
     "pyramid": {},
     "bag": {},
     "colour": {},
-    "pretrained": {"model": str, "revision": str, "dimensions": int, "adapted": OrNull(bool)},
+    "pretrained": {
+        "model": str,
+        "revision": str,
+        "dimensions": int,
+        "adapted": OrNull(bool),
+        "whole": bool,
+    },
 }
 """By encoder, besides its vocabulary, which is a section. Any other is a `BACKBONE`."""
 BACKBONE = {"revision": str, "dimensions": int, "int8": bool}

@@ -14,6 +14,7 @@ from core import Progress, Refusal, Settings
 from core.features import pretrained
 from core.features.networks.through_torch import best_device
 from core.runtime.parallel import Memo
+from core.storage import migrations
 from tests.checkpoints import WIDTH, make_dinov2, make_siglip
 from tests.core.test_project_file import members_of, zipped
 from tests.making import SHAPES, drawing, make_shapes
@@ -73,7 +74,40 @@ def test_the_two_families_keep_the_vectors_of_transformers(make, through_torch, 
     encoder = fitted(folder)
     assert isinstance(encoder._network(Progress()), pretrained.TorchNetwork) == through_torch
     assert re.fullmatch("[0-9a-f]{40}", encoder.revision)
-    assert encoder.encode(pictures, Progress()) == pytest.approx(expected, abs=1e-3)
+    cropping = replace(encoder, whole=False)
+    assert cropping.encode(pictures, Progress()) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "through_torch", [False, pytest.param(True, marks=[pytest.mark.heavy, needs_extra])]
+)
+@pytest.mark.parametrize("make", [make_dinov2, make_siglip])
+def test_a_model_sees_the_edges_of_a_picture(make, through_torch, tmp_path):
+    folder = make(tmp_path / "model")
+    change(folder / "preprocessor_config.json", do_normalize=not through_torch)
+    encoder, pictures = fitted(folder), [drawing("ring", 0).resize((300, 150)) for _ in range(5)]
+    edges = (0, 0, 9, 150), (291, 0, 300, 150), (0, 0, 300, 5), (0, 145, 300, 150)
+    for picture, edge in zip(pictures[1:], edges, strict=True):
+        picture.paste("red", edge)
+
+    def noticed(encoder):
+        plain, *marked = encoder.encode(pictures, Progress())
+        return [bool(np.abs(one - plain).max() > 1e-4) for one in marked]
+
+    assert noticed(encoder) == [True] * 4
+    assert noticed(replace(encoder, whole=False))[:2] == [make is make_siglip] * 2
+
+
+def test_a_project_of_cropped_pictures_goes_on_cropping(few_shapes, tmp_path):
+    settings = Settings(features="pretrained", model=str(make_dinov2(tmp_path / "model")))
+    core.train(few_shapes, settings).save(file := tmp_path / "p.taxo")
+    assert core.load(file).collection.encoders[0].whole
+    members = members_of(file)
+    manifest = json.loads(members["manifest.json"])
+    del manifest["encoders"][0]["fields"]["whole"]
+    manifest["encoders"] = [migrations._encoder_from_2(*manifest["encoders"])]
+    old = core.load(zipped(file, members | {"manifest.json": json.dumps(manifest)}))
+    assert not old.collection.encoders[0].whole
 
 
 @pytest.mark.heavy
@@ -151,12 +185,19 @@ def test_the_default_model_runs_for_real_and_is_recorded(tmp_path, real_models):
         drawing("ring", 0),
         pretrained._folder(encoder.model, encoder.revision, Progress()),
     )
-    pixels = transformers.AutoImageProcessor.from_pretrained(folder)(picture, return_tensors="pt")
-    with torch.no_grad():
-        expected = transformers.AutoModel.from_pretrained(folder)(**pixels).pooler_output[0].numpy()
-    assert encoder.encode([picture], Progress())[0] == pytest.approx(
-        expected / np.linalg.norm(expected), abs=1e-3
-    )
+
+    def expected(**options):
+        prepare = transformers.AutoImageProcessor.from_pretrained(folder)
+        pixels = prepare(picture, return_tensors="pt", **options)
+        with torch.no_grad():
+            return unit(transformers.AutoModel.from_pretrained(folder)(**pixels).pooler_output)[0]
+
+    cropping = replace(encoder, whole=False)
+    assert cropping.encode([picture], Progress())[0] == pytest.approx(expected(), abs=1e-3)
+    picture = picture.resize((300, 120))
+    squeezed = expected(do_center_crop=False, size={"height": 224, "width": 224})
+    whole, cropped = (one.encode([picture], Progress())[0] for one in (encoder, cropping))
+    assert whole @ squeezed > 0.99 > cropped @ squeezed
 
 
 @pytest.fixture
@@ -244,7 +285,7 @@ def test_a_project_with_the_first_pooling_describes_its_images_again_before_it_c
     """Its stored vectors are made wrong here, so answers from them would be wrong too."""
 
     class Network:
-        adapted, right = True, False
+        adapted, right, margin = True, False, None
 
         def embed(self, pictures, progress):
             greys = np.array([np.ravel(one.convert("L").resize((8, 8))) for one in pictures], "f")

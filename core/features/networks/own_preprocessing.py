@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from PIL import Image
 from safetensors import SafetensorError
 
+from core.features.networks.framing import margin_of
 from core.features.networks.graph import Graph, floats
 from core.features.networks.session import Session, checkpoint_in
 from core.features.networks.transformers import dinov2, siglip
@@ -62,6 +64,10 @@ class GraphNetwork:
     preprocessing: Preprocessing
     session: Session
     adapted = False
+
+    @cached_property
+    def margin(self) -> float | None:
+        return margin_of(self.preprocessing)
 
     def embed(self, pictures: Sequence[Image.Image], progress: Progress) -> Array:
         vectors = []

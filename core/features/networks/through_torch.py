@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from core.features.networks.framing import margin_of
 from core.runtime.arrays import Array, blocks
 from core.runtime.errors import Refusal
 from core.runtime.imports import IMPORTING
@@ -43,6 +44,9 @@ class TorchNetwork:
         transformers.logging.disable_progress_bar()
         safe = {"local_files_only": True, "trust_remote_code": False}
         self._prepare = transformers.AutoImageProcessor.from_pretrained(folder, **safe)
+        self.margin = margin_of(
+            lambda one: self._prepare(images=[one], return_tensors="pt")["pixel_values"].numpy()
+        )
         whole, loading = transformers.AutoModel.from_pretrained(
             folder, use_safetensors=True, output_loading_info=True, **safe
         )
