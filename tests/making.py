@@ -24,7 +24,9 @@ SHAPES = (
     "round/disc", "round/ring", "round/dots", "round/oval",
     "straight/square", "straight/cross", "straight/bars", "straight/triangle",
 )  # fmt: skip
-AWKWARD = ("a&b <i>", "=SUM(A1)", "o'hare (x,y)", "猫")
+_MARKUP = "a&b &lt;i&gt;" if os.name == "nt" else "a&b <i>"  # As far as a folder's name can be.
+AWKWARD = (_MARKUP, "=SUM(A1)", "o'hare (x,y)", "猫")
+in_a_clone = pytest.mark.skipif(SOURCE != ROOT, reason="it needs the source")
 
 
 def drawing(shape, seed):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from core.dataset.items import digest_of
 from core.dataset.walk import folders_under
+from core.runtime.change_time import last_change
 from core.runtime.parallel import each
 from core.runtime.progress import Progress
 
@@ -21,11 +22,10 @@ def stamp_of(file: Path | os.DirEntry[str]) -> int:
     renumbered. A stamp that changes for no reason only costs a reading of the file.
     """
     try:
-        # On Windows, an entry of a listing lacks the file's number.
-        facts = os.stat(file)  # noqa: PTH116
+        facts = file.stat()
+        return hash((facts.st_size, facts.st_mtime_ns, *last_change(file, facts)))
     except (OSError, ValueError):
         return NO_STAMP
-    return hash((facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino))
 
 
 def stamps_under(root: Path, progress: Progress) -> dict[str, int]:

@@ -121,10 +121,12 @@ def _is_placed(text: str) -> bool:
 
 def _in_passing(manifest: Manifest, places: list[Path]) -> Manifest:
     """Notes and the list of what was skipped lead nowhere, so last names are enough for them."""
-    above = {str(place.parent) + os.sep for place in places if place.parent.name}
+    parents = [place.parent for place in places if place.parent.name]
+    above = {text for up in parents for text in (f"{up}{os.sep}", f"{up}/", f"{up.as_posix()}/")}
+    longest_first = sorted(above, key=len, reverse=True)
 
     def short(text: str) -> str:
-        for beginning in sorted(above, key=len, reverse=True) if os.sep in text else ():
+        for beginning in longest_first if os.sep in text or "/" in text else ():
             text = text.replace(beginning, "")
         return text
 

@@ -27,7 +27,7 @@ def photo(path, number=0, scale=1):
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    path.write_text(text, encoding="utf-8", newline="")
 
 
 def coco(root, parts, extra=()):

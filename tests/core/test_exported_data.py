@@ -19,7 +19,7 @@ from core.dataset.split import split
 from core.exports.dataset.file_names import legal
 from core.project.gathering import scan
 from tests.core.test_boxes import THINGS, voc
-from tests.making import SHAPES, blobs, drawing, make_shapes
+from tests.making import SHAPES, blobs, drawing, is_link, make_shapes, symlink
 
 PLAIN = Settings(features="colour")
 NAMES = ["-1", "=SUM(A1)", "'=x", "007", "7.0", "NaN", "a,b", 'say "no"', "a/b", "a_b", "A_B", "猫"]
@@ -96,7 +96,7 @@ def test_edit_export_and_open_give_the_same_collection(data, small, tmp_path_fac
 def test_the_table_has_every_image_and_says_whose_each_label_is(shapes, tmp_path):
     drawing("ring", 0).save(tmp_path / "new.png")
     drawing("ring", 1).save(tmp_path / "waiting.png")
-    capped = replace(PLAIN, max_per_class=4)
+    capped = replace(PLAIN, max_per_class=4, group_bursts=False)
     project = core.add(core.train(shapes, capped), tmp_path)[0]
     new, waiting = project.dataset.paths[-2:]
     core.export_dataset(edited(project, *EDITS, Edit("accept", new, "ring")), tmp_path / "t.csv")
@@ -187,18 +187,16 @@ def test_images_are_linked_on_request_and_given_the_ending_that_they_lack(tmp_pa
     root = make_shapes(tmp_path / "set", ["a", "b"], 3)
     (root / "a/0.png").rename(root / "a/bare")
     core.export_dataset(core.train(root, PLAIN), tmp_path / "out", link=True)
-    links = {file.name: file.readlink() for file in (tmp_path / "out").glob("*/a/*")}
-    assert links == {
-        "bare.png": root / "a/bare",
-        "1.png": root / "a/1.png",
-        "2.png": root / "a/2.png",
-    }
+    links = {file.name: file for file in (tmp_path / "out").glob("*/a/*")}
+    sources = {"bare.png": "a/bare", "1.png": "a/1.png", "2.png": "a/2.png"}
+    assert links.keys() == sources.keys() and all(map(is_link, links.values()))
+    assert all(links[name].samefile(root / source) for name, source in sources.items())
 
 
 def test_a_folder_is_written_whole_or_not_at_all_and_never_into_the_source(tmp_path):
     root = make_shapes(tmp_path / "set", ["a", "b"], 3)
-    (root / "c").symlink_to(make_shapes(tmp_path / "elsewhere", ["ring"], 3) / "ring")
-    (tmp_path / "alias").symlink_to(root)
+    symlink(root / "c", make_shapes(tmp_path / "elsewhere", ["ring"], 3) / "ring")
+    symlink(tmp_path / "alias", root)
     (tmp_path / "empty").mkdir()
     project, before = core.train(root, PLAIN), set(tmp_path.rglob("*"))
     for target in ("set/out", "set", "alias/a/out", "elsewhere/ring/out"):

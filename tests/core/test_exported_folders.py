@@ -17,7 +17,7 @@ from core.dataset.items import PARTS, Item, digest_of
 from tests.core.test_decode import CLEAN, VARIANTS, gap, stored
 from tests.core.test_exported_data import PLAIN, edited, essence, files_under, reopened, rows_of
 from tests.core.test_pictures import PHOTO, SRGB, UNTIDY_PNGS, png_with
-from tests.making import touch
+from tests.making import is_link, touch
 
 MISLEADING = ["train", "Train", "test tube", "dev", "a-val2", "eval.x", "__x", ".y", "[z]", "zebra"]
 
@@ -173,7 +173,7 @@ def test_every_loader_sees_the_picture_that_we_see(link, tmp_path, monkeypatch):
     sources = {out / row["path"]: root / row["source"] for row in rows_of(out / "manifest.csv")}
     kept = {old.name for new, old in sources.items() if new.read_bytes() == old.read_bytes()}
     assert kept == {*AS_THEY_ARE, "0.png"}
-    assert sum(file.is_symlink() for file in sources) == link * (len(AS_THEY_ARE) + 2)
+    assert sum(map(is_link, sources)) == link * (len(AS_THEY_ARE) + 2)
     assert f"Converted {len(AWKWARD_FILES) - len(AS_THEY_ARE)} of" in note
     assert {file for part in ("train", "test") for file in numbered(out / part)[0]} == set(sources)
     for new, old in sources.items():

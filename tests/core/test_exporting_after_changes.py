@@ -44,9 +44,8 @@ def test_a_missing_file_stops_no_export_and_is_listed(
     taken_in, folder, tmp_path, tiny_models, cold_cache
 ):
     project = core.train(folder, Settings(features="quick", max_per_class=3))
-    spare = project.found.paths[
-        np.flatnonzero(project.found.parts == PARTS.index("past the cap"))[0]
-    ]
+    past = np.flatnonzero(project.found.parts == PARTS.index("past the cap"))
+    spare = project.found.paths[next(row for row in past if not project.is_described(row))]
     gone = {spare, project.found.paths[project.found.train[0]]}
     for path in gone:
         (folder / path).unlink()

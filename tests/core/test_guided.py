@@ -1,5 +1,7 @@
 """The tree of `guided`, and its overlap."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -57,8 +59,7 @@ def test_names_that_do_not_leave_it_to_looks_unless_they_are_told_to_count(tmp_p
 
 def test_the_users_folders_are_not_read(shapes, tmp_path):
     for folder in shapes.glob("*/*"):
-        (tmp_path / "flat").mkdir(exist_ok=True)
-        (tmp_path / "flat" / folder.name).symlink_to(folder)
+        shutil.copytree(folder, tmp_path / "flat" / folder.name)
 
     def nodes(folder):
         project = core.train(

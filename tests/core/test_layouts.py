@@ -69,8 +69,8 @@ def test_image_folders_within_classes_and_a_table_for_val(tmp_path):
 
 
 def test_parts_may_differ_in_case_and_spaces(tmp_path):
-    found = places(of_folders(tmp_path, "train/Big Cat", "train/dog", "test/bigcat", "test/DOG "))
-    assert (found["test/bigcat"], found["test/DOG "]) == (("Big Cat", "test"), ("dog", "test"))
+    found = places(of_folders(tmp_path, "train/Big Cat", "train/dog", "test/bigcat", "test/ DOG"))
+    assert (found["test/bigcat"], found["test/ DOG"]) == (("Big Cat", "test"), ("dog", "test"))
 
 
 @pytest.mark.parametrize(
@@ -96,8 +96,8 @@ def test_a_set_inside_a_copy_of_itself(tmp_path):
 
 
 def test_names_that_are_not_utf8_stay_distinct(tmp_path):
-    names = [os.fsdecode(name.encode("cp1251")) for name in ("кот", "пёс", "слон", "волк")]
     try:
+        names = [os.fsdecode(name.encode("cp1251")) for name in ("кот", "пёс", "слон", "волк")]
         of_folders(tmp_path, *names)
     except (OSError, UnicodeError):
         pytest.skip("this file system takes only Unicode")

@@ -8,6 +8,7 @@ from core import Choice, Settings
 from core.findings.cautions import cautions
 from core.project.training import collect
 from core.settings import FLAT
+from tests.making import symlink
 
 pytestmark = pytest.mark.heavy
 
@@ -42,7 +43,7 @@ def test_caltech101(data, tmp_path):
     for folder in filter(Path.is_dir, (data / "caltech101").iterdir()):
         (tmp_path / folder.name).mkdir()
         for file in sorted(folder.iterdir())[:30]:
-            (tmp_path / folder.name / file.name).symlink_to(file.absolute())
+            symlink(tmp_path / folder.name / file.name, file.absolute())
     project = trained(tmp_path, PAPERS)
     flat, relaxed = (
         project.point(FLAT),

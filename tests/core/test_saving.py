@@ -98,7 +98,8 @@ def test_an_open_project_that_is_copied_over_can_be_saved_elsewhere(file, shapes
 def test_a_shared_project_tells_neither_where_its_owner_lives_nor_a_photos_comment(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("HOME", str(home := tmp_path / "own-home"))
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(home := tmp_path / "own-home"))
     photos = home / "secret-client" / "photos"
     for number in range(12):
         (photos / (name := ("disc", "ring")[number % 2])).mkdir(parents=True, exist_ok=True)

@@ -39,8 +39,9 @@ def compressed(levels, dtype="u2", **options):
 
 
 def in_planes(levels):
-    planes = np.moveaxis(levels, 2, 0) if levels.ndim == 3 else levels
-    return compressed(planes, planarconfig="separate", compression="lzw")
+    if levels.ndim == 2:  # Grey has only one.
+        return compressed(levels, compression="lzw")
+    return compressed(np.moveaxis(levels, 2, 0), planarconfig="separate", compression="lzw")
 
 
 FORMS = {

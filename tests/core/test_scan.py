@@ -15,7 +15,7 @@ from core.dataset.readers import scanning
 from core.project.gathering import gather, scan
 from core.project.summary import dataset_summary
 from core.runtime.progress import Progress
-from tests.making import SHAPES, drawing, make_shapes, touch
+from tests.making import SHAPES, drawing, make_shapes, symlink, touch
 
 
 def unlabelled(found):
@@ -54,7 +54,6 @@ def test_broken_files_are_listed_and_the_rest_goes_on(tmp_path, monkeypatch):
     (tmp_path / "whole.jpg").unlink()
     (tmp_path / "a/empty.jpg").touch()
     (tmp_path / "a/text.png").write_text("not a picture")
-    (tmp_path / "a/dead.jpg").symlink_to("nowhere")
     (tmp_path / "nothing").mkdir()
     read = Path.read_bytes
 
@@ -69,7 +68,6 @@ def test_broken_files_are_listed_and_the_rest_goes_on(tmp_path, monkeypatch):
     said = reasons(found)
     assert said.pop("a/half.jpg").startswith("damaged")
     assert said == {
-        "a/dead.jpg": "a link to something that is not there",
         "a/empty.jpg": "an empty file",
         "a/locked.png": "Permission denied",
         "a/text.png": "not an image in a format that can be read",
@@ -202,14 +200,16 @@ def test_class_depth_gathers_what_lies_below(tmp_path):
 def test_links_take_the_label_of_where_they_lie_and_loops_end(tmp_path):
     root = touch(tmp_path / "set", "a/1.png")
     touch(tmp_path / "store", "x/1.png", "x/2.png")
-    (root / "a/link.png").symlink_to(tmp_path / "store/x/1.png")
-    (root / "b").symlink_to(tmp_path / "store/x")
-    (root / "a/up").symlink_to(root)
-    (root / "a/above").symlink_to(tmp_path)
-    (root / "a/self.png").symlink_to("self.png")
+    symlink(root / "a/link.png", tmp_path / "store/x/1.png")
+    symlink(root / "b", tmp_path / "store/x")
+    symlink(root / "a/up", root)
+    symlink(root / "a/above", tmp_path)
+    symlink(root / "a/self.png", "self.png")
+    symlink(root / "a/dead.jpg", "nowhere")
     found = scan(root)
     assert found.counts == {"a": 2, "b": 2}
-    assert set(reasons(found)) == {"a/up", "a/above", "a/self.png"}
+    assert set(reasons(found)) == {"a/up", "a/above", "a/self.png", "a/dead.jpg"}
+    assert reasons(found)["a/dead.jpg"] == "a link to something that is not there"
 
 
 def test_classes_can_be_left_out_by_name_or_folder(shapes):

@@ -124,7 +124,8 @@ def test_with_one_stage_the_default_answers_as_flat_does(project):
 
 @pytest.fixture
 def best(shapes, tiny_models):
-    return core.train(shapes, Settings(features="best"))
+    """With a plain split, which tests 32 images whatever bytes this system's PNGs have."""
+    return core.train(shapes, Settings(features="best", group_bursts=False))
 
 
 @pytest.fixture

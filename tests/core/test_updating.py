@@ -1,5 +1,6 @@
 """A project follows its folder."""
 
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from core.project.adding import kept
 from core.project.changes import KINDS, survey, taking_the_disk
 from core.project.updating import updated
 from tests.core.test_exported_data import edited
-from tests.making import blobs, drawing, make_shapes
+from tests.making import blobs, drawing, make_shapes, symlink
 
 PLAIN = Settings(features="colour")
 NOTHING = {kind: [] for kind in KINDS}
@@ -212,12 +213,14 @@ def test_a_new_subfolder_can_be_unlabelled_now_and_later(project, folder, tmp_pa
 
 @pytest.mark.parametrize("way", ["in the folder", "by a link", "moved in later"])
 def test_a_file_that_is_both_added_and_found_is_one_item(way, project, folder, tmp_path):
-    (tmp_path / "alias").symlink_to(folder)
+    alias = folder
+    if way == "by a link" or os.name != "nt":
+        symlink(alias := tmp_path / "alias", folder)
     file = put(tmp_path / "new.png" if way == "moved in later" else folder / "disc/new.png")
-    project = core.add(project, tmp_path / "alias/disc/new.png" if way == "by a link" else file)[0]
+    project = core.add(project, alias / "disc/new.png" if way == "by a link" else file)[0]
     project = edited(project, Edit("relabel", project.found.items[-1].id, "ring"))
     file = file.rename(folder / "disc/new.png")
-    project = core.add(core.update(project)[0], [file, tmp_path / "alias"])[0]
+    project = core.add(core.update(project)[0], [file, alias])[0]
     assert len(project.found.items) == 25
     assert by_content(project)[file.read_bytes()][0] == "ring"
 

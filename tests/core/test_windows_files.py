@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import Mock
@@ -102,13 +103,19 @@ def test_links_need_no_right_to_make_symbolic_ones(file, tmp_path, monkeypatch):
     assert not (tmp_path / "elsewhere").exists()
 
 
-def test_a_file_that_takes_anothers_name_size_and_times_has_another_stamp(tmp_path):
-    """NTFS even hands on the time of creation."""
+@pytest.mark.parametrize("how", ["renamed", "written over"])
+def test_a_file_that_takes_anothers_name_size_and_times_has_another_stamp(how, tmp_path):
+    """As when an archive is unpacked over an earlier one."""
     first, second = tmp_path / "1.bmp", tmp_path / "2.bmp"
     for path in (first, second):
         path.write_text(path.name)
         os.utime(path, (1e9, 1e9))
     before = stamp_of(first)
     assert before in map(stamp_of, list(os.scandir(tmp_path)))
-    second.replace(first)
+    time.sleep(0.03)  # File systems' clocks tick coarsely.
+    if how == "renamed":
+        second.replace(first)
+    else:
+        first.write_text(second.name)
+        os.utime(first, (1e9, 1e9))
     assert stamp_of(first) != before

@@ -92,7 +92,7 @@ class User:
         at = QPointF(target.mapTo(self.window, target.rect().center()))
         actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
         for event in (
-            QDragEnterEvent(at, actions, data, LEFT, NO_KEYS),
+            QDragEnterEvent(at.toPoint(), actions, data, LEFT, NO_KEYS),
             QDropEvent(at, actions, data, LEFT, NO_KEYS),
         ):
             QApplication.sendEvent(self.window.windowHandle(), event)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.making import blobs, drawing, make_shapes
+from tests.making import blobs, drawing, is_link, make_shapes
 
 
 def test_discover_label_add_and_classify_surely(run, tmp_path):
@@ -71,7 +71,7 @@ def test_the_data_set_the_model_and_a_report_are_views_of_export(
     ):
         assert run("export", file, "--view", view, "-o", tmp_path / name, *flags)[:2] == (0, "")
         assert (tmp_path / name).exists()
-    assert next((tmp_path / "folders/test/round/disc").iterdir()).is_symlink()
+    assert is_link(next((tmp_path / "folders/test/round/disc").iterdir()))
     for view, name, words in (
         ("model", "m.png", ".onnx"),
         ("report", "r.pdf", ".html"),

@@ -11,7 +11,7 @@ from core import Edit, Settings
 from explorer.dialogs.export import VIEWS, ExportSheet
 from explorer.exports.views import ENDINGS
 from tests.explorer.exporting import export, open_sheet, svg_texts
-from tests.making import AWKWARD, make_shapes
+from tests.making import AWKWARD, is_link, make_shapes
 
 BEGINNINGS = {
     ".png": b"\x89PNG",
@@ -157,7 +157,7 @@ def test_what_leaves_whole_is_as_its_preview_says(user, tiny_models, shapes, pho
     for name, count in tree[:-1]:
         place[(len(name) - len(name.lstrip())) // 6 + 1 :] = [name.strip()]
         files = list(place[0].joinpath(*place[1:]).rglob("*.*"))
-        assert len(files) == count and all(file.is_symlink() for file in files)
+        assert len(files) == count and all(map(is_link, files))
     assert len(tree) > 20 and (place[0] / "train/round/dot").is_dir()
     for view in ("dataset", "predictions"):
         table = preview(view, ".csv")

@@ -83,7 +83,7 @@ def test_a_path_that_the_system_refuses_gets_one_line_and_stops_no_other(
     closed, image, stat = tmp_path / "closed", shapes / "round/disc/0.png", os.stat
 
     def guarded(path, *arguments, **options):  # Tests may run as root, to whom nothing is closed.
-        if str(path).startswith(f"{closed}/"):
+        if str(path).startswith(f"{closed}{os.sep}"):
             raise PermissionError(13, "Permission denied", str(path))
         return stat(path, *arguments, **options)
 

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import core
-from tests.making import blobs, drawing, make_shapes
+from tests.making import blobs, drawing, make_shapes, symlink
 
 
 def spelled(file, how):
     other = file.with_name(f"other{file.suffix}")
     if how == "symbolic link":
-        other.symlink_to(file)
+        symlink(other, file)
     elif how == "hard link":
         other.hardlink_to(file)
     else:

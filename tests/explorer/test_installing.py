@@ -11,10 +11,9 @@ import pytest
 from packaging.requirements import Requirement
 
 from explorer import windowed
-from tests.making import ROOT
+from tests.making import ROOT, in_a_clone
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it is for Linux")
-in_a_clone = pytest.mark.skipif(not (ROOT / "core").is_dir(), reason="it needs the source")
 
 
 @in_a_clone

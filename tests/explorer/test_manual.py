@@ -32,7 +32,7 @@ from core.model.methods import METHODS
 from core.runtime.table import Table
 from core.settings import REPRESENTATIONS
 from explorer.cli import app
-from tests.making import ROOT, blobs, drawing, make_shapes
+from tests.making import ROOT, blobs, drawing, in_a_clone, make_shapes
 from tests.manual import DOCS, PAGES, blocks_of, first_column, prose_of, spans_in, text_of
 
 MOST_WORDS = 14_000
@@ -423,6 +423,7 @@ def test_the_tables_of_names_are_whole():
 
 
 @pytest.mark.parametrize("page", ["docs/developing.md", "docs/papers.md"])
+@in_a_clone
 def test_the_source_files_that_it_names_exist(page):
     paths = [one for one in spans_in(prose_of(page)) if re.fullmatch(r"[\w/]+(/|\.py)", one)]
     modules = re.findall(r"python -m ([\w.]+)", prose_of(page))
@@ -438,6 +439,7 @@ def anchors_of(page):
 
 
 @pytest.mark.parametrize("page", [*PAGES, "CHANGELOG.md"])
+@in_a_clone
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
         target = (ROOT / page).parent / path if path else ROOT / page

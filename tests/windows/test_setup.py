@@ -162,9 +162,9 @@ def test_the_suite_passes_on_what_was_installed(wine, program, tmp_path):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     wanted = project["optional-dependencies"]["test"]
     install_wheels(tmp_path / "libraries", "--constraints", tmp_path / "pins.txt", *wanted)
-    for name in ("tests", "docs"):
+    for name in ("tests", "docs", ".ci"):
         shutil.copytree(ROOT / name, suite / name)
-    for name in ("pyproject.toml", "README.md", "CHANGELOG.md"):
+    for name in ("pyproject.toml", "README.md", "CHANGELOG.md", "run"):
         shutil.copy(ROOT / name, suite)
     lacking = "import _winapi; del _winapi.CopyFile2"  # In Wine 8. Only the tests use it.
     (added := site / "tests.pth").write_text(f"{from_windows(tmp_path / 'libraries')}\n{lacking}")

@@ -1,5 +1,6 @@
 """A table that is to change a project: which of its columns say what, and of which items."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -276,7 +277,7 @@ def _ids(sheet: Sheet, image: str, found: Dataset) -> Sequence[str]:
         return [path_from(found.folder, start / above / "_")[:-1] for start in starts]
 
     def named(cell: str) -> str:
-        above, slash, name = as_written(cell).rpartition("/")
+        above, slash, name = as_written(cell).replace(os.sep, "/").rpartition("/")
         if as_written(cell) in names or "\0" in cell:
             return cell
         return next((f + name for f in folders(above + slash) if f + name in names), cell)
