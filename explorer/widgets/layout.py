@@ -63,7 +63,7 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
     if widget.property(name) != value:
         widget.setProperty(name, value)
         widget.style().polish(widget)
-        widget.update()
+        QWidget.update(widget)  # In PySide6 6.8, a list's own `update` wants an item.
 
 
 def refill(box: QComboBox, names: Iterable[str], chosen: object, kept: int = 0) -> None:

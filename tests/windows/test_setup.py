@@ -39,11 +39,15 @@ def setup():
 
 @pytest.fixture(scope="module")
 def wine(tmp_path_factory):
-    if not shutil.which("wine"):
-        pytest.exit("These tests need Wine: apt-get install wine wine64", 1)
-    wine = Wine(prefix := tmp_path_factory.mktemp("wine"))
-    yield wine
-    wine.end_all()
+    if not (shutil.which("wine") and shutil.which("Xvfb")):
+        pytest.exit("These tests need: apt-get install wine wine64 xvfb", 1)
+    prefix, command = tmp_path_factory.mktemp("wine"), ["Xvfb", "-displayfd", "1", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen:
+        try:
+            yield (wine := Wine(prefix, f":{screen.stdout.readline().strip()}"))
+            wine.end_all()
+        finally:
+            screen.terminate()
     shutil.rmtree(prefix)
 
 

@@ -9,6 +9,10 @@ from resources.installer.tools import GCC, call
 _OF_THIS_SYSTEM = ("PYTHON", "PYTEST", "QT_", "XDG_", "SSL_", "HF_HOME", "NUMBA_", "TAXONOMY_")
 _INCOMPLETE = "ucrtbase,vcomp140"  # Wine's own, that is. The program brings Microsoft's.
 _UNWANTED = "mscoree,mshtml,winemenubuilder.exe,winedbg.exe"  # Downloads, menus and dialogs.
+_UI_SETTINGS = (
+    r"HKLM\Software\Microsoft\WindowsRuntime\ActivatableClassId"
+    r"\Windows.UI.ViewManagement.UISettings"
+)
 
 
 def from_windows(path):
@@ -16,28 +20,29 @@ def from_windows(path):
 
 
 class Wine:
-    def __init__(self, prefix):
+    def __init__(self, prefix, display):
         own = {key: text for key, text in os.environ.items() if not key.startswith(_OF_THIS_SYSTEM)}
         self.environment = own | {
+            "DISPLAY": display,
             "WINEPREFIX": str(prefix),
             "WINEDEBUG": "-all",
             "WINEDLLOVERRIDES": f"{_INCOMPLETE}=native,builtin;{_UNWANTED}=",
-            # Wine passes these on without their first four letters.
-            "WINEQT_QPA_PLATFORM": "offscreen",
+            # For Qt off screen. Wine passes it on without its first four letters.
             "WINEQT_QPA_FONTDIR": from_windows("/usr/share/fonts/truetype/dejavu"),
         }
         self.output("winecfg", "-v", "win10")
         drive = prefix / "drive_c"
         library = drive / "windows/system32/bcryptprimitives.dll"
-        call(GCC, "-shared", "-o", library, Path(__file__).with_name("prng.c"))
+        call(GCC, "-shared", "-o", library, Path(__file__).with_name("lacking.c"))
+        self.output("reg", "add", _UI_SETTINGS, "/v", "DllPath", "/d", library.name, "/f")
         [self.home] = (path for path in (drive / "users").iterdir() if path.name != "Public")
 
-    def start(self, *command, cwd=None, errors=subprocess.PIPE, **variables):
+    def start(self, *command, cwd=None, errors=subprocess.PIPE):
         """With pipes: Python cannot use a file of this system as its output."""
         return subprocess.Popen(
             ["wine", *command],
             cwd=cwd,
-            env=self.environment | variables,
+            env=self.environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=errors,
