@@ -24,8 +24,9 @@ SHAPES = (
     "round/disc", "round/ring", "round/dots", "round/oval",
     "straight/square", "straight/cross", "straight/bars", "straight/triangle",
 )  # fmt: skip
-_MARKUP = "a&b &lt;i&gt;" if os.name == "nt" else "a&b <i>"  # As far as a folder's name can be.
-AWKWARD = (_MARKUP, "=SUM(A1)", "o'hare (x,y)", "猫")
+TAG = "&lt;i&gt;" if os.name == "nt" else "<i>"
+"""Markup, as far as a file's name can hold it."""
+AWKWARD = (f"a&b {TAG}", "=SUM(A1)", "o'hare (x,y)", "猫")
 in_a_clone = pytest.mark.skipif(SOURCE != ROOT, reason="it needs the source")
 
 

@@ -304,8 +304,8 @@ def test_a_row_reaches_no_namesake_but_an_added_image_by_its_path(project, table
     edits, _, found = applied(project, table, "path,label\n./0.png,dots\nother/1.png,dots")
     assert edits == wanted and [one.path for one in found.unused] == ["other/1.png"]
     monkeypatch.chdir(added.parent.parent)
-    predictions_table(project.classify(f"{added.parent.name}/0.png")).save(table)
-    rewrite(table, {f"{added.parent.name}/0.png": {"label": "dots"}})
+    predictions_table(project.classify(path := added.relative_to(added.parent.parent))).save(table)
+    rewrite(table, {str(path): {"label": "dots"}})
     assert applied(project, table)[0] == wanted
 
 

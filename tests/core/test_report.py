@@ -14,7 +14,7 @@ import core
 from core import Edit, Settings
 from core.dataset.walk import Skipped
 from core.findings.confused import confused_pairs
-from tests.making import AWKWARD, blobs, drawing, make_shapes
+from tests.making import AWKWARD, TAG, blobs, drawing, make_shapes
 
 HOSTILE = '<img src="http://127.0.0.1:9/x"><script>console.error(1)</script>{{ 7*7 }}'
 
@@ -36,7 +36,7 @@ class Page(HTMLParser):
 def report(tmp_path_factory):
     home = tmp_path_factory.mktemp("private")
     root = make_shapes(home / "a" / "set", [*AWKWARD, *"bcdefghijklm"], 8)
-    shutil.copy(root / "b/0.png", root / "c/<b>twin.png")
+    shutil.copy(root / "b/0.png", root / f"c/{TAG}twin.png")
     drawing("ring", 5).save(home / "added.png")
     project = core.add(core.train(root), home / "added.png")[0]
     edits = Edit("rename", "d", HOSTILE), Edit("accept", project.dataset.paths[-1], "b")
@@ -49,7 +49,7 @@ def test_it_tells_the_whole_story_with_names_as_text_and_no_path_of_this_compute
     page = Page(report)
     headings = ["What the set holds", "Accuracy", "Taxonomy", "Confusion", "Findings", "Edits"]
     assert {*AWKWARD, HOSTILE, *headings, "added.png", "accepted from the model"} <= set(page.texts)
-    assert any("c/<b>twin.png" in text for text in page.texts)
+    assert any(f"c/{TAG}twin.png" in text for text in page.texts)
     assert not {"script", "img", "iframe"} & {tag for tag, _ in page.tags}
     links = [own.get("href") or own.get("src") or "#" for _, own in page.tags]
     assert all(link.startswith(("#", "data:")) for link in links)

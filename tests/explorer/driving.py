@@ -1,6 +1,6 @@
 """Using the real window as a person does: with clicks, keys and drops."""
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDragEnterEvent,
@@ -29,6 +29,16 @@ LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 120_000
 
 
+def catch_up():
+    """With the timers that are set to fire at once too: on Windows they can miss a round."""
+    for _ in range(20):
+        QApplication.processEvents()
+        windows = (one for one in QApplication.topLevelWidgets() if isinstance(one, Window))
+        timers = (timer for window in windows for timer in window.findChildren(QTimer))
+        if not any(timer.isActive() and not timer.interval() for timer in timers):
+            return
+
+
 class User:
     def __init__(self, qtbot, preferences):
         self.qtbot, self.preferences = qtbot, preferences
@@ -55,7 +65,7 @@ class User:
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(self.crashes or condition()), timeout=PATIENCE)
         assert not self.crashes, self.crashes[0]
-        QApplication.processEvents()
+        catch_up()
 
     def settle(self):
         """Wait for the point in use, and for all other work that someone has asked for."""
@@ -103,7 +113,7 @@ class User:
         action = self.window.commands[name]
         assert action.isEnabled()
         action.trigger()
-        QApplication.processEvents()
+        catch_up()
 
     def press(self, name):
         """Click the button of an action. One must be in view."""
@@ -123,7 +133,7 @@ class User:
         """Such as "Ctrl+K", to whatever has the focus."""
         for sequence in sequences:
             QTest.keySequence(self._focused(), QKeySequence(sequence))
-            QApplication.processEvents()
+            catch_up()
 
     def type(self, text):
         QTest.keyClicks(self._focused(), text)
@@ -136,7 +146,7 @@ class User:
 
     def click(self, widget, at=None):
         QTest.mouseClick(widget, LEFT, pos=at or widget.rect().center())
-        QApplication.processEvents()
+        catch_up()
 
     def move(self, widget, at, buttons=Qt.MouseButton.NoButton):
         kind, at = QMouseEvent.Type.MouseMove, QPointF(at)

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from explorer.drawing.dag import Spot
-from tests.explorer.driving import LEFT, NO_KEYS
+from tests.explorer.driving import LEFT, NO_KEYS, catch_up
 
 
 def tiles(view):
@@ -33,7 +33,7 @@ def bar_of(view, classes):
 
 def click(view, at, keys=NO_KEYS):
     QTest.mouseClick(view.viewport(), LEFT, keys, at)
-    QApplication.processEvents()
+    catch_up()
 
 
 def double_click(view, at):

@@ -18,7 +18,7 @@ from core.features.pyramid import Pyramid
 from core.project.summary import dataset_summary
 from explorer.dialogs.settings import SettingsDialog
 from explorer.state import shown
-from tests.making import SHAPES, make_shapes
+from tests.making import SHAPES, TAG, make_shapes
 
 CAT = resources.SAMPLE / "animals/cats/cats-01.webp"
 FLAG = resources.SAMPLE / "symbols/flags/flags-01.webp"
@@ -104,12 +104,12 @@ def test_what_a_browser_drops_is_classified(kind, explorer, tmp_path):
 def test_bad_input_gets_a_message_and_what_was_open_stays(explorer, tmp_path):
     project, address = explorer.project, QMimeData()
     address.setUrls([QUrl("https://example.invalid/cat.jpg")])
-    (tmp_path / "notes <b>.txt").write_text("words")
+    (tmp_path / f"notes {TAG}.txt").write_text("words")
     (tmp_path / "old.taxo").write_text("words")
     (tmp_path / "bare" / "cats").mkdir(parents=True)
     for thing, words in (
         (tmp_path / "bare", "at least two classes"),
-        (tmp_path / "notes <b>.txt", "notes <b>.txt cannot be classified: not an image"),
+        (tmp_path / f"notes {TAG}.txt", f"notes {TAG}.txt cannot be classified: not an image"),
         (tmp_path / "old.taxo", "not a Taxonomy Explorer project"),
         (address, "Save the image"),
     ):
