@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import networkx
+import pytest
 
 from tests.making import SOURCE
 
@@ -68,6 +69,7 @@ def test_help_loads_no_engine():
     assert not loaded_by("--help") & {"numpy", "PySide6"}
 
 
+@pytest.mark.heavy
 def test_training_loads_no_qt(shapes):
     loaded = loaded_by("train", str(shapes))
     assert "numba" in loaded

@@ -15,6 +15,7 @@ def whole_job(shapes, file, progress):
 
 
 @pytest.mark.usefixtures("regions_found_once")
+@pytest.mark.heavy
 def test_every_stage_can_be_cancelled_and_nothing_follows(few_shapes, tmp_path, monkeypatch):
     def run(cache, listener):
         monkeypatch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path / cache))

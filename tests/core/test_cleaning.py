@@ -43,6 +43,7 @@ def test_rows_of_vectors_are_duplicates_by_their_distance(tmp_path):
     ]
 
 
+@pytest.mark.heavy
 def test_of_a_group_of_duplicates_the_largest_is_kept(textures):
     shutil.copy(textures / "a/0.png", textures / "a/copy.png")
     texture(0).resize((300, 300)).save(textures / "a/larger.png")
@@ -53,6 +54,7 @@ def test_of_a_group_of_duplicates_the_largest_is_kept(textures):
     assert not finding(core.retrain(project, core.keep_best(project)), "duplicates").rows
 
 
+@pytest.mark.heavy
 def test_odd_images_are_named_by_their_flaw(textures):
     flawed = {
         "blank": Image.new("RGB", (200, 200), "grey"),

@@ -103,6 +103,7 @@ def test_a_project_with_no_classifier_is_saved_and_gets_one_from_its_labels(tmp_
     assert labelled.point(FLAT).accuracy == 1
 
 
+@pytest.mark.heavy
 def test_boxes_are_items_of_their_own_and_a_photo_stays_on_one_side(tmp_path):
     items = []
     for number in range(8):

@@ -53,6 +53,7 @@ def test_in_a_large_set_nearly_all_neighbours_are_the_true_ones():
     assert (found[:, :, None] == true[:, None]).any(axis=2).mean() > 0.97
 
 
+@pytest.mark.heavy
 def test_groups_are_found_and_split_and_merge(heap):
     project = unlabelled(heap)
     assert not project.has_classifier and not project.dataset.skipped
@@ -89,6 +90,7 @@ def test_labels_given_one_by_one_give_a_classifier_that_says_where_its_test_labe
     assert "own tests" in dict(cautions(trained))
 
 
+@pytest.mark.heavy
 def test_added_images_stay_and_accepted_labels_train_but_never_test(heap, tmp_path):
     project = core.train(heap, Settings(features="pyramid"))
     inbox = tmp_path / "inbox"
@@ -129,6 +131,7 @@ def test_many_at_once_are_classified_as_one_at_a_time():
     assert np.array_equal(ranked(fit, images, Progress()).labels, one_by_one[:, 0])
 
 
+@pytest.mark.heavy
 def test_what_is_sure_is_that_often_right(tmp_path):
     features, labels = blobs(12, 260, 0.75)
     known = np.arange(len(labels)) % 260 < 110

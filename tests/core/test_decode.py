@@ -114,6 +114,7 @@ def test_a_large_jpeg_is_never_decoded_at_full_size(monkeypatch):
 
 
 @pytest.mark.parametrize("features", ["pyramid+colour", "bag"])
+@pytest.mark.heavy
 def test_extreme_images_get_an_answer(features, few_shapes, tmp_path):
     for size in ((1, 1), (10, 4_000), (4_000, 1), (64, 64), (8_000, 6_300)):
         Image.new("RGB", size, "teal").save(tmp_path / f"{size}.jpg")

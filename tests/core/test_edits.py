@@ -99,6 +99,7 @@ EDITS = st.one_of(
 
 @settings(max_examples=1_500)
 @given(st.lists(EDITS, max_size=10))
+@pytest.mark.heavy
 def test_any_sequence_of_edits_agrees_with_a_plain_model(edits):
     plain, revision = Plain(), Revision(SOURCE)
     for edit in edits:
@@ -184,6 +185,7 @@ def test_a_repeated_path_reaches_every_row_and_an_id_one(tmp_path):
 
 
 @pytest.mark.parametrize("linear", [False, True])
+@pytest.mark.heavy
 def test_retraining_keeps_the_kind_of_classifier_whatever_the_memory(linear, tmp_path, monkeypatch):
     def free(plenty):
         monkeypatch.setattr("core.cascade.kinds.memory_at_hand", lambda: plenty * 10**12)

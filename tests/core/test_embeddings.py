@@ -128,6 +128,7 @@ def test_loading_avoids_the_import_that_freezes_the_window():
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 0
 
 
+@pytest.mark.heavy
 def test_best_and_joined_features_take_quick_from_the_cache(
     tiny_models, shapes, cold_cache, monkeypatch
 ):

@@ -70,6 +70,7 @@ def small(tmp_path_factory):
 
 @settings(max_examples=60)
 @given(data=st.data())
+@pytest.mark.heavy
 def test_edit_export_and_open_give_the_same_collection(data, small, tmp_path_factory):
     images = st.sampled_from([item.id for item in small.dataset.items])
     classes = st.sampled_from(small.classes)

@@ -61,6 +61,7 @@ LACKING = st.sets(st.integers(0, 4), max_size=4)
 @example(names="abcde", val={0}, test={1})
 @example(names="abcde", val={0, 1}, test={1})
 @example(names="abcde", val={4}, test={3, 4})
+@pytest.mark.heavy
 def test_a_class_has_one_number_in_every_part(names, val, test, five_classes, tmp_path_factory):
     edits = [Edit("leave out image", f"val/c{n}/val 1.png") for n in val]
     edits += [Edit("leave out image", f"test/c{n}/test 1.png") for n in test]
@@ -162,6 +163,7 @@ AWKWARD_FILES = {
 
 
 @pytest.mark.parametrize("link", [False, True])
+@pytest.mark.heavy
 def test_every_loader_sees_the_picture_that_we_see(link, tmp_path, monkeypatch):
     root = touch(tmp_path / "set", "a/0.png", "b/0.png")
     for name, make in AWKWARD_FILES.items():

@@ -48,6 +48,7 @@ def test_the_graph_resizes_as_pillow_does(shape):
 
 
 @pytest.mark.parametrize("features", ["quick", "best"])
+@pytest.mark.heavy
 def test_an_image_of_any_size_gets_our_answer(features, tiny_models, shapes, tmp_path):
     project = core.train(shapes, Settings(features=features))
     core.export_model(project, file := tmp_path / "m.onnx")

@@ -131,6 +131,7 @@ def test_an_image_with_no_regions_still_has_a_descriptor():
         (Settings(features="bag"), range(20, 2_000)),
     ],
 )
+@pytest.mark.heavy
 def test_each_representation_learns_the_shapes(settings, words, shapes):
     project = core.train(shapes, settings)
     assert len(project.collection.encoders[0].vocabulary) in words
@@ -163,6 +164,7 @@ def described(monkeypatch):
     return counts
 
 
+@pytest.mark.heavy
 def test_an_image_is_described_once_whatever_the_method(shapes, cold_cache, described):
     project = core.train(shapes)
     assert sum(described) == 96
@@ -174,6 +176,7 @@ def test_an_image_is_described_once_whatever_the_method(shapes, cold_cache, desc
     assert sum(described) == 192
 
 
+@pytest.mark.heavy
 def test_a_second_training_comes_from_the_cache_with_the_same_answers(shapes, cold_cache):
     def trained(**settings):
         stages = set()
@@ -190,6 +193,7 @@ def test_a_second_training_comes_from_the_cache_with_the_same_answers(shapes, co
 
 
 @pytest.mark.parametrize("damage", ["header", "value", "not a folder"])
+@pytest.mark.heavy
 def test_a_damaged_cache_changes_no_result(damage, shapes, cold_cache, described):
     before = core.train(shapes).collection.features.all()[1]
     file = cold_cache / "features.sqlite"

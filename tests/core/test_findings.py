@@ -108,6 +108,7 @@ def texture(seed, side=200):
     )
 
 
+@pytest.mark.heavy
 def test_duplicates_across_classes_come_first(tmp_path):
     for number in range(12):
         (tmp_path / "ab"[number % 2]).mkdir(exist_ok=True)

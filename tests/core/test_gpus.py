@@ -184,6 +184,7 @@ def test_an_estimate_times_what_will_run_and_shares_only_the_processor_among_thr
     assert machine.runs[-1] == ran
 
 
+@pytest.mark.heavy
 def test_a_gpus_project_shares_no_vectors_with_the_processors_and_exports_its_own_precision(
     machine, few_shapes, cold_cache, tmp_path
 ):

@@ -111,6 +111,7 @@ def test_the_budget_goes_to_the_busiest_nodes_and_is_reported():
     st.floats(0, 1),
     st.none() | st.integers(0, 5),
 )
+@pytest.mark.heavy
 def test_every_hierarchy_is_sound(method, sizes, spread, alpha, depth):
     fit = fitted(*blobs(len(sizes), sizes, spread))
     choice = fit.resolve(Progress(), method, alpha, depth)

@@ -119,6 +119,7 @@ def state(project):
 
 @settings(max_examples=8)
 @given(data=st.data())
+@pytest.mark.heavy
 def test_an_unchanged_table_changes_nothing_now_or_after_more_edits(start, tmp_path_factory, data):
     project = worked_on(start[0], data)
     later = worked_on(project, data)

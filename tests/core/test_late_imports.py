@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.making import ROOT
 
 # The search for groups begins just as a training has begun to import scikit-learn.
@@ -30,6 +32,7 @@ print(len(groups), len(importers))
 """
 
 
+@pytest.mark.heavy
 def test_training_and_looking_for_groups_never_import_scikit_learn_at_once(shapes_file):
     command = [sys.executable, "-c", RACING, shapes_file]
     assert subprocess.check_output(command, cwd=ROOT, text=True).strip() == "3 1"

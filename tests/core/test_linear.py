@@ -33,6 +33,7 @@ def turned_wide_column(n, seed=0):
     ("make", "least"),
     [(circles, 0.985), (in_line, 0.999), (wide_column, 0.92), (turned_wide_column, 0.92)],
 )
+@pytest.mark.heavy
 def test_there_is_no_cliff(make, least, method, low_limit):
     """Each floor is within two points of the best that any classifier can do."""
     assert TaxonomyClassifier(method).fit(*make(1_000)).score(*make(2_000, seed=1)) > least

@@ -19,6 +19,7 @@ def library(request, monkeypatch):
         monkeypatch.setattr("core.curation.tsne.find_spec", lambda _: None)
 
 
+@pytest.mark.heavy
 def test_the_map_keeps_classes_together_and_outlasts_saving_retraining_and_adding(
     tmp_path, library
 ):
@@ -45,6 +46,7 @@ def test_the_map_keeps_classes_together_and_outlasts_saving_retraining_and_addin
 
 
 @pytest.mark.parametrize("count", [4, 12])
+@pytest.mark.heavy
 def test_a_few_copies_of_one_number_get_places_of_their_own(tmp_path, count):
     labels = np.arange(count) % 2
     project = core.discover(vectors(tmp_path / "few.npz", labels[:, None] * 1.0, labels))
@@ -52,6 +54,7 @@ def test_a_few_copies_of_one_number_get_places_of_their_own(tmp_path, count):
     assert np.isfinite(places).all() and len(set(places)) == count
 
 
+@pytest.mark.heavy
 def test_cancelling_leaves_no_process_and_no_map(tmp_path):
     project = core.train(vectors(tmp_path / "blobs.npz", *blobs()))
     before = psutil.Process().children()

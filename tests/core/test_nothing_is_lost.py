@@ -12,6 +12,7 @@ import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -295,6 +296,7 @@ class Office(RuleBasedStateMachine):
             assert not person.document.journal_error
 
 
+@pytest.mark.heavy
 def test_no_decision_is_lost_and_none_reaches_other_pixels():
     examples = int(os.environ.get("EXAMPLES", "40"))
     # Shrinking a failure would take minutes, and thirty steps can be read.

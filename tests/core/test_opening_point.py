@@ -23,6 +23,7 @@ def of_blobs(tmp_path, spread, dimensions=12):
     return project
 
 
+@pytest.mark.heavy
 def test_the_opening_point_gives_up_legibility_before_accuracy(tmp_path):
     project = of_blobs(tmp_path, 2.0, 40)
     clearest, flat = project.clearest(Progress()), project.point(FLAT).accuracy
@@ -52,6 +53,7 @@ def test_val_overrules_a_leave_one_out_that_flatters():
     assert others[0] < flat - 0.03 <= others[1]
 
 
+@pytest.mark.heavy
 def test_groups_taken_from_a_picture_are_its_rows_and_the_folders_method_follows(tmp_path):
     project = of_blobs(tmp_path, 0.6)
     tree = project.opening(Choice("kmeans"), Progress())
@@ -72,6 +74,7 @@ def test_groups_taken_from_a_picture_are_its_rows_and_the_folders_method_follows
     assert again.why_unavailable("folders") and again.choice == FLAT
 
 
+@pytest.mark.heavy
 def test_a_postponed_class_goes_to_one_of_its_rows(tmp_path):
     project = of_blobs(tmp_path, 0.6)
     picture = project.opening(project.choose("relaxed"), Progress())

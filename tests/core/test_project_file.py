@@ -45,6 +45,7 @@ def npy(array):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("depth", [0, 2])
+@pytest.mark.heavy
 def test_a_reopened_project_gives_identical_answers_without_training(
     method, depth, project, shapes, tmp_path
 ):
@@ -61,6 +62,7 @@ def test_a_reopened_project_gives_identical_answers_without_training(
     assert stages == {"Opening", "Describing images", "Classifying"}
 
 
+@pytest.mark.heavy
 def test_a_project_works_without_its_folder_and_can_be_pointed_at_it_again(tmp_path):
     fresh = core.train(make_shapes(tmp_path / "here", count=6))
     fresh.save(tmp_path / "p.taxo")

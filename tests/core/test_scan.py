@@ -250,6 +250,7 @@ NAMES = st.sampled_from(["a", "A", "b", "train", "Test", "val", "é", "x y", "da
 
 @settings(max_examples=120)
 @given(st.sets(st.lists(NAMES, max_size=4).map(tuple), max_size=8), st.none() | st.integers(1, 3))
+@pytest.mark.heavy
 def test_every_image_is_either_used_or_reported(folders, depth):
     root = Path(tempfile.mkdtemp())
     paths = ["/".join([*folder, f"{number}.png"]) for number, folder in enumerate(sorted(folders))]

@@ -44,6 +44,7 @@ def bursty(tmp_path_factory):
 
 
 @pytest.mark.parametrize("features", ["pyramid+colour", "colour"])
+@pytest.mark.heavy
 def test_bursts_stay_together_by_default(features, bursty, tmp_path):
     core.train(bursty, Settings(features=features)).save(tmp_path / "p.taxo")
     project = core.load(tmp_path / "p.taxo")
@@ -66,6 +67,7 @@ def test_a_plain_split_says_that_it_flatters(plain, bursty):
     assert not sides_share(grouped)
 
 
+@pytest.mark.heavy
 def test_a_set_with_no_bursts_pays_for_few_images(tmp_path, monkeypatch, cold_cache):
     looked, key_points = [], bursts._key_points
     monkeypatch.setattr(bursts, "_key_points", lambda f: looked.append(f) or key_points(f))
@@ -79,6 +81,7 @@ def test_classes_that_are_each_one_burst_still_train_with_a_caution(tmp_path):
     assert "just one scene" in dict(cautions(project))["bursts"]
 
 
+@pytest.mark.heavy
 def test_resaved_copies_stay_together_and_are_not_counted_in_the_users_split(tmp_path):
     root = shoot(tmp_path / "set/train", range(30), shots=1)
     for scene, file in enumerate(sorted(root.glob("*/*.png"), key=lambda f: int(f.name[:-6]))):
@@ -99,6 +102,7 @@ def test_resaved_copies_stay_together_and_are_not_counted_in_the_users_split(tmp
     assert len(core.train(root.parent, replace(COLOUR, group_bursts=False)).dataset.test) == 11
 
 
+@pytest.mark.heavy
 def test_new_shots_join_their_scene_in_an_update_and_when_they_are_labelled(tmp_path):
     root = shoot(tmp_path / "set", range(12), shots=3)
     project = core.train(root, COLOUR)

@@ -89,6 +89,7 @@ def test_they_are_what_the_encoders_give(trained, real_models, monkeypatch):
     assert min(read(text) @ words[texts.digest_of_text(text)] for text in trained[1][::6]) > 0.98
 
 
+@pytest.mark.heavy
 def test_the_sample_is_explored_edited_and_saved_with_no_model(trained, offline, tmp_path):
     project = trained[0]
     assert project.settings.features == "best" and to_download(project.settings)
@@ -133,6 +134,7 @@ print(*sorted({"numba", "sklearn", "onnxruntime", "httpx2"} & sys.modules.keys()
 """
 
 
+@pytest.mark.heavy
 def test_nothing_is_compiled_or_loaded_before_the_first_figures():
     command = [sys.executable, "-c", UP_TO_THE_FIRST_FIGURES, resources.SAMPLE / "animals"]
     assert not subprocess.check_output(command, cwd=ROOT, text=True).split()

@@ -65,6 +65,7 @@ def sides(dataset):
         optional={"train_per_class": st.integers(1, 4), "max_per_class": st.integers(1, 4)},
     ),
 )
+@pytest.mark.heavy
 def test_no_value_lies_on_two_sides(rows, more, edits, own_split, options):
     assume(len({site for label, site, *_ in rows if label} - {""}) > 1)
     wanted = Settings(split_by="site", **options)

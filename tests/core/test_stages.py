@@ -153,6 +153,7 @@ def encoded(monkeypatch):
         ({"alpha": 0.95}, {32}, range(1, 32)),
     ],
 )
+@pytest.mark.heavy
 def test_a_network_runs_for_just_the_images_that_say_so(
     settings, glances, last, best, tmp_path, encoded
 ):
@@ -190,6 +191,7 @@ def test_the_cost_on_show_is_one_that_the_sliders_move(best, project):
     assert best.usual_cost(Choice("relaxed")) == project.usual_cost(project.choice) == "classifiers"
 
 
+@pytest.mark.heavy
 def test_closer_is_swept_and_chosen_for_methods_that_leave_it_alone(best):
     assert {point.closer for point in best.sweep(["flat"])} == set(CLOSER_STOPS)
     assert {point.closer for point in best.sweep(["guided"])} == {None}

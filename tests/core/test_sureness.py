@@ -93,6 +93,7 @@ def test_a_batch_like_the_training_images_asks_for_none(tmp_path):
     assert not suggestions_of(with_batch(tmp_path, 1.2)[0], Progress()).why_check
 
 
+@pytest.mark.heavy
 def test_named_groups_have_no_figure_until_a_spot_check_gives_the_true_one(tmp_path):
     features, labels = blobs(12, 60, 1.1, dimensions=12)
     truth = {str(n): str(label) for n, label in enumerate(labels)}
@@ -124,6 +125,7 @@ def test_named_groups_have_no_figure_until_a_spot_check_gives_the_true_one(tmp_p
     assert core.spot_check(core.retrain(later, later.annotations.edits)).images == 60
 
 
+@pytest.mark.heavy
 def test_only_a_draw_counts_as_a_spot_check(tmp_path):
     project, truth = with_batch(tmp_path, 1.2)
 
@@ -166,6 +168,7 @@ def test_the_finding_the_grid_and_the_queue_share_one_list_of_wrong_labels(tmp_p
 
 
 @pytest.mark.parametrize(("spread", "works"), [(0.4, True), (4, False)])
+@pytest.mark.heavy
 def test_unfamiliar_is_marked_only_where_it_finds_unseen_classes(spread, works, tmp_path):
     project, truth = with_batch(tmp_path, spread, unseen=3)
     project.choose("relaxed")

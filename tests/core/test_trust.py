@@ -22,6 +22,7 @@ def world(tmp_path_factory):
 @pytest.mark.parametrize(
     ("method", "depth"), [("flat", None), ("relaxed", 3), ("random", None), ("hedged", None)]
 )
+@pytest.mark.heavy
 def test_confidence_is_calibrated_for_the_cascade_in_use(method, depth, world):
     project, features, labels = world
     project.choose(method, depth=depth)
@@ -49,6 +50,7 @@ def test_calibration_error_by_hand():
     ) == pytest.approx(0.35)
 
 
+@pytest.mark.heavy
 def test_confidence_follows_val_where_there_is_one(tmp_path):
     def confidence(name, val_folders):
         make_shapes(tmp_path / name / "train", ["a", "b", "c"], 8)

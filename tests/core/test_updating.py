@@ -120,6 +120,7 @@ def test_only_touched_files_are_read_and_only_new_ones_described(
     assert len(described) == 1
 
 
+@pytest.mark.heavy
 def test_edits_parts_and_places_on_the_map_follow_renumbered_files(project, folder, tmp_path):
     edits = Edit("relabel", "disc/0.png", "ring"), Edit("leave out image", "ring/1.png")
     project = edited(project, *edits)

@@ -57,6 +57,7 @@ def test_a_wrong_file_is_refused_with_its_cause(arrays, words, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["vectors", "images"])
+@pytest.mark.heavy
 def test_past_the_kernel_matrix_everything_goes_on_and_says_so(kind, shapes, tmp_path, monkeypatch):
     monkeypatch.setattr("core.cascade.kinds.MAX_KERNEL_IMAGES", 10)
     monkeypatch.setattr("core.cascade.samples.LINEAR_LANDMARKS", 32)

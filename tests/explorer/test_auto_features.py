@@ -21,6 +21,7 @@ def test_a_script_gets_the_features_that_need_no_download_and_one_line(run, shap
     assert "--features best" not in run("train", shapes, "--features", "pyramid+colour")[2]
 
 
+@pytest.mark.heavy
 def test_the_best_model_at_hand_is_taken(run, few_shapes, tiny_models, tmp_path, monkeypatch):
     assert features_of(run("train", few_shapes, "--json")) == "best"
     assert features_of(run("train", few_shapes, "--words", 20, "--json")) == "pyramid+colour"

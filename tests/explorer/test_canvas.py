@@ -47,6 +47,7 @@ def test_pointing_at_a_class_lights_every_place_where_it_occurs(explorer):
     assert framed_in(explorer, explorer.state.theme.accent) == places and len(places) > 1
 
 
+@pytest.mark.heavy
 def test_clicks_unfold_down_to_single_classes_with_each_node_drawn_once(explorer):
     for alpha in (0.8, 0.75, 0.7, 0.65, 0.6):  # Until some node has two parents.
         explorer.state.choose(Choice("relaxed", alpha, None, 1.0))
@@ -83,6 +84,7 @@ def test_zoom_keeps_the_point_under_the_pointer_and_a_drag_on_the_ground_pans(ex
     assert view.verticalScrollBar().maximum() == view.horizontalScrollBar().maximum() == 0
 
 
+@pytest.mark.heavy
 def test_the_keys_reach_every_bar_row_and_class_even_those_that_are_hidden(explorer):
     view, state = explorer.view, explorer.state
     explorer.window.resize(1100, 700)

@@ -127,6 +127,7 @@ def test_sweep_averages_over_splits(run, tmp_path):
     assert [(p["alpha"], p["depth"]) for p in fixed["points"]] == [(0.5, None)]
 
 
+@pytest.mark.heavy
 def test_one_seed_gives_one_result_whatever_the_jobs(run, few_shapes, tmp_path, monkeypatch):
     def result(jobs):
         monkeypatch.setenv("TAXONOMY_EXPLORER_CACHE", str(tmp_path / str(jobs)))
@@ -168,6 +169,7 @@ def test_a_whole_export_shows_every_class_that_a_slide_leaves_out(run, tmp_path)
 
 @pytest.mark.parametrize(("reader", "ending"), [("rsvg-convert", "svg"), ("pdftoppm", "pdf")])
 @pytest.mark.parametrize("view", ["taxonomy", "confusion", "tradeoff"])
+@pytest.mark.heavy
 def test_other_programs_draw_an_export_as_we_do(view, reader, ending, run, shapes_file, tmp_path):
     if not shutil.which(reader):
         pytest.skip(f"needs {reader}")
@@ -287,6 +289,7 @@ def test_a_refusal_is_one_line_that_names_the_cause(
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 @pytest.mark.parametrize("display", [{}, {"DISPLAY": ":4242"}])
+@pytest.mark.heavy
 def test_with_no_display_the_window_says_so_and_export_still_works(display, shapes_file, tmp_path):
     bare = {
         k: v
@@ -310,6 +313,7 @@ def test_a_missing_library_that_cannot_be_installed_gets_its_line(monkeypatch, c
     assert "sudo apt-get install -y absent" in capsys.readouterr().err
 
 
+@pytest.mark.heavy
 def test_closer_is_a_flag(run, shapes, tiny_models, tmp_path):
     best, file = ("--features", "best", "--json"), tmp_path / "p.taxo"
     result = parsed(run("train", shapes, *best, "--closer", 0.2, "-o", file))

@@ -77,6 +77,7 @@ def test_a_dropped_taxonomy_is_one_step_to_undo(user, file, tmp_path, name):
     assert name in user.message() and not user.project.annotations.groups
 
 
+@pytest.mark.heavy
 def test_the_window_offers_the_split_and_browses_by_a_column(user, file):
     user.open(file)
     user.until(lambda: any("same site" in one.text for one in user.window.notices.waiting))

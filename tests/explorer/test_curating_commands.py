@@ -8,6 +8,7 @@ import pytest
 from tests.making import blobs, drawing, is_link, make_shapes
 
 
+@pytest.mark.heavy
 def test_discover_label_add_and_classify_surely(run, tmp_path):
     heap, file = make_shapes(tmp_path / "heap", ("disc", "bars"), 20), tmp_path / "p.taxo"
     status, out, _ = run(

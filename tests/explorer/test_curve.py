@@ -3,6 +3,7 @@
 import threading
 from dataclasses import replace
 
+import pytest
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
@@ -149,6 +150,7 @@ def test_it_compares_methods_switches_the_cost_and_chooses_on_a_click(curator):
     assert curator.project.choice.branch_fraction == 0.1
 
 
+@pytest.mark.heavy
 def test_a_zoomed_curve_pans_and_keeps_its_range_until_a_double_click(explorer):
     panel, choice = explorer.window.tradeoff, explorer.project.choice
     view = panel.view
@@ -183,6 +185,7 @@ def test_a_zoomed_curve_pans_and_keeps_its_range_until_a_double_click(explorer):
     assert view.box.viewRect() == view.figure.extent
 
 
+@pytest.mark.heavy
 def test_each_preset_is_one_click_and_the_costs_stand_beside_those_of_flat(curator):
     project, choices = curator.project, curator.window.tradeoff.choices
     curator.press("fill tradeoff")
@@ -226,6 +229,7 @@ def test_edited_test_labels_are_set_against_the_original_ones(curator):
     curator.until(lambda: "on the original labels" in curator.window.tradeoff.costs.note.text())
 
 
+@pytest.mark.heavy
 def test_with_stages_both_sliders_move_the_time(user, shapes, tiny_models, tmp_path):
     panel, times = user.window.tradeoff, []
     core.train(shapes, core.Settings(features="best")).save(tmp_path / "best.taxo")

@@ -27,6 +27,7 @@ def answering(button):
     QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(button).click())
 
 
+@pytest.mark.heavy
 def test_awkward_names_stay_text_everywhere(user, tmp_path):
     names = list(AWKWARD)
     user.open(make_shapes(tmp_path / "set", names, 6))

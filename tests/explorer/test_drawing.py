@@ -301,6 +301,7 @@ def test_a_small_error_is_not_shown_as_none():
     assert [margin(error) for error in (0, 0.0004, 0.012)] == ["± 0.0", "± 0.04", "± 1.2"]
 
 
+@pytest.mark.heavy
 def test_the_report_holds_the_picture_of_the_window(named, tmp_path):
     core.export_report(named, tmp_path / "report.html", draw=for_report)
     html = (tmp_path / "report.html").read_text()

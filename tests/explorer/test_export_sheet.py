@@ -92,6 +92,7 @@ def test_it_can_all_be_done_with_the_keyboard(curator, tmp_path):
 
 
 @pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.heavy
 def test_every_view_exports_in_every_format(view, curator, tmp_path):
     curator.do("use spectral")
     curator.settle()
@@ -118,6 +119,7 @@ def test_ctrl_c_copies_the_view_in_front(curator):
     curator.until(lambda: clipboard.image() == copies[1])
 
 
+@pytest.mark.heavy
 def test_an_export_ignores_the_zoom_and_states_its_settings(curator, tmp_path):
     for view, widget in (("taxonomy", curator.view), ("confusion", curator.window.confusion.view)):
         export(curator, view, before := tmp_path / f"{view}-before.svg")
@@ -127,6 +129,7 @@ def test_an_export_ignores_the_zoom_and_states_its_settings(curator, tmp_path):
     assert str(curator.project.choice) in " ".join(svg_texts(tmp_path / "taxonomy-after.svg"))
 
 
+@pytest.mark.heavy
 def test_awkward_names_stay_text_and_no_image_of_the_users_is_replaced(user, tmp_path):
     user.open(make_shapes(tmp_path / "set", list(AWKWARD), 6))
     for view in ("taxonomy", "confusion"):
@@ -138,6 +141,7 @@ def test_awkward_names_stay_text_and_no_image_of_the_users_is_replaced(user, tmp
     assert "one of the project's own images" in user.message() and image.read_bytes() == before
 
 
+@pytest.mark.heavy
 def test_what_leaves_whole_is_as_its_preview_says(user, tiny_models, shapes, photos, tmp_path):
     user.window.files.open(shapes, Settings(features="quick"))
     user.until(lambda: user.project)

@@ -31,6 +31,7 @@ def answer(user, features):
     user.click(question.findChild(QDialogButtonBox).buttons()[0])
 
 
+@pytest.mark.heavy
 def test_the_question_gives_sizes_and_times_and_is_asked_once(
     newcomer, shapes, tiny_models, tmp_path, monkeypatch
 ):
@@ -74,6 +75,7 @@ def test_the_menu_asks_one_question_and_settings_changes_the_answer(newcomer, sh
 
 
 @pytest.mark.parametrize("retrains", [False, True])
+@pytest.mark.heavy
 def test_quick_shows_first_and_best_keeps_what_was_added(
     retrains, newcomer, shapes, cold_cache, monkeypatch
 ):
@@ -100,6 +102,7 @@ def test_quick_shows_first_and_best_keeps_what_was_added(
     assert newcomer.window.documents.unsaved
 
 
+@pytest.mark.heavy
 def test_the_sample_opens_with_best_and_no_question_model_or_network(user, offline):
     user.preferences.remove("features")
     shown = []
@@ -133,6 +136,7 @@ def choose(user, text):
 
 
 @pytest.mark.parametrize(("text", "features"), [("Download", "quick"), ("Shape", NO_DOWNLOAD)])
+@pytest.mark.heavy
 def test_a_drop_waits_for_the_download_or_for_other_features(text, features, stranded, hub):
     choose(stranded, text)
     stranded.until(lambda: stranded.state.queries.answer)

@@ -216,6 +216,7 @@ def test_a_project_with_no_labels_shows_its_duplicates(discoverer):
     assert discoverer.state.project.annotations.edits
 
 
+@pytest.mark.heavy
 def test_the_map_shows_as_many_groups_as_discover(discoverer):
     window = discoverer.window
     discoverer.state.layout.turn_to(MAP)

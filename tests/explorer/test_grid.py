@@ -154,6 +154,7 @@ def test_work_survives_a_crash_until_it_is_discarded(curator, shapes_file, photo
         after.leave()
 
 
+@pytest.mark.heavy
 def test_an_enlarged_box_is_marked_in_its_photo(user, tmp_path):
     photos = [{"id": n, "file_name": f"{n}.png", "width": 96, "height": 96} for n in range(8)]
     boxes = [

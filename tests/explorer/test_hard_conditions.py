@@ -49,6 +49,7 @@ def peak_gigabytes(*arguments):
     return int(run.stderr.split()[-1]) / 1e6
 
 
+@pytest.mark.heavy
 def test_compiled_code_is_kept_in_our_cache_and_is_never_worth_failing_for(tmp_path):
     shutil.copytree(
         SOURCE / "core", tmp_path / "core", ignore=shutil.ignore_patterns("__pycache__")

@@ -75,6 +75,7 @@ def test_a_table_is_read_again_if_the_project_has_changed_meanwhile(user, file, 
     assert user.project.annotations.edits == (*MINE, edit)
 
 
+@pytest.mark.heavy
 def test_a_dropped_table_can_still_open_its_own_folder(user, file, tmp_path):
     user.open(file)
     folder = heap(tmp_path / "heap", table=False)

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDialogButtonBox
 
@@ -47,6 +48,7 @@ def test_the_window_asks_which_column_and_shows_what_each_gives(user, tmp_path):
     assert user.project.classes == ("x", "y")
 
 
+@pytest.mark.heavy
 def test_the_settings_offer_the_names_and_then_take_a_table(user, tmp_path):
     user.window.files.review(heap(tmp_path / "heap", table=False))
     answer(user, 0)

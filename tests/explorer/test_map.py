@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
@@ -7,6 +8,7 @@ from explorer.views.map import ERROR
 from tests.explorer.driving import LEFT
 
 
+@pytest.mark.heavy
 def test_the_map_from_cancelling_to_the_lasso(user, shapes_file):
     user.open(shapes_file)
     state, page = user.state, user.window.map

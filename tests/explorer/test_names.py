@@ -23,6 +23,7 @@ def keeper(user, tmp_path):
     return user
 
 
+@pytest.mark.heavy
 def test_typing_a_name_offers_and_selects_its_node(keeper):
     keeper.find("BIG")
     chosen = np.array(keeper.project.classes)[list(keeper.state.selection.classes)]

@@ -60,6 +60,7 @@ def race(what):
 
 
 @pytest.mark.parametrize("what", ["thumbnails", *FORMATS])
+@pytest.mark.heavy
 def test_a_worker_draws_while_the_window_disconnects(what):
     """In a process of its own, as nothing in Python can end a thread that hangs with the GIL."""
     script = f"from {__name__} import race; race({what!r})"

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PySide6.QtCore import QPoint
@@ -60,6 +61,7 @@ def actions(user, shapes, files):
     }
 
 
+@pytest.mark.heavy
 def test_no_sequence_of_actions_crashes_or_leaves_a_stale_result(
     user, shapes, shapes_file, sample_file
 ):

@@ -75,6 +75,7 @@ def start(tmp_path):
         process.communicate()
 
 
+@pytest.mark.heavy
 def test_a_real_drag_is_classified_and_an_interrupt_closes_cleanly(start, shapes, shapes_file):
     program = start(sys.executable, "-uc", PROGRAM, shapes_file)
     source = start(sys.executable, "-c", SOURCE, shapes / "straight/cross/3.png")

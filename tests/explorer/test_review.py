@@ -89,6 +89,7 @@ def test_dropped_images_wait_in_the_inbox_and_are_saved(curator, photos, tmp_pat
     assert (revision.labels[row], len(revision.accepted)) == (suggestion, 1 + promised)
 
 
+@pytest.mark.heavy
 def test_images_are_added_where_there_is_no_classifier(user, shapes, photos, tmp_path):
     core.discover(shapes).save(tmp_path / "heap.taxo")
     user.drop(tmp_path / "heap.taxo")
@@ -98,6 +99,7 @@ def test_images_are_added_where_there_is_no_classifier(user, shapes, photos, tmp
     assert user.window.queue.topics.entries["labels"].isHidden()
 
 
+@pytest.mark.heavy
 def test_a_spot_check_takes_the_usual_keys_and_gives_its_figure(user, tmp_path):
     features, labels = blobs(4, 150, 0.6)
     np.savez(tmp_path / "set.npz", features=features[::2], labels=labels[::2])
@@ -112,6 +114,7 @@ def test_a_spot_check_takes_the_usual_keys_and_gives_its_figure(user, tmp_path):
     assert not user.project.revision().accepted
 
 
+@pytest.mark.heavy
 def test_each_finding_is_a_table_that_sorts_and_leads_to_its_images(explorer):
     explorer.press("review")
     explorer.do("table")

@@ -34,6 +34,7 @@ def in_view(window):
     return [widget for widget in window.findChildren(QWidget) if widget.isVisible()]
 
 
+@pytest.mark.heavy
 def test_a_first_launch_is_calm_and_needs_no_network(user):
     user.window.resize(1366, 768)
     user.do("open sample")
@@ -116,6 +117,7 @@ def test_each_action_is_declared_once_and_no_two_share_a_key(user):
     assert all((resources.ICONS / f"{one.icon}.svg").is_file() for one in TABLE if one.icon)
 
 
+@pytest.mark.heavy
 def test_every_page_fits_a_laptop_and_tab_reaches_each_control_by_name(curator):
     window = curator.window
     window.resize(1280, 680)
@@ -178,6 +180,7 @@ def test_the_theme_and_the_size_are_remembered(curator, qtbot):
     again.leave()
 
 
+@pytest.mark.heavy
 def test_notices_take_turns_on_one_line_and_go_when_they_stop_being_true(curator):
     line, state = curator.window.notices, curator.state
     usual, size = list(line.waiting), line.size()
@@ -214,6 +217,7 @@ def test_the_first_window_leaves_room_for_its_frame(user):
     window.deleteLater()
 
 
+@pytest.mark.heavy
 def test_a_smaller_project_opens_from_any_page_and_shows_nothing_of_the_last(
     explorer, shapes_file, sample_file
 ):

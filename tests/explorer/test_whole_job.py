@@ -4,6 +4,7 @@ import csv
 import shutil
 from collections import Counter
 
+import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 import core
@@ -98,6 +99,7 @@ def test_the_readmes_job(user, tiny_models, tmp_path):
     assert core.load(tmp_path / "shop.taxo").annotations == user.project.annotations
 
 
+@pytest.mark.heavy
 def test_a_heap_of_images_becomes_a_trained_project(user, shapes, tmp_path):
     heap, truth = tmp_path / "heap", {}
     heap.mkdir()

@@ -81,6 +81,7 @@ def test_a_node_is_outlined_in_the_large_heatmap_and_its_classes_are_listed(expl
 @pytest.mark.parametrize(
     "kind", ["image data", "encoded bytes", "short-lived file", "paste", "awkward path"]
 )
+@pytest.mark.heavy
 def test_what_a_browser_drops_is_classified(kind, explorer, tmp_path):
     data, file = QMimeData(), shutil.copy(FLAG, tmp_path / "50% [é] #猫.webp")
     if kind == "paste":
@@ -136,6 +137,7 @@ def stuck(monkeypatch, cold_cache):
     waiting.clear()
 
 
+@pytest.mark.heavy
 def test_cancel_stops_training_and_keeps_what_was_open(explorer, shapes, stuck):
     project, page = explorer.project, explorer.window.opening
     explorer.drop(shapes)
@@ -148,6 +150,7 @@ def test_cancel_stops_training_and_keeps_what_was_open(explorer, shapes, stuck):
     assert explorer.project is project and explorer.view.isVisible()
 
 
+@pytest.mark.heavy
 def test_the_latest_folder_wins(user, shapes, tmp_path, stuck):
     user.drop(shapes)
     user.until(stuck.is_set)
@@ -157,6 +160,7 @@ def test_the_latest_folder_wins(user, shapes, tmp_path, stuck):
     assert user.project.dataset.root == tmp_path / "second"
 
 
+@pytest.mark.heavy
 def test_no_view_is_painted_with_half_of_a_new_project(user, shapes, shapes_file, tmp_path):
     user.open(shapes_file)
     user.drop(shapes / "round/disc/0.png")
@@ -209,6 +213,7 @@ def test_settings_can_show_the_report_before_training_and_classes_can_be_left_ou
     user.until(lambda: any("are not used" in one.text for one in user.window.notices.waiting))
 
 
+@pytest.mark.heavy
 def test_a_replaced_project_is_freed_without_the_garbage_collector(user, shapes, shapes_file):
     user.open(shapes)
     user.drop(shapes / "round/disc/0.png")

@@ -172,7 +172,7 @@ def test_the_suite_passes_on_what_was_installed(wine, program, tmp_path):
         shutil.copy(ROOT / name, suite)
     lacking = "import _winapi; del _winapi.CopyFile2"  # In Wine 8. Only the tests use it.
     (added := site / "tests.pth").write_text(f"{from_windows(tmp_path / 'libraries')}\n{lacking}")
-    command = ["-m", "pytest", "-q", "-n", "2", "--dist", "loadfile", "--max-worker-restart", "0"]
+    command = shlex.split("-m pytest --all -q -n 2 --dist loadfile --max-worker-restart 0")
     command += shlex.split(os.environ.get("WINDOWS_TESTS", ""))
     try:
         with wine.start(
