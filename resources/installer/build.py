@@ -15,6 +15,7 @@ from resources.installer.tools import GCC, HERE, PYTHON, ROOT, WINDRES, call, re
 
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
 SETUP = ROOT / f"dist/taxonomy-explorer-{VERSION}-setup.exe"
+_PYTHON_LIBRARY = f"python{PYTHON.replace('.', '')}.dll"
 _LAUNCHERS = {
     "Taxonomy Explorer.exe": ("-mwindows", "explorer.windowed"),
     "taxonomy-explorer.exe": ("-mconsole", "explorer"),
@@ -37,7 +38,7 @@ def stage(program: Path, work: Path) -> None:
     Image.open(work / "icon.png").save(work / "icon.ico")
     facts, numbers = work / "facts.o", VERSION.replace(".", ",")
     call(WINDRES, f"-I{work}", f"-I{HERE}", f"-DNUMBERS={numbers},0", HERE / "launcher.rc", facts)
-    parts = [HERE / "launcher.c", facts, program / f"python{PYTHON.replace('.', '')}.dll"]
+    parts = [HERE / "launcher.c", facts, program / _PYTHON_LIBRARY]
     for name, (kind, module) in _LAUNCHERS.items():
         call(GCC, "-municode", kind, "-s", f'-DMODULE=L"{module}"', "-o", program / name, *parts)
 
@@ -52,6 +53,7 @@ def pack(program: Path, work: Path, setup: Path) -> None:
         "TARGET": setup,
         "PROGRAM": program,
         "KILOBYTES": size >> 10,
+        "PYTHON": _PYTHON_LIBRARY,
         "WORK": work,
     }
     defined = (f"-D{name}={value}" for name, value in given.items())

@@ -1,5 +1,5 @@
-; Given: VERSION, TARGET (the setup file), PROGRAM (the folder to install), KILOBYTES (its size)
-; and WORK (a folder with icon.ico and remove.nsh).
+; Given: VERSION, TARGET (the setup file), PROGRAM (the folder to install), KILOBYTES (its size),
+; PYTHON (the name of Python's library) and WORK (a folder with icon.ico and remove.nsh).
 Target amd64-unicode
 SetCompressor /SOLID lzma
 SetCompressorDictSize 64
@@ -43,21 +43,12 @@ VIAddVersionKey LegalCopyright "See LICENCES.txt"
 !insertmacro MUI_UNPAGE_INSTFILES
 !insertmacro MUI_LANGUAGE English
 
-; Windows lets nobody write to a library that is in use.
-!macro RequireClosed FOLDER
-    ${DoWhile} ${FileExists} "${FOLDER}\${LIBRARY}"
-        ClearErrors
-        FileOpen $1 "${FOLDER}\${LIBRARY}" a
-        ${IfNot} ${Errors}
-            FileClose $1
-            ${Break}
-        ${EndIf}
-        MessageBox MB_RETRYCANCEL|MB_ICONEXCLAMATION "${NAME} is running. Close it, and press Retry." /SD IDCANCEL IDRETRY +3
-        SetErrorLevel 2
-        Quit
-    ${Loop}
+!define RUNNING 2 ; The status with which it ends if the program is open, and stays so.
+!macro AskToClose
+    MessageBox MB_RETRYCANCEL|MB_ICONEXCLAMATION "${NAME} is running. Close it, and press Retry." /SD IDCANCEL IDRETRY +3
+    SetErrorLevel ${RUNNING}
+    Quit
 !macroend
-!define LIBRARY "vcruntime140.dll" ; Every Python loads it, under this one name.
 
 !macro TellTheShell
     System::Call "shell32::SHChangeNotify(i 0x08000000, i 0, p 0, p 0)"
@@ -80,9 +71,12 @@ Section
     ReadRegStr $0 HKCU "${ENTRY}" InstallLocation
     ${If} $0 != ""
     ${AndIf} ${FileExists} "$0\Uninstall.exe"
-        !insertmacro RequireClosed $0
         DetailPrint "Removing the earlier version"
-        ExecWait '"$0\Uninstall.exe" /S _?=$0'
+        ${Do}
+            ExecWait '"$0\Uninstall.exe" /S _?=$0' $1
+            ${IfThen} $1 != ${RUNNING} ${|} ${Break} ${|}
+            !insertmacro AskToClose
+        ${Loop}
         Delete "$0\Uninstall.exe"
         RMDir $0
     ${EndIf}
@@ -112,7 +106,17 @@ Section
 SectionEnd
 
 Section Uninstall
-    !insertmacro RequireClosed $INSTDIR
+    ; Windows lets nobody write to a library that is in use.
+    ${DoWhile} ${FileExists} "$INSTDIR\${PYTHON}"
+        ClearErrors
+        FileOpen $1 "$INSTDIR\${PYTHON}" a
+        ${IfNot} ${Errors}
+            FileClose $1
+            ${Break}
+        ${EndIf}
+        !insertmacro AskToClose
+    ${Loop}
+
     !include "${WORK}/remove.nsh"
     Delete "$INSTDIR\Uninstall.exe"
     RMDir "$INSTDIR"

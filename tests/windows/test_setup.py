@@ -26,6 +26,7 @@ from tests.making import DATA, ROOT
 from tests.windows.wine import Wine, from_windows
 
 ENTRY = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\taxonomy-explorer"
+PREFERENCES = r"HKCU\Software\taxonomy-explorer"
 SHORTCUT = "AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Taxonomy Explorer.lnk"
 WINDOWED, CONSOLE = 2, 3
 
@@ -89,7 +90,7 @@ def test_every_library_is_listed_and_none_is_under_the_gpl_alone(program):
 
 
 def whole_job(run, folder):
-    """On 50 classes of Caltech-101, with ten photos of each to train and ten to classify."""
+    """On 50 classes of Caltech-101, with 15 photos of each to learn and ten to classify."""
     classes = sorted(path for path in (DATA / "caltech101").iterdir() if path.is_dir())[:100:2]
     for home in classes:
         for number, photo in enumerate(sorted(home.iterdir())[:25]):
@@ -134,7 +135,7 @@ def test_a_whole_job_gives_the_labels_that_linux_gives(wine, program, data, tmp_
 
     def on_linux(*arguments):
         command = [sys.executable, "-m", "explorer", *arguments]
-        return subprocess.check_output(command, cwd=here, text=True)
+        return subprocess.check_output(command, cwd=here, text=True, stderr=subprocess.PIPE)
 
     ours, theirs = whole_job(on_windows, there), whole_job(on_linux, here)
     agreed = sum(ours[path] == label for path, label in theirs.items())
@@ -147,11 +148,15 @@ def test_a_double_click_opens_a_project_and_a_running_program_is_not_replaced(
 ):
     shutil.copy(shapes_file, file := wine.home / "my ünïque shapes.taxo")
     before = files_in(program)
-    with wine.start("start", "/wait", from_windows(file)):
+    # Windows shows a user's own file types with the computer's. Wine does not.
+    copy = "reg", "copy", r"HKCU\Software\Classes", r"HKLM\Software\Classes", "/s", "/f"
+    assert wine.status(*copy) == 0
+    with wine.start("start", "/wait", from_windows(file)) as window:
         try:
             for _ in range(240):  # Once it is open, it is among the recent files.
-                if opened := "que shapes.taxo" in wine.registry(r"HKCU\Software\taxonomy-explorer"):
+                if opened := "que shapes.taxo" in wine.registry(PREFERENCES):
                     break
+                assert window.poll() is None, window.communicate()
                 time.sleep(0.5)
             assert opened and wine.status(setup, "/S") == 2 and files_in(program) == before
         finally:

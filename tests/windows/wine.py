@@ -51,6 +51,7 @@ class Wine:
         )
 
     def status(self, *command):
+        """Unlike `output`, it does not wait for Wine's services, which hold the first pipes."""
         with self.start(*command) as process:
             return process.wait()
 
