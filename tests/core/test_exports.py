@@ -91,7 +91,7 @@ def test_names_stay_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
         tmp_path / "t.csv"
     )
     names, values = zip(*read_csv(tmp_path / "t.csv")[1:], strict=True)
-    assert names == ("a&b <i>", "'=SUM(A1)", "o'hare (x,y)", "猫", "'-2+3", "'@x", "a\rb")
+    assert names == (AWKWARD[0], "'=SUM(A1)", "o'hare (x,y)", "猫", "'-2+3", "'@x", "a\rb")
     assert set(values) == {"-1.5"}
     assert (tmp_path / "t.csv").read_bytes().startswith(b"\xef\xbb\xbf")
 
