@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from core.runtime.atomic import patiently
 from core.runtime.cache import cache_folder
 from core.runtime.errors import Refusal, reason
 from core.runtime.progress import Progress
@@ -68,7 +69,7 @@ def fetch(name: str, progress: Progress) -> Path:
                     tar = opened.enter_context(outer.open(archive.inner))
                 _unpack(tar, unpacked, archive, progress)
             if not folder.is_dir():  # Another process may have been quicker.
-                unpacked.rename(folder)
+                patiently(lambda: unpacked.rename(folder))
     except NotDownloaded as error:
         raise Refusal(
             f"{archive.title} could not be fetched from {archive.url}: {error}."

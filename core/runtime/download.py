@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from huggingface_hub import constants, hf_raise_for_status
 from huggingface_hub.utils import http_stream_backoff
 
+from core.runtime.atomic import patiently
 from core.runtime.connection import BREAKS, NotDownloaded, attended
 from core.runtime.progress import Progress
 
@@ -60,7 +61,7 @@ def download(source: Source, target: Path, stage: str, progress: Progress) -> No
                 f"{target.name} came damaged, with a wrong checksum or size, and was not kept. "
                 "Try again"
             )
-        draft.replace(target)
+        patiently(lambda: draft.replace(target))
 
 
 class _Transfer:
